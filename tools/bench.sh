@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Set the benchmark up and run it, passing the arguments on.
+# DRIVER=system uses the machine's own drivers in place of lavapipe 26; KOMPUTE=no leaves Kompute out.
+source "$(dirname "$0")/common.sh"
+
+tools/setup_venv.sh bench
+case ${DRIVER:-lavapipe26} in
+lavapipe26)
+    VK_DRIVER_FILES=$(tools/setup_lavapipe26.sh)
+    export VK_DRIVER_FILES VKT_TARGET=${VKT_TARGET:-software}
+    ;;
+system) ;;
+*) die "DRIVER must be lavapipe26 or system, not $DRIVER." ;;
+esac
+tools/setup_vulkan.sh
+
+if [[ ${KOMPUTE:-yes} != no ]]; then
+    kompute=$(tools/setup_kompute.sh)
+    set -- --kompute "$kompute" "$@"
+fi
+exec .venv/bin/python -m benchmarks "$@"
