@@ -1,0 +1,57 @@
+// One operand's share of an invocation's tile, and the widest way to move it. Include it after
+// tensor.glsl, with T_NUMBER as the operand's place in the walk.
+
+// Elements in one access; 1 is a plain load or store.
+layout(constant_id = FIRST_OPERAND_CONSTANT + 2 * T_NUMBER) const int NAMED(CHUNK_) = 1;
+// Bit 0: neighbours in memory lie along y. Bits 1 and 2: it is broadcast along x, along y.
+layout(constant_id = FIRST_OPERAND_CONSTANT + 2 * T_NUMBER + 1) const int NAMED(SHAPE_) = 0;
+
+T_BITS NAMED(tile_)[TILE];
+
+// Where the tile's i-th element, in this operand's memory order, is.
+ivec2 NAMED(cell_)(int i) {
+    bool along_y = (NAMED(SHAPE_) & 1) != 0;
+    return along_y ? ivec2(i / TILE_Y, i % TILE_Y) : ivec2(i % TILE_X, i / TILE_X);
+}
+
+int NAMED(slot_)(int i) {
+    ivec2 cell = NAMED(cell_)(i);
+    return cell.y * TILE_X + cell.x;
+}
+
+// A broadcast is known when specializing, so that the compiler merges the repeated loads.
+uint NAMED(position_)(uint corner, int i) {
+    ivec2 moves = ivec2((NAMED(SHAPE_) & 2) == 0, (NAMED(SHAPE_) & 4) == 0);
+    return step_to(T_NUMBER, corner, NAMED(cell_)(i) * moves);
+}
+
+#if T_WRITTEN
+void NAMED(store_tile_)(uint corner) {
+    [[unroll]] for (int i = 0; i < TILE; i += NAMED(CHUNK_)) {
+        uint position = NAMED(position_)(corner, i);
+        if (NAMED(CHUNK_) == 1) {
+            NAMED(store_)(position, NAMED(tile_)[NAMED(slot_)(i)]);
+        } else {
+            uvec4 chunk = uvec4(0);
+            [[unroll]] for (int k = 0; k < NAMED(CHUNK_); k++) {
+                NAMED(place_)(chunk, k, NAMED(tile_)[NAMED(slot_)(i + k)]);
+            }
+            NAMED(store_chunk_)(position, NAMED(CHUNK_), chunk);
+        }
+    }
+}
+#else
+void NAMED(load_tile_)(uint corner) {
+    [[unroll]] for (int i = 0; i < TILE; i += NAMED(CHUNK_)) {
+        uint position = NAMED(position_)(corner, i);
+        if (NAMED(CHUNK_) == 1) {
+            NAMED(tile_)[NAMED(slot_)(i)] = NAMED(load_)(position);
+        } else {
+            uvec4 chunk = NAMED(load_chunk_)(position, NAMED(CHUNK_));
+            [[unroll]] for (int k = 0; k < NAMED(CHUNK_); k++) {
+                NAMED(tile_)[NAMED(slot_)(i + k)] = NAMED(pick_)(chunk, k);
+            }
+        }
+    }
+}
+#endif

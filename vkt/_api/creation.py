@@ -1,0 +1,122 @@
+"""Creation functions. Each also takes `storage_type` and `memory_layout`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .._dtypes import KNOWN, DTypeLike, as_dtype, float32
+from .._kernels.operand import allocate
+from .._kernels.transfer import upload
+from .._layout.geometry import SizesLike
+from .._layout.kinds import MemoryLayout, StorageType
+from .._tensor.copies import converted, fresh_geometry
+from .._tensor.host_values import host_array
+from .._tensor.tensor import vTensor, wrap
+from .._vulkan.device import DeviceLike
+from .._vulkan.device import device as find_device
+
+
+def asarray(
+    obj: Any,
+    /,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike = None,
+    copy: bool | None = None,
+    storage_type: StorageType | str | None = None,
+    memory_layout: MemoryLayout | str | None = None,
+) -> vTensor:
+    """Return a tensor of the values of an array, a number, nested lists or another tensor.
+
+    An array keeps its dtype; Python's numbers become bool, int64, float32 or complex64. A tensor
+    that needs no change is returned itself, unless `copy` is true. Host values are always copied,
+    and may be changed as soon as this returns.
+    """
+    if isinstance(obj, vTensor):
+        result = converted(
+            obj._operand,
+            device=device,
+            dtype=dtype,
+            storage_type=storage_type,
+            memory_layout=memory_layout,
+            copy=copy,
+        )
+        return obj._same_or_new(result)
+    if copy is False:
+        raise ValueError("copy=False, but host values reach a device only as a copy")
+    # Models have hundreds of small inputs, so a plain array skips all of the reading.
+    wanted = None if dtype is None else as_dtype(dtype)
+    found = KNOWN.get(obj.dtype) if type(obj) is np.ndarray else None
+    if found is None or (wanted is not None and wanted is not found):
+        obj, found = host_array(obj, wanted)
+    geometry = fresh_geometry(obj.shape, storage_type, memory_layout)
+    operand = allocate(find_device(device), geometry, found, for_host=True)
+    upload(operand, obj)
+    return wrap(operand)
+
+
+def empty(
+    shape: SizesLike,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike = None,
+    storage_type: StorageType | str | None = None,
+    memory_layout: MemoryLayout | str | None = None,
+) -> vTensor:
+    """Return an uninitialised tensor, of float32 by default."""
+    return vTensor(
+        shape, dtype, device=device, storage_type=storage_type, memory_layout=memory_layout
+    )
+
+
+def full(
+    shape: SizesLike,
+    fill_value: Any,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike = None,
+    storage_type: StorageType | str | None = None,
+    memory_layout: MemoryLayout | str | None = None,
+) -> vTensor:
+    """Return a tensor filled with a value, whose dtype it has by default, as in `asarray`."""
+    if isinstance(fill_value, vTensor):
+        device = fill_value.device if device is None else device
+        dtype = fill_value.dtype if dtype is None else dtype
+    else:
+        fill_value, dtype = host_array(fill_value, None if dtype is None else as_dtype(dtype))
+    result = vTensor(
+        shape, dtype, device=device, storage_type=storage_type, memory_layout=memory_layout
+    )
+    return result.copyfrom(fill_value)
+
+
+def zeros(
+    shape: SizesLike,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike = None,
+    storage_type: StorageType | str | None = None,
+    memory_layout: MemoryLayout | str | None = None,
+) -> vTensor:
+    """Return a tensor of zeros, of float32 by default."""
+    dtype = float32 if dtype is None else dtype
+    return full(
+        shape, 0, dtype=dtype, device=device, storage_type=storage_type, memory_layout=memory_layout
+    )
+
+
+def ones(
+    shape: SizesLike,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike = None,
+    storage_type: StorageType | str | None = None,
+    memory_layout: MemoryLayout | str | None = None,
+) -> vTensor:
+    """Return a tensor of ones, of float32 by default."""
+    dtype = float32 if dtype is None else dtype
+    return full(
+        shape, 1, dtype=dtype, device=device, storage_type=storage_type, memory_layout=memory_layout
+    )

@@ -1,0 +1,104 @@
+"""`vkt info`: what this machine has, and what it lacks."""
+
+from __future__ import annotations
+
+import os
+import platform
+from dataclasses import asdict
+from importlib import metadata
+from typing import Any
+
+import numpy as np
+
+from .._compiler import cache, glslang
+from .._errors import Error
+from .._vulkan.api import DRIVER_HINT
+from .._vulkan.device import Device, devices
+from .._vulkan.target import Target
+
+
+def gather() -> dict[str, Any]:
+    """Return the report. No device is opened for it."""
+    missing, found = [], []
+    try:
+        found = devices()
+    except Error as error:
+        missing.append(str(error))
+    usable = [device for device in found if not device._physical.lacks]
+    missing += [
+        f"{d.name} lacks {d._physical.lacks}; update its driver" for d in found if d not in usable
+    ]
+    if usable and all(device.kind == "software" for device in usable):
+        missing.append(f"there is no GPU, only a slow software device; install {DRIVER_HINT}")
+    compiler = None
+    try:
+        if program := glslang.find():
+            compiler = {"path": program, "version": glslang.version(program)}
+        else:
+            missing.append(glslang.MISSING)
+    except Error as error:
+        missing.append(str(error))
+    return {
+        "versions": {
+            "vkt": _version(),
+            "numpy": np.__version__,
+            "python": platform.python_version(),
+        },
+        "ready": bool(usable and compiler),
+        "devices": [_describe(device) for device in found],
+        "default_target": os.environ.get("VKT_TARGET") or "vulkan",
+        "kinds": Target.list_kinds(),
+        "tags": Target.list_tags(),
+        "compiler": compiler,
+        "cache_directory": str(cache.directory()),
+        "missing": missing,
+    }
+
+
+def _version() -> str:
+    try:
+        return metadata.version("vkt")
+    except metadata.PackageNotFoundError:
+        return "(not installed)"
+
+
+def _describe(device: Device) -> dict[str, Any]:
+    return {
+        "index": device.index,
+        "target": str(device),
+        "name": device.name,
+        "kind": device.kind,
+        "driver": device.driver,
+        "memory": asdict(device.memory),
+        "features": asdict(device.features),
+        "limits": asdict(device.limits),
+    }
+
+
+def as_text(report: dict[str, Any]) -> str:
+    lines = [", ".join(f"{name} {version}" for name, version in report["versions"].items()), ""]
+    for device in report["devices"]:
+        memory, features = device["memory"], device["features"]
+        reached = "host-visible" if memory["host_visible"] else "reached through staging"
+        lines += [
+            f"device {device['index']}: {device['name']}",
+            f"  target    {device['target']}",
+            f"  driver    {device['driver']}",
+            f"  memory    {memory['size'] / 2**30:.1f} GiB, {reached}",
+            f"  features  {', '.join(name for name in features if features[name]) or 'none'}",
+            f"  lacks     {', '.join(name for name in features if not features[name]) or 'none'}",
+            "  limits",
+            *(f"    {name:28}{value}" for name, value in device["limits"].items()),
+            "",
+        ]
+    compiler = report["compiler"]
+    found = f"glslang {compiler['version']} at {compiler['path']}" if compiler else "none"
+    lines += [
+        f"default   {report['default_target']}",
+        f"kinds     {', '.join(report['kinds'])}",
+        f"tags      {', '.join(report['tags'])}",
+        f"compiler  {found}",
+        f"cache     {report['cache_directory']}",
+        *(f"missing   {problem}" for problem in report["missing"]),
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""From GLSL to SPIR-V: glslang, and the cache on disk."""

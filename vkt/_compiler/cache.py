@@ -1,0 +1,59 @@
+"""Compiled shaders on disk. Whatever goes wrong here is only a miss."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+_MOST_BYTES = 256 << 20
+_DIGEST = hashlib.sha256().digest_size
+
+
+def directory() -> Path:
+    if chosen := os.environ.get("VKT_CACHE_DIR"):
+        return Path(os.path.expanduser(chosen))  # noqa: PTH111 - Path's raises without a home
+    usual = {"darwin": "~/Library/Caches", "win32": os.environ.get("LOCALAPPDATA")}
+    root = os.environ.get("XDG_CACHE_HOME") or usual.get(sys.platform) or "~/.cache"
+    return Path(os.path.expanduser(root), "vkt")  # noqa: PTH111
+
+
+def _checksum(key: str, data: bytes) -> bytes:
+    # With the key in it, a whole entry under the wrong name is damaged too.
+    return hashlib.sha256(key.encode() + data).digest()
+
+
+def read(key: str) -> bytes | None:
+    try:
+        entry = (directory() / f"{key}.vkt").read_bytes()
+    except OSError:
+        return None
+    data = entry[_DIGEST:]
+    return data if entry[:_DIGEST] == _checksum(key, data) else None
+
+
+def write(key: str, data: bytes) -> None:
+    """Write under another name and rename, so that processes need no lock."""
+    folder = directory()
+    draft = folder / f"{key}.{os.urandom(8).hex()}.tmp"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(_checksum(key, data) + data)
+        draft.replace(folder / f"{key}.vkt")
+        if key.startswith("0"):  # one write in sixteen
+            _prune(folder)
+    except OSError:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _prune(folder: Path) -> None:
+    entries = [(path.stat(), path) for path in folder.glob("?" * 2 * _DIGEST + ".vkt")]
+    excess = sum(stat.st_size for stat, _ in entries) - _MOST_BYTES
+    for stat, path in sorted(entries, key=lambda entry: entry[0].st_mtime):
+        if excess <= 0:
+            break
+        path.unlink()
+        excess -= stat.st_size

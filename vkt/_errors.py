@@ -1,0 +1,43 @@
+"""The errors that are vkt's own. Bad shapes, axes and indices raise NumPy's."""
+
+
+class Error(Exception):
+    """Base of vkt's errors."""
+
+    __module__ = "vkt"
+
+
+class NoDeviceError(Error):
+    """There is no Vulkan loader, no driver, or no device that fits the target."""
+
+    __module__ = "vkt"
+
+
+class CompileError(Error):
+    """A shader did not compile, or there is no compiler."""
+
+    __module__ = "vkt"
+
+
+class DeviceLostError(Error):
+    """The driver gave the device up. Its tensors are gone."""
+
+    __module__ = "vkt"
+
+
+class LimitError(Error, ValueError):
+    """A request is past a limit of the device or of its tags."""
+
+    __module__ = "vkt"
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """The device has no memory left, even with the pool's cache emptied."""
+
+    __module__ = "vkt"
+
+
+class UnsupportedError(Error, TypeError):
+    """The device or the storage type cannot hold this dtype or do this operation."""
+
+    __module__ = "vkt"

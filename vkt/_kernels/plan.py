@@ -1,0 +1,158 @@
+"""Plans: the commands for one operation on one geometry, worked out once and replayed.
+
+A plan names its operands by slot, so a repeated call only patches addresses.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from struct import Struct
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
+
+from .._vulkan.pipelines import PUSH_BYTES, Pipeline
+from .._vulkan.runtime import Runtime
+from .operand import PLAN_PERIOD, Scalar
+
+_MOST_PLANS = 4096
+_ADDRESS = Struct("<Q")
+
+T = TypeVar("T")
+
+
+class Step(Protocol):
+    def record(self, runtime: Runtime, operands: Sequence[Any]) -> None: ...
+
+
+Plan: TypeAlias = "Sequence[Step]"
+
+
+def planned(runtime: Runtime, planner: Callable[..., T], *arguments: Any) -> T:
+    """Return `planner(runtime, *arguments)`, from the device's cache if it is there."""
+    plans, key = runtime.plans, (planner, arguments)
+    plan: T | None = plans.get(key)
+    if plan is None:
+        plan = plans[key] = planner(runtime, *arguments)
+        if len(plans) > _MOST_PLANS:
+            for oldest in list(plans)[: _MOST_PLANS // 4]:
+                with suppress(KeyError):  # another thread is doing the same
+                    del plans[oldest]
+    return plan
+
+
+def launch(runtime: Runtime, plan: Plan, operands: Sequence[Any]) -> None:
+    """Record a plan's commands. All work between tensors passes through here."""
+    with runtime.stream.lock:
+        for step in plan:
+            step.record(runtime, operands)
+
+
+class Dispatch:
+    """One run of a shader whose first `outputs` operands are written.
+
+    Its parameters are `slots`, the buffers' addresses and the scalars' bits, and then `words`.
+    `shifts` move the addresses, in bytes, to where this dispatch's positions count from.
+    """
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        pipeline: Pipeline,
+        slots: Struct,
+        words: Sequence[int],
+        *,
+        groups: int,
+        shifts: Sequence[int],
+        outputs: int,
+        work: int,
+    ) -> None:
+        self._pipeline, self._outputs, self._work = pipeline, outputs, work
+        self._shifts = shifts
+        self._patch = slots.pack_into
+        self._params, self._push = runtime.constants(slots.size + 4 * len(words))
+        Struct(f"<{len(words)}I").pack_into(self._params, slots.size, *(w % 2**32 for w in words))
+        self._block_address = None
+        if in_block(slots, words):
+            self._block_address, self._push = runtime.constants(_ADDRESS.size)
+        rows = -(-groups // runtime.limits.max_workgroup_count[0])
+        self._groups = -(-groups // rows), rows
+
+    def record(self, runtime: Runtime, operands: Sequence[Any]) -> None:
+        slots, spans, views = [], [], []
+        for operand, shift in zip(operands, self._shifts):  # noqa: B905 - strict= is slow
+            if type(operand) is Scalar:
+                slots.append(operand[0])
+                continue
+            storage, geometry, dtype = operand
+            span = storage._span
+            spans.append(span)
+            if storage._image is not None:
+                views.append(storage._image.view)
+            elif offset := geometry[2] & -PLAN_PERIOD:
+                slots.append(span.address + offset * dtype.itemsize + shift)
+            else:
+                slots.append(span.address + shift)
+        self._patch(self._params, 0, *slots)
+        if self._block_address is not None:
+            size = len(self._params)
+            chunk, at = runtime.uploads.reserve(size)
+            chunk.block.mapped[at : at + size] = self._params
+            runtime.uploads.flush(chunk, at, size)
+            _ADDRESS.pack_into(self._block_address, 0, chunk.address + at)
+            spans.append(chunk)
+        writes, reads = spans[: self._outputs], spans[self._outputs :]
+        runtime.stream.dispatch(
+            self._pipeline, self._push, self._groups, writes, reads, views, self._work
+        )
+
+
+def in_block(slots: Struct, words: Sequence[int]) -> bool:
+    """Tell whether the parameters are too many for push constants."""
+    return slots.size + 4 * len(words) > PUSH_BYTES
+
+
+def _first_byte(operand: Any, start: int) -> int:
+    """Return the byte of a position that was planned for the operand's form."""
+    return int(((operand.geometry.offset & -PLAN_PERIOD) + start) * operand.dtype.itemsize)
+
+
+class BufferCopy(NamedTuple):
+    target_start: int
+    source_start: int
+    nbytes: int
+
+    def record(self, runtime: Runtime, operands: Sequence[Any]) -> None:
+        target, source = operands
+        to, from_ = _first_byte(target, self.target_start), _first_byte(source, self.source_start)
+        runtime.stream.copy(target.storage._span, to, source.storage._span, from_, self.nbytes)
+
+
+class BufferFill(NamedTuple):
+    """Its scalar is at most a word, and its range is whole words."""
+
+    start: int
+    nbytes: int
+
+    def record(self, runtime: Runtime, operands: Sequence[Any]) -> None:
+        target, scalar = operands
+        word = int.from_bytes((scalar.bits * 4)[:4], "little")
+        runtime.stream.fill(
+            target.storage._span, _first_byte(target, self.start), self.nbytes, word
+        )
+
+
+class ImageCopy(NamedTuple):
+    """A whole image, to or from another image or a buffer that has its bytes in their order."""
+
+    buffer_start: int
+
+    def record(self, runtime: Runtime, operands: Sequence[Any]) -> None:
+        target, source = operands
+        to, from_ = target.storage, source.storage
+        if to._image is None:
+            runtime.images.to_buffer(to._span, _first_byte(target, self.buffer_start), from_._image)
+        elif from_._image is None:
+            at = _first_byte(source, self.buffer_start)
+            runtime.images.from_buffer(to._image, from_._span, at)
+        else:
+            runtime.images.copy(to._image, from_._image)

@@ -1,0 +1,1 @@
+"""Geometry as pure functions: strides, packing, slicing, broadcasting, collapsing, overlap."""

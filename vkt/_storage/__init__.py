@@ -1,0 +1,1 @@
+"""`vTensorStorage`, and how bytes get into it and out of it."""

@@ -1,0 +1,81 @@
+"""Moves host arrays into and out of a dense range of a buffer, directly or through staging."""
+
+from __future__ import annotations
+
+from collections import deque
+
+import numpy as np
+
+from .._dtypes import Array, DType
+from .._layout.indexing import slabs
+from .._vulkan.memory import Span
+from .._vulkan.staging import CHUNK, CHUNKS
+from .storage import vTensorStorage
+
+# Staging this much would wait for the device anyway, so waiting first saves a copy.
+_WORTH_A_WAIT = CHUNK * CHUNKS
+
+
+def write(storage: vTensorStorage, at: int, array: Array, dtype: DType) -> None:
+    """Store `array` as row-major `dtype` from byte `at`. The array is free again on return."""
+    runtime, span = storage._runtime, storage._span
+    stream, host = runtime.stream, span.block.host
+    nbytes = array.size * dtype.itemsize
+    if host is not None and nbytes > _WORTH_A_WAIT:
+        stream.wait(span.used)
+    with stream.lock:
+        runtime.bytes_uploaded += nbytes
+        # A host write is not in stream order, so it must not overtake a command that is pending.
+        direct = host is not None and stream.finished(span.used)
+    if direct:
+        # One pass does any striding, byte swapping and conversion that the array needs.
+        np.ndarray(array.shape, dtype, host, span.offset + at)[...] = array
+        return
+    for key in slabs(array.shape, CHUNK // dtype.itemsize):
+        piece = array[key]
+        size = piece.size * dtype.itemsize
+        with stream.lock:
+            chunk, start = runtime.uploads.reserve(size)
+            np.ndarray(piece.shape, dtype, chunk.block.mapped, start)[...] = piece
+            runtime.uploads.flush(chunk, start, size)
+            stream.copy(span, at, chunk, start, size)
+            if nbytes > CHUNK:
+                stream.submit()  # the device copies this chunk while the host fills the next
+        at += size
+
+
+def read(storage: vTensorStorage, at: int, out: Array) -> None:
+    """Wait for the bytes from `at`, and copy them into the row-major array `out`."""
+    runtime, span = storage._runtime, storage._span
+    stream = runtime.stream
+    if span.block.readable:
+        stream.wait(span.written)
+        out[...] = np.ndarray(out.shape, out.dtype, span.block.mapped, span.offset + at)
+    else:
+        _read_staged(storage, at, out.reshape(-1).view(np.uint8))
+    with stream.lock:
+        runtime.bytes_downloaded += out.nbytes
+
+
+def _read_staged(storage: vTensorStorage, at: int, out: Array) -> None:
+    stream, ring = storage._runtime.stream, storage._runtime.downloads
+    pending: deque[tuple[Array, Span, int]] = deque()
+
+    def collect() -> None:
+        piece, chunk, start = pending.popleft()
+        stream.wait(chunk.written)
+        ring.invalidate(chunk, start, piece.size)
+        piece[...] = np.ndarray(piece.shape, np.uint8, chunk.block.mapped, start)
+
+    stream.wait(min(storage._span.written, stream.submitted))  # the long wait needs no lock
+    with stream.lock:
+        for done in range(0, out.size, CHUNK):
+            piece = out[done : done + CHUNK]
+            if len(pending) == CHUNKS - 1:
+                collect()
+            chunk, start = ring.reserve(piece.size)
+            stream.copy(chunk, start, storage._span, at + done, piece.size)
+            stream.submit()
+            pending.append((piece, chunk, start))
+        while pending:
+            collect()

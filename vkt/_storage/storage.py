@@ -1,0 +1,141 @@
+"""Memory, and nothing else: a buffer with a length, or an image with extents."""
+
+from __future__ import annotations
+
+from math import prod
+from typing import NoReturn
+
+from .._dtypes import DType, kind_of
+from .._errors import LimitError, UnsupportedError
+from .._layout.kinds import StorageType
+from .._layout.packing import Packing
+from .._vulkan.capabilities import Limits
+from .._vulkan.device import Device
+from .._vulkan.images import Image
+from .._vulkan.memory import Span
+from .._vulkan.runtime import Runtime
+
+# Shaders count a texture's elements in 32 bits. A buffer's views are cut into pieces instead.
+MOST_TEXTURE_ELEMENTS = 2**32 - 1
+
+_new = object.__new__
+
+
+class vTensorStorage:
+    """The memory that tensors share. It knows no sizes, strides or layout."""
+
+    __module__ = "vkt"
+    __slots__ = ("__weakref__", "_device", "_image", "_length", "_runtime", "_span", "_texture")
+    _device: Device
+    _runtime: Runtime
+    _span: Span
+    _length: int
+    _image: Image | None
+    _texture: tuple[StorageType, tuple[int, int, int]] | None
+
+    def __new__(cls, *_: object) -> vTensorStorage:
+        raise TypeError("a vTensorStorage comes from a tensor: make a vTensor and use .storage")
+
+    @property
+    def device(self) -> Device:
+        return self._device
+
+    @property
+    def storage_type(self) -> StorageType:
+        return self._texture[0] if self._texture else StorageType.BUFFER
+
+    @property
+    def buffer_length(self) -> int:
+        """The bytes that were asked for; 0 for a texture."""
+        return self._length
+
+    @property
+    def extents(self) -> tuple[int, int, int]:
+        """Width, height and depth in texels; zeros for a buffer."""
+        return self._texture[1] if self._texture else (0, 0, 0)
+
+    def __del__(self) -> None:
+        # This can run on any thread and inside any call, so it only enqueues.
+        try:
+            span, image = self._span, self._image
+        except AttributeError:  # Ctrl-C came before there was any memory
+            return
+        if image is None:
+            span.home.append(span)
+        else:
+            self._runtime.images.retire(image)
+
+    def __repr__(self) -> str:
+        size = f"extents {self.extents}" if self._texture else f"{self._length} bytes"
+        return f"<vkt.vTensorStorage {self.storage_type.value}, {size}, on {self._device}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a vTensorStorage cannot be pickled or copied")
+
+
+def new_buffer(device: Device, nbytes: int, *, for_host: bool = False) -> vTensorStorage:
+    """Allocate a buffer; `for_host` says that the host is about to write it."""
+    runtime = device._runtime
+    stream = runtime.stream
+    if nbytes > runtime.limits.max_allocation_size:
+        runtime.heap.check_size(nbytes)
+    with stream.lock:
+        storage = _new(vTensorStorage)
+        storage._device = device
+        storage._runtime = runtime
+        storage._length = nbytes
+        storage._image = storage._texture = None
+        storage._span = runtime.buffers.take(nbytes, stream.finished if for_host else None)
+    return storage
+
+
+def new_texture(device: Device, packing: Packing, dtype: DType) -> vTensorStorage:
+    if problem := texture_problem(device.limits, packing, dtype):
+        raise problem
+    extents = packing.extents
+    if 0 in packing.whcn:
+        storage = new_buffer(device, 0)  # Vulkan has no empty images
+    else:
+        runtime = device._runtime
+        flat = packing.storage_type is StorageType.TEXTURE_2D
+        number = {"f": "SFLOAT", "i": "SINT"}.get(dtype.kind, "UINT")
+        with runtime.stream.lock:
+            image = runtime.images.create(
+                extents, flat=flat, bits=8 * dtype.itemsize, number=number
+            )
+        storage = _new(vTensorStorage)
+        storage._device, storage._runtime, storage._length = device, runtime, 0
+        storage._image, storage._span = image, image.span
+    storage._texture = packing.storage_type, extents
+    return storage
+
+
+def texture_problem(limits: Limits, packing: Packing, dtype: DType) -> Exception | None:
+    """Return the error that keeps such a texture from being made, if there is one."""
+    if dtype.itemsize > 4 or kind_of(dtype) == "c":
+        return UnsupportedError(
+            f"a texture cannot hold {dtype}, only real dtypes of up to 4 bytes; "
+            "use storage_type='buffer' or a narrower dtype"
+        )
+    if 0 in packing.whcn:
+        return None
+    extents = packing.extents
+    flat = packing.storage_type is StorageType.TEXTURE_2D
+    most = limits.max_image_dimension_2d if flat else limits.max_image_dimension_3d
+    if max(extents) > most:
+        return LimitError(
+            f"a {packing.layout.value} {packing.storage_type.value} of extents {extents} is past "
+            f"the device's max_image_dimension_{'2d' if flat else '3d'} of {most}; use another "
+            f"memory_layout, storage_type='texture_{'3d' if flat else '2d'}' or 'buffer'"
+        )
+    if prod(packing.whcn) > MOST_TEXTURE_ELEMENTS:
+        return LimitError(
+            f"a texture holds at most {MOST_TEXTURE_ELEMENTS:,} elements, "
+            f"not {prod(packing.whcn):,}; use storage_type='buffer'"
+        )
+    if (nbytes := 4 * prod(extents) * dtype.itemsize) > limits.max_allocation_size:
+        return LimitError(
+            f"a texture of extents {extents} takes {nbytes:,} bytes, past the device's "
+            f"max_allocation_size of {limits.max_allocation_size:,}; split the tensor"
+        )
+    return None

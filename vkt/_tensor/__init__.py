@@ -1,0 +1,1 @@
+"""`vTensor`: views, indexing and copies."""

@@ -1,0 +1,92 @@
+"""What a tensor is: an operand, with its description in public."""
+
+from __future__ import annotations
+
+from typing import NoReturn
+
+from .._dtypes import DType
+from .._kernels.operand import Operand
+from .._layout.geometry import Sizes, layout_of
+from .._layout.kinds import MemoryLayout, StorageType
+from .._storage.storage import vTensorStorage
+from .._vulkan.device import Device
+
+
+class Described:
+    """The attributes of a `vTensor`. Modules below that class know a tensor by this one."""
+
+    __slots__ = ("__weakref__", "_operand")
+    _operand: Operand
+
+    @property
+    def sizes(self) -> Sizes:
+        """The same as `shape`."""
+        return self._operand.geometry.sizes
+
+    @property
+    def shape(self) -> Sizes:
+        return self._operand.geometry.sizes
+
+    @property
+    def strides(self) -> Sizes:
+        """In elements. A texture's are all 0."""
+        sizes, strides, _, packing = self._operand.geometry
+        return (0,) * len(sizes) if packing else strides
+
+    @property
+    def offset(self) -> int:
+        """In elements from the storage's start; for a texture, in its row-major order."""
+        return self._operand.geometry.offset
+
+    @property
+    def dtype(self) -> DType:
+        return self._operand.dtype
+
+    @property
+    def ndim(self) -> int:
+        return len(self._operand.geometry.sizes)
+
+    @property
+    def size(self) -> int:
+        return self._operand.geometry.size
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+    @property
+    def device(self) -> Device:
+        return self._operand.storage._device
+
+    @property
+    def storage(self) -> vTensorStorage:
+        """The memory, which every view of this tensor shares."""
+        return self._operand.storage
+
+    @property
+    def storage_type(self) -> StorageType:
+        return self._operand.storage.storage_type
+
+    @property
+    def memory_layout(self) -> MemoryLayout | None:
+        """A texture's packing; for a buffer, the first layout in which the view is dense."""
+        return layout_of(self._operand.geometry)
+
+
+class Consumed:
+    """Takes the place of a consumed tensor's operand, so that no method has to check."""
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise ValueError("this tensor was consumed by create_view(consume=True); use the view")
+
+    __getattr__ = __getitem__ = __iter__ = _refuse
+
+
+def operand_of(tensor: object, function: str) -> Operand:
+    """Return the operand of an argument that must be a tensor."""
+    if not isinstance(tensor, Described):
+        raise TypeError(
+            f"{function} takes a vTensor, not {type(tensor).__name__}; convert it with vkt.asarray"
+        )
+    tensor._operand.storage  # noqa: B018 - raises if the tensor was consumed
+    return tensor._operand

@@ -1,0 +1,92 @@
+"""Assignment and conversion: what a user's value and options mean in terms of kernels."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._dtypes import DType, DTypeLike, as_dtype
+from .._kernels import copy, transfer
+from .._kernels.operand import Operand, Scalar, allocate
+from .._layout.geometry import Geometry, Sizes, fresh, has_layout, layout_of, row_major
+from .._layout.kinds import MemoryLayout, StorageType
+from .._layout.views import broadcast_value
+from .._vulkan.device import DeviceLike
+from .._vulkan.device import device as find_device
+from .base import Described
+from .host_values import host_array, warn_if_complex_is_lost
+
+
+def fresh_geometry(
+    sizes: Sizes, storage_type: StorageType | str | None, memory_layout: MemoryLayout | str | None
+) -> Geometry:
+    """Return a new tensor's geometry, from the keywords as users give them."""
+    if storage_type is None and memory_layout is None:
+        return row_major(sizes)
+    return fresh(
+        sizes,
+        StorageType.BUFFER if storage_type is None else StorageType(storage_type),
+        None if memory_layout is None else MemoryLayout(memory_layout),
+    )
+
+
+def assign(target: Operand, value: Any, *, across_devices: bool) -> None:
+    """Write a tensor or a host value into `target`, broadcasting and casting it."""
+    if isinstance(value, Described):
+        _assign_operand(target, value._operand, across_devices=across_devices)
+        return
+    array, dtype = host_array(value, target.dtype)
+    if array.size == 1:
+        if array.ndim:
+            broadcast_value(row_major(array.shape), target.geometry.sizes)
+        copy.fill(target, Scalar(array.astype(dtype).tobytes(), dtype))
+    else:
+        transfer.upload(target, array)
+
+
+def _assign_operand(target: Operand, source: Operand, *, across_devices: bool) -> None:
+    here, there = target.storage._device, source.storage._device
+    if here is not there and not across_devices:
+        raise ValueError(
+            f"cannot mix devices: the value is on {there} and the target on {here}; "
+            "move it with .to(device=...) or .copyfrom"
+        )
+    warn_if_complex_is_lost(source.dtype, target.dtype)
+    if here is there:
+        copy.copy(target, source)
+    else:
+        transfer.between_devices(target, source)
+
+
+def converted(
+    source: Operand,
+    *,
+    device: DeviceLike = None,
+    dtype: DTypeLike | None = None,
+    storage_type: StorageType | str | None = None,
+    memory_layout: MemoryLayout | str | None = None,
+    copy: bool | None = None,
+) -> Operand:
+    """Return `source` with these changes. As in `asarray`, `copy=None` copies if needed."""
+    storage, geometry, old_dtype = source
+    new_device = storage._device if device is None else find_device(device)
+    new_dtype: DType = old_dtype if dtype is None else as_dtype(dtype)
+    new_type = storage.storage_type if storage_type is None else StorageType(storage_type)
+    layout = None if memory_layout is None else MemoryLayout(memory_layout)
+    same_type = new_type is storage.storage_type
+    unchanged = (
+        same_type
+        and new_device is storage._device
+        and new_dtype == old_dtype
+        and (layout is None or has_layout(geometry, layout))
+    )
+    if unchanged and not copy:
+        return source
+    if copy is False:
+        raise ValueError(
+            "copy=False, but another device, dtype, storage type or layout needs a copy"
+        )
+    if layout is None and same_type:
+        layout = layout_of(geometry)
+    result = allocate(new_device, fresh(geometry.sizes, new_type, layout), new_dtype)
+    _assign_operand(result, source, across_devices=True)
+    return result

@@ -1,0 +1,79 @@
+"""The views that need more than geometry: they may copy, or change the dtype."""
+
+from __future__ import annotations
+
+from operator import index
+from typing import Any
+
+from .._dtypes import DType
+from .._errors import UnsupportedError
+from .._kernels.copy import contiguous
+from .._kernels.operand import Operand, check_dtype
+from .._layout import views
+from .._layout.geometry import (
+    Geometry,
+    as_integers,
+    as_sizes,
+    check_countable,
+    is_row_major,
+    row_major,
+)
+
+
+def reshaped(operand: Operand, shape: Any, copy: bool | None) -> Operand:
+    sizes = views.infer_sizes(shape, operand.geometry.size)
+    if not copy and (geometry := views.reshape(operand.geometry, sizes)):
+        return operand.seen_as(geometry)
+    if copy is False:
+        raise ValueError(
+            f"copy=False, but this view of shape {operand.geometry.sizes} needs a copy "
+            f"to take shape {sizes}"
+        )
+    return contiguous(operand).seen_as(row_major(sizes))
+
+
+def reinterpreted(operand: Operand, dtype: DType) -> Operand:
+    storage, geometry, old = operand
+    _check_new_dtype(operand, dtype)
+    return Operand(storage, views.reinterpret(geometry, old.itemsize, dtype.itemsize), dtype)
+
+
+def strided(operand: Operand, sizes: Any, strides: Any, offset: Any) -> Operand:
+    storage, geometry, dtype = operand
+    if geometry.packing:
+        raise UnsupportedError("a texture has no strides; use .to(storage_type='buffer') first")
+    start = geometry.offset if offset is None else index(offset)
+    capacity = storage.buffer_length // dtype.itemsize
+    steps = as_integers(strides, "strides")
+    return operand.seen_as(views.within(as_sizes(sizes), steps, start, capacity))
+
+
+def over_bytes(operand: Operand, shape: Any, dtype: DType, byte_offset: Any) -> Operand:
+    storage, geometry, old = operand
+    _check_new_dtype(operand, dtype)
+    if not is_row_major(geometry):
+        raise ValueError("create_view needs a row-major tensor; call .contiguous() first")
+    view, skip = row_major(as_sizes(shape)), index(byte_offset)
+    check_countable(view.sizes)
+    wanted, held = view.size * dtype.itemsize, geometry.size * old.itemsize
+    if skip < 0 or skip + wanted > held:
+        raise ValueError(
+            f"shape {view.sizes} of {dtype} takes {wanted} bytes from byte_offset {skip}, "
+            f"outside the tensor's {held} bytes"
+        )
+    offset, misaligned = divmod(geometry.offset * old.itemsize + skip, dtype.itemsize)
+    if misaligned:
+        raise ValueError(
+            f"byte_offset {skip} is not aligned: a view of {dtype} must start at a multiple of "
+            f"{dtype.itemsize} bytes in the storage"
+        )
+    return Operand(storage, Geometry(view.sizes, view.strides, offset, geometry.packing), dtype)
+
+
+def _check_new_dtype(operand: Operand, dtype: DType) -> None:
+    if operand.geometry.packing and dtype != operand.dtype:
+        raise UnsupportedError(
+            f"a texture of {operand.dtype} cannot be viewed as dtype {dtype}; "
+            "use .to(storage_type='buffer') first, or .astype to convert the values"
+        )
+    check_dtype(operand.storage._device, dtype)

@@ -1,0 +1,1 @@
+"""Devices, memory, commands and pipelines. Nothing else imports `vulkan`."""

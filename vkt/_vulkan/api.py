@@ -1,0 +1,105 @@
+"""The raw Vulkan functions, and what makes them safe to call."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NoReturn, TypeAlias
+
+from .._errors import DeviceLostError, Error, NoDeviceError, OutOfMemoryError
+
+Handle: TypeAlias = Any  # a cffi pointer
+
+_HINTS = {
+    "darwin": ("`brew install vulkan-loader`", "`brew install molten-vk`"),
+    "win32": ("your GPU's driver, which brings it", "your GPU's driver"),
+}
+LOADER_HINT, DRIVER_HINT = _HINTS.get(
+    sys.platform,
+    (
+        "libvulkan1 (Debian, Ubuntu) or vulkan-loader (Fedora)",
+        "your GPU's Vulkan driver, or mesa-vulkan-drivers, which also has a software one",
+    ),
+)
+
+
+class _NoLoader:
+    """Stands in for the bindings, so that `import vkt` works and first use says what is missing."""
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        raise NoDeviceError(f"the Vulkan loader was not found; install {LOADER_HINT}")
+
+
+def _load() -> tuple[Any, Any, Any]:
+    try:
+        import vulkan
+    except OSError:
+        return (_NoLoader(),) * 3
+    return vulkan, vulkan.ffi, vulkan.lib
+
+
+# `vk` has the C functions and constants. The wrappers are slow, and drop nested pointers.
+_wrappers, ffi, vk = _load()
+
+
+@cache
+def _structure_type(name: str) -> dict[str, int]:
+    blank = getattr(_wrappers, name)()
+    return {"sType": blank.sType} if hasattr(blank, "sType") else {}
+
+
+def struct(name: str, **fields: Any) -> Handle:
+    """Return a pointer to a filled structure, which keeps alive whatever it points to."""
+    pointer = ffi.new(f"{name} *", _structure_type(name) | fields)
+    return ffi.gc(pointer, lambda _: fields)
+
+
+def array(item: str, values: Any) -> Handle:
+    return ffi.new(f"{item}[]", values)
+
+
+def strings(values: list[str]) -> Handle:
+    """Return an array of C strings, which keeps them alive."""
+    pointers = [array("char", value.encode()) for value in values]
+    return ffi.gc(array("char *", pointers), lambda _: pointers)
+
+
+def text(characters: Handle) -> str:
+    return str(ffi.string(characters).decode(errors="replace"))
+
+
+def check(result: int, doing: str) -> None:
+    """Turn a failed VkResult into an error."""
+    if result >= 0:
+        return
+    message = f"{doing} failed with {ffi.string(ffi.cast('VkResult', result))}"
+    if result == vk.VK_ERROR_DEVICE_LOST:
+        raise DeviceLostError(f"the device was lost: {message}; restart the process to go on")
+    if result in (vk.VK_ERROR_OUT_OF_HOST_MEMORY, vk.VK_ERROR_OUT_OF_DEVICE_MEMORY):
+        raise OutOfMemoryError(message)
+    raise Error(message)
+
+
+def create(kind: str, device: Handle, **fields: Any) -> Handle:
+    """Call `vkCreate<kind>` with a `Vk<kind>CreateInfo` of these fields."""
+    handle = ffi.new(f"Vk{kind} *")
+    info = struct(f"Vk{kind}CreateInfo", **fields)
+    check(getattr(vk, f"vkCreate{kind}")(device, info, ffi.NULL, handle), f"vkCreate{kind}")
+    return handle[0]
+
+
+def destroy(kind: str, device: Handle, handle: Handle) -> None:
+    getattr(vk, f"vkDestroy{kind}")(device, handle, ffi.NULL)
+
+
+def listing(function: Callable[..., int | None], item: str, *arguments: Any) -> list[Handle]:
+    """Call one of Vulkan's count-then-fill functions. Each item owns its memory."""
+    count = ffi.new("uint32_t *")
+    check(function(*arguments, count, ffi.NULL) or 0, f"listing {item}")
+    items = ffi.new(f"{item}[]", count[0])
+    if count[0]:
+        check(function(*arguments, count, items) or 0, f"listing {item}")
+    return [ffi.new(f"{item} *", items[i])[0] for i in range(count[0])]

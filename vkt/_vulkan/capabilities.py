@@ -1,0 +1,150 @@
+"""What a device can do, and the tags that make it do less."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """A device's limits under its tags. Sizes of memory are in bytes."""
+
+    max_image_dimension_2d: int
+    max_image_dimension_3d: int
+    max_allocation_size: int
+    max_allocation_count: int
+    max_storage_buffer_range: int
+    max_uniform_buffer_range: int
+    max_push_constants_size: int
+    max_bound_descriptor_sets: int
+    max_storage_buffers: int
+    max_storage_images: int
+    max_shared_memory_size: int
+    max_workgroup_count: tuple[int, int, int]
+    max_workgroup_size: tuple[int, int, int]
+    max_workgroup_invocations: int
+    storage_buffer_alignment: int
+    uniform_buffer_alignment: int
+    non_coherent_atom_size: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Features:
+    """The optional features that shaders may use on a device, under its tags."""
+
+    float16: bool = False
+    float64: bool = False
+    int8: bool = False
+    int16: bool = False
+    int64: bool = False
+    storage_8bit: bool = False
+    storage_16bit: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Memory:
+    """A device's own memory: its size in bytes, and whether the host can write straight to it."""
+
+    size: int
+    host_visible: bool
+
+
+# For these a larger figure is the tighter one.
+_ALIGNMENTS = ("storage_buffer_alignment", "uniform_buffer_alignment", "non_coherent_atom_size")
+
+# Vulkan 1.2.203, the table "Required Limits".
+_MINIMUM = Limits(
+    max_image_dimension_2d=4096,
+    max_image_dimension_3d=256,
+    max_allocation_size=2**30,
+    max_allocation_count=4096,
+    max_storage_buffer_range=2**27,
+    max_uniform_buffer_range=16384,
+    max_push_constants_size=128,
+    max_bound_descriptor_sets=4,
+    max_storage_buffers=4,
+    max_storage_images=4,
+    max_shared_memory_size=16384,
+    max_workgroup_count=(65535, 65535, 65535),
+    max_workgroup_size=(128, 128, 64),
+    max_workgroup_invocations=128,
+    storage_buffer_alignment=256,
+    uniform_buffer_alignment=256,
+    non_coherent_atom_size=256,
+)
+
+# Mesa 25.0.7's V3DV driver (v3dv_device.c, v3dv_limits.h, v3d_limits.h), on a 4 GB board.
+_RASPBERRY_PI_5 = replace(
+    _MINIMUM,
+    max_image_dimension_3d=4096,
+    max_allocation_count=2**19,
+    max_storage_buffer_range=2**30,
+    max_uniform_buffer_range=2**30,
+    max_bound_descriptor_sets=16,
+    max_storage_buffers=8,
+    max_workgroup_size=(256, 256, 256),
+    max_workgroup_invocations=256,
+    storage_buffer_alignment=32,
+    uniform_buffer_alignment=32,
+)
+
+# MoltenVK 1.4.2 (MVKDevice.mm). It asks Metal for the buffer sizes, the shared memory and the
+# workgroup size, which are therefore from users' reports; so are the 8 images of older versions.
+_APPLE_M1 = Limits(
+    max_image_dimension_2d=16384,
+    max_image_dimension_3d=2048,
+    max_allocation_size=2**32 - 1,
+    max_allocation_count=2**30,
+    max_storage_buffer_range=2**32 - 1,
+    max_uniform_buffer_range=2**32 - 1,
+    max_push_constants_size=4096,
+    max_bound_descriptor_sets=8,
+    max_storage_buffers=31,
+    max_storage_images=8,
+    max_shared_memory_size=32768,
+    max_workgroup_count=(2**30, 2**30, 2**30),
+    max_workgroup_size=(1024, 1024, 1024),
+    max_workgroup_invocations=1024,
+    storage_buffer_alignment=16,
+    uniform_buffer_alignment=16,
+    non_coherent_atom_size=16,
+)
+
+
+class Profile(NamedTuple):
+    """What a tag allows. None leaves the device's own."""
+
+    limits: Limits | None
+    features: Features | None
+
+
+PROFILES = {
+    "minimum": Profile(_MINIMUM, Features()),
+    "staged": Profile(None, None),  # it acts on the choice of memory
+    "raspberry-pi-5": Profile(_RASPBERRY_PI_5, Features(storage_8bit=True, storage_16bit=True)),
+    "apple-m1": Profile(
+        _APPLE_M1,
+        Features(
+            float16=True, int8=True, int16=True, int64=True, storage_8bit=True, storage_16bit=True
+        ),
+    ),
+}
+
+
+def restrict(limits: Limits, features: Features, tags: tuple[str, ...]) -> tuple[Limits, Features]:
+    """Return the tighter, field by field, of the device's figures and those of each tag."""
+    for tag in tags:
+        profile = PROFILES[tag]
+        limits = _tighter(limits, profile.limits or limits)
+        features = _tighter(features, profile.features or features)
+    return limits, features
+
+
+def _tighter(first: Any, second: Any) -> Any:
+    values = {}
+    for field in fields(first):
+        a, b = getattr(first, field.name), getattr(second, field.name)
+        choose = max if field.name in _ALIGNMENTS else min
+        values[field.name] = tuple(map(choose, a, b)) if isinstance(a, tuple) else choose(a, b)
+    return replace(first, **values)

@@ -1,0 +1,228 @@
+"""The public `Device`, and which one is current."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import threading
+import warnings
+from functools import cached_property
+from typing import NoReturn, TypeAlias
+
+from .._errors import Error, NoDeviceError
+from .capabilities import Features, Limits, Memory, restrict
+from .instance import instance
+from .memory import tensor_choices
+from .physical import PhysicalDevice, physical_devices
+from .runtime import Runtime, Stats
+from .target import Target
+
+DeviceLike: TypeAlias = "Device | Target | str | None"
+
+_FORKED = (
+    "vkt cannot be used in a process forked after Vulkan was started; use multiprocessing's "
+    "'spawn' start method"
+)
+
+
+class Device:
+    """A Vulkan device under a set of tags. Get one from `vkt.device` or `vkt.devices`.
+
+    As a context manager it is the current device of this thread.
+    """
+
+    __module__ = "vkt"
+    _physical: PhysicalDevice
+    _tags: tuple[str, ...]
+    _limits: Limits
+    _features: Features
+
+    def __init__(self, *_: object) -> None:
+        raise TypeError("get a Device from vkt.device(target) or vkt.devices()")
+
+    @cached_property
+    def _runtime(self) -> Runtime:
+        with _registry.lock:
+            _registry.refuse_forked()
+            if self not in _registry.runtimes:
+                staged = "staged" in self._tags
+                runtime = Runtime(self._physical, self._limits, self._features, staged=staged)
+                _registry.runtimes[self] = runtime
+            return _registry.runtimes[self]
+
+    @property
+    def index(self) -> int:
+        """The physical device's place in `vkt.devices()`."""
+        return physical_devices().index(self._physical)
+
+    @property
+    def name(self) -> str:
+        return self._physical.name
+
+    @property
+    def kind(self) -> str:
+        """`"discrete"`, `"integrated"`, `"virtual"` or `"software"`."""
+        return self._physical.kind
+
+    @property
+    def driver(self) -> str:
+        """The driver's name and version."""
+        return self._physical.driver
+
+    @property
+    def limits(self) -> Limits:
+        return self._limits
+
+    @property
+    def features(self) -> Features:
+        return self._features
+
+    @property
+    def memory(self) -> Memory:
+        best = tensor_choices(self._physical, staged="staged" in self._tags)[0]
+        return Memory(size=self._physical.memory_size, host_visible=best.mapped)
+
+    def synchronize(self) -> None:
+        """Wait until all work on this device has finished."""
+        if self in _registry.runtimes:
+            self._runtime.synchronize()
+
+    def empty_cache(self) -> None:
+        """Wait for all work, and hand the memory that no tensor uses back to the driver."""
+        if self in _registry.runtimes:
+            self._runtime.empty_cache()
+
+    def stats(self) -> Stats:
+        """Return a snapshot of the counts of work done and of memory held."""
+        return self._runtime.stats()
+
+    def __enter__(self) -> Device:
+        _current.stack.append(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _current.stack.pop()
+
+    def __str__(self) -> str:
+        """Return a target that names this device."""
+        index = sum(other.kind == self.kind for other in physical_devices()[: self.index])
+        return "+".join([f"{self.kind}:{index}", *self._tags])
+
+    def __repr__(self) -> str:
+        return f"<vkt.Device {self}, {self.name}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Device cannot be pickled or copied; pass str(device), which is a target")
+
+
+class _Current(threading.local):
+    def __init__(self) -> None:
+        self.stack: list[Device] = []
+
+
+class _Registry:
+    """The devices of this process."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.devices: dict[tuple[PhysicalDevice, tuple[str, ...]], Device] = {}
+        self.runtimes: dict[Device, Runtime] = {}
+        self.by_text: dict[str, Device] = {}
+        self.default: Device | None = None
+        self.warned = False
+        self.forked = False
+
+    def get(self, physical: PhysicalDevice, tags: tuple[str, ...]) -> Device:
+        found = object.__new__(Device)
+        found._physical, found._tags = physical, tags
+        found._limits, found._features = restrict(physical.limits, physical.features, tags)
+        return self.devices.setdefault((physical, tags), found)
+
+    def present(self) -> tuple[PhysicalDevice, ...]:
+        with self.lock:
+            self.refuse_forked()
+            return physical_devices()
+
+    def find(self, target: Target) -> Device:
+        present = self.present()
+        fitting = [physical for physical in present if target.kind in ("vulkan", physical.kind)]
+        if target.index >= len(fitting):
+            names = ", ".join(f"{self.get(physical, ())} ({physical.name})" for physical in present)
+            raise NoDeviceError(f"no device fits the target '{target}'; there are: {names}")
+        physical = fitting[target.index]
+        if physical.kind == "software" and target.kind == "vulkan" and not target.index:
+            self.warn_once(physical)
+        return self.get(physical, target.tags)
+
+    def warn_once(self, physical: PhysicalDevice) -> None:
+        if not self.warned:
+            self.warned = True
+            warnings.warn(
+                f"vkt found no GPU, and runs on the software device {physical.name}, which is "
+                "slow. `vkt info` shows what is missing; VKT_TARGET=software silences this.",
+                RuntimeWarning,
+                stacklevel=4,
+            )
+
+    def refuse_forked(self) -> None:
+        if self.forked:
+            raise Error(_FORKED)
+
+    def after_fork(self) -> None:
+        self.lock = threading.RLock()
+        self.forked = bool(instance.cache_info().currsize)
+        for runtime in self.runtimes.values():
+            runtime.stream.close(Error, _FORKED)
+
+    def at_exit(self) -> None:
+        # Nothing is destroyed: a driver may unload before finalisers run, and the process's end
+        # frees everything. But a driver must not be at work while that happens.
+        for runtime in list(self.runtimes.values()):
+            runtime.stream.settle()
+
+
+_current = _Current()
+_registry = _Registry()
+atexit.register(_registry.at_exit)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_registry.after_fork)
+
+
+def devices() -> list[Device]:
+    """Return a `Device` for every Vulkan device, best first. Each is opened on first use."""
+    return [_registry.get(physical, ()) for physical in _registry.present()]
+
+
+def device(target: DeviceLike = None) -> Device:
+    """Return the one `Device` for a target; with no argument, the current one.
+
+    The current device is that of this thread's innermost `with` block, else `VKT_TARGET`'s,
+    else the best one present.
+    """
+    if target is None:
+        if _current.stack:
+            return _current.stack[-1]
+        if _registry.default is None:
+            _registry.default = _registry.find(_default_target())
+        return _registry.default
+    if isinstance(target, Device):
+        return target
+    if not isinstance(target, (str, Target)):
+        raise TypeError(f"a device is a Device, a Target or a string, not {target!r}")
+    text = str(target)
+    if text not in _registry.by_text:
+        _registry.by_text[text] = _registry.find(Target(text))
+    return _registry.by_text[text]
+
+
+def _default_target() -> Target:
+    try:
+        return Target(os.environ.get("VKT_TARGET") or "vulkan")
+    except ValueError as error:
+        raise ValueError(f"VKT_TARGET: {error}") from None
+
+
+def synchronize() -> None:
+    """Wait until all work on every device has finished."""
+    for runtime in list(_registry.runtimes.values()):
+        runtime.synchronize()

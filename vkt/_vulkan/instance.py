@@ -1,0 +1,93 @@
+"""The process's one Vulkan instance, with the validation layers if `VKT_DEBUG` asks."""
+
+from __future__ import annotations
+
+import os
+from functools import cache
+from typing import Any
+
+from .._errors import Error, NoDeviceError
+from .api import DRIVER_HINT, Handle, array, check, ffi, listing, strings, struct, text, vk
+
+VULKAN_1_2 = 1 << 22 | 2 << 12
+_VALIDATION = "VK_LAYER_KHRONOS_validation"
+_PORTABILITY = "VK_KHR_portability_enumeration"  # without it the loader hides MoltenVK
+NO_DRIVER = f"no Vulkan driver was found; install {DRIVER_HINT}"
+
+
+def debugging() -> bool:
+    return os.environ.get("VKT_DEBUG", "") not in ("", "0")
+
+
+def has_validation_layers() -> bool:
+    layers = listing(vk.vkEnumerateInstanceLayerProperties, "VkLayerProperties")
+    return any(text(layer.layerName) == _VALIDATION for layer in layers)
+
+
+@cache
+def instance() -> Handle:
+    offered = listing(vk.vkEnumerateInstanceExtensionProperties, "VkExtensionProperties", ffi.NULL)
+    extensions = [_PORTABILITY] * any(text(e.extensionName) == _PORTABILITY for e in offered)
+    flags = vk.VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR if extensions else 0
+    layers, chain = [], ffi.NULL
+    if debugging():
+        if not has_validation_layers():
+            raise Error(
+                "VKT_DEBUG needs Vulkan's validation layers; install vulkan-validationlayers "
+                "(Debian, Ubuntu) or the Vulkan SDK"
+            )
+        layers = [_VALIDATION]
+        extensions += ["VK_EXT_debug_utils", "VK_EXT_validation_features"]
+        extra = [vk.VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT]
+        chain = struct(
+            "VkValidationFeaturesEXT",
+            enabledValidationFeatureCount=len(extra),
+            pEnabledValidationFeatures=array("VkValidationFeatureEnableEXT", extra),
+        )
+    info = struct(
+        "VkInstanceCreateInfo",
+        pNext=chain,
+        flags=flags,
+        pApplicationInfo=struct(
+            "VkApplicationInfo", pEngineName=array("char", b"vkt"), apiVersion=VULKAN_1_2
+        ),
+        enabledLayerCount=len(layers),
+        ppEnabledLayerNames=strings(layers),
+        enabledExtensionCount=len(extensions),
+        ppEnabledExtensionNames=strings(extensions),
+    )
+    handle = ffi.new("VkInstance *")
+    result = vk.vkCreateInstance(info, ffi.NULL, handle)
+    if result in (vk.VK_ERROR_INCOMPATIBLE_DRIVER, vk.VK_ERROR_INITIALIZATION_FAILED):
+        raise NoDeviceError(NO_DRIVER)
+    check(result, "vkCreateInstance")
+    if layers:
+        _log_messages(handle[0])
+    return handle[0]
+
+
+@cache
+def _logging_callback() -> Handle:
+    import logging
+
+    def log(severity: int, _types: int, data: Any, _user: Any) -> int:
+        error = severity & vk.VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT
+        level = logging.ERROR if error else logging.WARNING
+        logging.getLogger("vkt").log(level, "%s", text(data.pMessage))
+        return 0
+
+    return ffi.callback("PFN_vkDebugUtilsMessengerCallbackEXT", log)
+
+
+def _log_messages(handle: Handle) -> None:
+    name = "vkCreateDebugUtilsMessengerEXT"
+    create = ffi.cast(f"PFN_{name}", vk.vkGetInstanceProcAddr(handle, name.encode()))
+    info = struct(
+        "VkDebugUtilsMessengerCreateInfoEXT",
+        messageSeverity=vk.VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT
+        | vk.VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+        messageType=vk.VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT
+        | vk.VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT,
+        pfnUserCallback=_logging_callback(),
+    )
+    check(create(handle, info, ffi.NULL, ffi.new("VkDebugUtilsMessengerEXT *")), name)

@@ -1,0 +1,204 @@
+"""Blocks of device memory, and which memory type each use gets."""
+
+from __future__ import annotations
+
+import ctypes
+import mmap
+import sys
+from collections import deque
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from .._errors import Error, LimitError, OutOfMemoryError
+from .api import Handle, check, create, destroy, ffi, struct, vk
+from .capabilities import Limits
+from .physical import MemoryType, PhysicalDevice
+
+# VkMemoryPropertyFlagBits. Types with any other bit need features that vkt does not enable.
+LOCAL, VISIBLE, COHERENT, CACHED = 1, 2, 4, 8
+_HUGE_PAGE = 2 << 20
+
+
+class Choice(NamedTuple):
+    """A memory type, and how the host may treat it."""
+
+    type: MemoryType
+    mapped: bool = False
+    coherent: bool = False
+
+    @property
+    def readable(self) -> bool:
+        """Reading uncached memory is 10 to 40 times slower than copying it to cached memory."""
+        return self.mapped and bool(self.type.flags & CACHED)
+
+
+def _ranked(physical: PhysicalDevice, *wishes: tuple[int, int]) -> list[MemoryType]:
+    """List the types that have all of a wish's first flags and none of its second, wish by wish."""
+    usable = [type_ for type_ in physical.memory_types if type_.flags < 2 * CACHED]
+    found = [t for has, lacks in wishes for t in usable if t.flags & (has | lacks) == has]
+    return list(dict.fromkeys(found))
+
+
+def tensor_choices(physical: PhysicalDevice, *, staged: bool) -> list[Choice]:
+    """Return the memory for buffers, best first."""
+    direct = LOCAL | VISIBLE | COHERENT
+    # Without a resizable BAR the host sees only a small window of a card's memory.
+    whole = [
+        Choice(type_, mapped=True, coherent=True)
+        for type_ in _ranked(physical, (direct | CACHED, 0), (direct, 0))
+        if type_.heap_size == physical.memory_size and not staged
+    ]
+    return whole + image_choices(physical)
+
+
+def image_choices(physical: PhysicalDevice) -> list[Choice]:
+    # A card that is full says so, rather than working over the bus at a tenth of its speed.
+    spill = [] if physical.kind == "discrete" else [(0, 0)]
+    return [Choice(type_) for type_ in _ranked(physical, (LOCAL, VISIBLE), (LOCAL, 0), *spill)]
+
+
+def staging_choices(physical: PhysicalDevice, *, download: bool, staged: bool) -> list[Choice]:
+    best = VISIBLE | (CACHED if download else COHERENT)
+    return [
+        Choice(type_, mapped=True, coherent=bool(type_.flags & COHERENT) and not staged)
+        for type_ in _ranked(physical, (best, LOCAL), (best, 0), (VISIBLE, 0))
+    ]
+
+
+class Block:
+    """One `VkDeviceMemory`. Unless it is for images, one buffer covers all of it."""
+
+    def __init__(self, size: int, choice: Choice, memory: Handle, buffer: Handle | None) -> None:
+        self.size = size
+        self.memory = memory
+        self.buffer = buffer
+        self.coherent = choice.coherent
+        self.readable = choice.readable
+        self.address = 0
+        self.host: memoryview | None = None
+
+    @property
+    def mapped(self) -> memoryview:
+        """`host`, for a block that is known to have it."""
+        if self.host is None:
+            raise Error("the host cannot see this memory")
+        return self.host
+
+
+class Span:
+    """A range of a block, with the epochs of the last command to use it and to write it.
+
+    A span outlives its tensor, so the next owner's commands are ordered after the last one's.
+    """
+
+    __slots__ = ("address", "block", "home", "offset", "size", "used", "written")
+    home: deque[Span]  # where it goes when its owner dies
+
+    def __init__(self, block: Block, offset: int, size: int, used: int = 0) -> None:
+        self.block = block
+        self.offset = offset
+        self.size = size
+        self.address = block.address + offset
+        self.used = self.written = used
+
+
+class Heap:
+    """Makes and frees blocks, within the device's limits."""
+
+    def __init__(self, device: Handle, limits: Limits, *, is_host: bool) -> None:
+        self.device = device
+        self.limits = limits
+        self.blocks = 0
+        self.reserved = 0
+        self._is_host = is_host
+
+    def check_size(self, size: int) -> None:
+        if size > self.limits.max_allocation_size:
+            raise LimitError(
+                f"{size:,} bytes are past the device's max_allocation_size of "
+                f"{self.limits.max_allocation_size:,}; split the tensor or use a smaller dtype"
+            )
+
+    def allocate(self, size: int, choices: Sequence[Choice], *, for_images: bool = False) -> Block:
+        """Return a block of the first memory type that has room."""
+        if self.blocks >= self.limits.max_allocation_count:
+            raise OutOfMemoryError(f"the device allows only {self.blocks} allocations")
+        with ExitStack() as undo:
+            buffer, needed, allowed = None, size, -1
+            if not for_images:
+                buffer = self._create_buffer(size)
+                undo.callback(destroy, "Buffer", self.device, buffer)
+                needs = struct("VkMemoryRequirements")
+                vk.vkGetBufferMemoryRequirements(self.device, buffer, needs)
+                needed, allowed = needs.size, needs.memoryTypeBits
+            fitting = [choice for choice in choices if allowed >> choice.type.number & 1]
+            choice, memory = self._allocate_memory(needed, fitting, addressed=not for_images)
+            undo.callback(vk.vkFreeMemory, self.device, memory, ffi.NULL)
+            block = Block(size, choice, memory, buffer)
+            if buffer is not None:
+                check(vk.vkBindBufferMemory(self.device, buffer, memory, 0), "vkBindBufferMemory")
+                info = struct("VkBufferDeviceAddressInfo", buffer=buffer)
+                block.address = vk.vkGetBufferDeviceAddress(self.device, info)
+            if choice.mapped or (self._is_host and choice.type.flags & VISIBLE):
+                host = self._map(block)
+                block.host = host if choice.mapped else None
+            undo.pop_all()
+        self.blocks += 1
+        self.reserved += size
+        return block
+
+    def free(self, block: Block) -> None:
+        """Free a block whose last use has finished."""
+        self.blocks -= 1
+        self.reserved -= block.size
+        block.host = None
+        if block.buffer is not None:
+            destroy("Buffer", self.device, block.buffer)
+        vk.vkFreeMemory(self.device, block.memory, ffi.NULL)
+
+    def _create_buffer(self, size: int) -> Handle:
+        usage = (
+            vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT
+            | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
+            | vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT
+            | vk.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT
+        )
+        return create("Buffer", self.device, size=size, usage=usage)
+
+    def _allocate_memory(
+        self, size: int, choices: Sequence[Choice], *, addressed: bool
+    ) -> tuple[Choice, Handle]:
+        flags = struct("VkMemoryAllocateFlagsInfo", flags=vk.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
+        memory = ffi.new("VkDeviceMemory *")
+        for choice in choices:
+            if size > choice.type.heap_size:
+                continue
+            info = struct(
+                "VkMemoryAllocateInfo",
+                pNext=flags if addressed else ffi.NULL,
+                allocationSize=size,
+                memoryTypeIndex=choice.type.number,
+            )
+            try:
+                check(vk.vkAllocateMemory(self.device, info, ffi.NULL, memory), "vkAllocateMemory")
+            except OutOfMemoryError:
+                continue
+            return choice, memory[0]
+        raise OutOfMemoryError("the driver refused the allocation")
+
+    def _map(self, block: Block) -> memoryview:
+        pointer = ffi.new("void **")
+        whole = ffi.cast("VkDeviceSize", -1)
+        check(vk.vkMapMemory(self.device, block.memory, 0, whole, 0, pointer), "vkMapMemory")
+        if self._is_host and block.size >= 2 * _HUGE_PAGE:
+            _advise_huge_pages(int(ffi.cast("uintptr_t", pointer[0])), block.size)
+        return memoryview(ffi.buffer(pointer[0], block.size))
+
+
+def _advise_huge_pages(address: int, size: int) -> None:
+    """Give a software device the huge pages that NumPy has: fewer faults and TLB misses."""
+    if sys.platform == "linux":
+        skip = -address % mmap.PAGESIZE
+        start, length = ctypes.c_void_p(address + skip), ctypes.c_size_t(size - skip)
+        ctypes.CDLL(None).madvise(start, length, mmap.MADV_HUGEPAGE)

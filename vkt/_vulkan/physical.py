@@ -1,0 +1,169 @@
+"""The physical devices: what they report, and how one is opened."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import NamedTuple
+
+from .._errors import NoDeviceError
+from .api import Handle, array, check, create, ffi, listing, strings, struct, text, vk
+from .capabilities import Features, Limits
+from .instance import NO_DRIVER, VULKAN_1_2, instance
+
+# By VkPhysicalDeviceType, best first. A device of type "other" counts as virtual.
+KINDS = {2: "discrete", 1: "integrated", 3: "virtual", 4: "software"}
+
+# Each of vkt's features: the Vulkan version whose structure has it, and its name there.
+_FEATURES = {
+    "float64": (0, "shaderFloat64"),
+    "int16": (0, "shaderInt16"),
+    "int64": (0, "shaderInt64"),
+    "storage_16bit": (1, "storageBuffer16BitAccess"),
+    "float16": (2, "shaderFloat16"),
+    "int8": (2, "shaderInt8"),
+    "storage_8bit": (2, "storageBuffer8BitAccess"),
+}
+
+
+class MemoryType(NamedTuple):
+    number: int
+    flags: int
+    heap_size: int
+
+
+class PhysicalDevice:
+    """All that is known of a device without opening it."""
+
+    def __init__(self, handle: Handle) -> None:
+        self.handle = handle
+        offered = listing(
+            vk.vkEnumerateDeviceExtensionProperties, "VkExtensionProperties", handle, ffi.NULL
+        )
+        self.extensions = {text(extension.extensionName) for extension in offered}
+        core = struct("VkPhysicalDeviceProperties")
+        vk.vkGetPhysicalDeviceProperties(handle, core)
+        self.name = text(core.deviceName)
+        self.kind = KINDS.get(core.deviceType, "virtual")
+        self.driver = f"Vulkan {core.apiVersion >> 22}.{core.apiVersion >> 12 & 1023}"
+        self.memory_types = self._read_memory_types()
+        self.queue_family = self._find_compute_queue()
+        self.features = Features()
+        self.lacks: str | None = "Vulkan 1.2"
+        largest = 2**30
+        if core.apiVersion >= VULKAN_1_2:
+            self.driver, largest = self._read_newer_properties()
+            self.features, addresses = self._read_features()
+            self.lacks = None if addresses else "buffer device addresses"
+        if self.queue_family is None:
+            self.lacks = "a compute queue"
+        self.limits = _limits(core.limits, min(largest, self.memory_size))
+
+    @property
+    def memory_size(self) -> int:
+        local = vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT
+        return max(type_.heap_size for type_ in self.memory_types if type_.flags & local)
+
+    def _read_memory_types(self) -> list[MemoryType]:
+        memory = struct("VkPhysicalDeviceMemoryProperties")
+        vk.vkGetPhysicalDeviceMemoryProperties(self.handle, memory)
+        return [
+            MemoryType(number, type_.propertyFlags, memory.memoryHeaps[type_.heapIndex].size)
+            for number, type_ in enumerate(memory.memoryTypes[0 : memory.memoryTypeCount])
+        ]
+
+    def _find_compute_queue(self) -> int | None:
+        families = listing(
+            vk.vkGetPhysicalDeviceQueueFamilyProperties, "VkQueueFamilyProperties", self.handle
+        )
+        compute = vk.VK_QUEUE_COMPUTE_BIT
+        return next((i for i, family in enumerate(families) if family.queueFlags & compute), None)
+
+    def _read_newer_properties(self) -> tuple[str, int]:
+        """Return the driver's name, and the size of the largest buffer with memory behind it."""
+        buffers = struct("VkPhysicalDeviceMaintenance4Properties", maxBufferSize=2**63)
+        reported = "VK_KHR_maintenance4" in self.extensions
+        v12 = struct("VkPhysicalDeviceVulkan12Properties", pNext=buffers if reported else ffi.NULL)
+        v11 = struct("VkPhysicalDeviceVulkan11Properties", pNext=v12)
+        vk.vkGetPhysicalDeviceProperties2(
+            self.handle, struct("VkPhysicalDeviceProperties2", pNext=v11)
+        )
+        driver = f"{text(v12.driverName)} {text(v12.driverInfo)}".strip()
+        return driver, min(v11.maxMemoryAllocationSize, buffers.maxBufferSize)
+
+    def _read_features(self) -> tuple[Features, bool]:
+        chain, versions = _feature_chain()
+        vk.vkGetPhysicalDeviceFeatures2(self.handle, chain)
+        found = {ours: bool(getattr(versions[i], name)) for ours, (i, name) in _FEATURES.items()}
+        return Features(**found), bool(versions[2].bufferDeviceAddress)
+
+    def open(self, features: Features) -> tuple[Handle, Handle]:
+        """Return a new logical device with exactly these optional features, and its queue."""
+        if self.lacks:
+            raise NoDeviceError(f"{self.name} lacks {self.lacks}; a newer driver may have it")
+        chain, versions = _feature_chain()
+        versions[2].bufferDeviceAddress = versions[2].timelineSemaphore = True
+        for ours, (i, name) in _FEATURES.items():
+            setattr(versions[i], name, getattr(features, ours))
+        # A device that offers this extension, as MoltenVK does, must have it enabled.
+        extensions = sorted(self.extensions & {"VK_KHR_portability_subset"})
+        device = create(
+            "Device",
+            self.handle,
+            pNext=chain,
+            queueCreateInfoCount=1,
+            pQueueCreateInfos=struct(
+                "VkDeviceQueueCreateInfo",
+                queueFamilyIndex=self.queue_family,
+                queueCount=1,
+                pQueuePriorities=array("float", [1.0]),
+            ),
+            enabledExtensionCount=len(extensions),
+            ppEnabledExtensionNames=strings(extensions),
+        )
+        queue = ffi.new("VkQueue *")
+        vk.vkGetDeviceQueue(device, self.queue_family, 0, queue)
+        return device, queue[0]
+
+
+def _feature_chain() -> tuple[Handle, list[Handle]]:
+    v12 = struct("VkPhysicalDeviceVulkan12Features")
+    v11 = struct("VkPhysicalDeviceVulkan11Features", pNext=v12)
+    chain = struct("VkPhysicalDeviceFeatures2", pNext=v11)
+    return chain, [chain.features, v11, v12]
+
+
+def _limits(reported: Handle, largest_allocation: int) -> Limits:
+    return Limits(
+        max_image_dimension_2d=reported.maxImageDimension2D,
+        max_image_dimension_3d=reported.maxImageDimension3D,
+        max_allocation_size=largest_allocation,
+        max_allocation_count=reported.maxMemoryAllocationCount,
+        max_storage_buffer_range=reported.maxStorageBufferRange,
+        max_uniform_buffer_range=reported.maxUniformBufferRange,
+        max_push_constants_size=reported.maxPushConstantsSize,
+        max_bound_descriptor_sets=reported.maxBoundDescriptorSets,
+        max_storage_buffers=reported.maxPerStageDescriptorStorageBuffers,
+        max_storage_images=reported.maxPerStageDescriptorStorageImages,
+        max_shared_memory_size=reported.maxComputeSharedMemorySize,
+        max_workgroup_count=tuple(reported.maxComputeWorkGroupCount),
+        max_workgroup_size=tuple(reported.maxComputeWorkGroupSize),
+        max_workgroup_invocations=reported.maxComputeWorkGroupInvocations,
+        storage_buffer_alignment=reported.minStorageBufferOffsetAlignment,
+        uniform_buffer_alignment=reported.minUniformBufferOffsetAlignment,
+        non_coherent_atom_size=reported.nonCoherentAtomSize,
+    )
+
+
+@cache
+def physical_devices() -> tuple[PhysicalDevice, ...]:
+    """Return every device, best first: usable before unusable, then by kind."""
+    handle = instance()
+    count = ffi.new("uint32_t *")
+    result = vk.vkEnumeratePhysicalDevices(handle, count, ffi.NULL)
+    # Drivers are installed, but none has its hardware: loaders report that either way.
+    if result == vk.VK_ERROR_INITIALIZATION_FAILED or (result >= 0 and not count[0]):
+        raise NoDeviceError(NO_DRIVER)
+    check(result, "vkEnumeratePhysicalDevices")
+    found = map(PhysicalDevice, listing(vk.vkEnumeratePhysicalDevices, "VkPhysicalDevice", handle))
+    order = list(KINDS.values())
+    return tuple(sorted(found, key=lambda device: (bool(device.lacks), order.index(device.kind))))

@@ -1,0 +1,86 @@
+"""Compute pipelines, each made once for a shader and its specialization constants."""
+
+from __future__ import annotations
+
+import threading
+from typing import NamedTuple
+
+from .api import Handle, array, check, create, destroy, ffi, struct, vk
+
+PUSH_BYTES = 128  # what every device has
+
+
+class Pipeline(NamedTuple):
+    handle: Handle
+    layout: Handle
+    set_layout: Handle
+
+
+class Pipelines:
+    def __init__(self, device: Handle) -> None:
+        self._device = device
+        self._lock = threading.Lock()
+        self._layouts: dict[int, tuple[Handle, Handle]] = {}
+        self._pipelines: dict[tuple[bytes, tuple[int, ...]], Pipeline] = {}
+
+    def get(self, spirv: bytes, constants: tuple[int, ...], images: int) -> Pipeline:
+        """Constant `i` has the id `i`; `images` counts the storage images, bindings 0, 1, …."""
+        with self._lock:
+            key = spirv, constants
+            if key not in self._pipelines:
+                layout, set_layout = self._layout(images)
+                handle = self._create(spirv, constants, layout)
+                self._pipelines[key] = Pipeline(handle, layout, set_layout)
+            return self._pipelines[key]
+
+    def _layout(self, images: int) -> tuple[Handle, Handle]:
+        if images not in self._layouts:
+            stage, kind = vk.VK_SHADER_STAGE_COMPUTE_BIT, vk.VK_DESCRIPTOR_TYPE_STORAGE_IMAGE
+            bindings = [(binding, kind, 1, stage) for binding in range(images)]
+            set_layout = create(
+                "DescriptorSetLayout",
+                self._device,
+                bindingCount=images,
+                pBindings=array("VkDescriptorSetLayoutBinding", bindings),
+            )
+            layout = create(
+                "PipelineLayout",
+                self._device,
+                setLayoutCount=1 if images else 0,
+                pSetLayouts=array("VkDescriptorSetLayout", [set_layout]),
+                pushConstantRangeCount=1,
+                pPushConstantRanges=struct(
+                    "VkPushConstantRange", stageFlags=stage, size=PUSH_BYTES
+                ),
+            )
+            self._layouts[images] = layout, set_layout
+        return self._layouts[images]
+
+    def _create(self, spirv: bytes, constants: tuple[int, ...], layout: Handle) -> Handle:
+        code = array("uint32_t", len(spirv) // 4)
+        ffi.memmove(code, spirv, len(spirv))
+        module = create("ShaderModule", self._device, codeSize=len(spirv), pCode=code)
+        count = len(constants)
+        stage = struct(
+            "VkPipelineShaderStageCreateInfo",
+            stage=vk.VK_SHADER_STAGE_COMPUTE_BIT,
+            module=module,
+            pName=array("char", b"main"),
+            pSpecializationInfo=struct(
+                "VkSpecializationInfo",
+                mapEntryCount=count,
+                pMapEntries=array(
+                    "VkSpecializationMapEntry", [(i, 4 * i, 4) for i in range(count)]
+                ),
+                dataSize=4 * count,
+                pData=array("uint32_t", constants),
+            ),
+        )
+        info = struct("VkComputePipelineCreateInfo", stage=stage[0], layout=layout)
+        handle = ffi.new("VkPipeline *")
+        try:
+            result = vk.vkCreateComputePipelines(self._device, ffi.NULL, 1, info, ffi.NULL, handle)
+        finally:
+            destroy("ShaderModule", self._device, module)
+        check(result, "vkCreateComputePipelines")
+        return handle[0]

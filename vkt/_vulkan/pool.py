@@ -1,0 +1,108 @@
+"""Sub-allocation: many spans from few blocks, reused in stream order without a wait."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, insort
+from collections import defaultdict, deque
+from collections.abc import Callable
+
+from .memory import Block, Span
+
+# No device needs a buffer's offset aligned to more.
+ALIGNMENT = 256
+# From this size on a span has a block to itself, so that a small tensor never pins a large block.
+_OWN_BLOCK = 16 << 20
+# Shared blocks double from the first size to the last, so that small programs stay small.
+_FIRST_BLOCK, _LAST_BLOCK = 2 << 20, 64 << 20
+
+
+class Pool:
+    """Spans of one kind of memory. All methods need the stream's lock.
+
+    A dead owner appends its span to `span.home`, the queue of its size class, which takes no lock.
+    The queues are merged back into gaps only when no gap fits a request.
+    """
+
+    def __init__(self, grow: Callable[[int], Block], alignment: int, largest: int) -> None:
+        self._grow = grow
+        self._alignment = max(alignment, ALIGNMENT)
+        self._largest = largest
+        self._queues: defaultdict[int, deque[Span]] = defaultdict(deque)
+        self._handed_out = 0  # bytes, with those in the queues
+        self._shared = 0  # bytes of shared blocks
+        # Each gap is here three times: by size for best fit, and by either end for merging.
+        self._gaps: list[tuple[int, int, Span]] = []
+        self._starts: dict[tuple[Block, int], Span] = {}
+        self._ends: dict[tuple[Block, int], Span] = {}
+
+    @property
+    def in_use(self) -> int:
+        return self._handed_out - sum(size * len(queue) for size, queue in self._queues.items())
+
+    def take(self, nbytes: int, finished: Callable[[int], bool] | None = None) -> Span:
+        """Return a span. With `finished`, prefer one that the device is done with."""
+        # Sixteen size classes to each doubling waste at most 1/16.
+        step = max(self._alignment, 1 << nbytes.bit_length() >> 5)
+        size = min(nbytes + -nbytes % step or step, self._largest)
+        queue = self._queues[size]
+        if queue:
+            if finished is None or size >= _OWN_BLOCK:
+                return queue.pop()
+            if finished(queue[0].used):
+                return queue.popleft()
+        span = Span(self._grow(size), 0, size) if size >= _OWN_BLOCK else self._carve(size)
+        span.home = queue
+        self._handed_out += size
+        return span
+
+    def _carve(self, size: int) -> Span:
+        if not self._gaps or self._gaps[-1][0] < size:
+            self._merge_queues()
+        if not self._gaps or self._gaps[-1][0] < size:
+            wanted = min(max(self._shared, _FIRST_BLOCK), _LAST_BLOCK)
+            block = self._grow(max(size, wanted + -wanted % self._alignment))
+            self._shared += block.size
+            self._add_gap(Span(block, 0, block.size))
+        gap = self._gaps[bisect_left(self._gaps, (size,))][2]
+        self._remove_gap(gap)
+        if gap.size > size:
+            self._add_gap(Span(gap.block, gap.offset + size, gap.size - size, gap.used))
+        return Span(gap.block, gap.offset, size, gap.used)
+
+    def _merge_queues(self) -> None:
+        for size, queue in self._queues.items():
+            while queue and size < _OWN_BLOCK:
+                span = queue.pop()
+                self._handed_out -= size
+                block, start, end, used = span.block, span.offset, span.offset + size, span.used
+                for gap in self._ends.get((block, start)), self._starts.get((block, end)):
+                    if gap is not None:
+                        self._remove_gap(gap)
+                        start, end = min(start, gap.offset), max(end, gap.offset + gap.size)
+                        used = max(used, gap.used)
+                self._add_gap(Span(block, start, end - start, used))
+
+    def _add_gap(self, gap: Span) -> None:
+        insort(self._gaps, (gap.size, id(gap), gap))
+        self._starts[gap.block, gap.offset] = self._ends[gap.block, gap.offset + gap.size] = gap
+
+    def _remove_gap(self, gap: Span) -> None:
+        del self._gaps[bisect_left(self._gaps, (gap.size, id(gap)))]
+        del self._starts[gap.block, gap.offset], self._ends[gap.block, gap.offset + gap.size]
+
+    def unused_blocks(self) -> list[Span]:
+        """Return a span over each block that no tensor has a part of."""
+        self._merge_queues()
+        own = [span for size, q in self._queues.items() if size >= _OWN_BLOCK for span in q.copy()]
+        return own + [gap for size, _, gap in self._gaps if size == gap.block.size]
+
+    def forget(self, span: Span) -> None:
+        """Give up one of `unused_blocks`."""
+        if self._starts.get((span.block, 0)) is span:
+            self._remove_gap(span)
+            self._shared -= span.size
+            return
+        # `remove` would fail if a finaliser on another thread appended meanwhile.
+        while (oldest := span.home.popleft()) is not span:
+            span.home.append(oldest)
+        self._handed_out -= span.size

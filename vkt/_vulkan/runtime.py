@@ -1,0 +1,136 @@
+"""An opened device: its stream, its memory and its caches."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from .._errors import OutOfMemoryError
+from .api import Handle, ffi
+from .capabilities import Features, Limits
+from .images import Images
+from .memory import Block, Choice, Heap, Span, image_choices, staging_choices, tensor_choices
+from .physical import PhysicalDevice
+from .pipelines import Pipelines
+from .pool import ALIGNMENT, Pool
+from .staging import Ring
+from .stream import Stream
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stats:
+    """Counts since the device was opened, and the memory that it holds now."""
+
+    dispatches: int
+    copies: int  # transfer commands, fills among them
+    barriers: int
+    submits: int
+    bytes_uploaded: int
+    bytes_downloaded: int
+    bytes_in_use: int
+    bytes_reserved: int
+    allocations: int  # live VkDeviceMemory
+    shaders_compiled: int  # runs of glslang
+
+
+class Runtime:
+    def __init__(
+        self, physical: PhysicalDevice, limits: Limits, features: Features, *, staged: bool
+    ) -> None:
+        self.physical, self.limits, self.features = physical, limits, features
+        self.handle, queue = physical.open(features)
+        self.stream = Stream(self.handle, queue, physical.queue_family)
+        self.heap = Heap(self.handle, limits, is_host=physical.kind == "software")
+        self.pipelines = Pipelines(self.handle)
+        self.images = Images(self.handle, self.stream, self._take_for_image)
+        grow = partial(self._grow, tensor_choices(physical, staged=staged))
+        self.buffers = Pool(grow, ALIGNMENT, limits.max_allocation_size)
+        # Images have pools of their own, so bufferImageGranularity never applies.
+        self._pools: dict[Hashable, Pool] = {"buffers": self.buffers}
+        self.uploads, self.downloads = (
+            Ring(self.stream, self.heap, partial(self._grow, choices))
+            for choices in (
+                staging_choices(physical, download=False, staged=staged),
+                staging_choices(physical, download=True, staged=staged),
+            )
+        )
+        self.plans: dict[Hashable, Any] = {}  # the kernels' cache
+        self.bytes_uploaded = self.bytes_downloaded = self.shaders_compiled = 0
+        self._most_cached = min(physical.memory_size // 4, 1 << 30)
+
+    def _take_for_image(self, needs: Handle) -> Span:
+        self.heap.check_size(needs.size)
+        allowed, alignment = key = needs.memoryTypeBits, needs.alignment
+        if key not in self._pools:
+            choices = [c for c in image_choices(self.physical) if allowed >> c.type.number & 1]
+            grow = partial(self._grow, choices, for_images=True)
+            self._pools[key] = Pool(grow, alignment, self.limits.max_allocation_size)
+        return self._pools[key].take(needs.size)
+
+    def _grow(self, choices: Sequence[Choice], size: int, *, for_images: bool = False) -> Block:
+        """Get a block from the driver; if it refuses, give back the cache and ask again."""
+        self._trim(self._most_cached)
+        try:
+            return self.heap.allocate(size, choices, for_images=for_images)
+        except OutOfMemoryError:
+            self._trim(0)
+        try:
+            return self.heap.allocate(size, choices, for_images=for_images)
+        except OutOfMemoryError as error:
+            raise OutOfMemoryError(
+                f"cannot allocate {size:,} bytes on {self.physical.name}, where tensors hold "
+                f"{self._in_use():,} of {self.physical.memory_size:,}: {error}"
+            ) from None
+
+    def _trim(self, keep: int) -> None:
+        """Free unused blocks, least recently used first, until at most `keep` bytes are left."""
+        if self.heap.reserved <= keep:
+            return
+        unused = [(span, pool) for pool in self._pools.values() for span in pool.unused_blocks()]
+        cached = sum(span.size for span, _ in unused)
+        for span, pool in sorted(unused, key=lambda pair: pair[0].used):
+            if cached <= keep:
+                break
+            self.stream.wait(span.used)
+            self.images.reap()
+            pool.forget(span)
+            self.heap.free(span.block)
+            cached -= span.size
+
+    def _in_use(self) -> int:
+        return sum(pool.in_use for pool in self._pools.values())
+
+    def constants(self, size: int) -> tuple[bytearray, Handle]:
+        """Return bytes to pack push constants into, and the same bytes as `dispatch` takes them."""
+        data = bytearray(size)
+        return data, ffi.from_buffer(data)
+
+    def synchronize(self) -> None:
+        self.stream.wait(self.stream.epoch)
+        with self.stream.lock:
+            self.images.reap()
+
+    def empty_cache(self) -> None:
+        with self.stream.lock:
+            self.synchronize()
+            self.uploads.release()
+            self.downloads.release()
+            self._trim(0)
+
+    def stats(self) -> Stats:
+        stream = self.stream
+        with stream.lock:
+            return Stats(
+                dispatches=stream.dispatches,
+                copies=stream.copies,
+                barriers=stream.barriers,
+                submits=stream.submits,
+                bytes_uploaded=self.bytes_uploaded,
+                bytes_downloaded=self.bytes_downloaded,
+                bytes_in_use=self._in_use(),
+                bytes_reserved=self.heap.reserved,
+                allocations=self.heap.blocks,
+                shaders_compiled=self.shaders_compiled,
+            )

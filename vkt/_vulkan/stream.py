@@ -1,0 +1,245 @@
+"""A device's commands, in order: barriers, submission and waiting.
+
+Time is counted in epochs. An epoch is the commands between two barriers, which may run in any
+order. Each span remembers the last epoch to use it and to write it, and a command that conflicts
+with the open epoch starts a new one. A submit sets the timeline semaphore to its last epoch, so
+the same two numbers also say when the host may touch a span.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
+from typing import Any, NoReturn
+
+from .._errors import DeviceLostError, Error
+from .api import Handle, array, check, create, ffi, struct, vk
+from .batch import Batch
+from .memory import Span
+from .pipelines import Pipeline
+
+# A batch is submitted once it holds this much work, counted in bytes moved: a few milliseconds on
+# a GPU and far from any watchdog on a slow one. The device then runs while Python records.
+BATCH_WORK = 128 << 20
+COMMAND_WORK = BATCH_WORK // 128  # what a command costs however little it moves
+_MOST_BATCHES = 16  # in flight; the host waits rather than run further ahead
+_WAIT_NS = 50_000_000  # between looks at Ctrl-C
+
+_COMPUTE_STAGE, _TRANSFER_STAGE, _HOST_STAGE = 0x800, 0x1000, 0x4000
+_STAGES = _COMPUTE_STAGE | _TRANSFER_STAGE
+_WRITES = 0x40 | 0x1000  # VK_ACCESS_SHADER_WRITE_BIT and VK_ACCESS_TRANSFER_WRITE_BIT
+ACCESSES = _WRITES | 0x20 | 0x800  # and the two reads
+_HOST_READ = 0x2000
+_BIND_COMPUTE, _SHADER_COMPUTE = 1, 0x20
+
+
+class _Closed:
+    """Takes the lock's place on a device that must not be used, so that no call has to check."""
+
+    def __init__(self, error: type[Error], message: str) -> None:
+        self._error, self._message = error, message
+
+    def __enter__(self) -> NoReturn:
+        raise self._error(self._message)
+
+    def __exit__(self, *_: object) -> None:
+        """Nothing was entered."""
+
+
+class Stream:
+    """Callers hold `lock`, except for `wait`, `close` and `settle`."""
+
+    def __init__(self, device: Handle, queue: Handle, queue_family: int | None) -> None:
+        self.lock: AbstractContextManager[Any] = threading.RLock()
+        self.epoch = 1
+        self.dispatches = self.copies = self.barriers = self.submits = 0
+        self._device, self._queue, self._queue_family = device, queue, queue_family
+        self.submitted = self._completed = 0
+        timeline = struct("VkSemaphoreTypeCreateInfo", semaphoreType=vk.VK_SEMAPHORE_TYPE_TIMELINE)
+        self._timeline = array("VkSemaphore", [create("Semaphore", device, pNext=timeline)])
+        self._reading = ffi.new("uint64_t *")
+        self._in_flight: deque[Batch] = deque()
+        self._open: Batch | None = None
+        self._commands: Handle = None  # the open batch's command buffer
+        self._work = 0
+        self._bound: Pipeline | None = None
+        self._between = struct("VkMemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=ACCESSES)
+        self._last = struct(
+            "VkMemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=ACCESSES | _HOST_READ
+        )
+
+    def prepare(self, writes: Sequence[Span], reads: Sequence[Span]) -> Handle:
+        """Order the next command after those it conflicts with, and return where to record it."""
+        if self._commands is None:
+            self._begin()
+        epoch = self.epoch
+        conflict = False
+        for span in writes:
+            if span.used == epoch:
+                conflict = True
+        for span in reads:
+            if span.written == epoch:
+                conflict = True
+        if conflict:
+            self.barrier()
+            epoch += 1
+        for span in writes:
+            span.used = span.written = epoch
+        for span in reads:
+            span.used = epoch
+        return self._commands
+
+    def barrier(self, image: Handle | None = None) -> None:
+        """End the epoch, changing an image's layout on the way if one is given."""
+        null = ffi.NULL
+        count, images = (0, null) if image is None else (1, image)
+        vk.vkCmdPipelineBarrier(
+            self._commands, _STAGES, _STAGES, 0, 1, self._between, 0, null, count, images
+        )
+        self.barriers += 1
+        self.epoch += 1
+
+    def recorded(self, work: int) -> None:
+        """Account for the command just recorded."""
+        self._work += work + COMMAND_WORK
+        if self._work >= BATCH_WORK:
+            self.submit()
+
+    def dispatch(
+        self,
+        pipeline: Pipeline,
+        constants: Handle,
+        groups: tuple[int, int],
+        writes: Sequence[Span],
+        reads: Sequence[Span],
+        views: Sequence[Handle],
+        work: int,
+    ) -> None:
+        commands = self.prepare(writes, reads)
+        layout = pipeline.layout
+        if pipeline is not self._bound:
+            self._bound = None
+            vk.vkCmdBindPipeline(commands, _BIND_COMPUTE, pipeline.handle)
+            self._bound = pipeline
+        if views and self._open:
+            sets = self._open.describe(pipeline.set_layout, views)
+            vk.vkCmdBindDescriptorSets(commands, _BIND_COMPUTE, layout, 0, 1, sets, 0, ffi.NULL)
+        vk.vkCmdPushConstants(commands, layout, _SHADER_COMPUTE, 0, len(constants), constants)
+        vk.vkCmdDispatch(commands, groups[0], groups[1], 1)
+        self.dispatches += 1
+        self.recorded(work)
+
+    def copy(self, target: Span, target_at: int, source: Span, source_at: int, size: int) -> None:
+        """Copy bytes between ranges that do not overlap."""
+        for done in range(0, size, 2 * BATCH_WORK):
+            length = min(size - done, 2 * BATCH_WORK)
+            region = (source.offset + source_at + done, target.offset + target_at + done, length)
+            commands = self.prepare((target,), (source,))
+            vk.vkCmdCopyBuffer(commands, source.block.buffer, target.block.buffer, 1, [region])
+            self.copies += 1
+            self.recorded(2 * length)
+
+    def fill(self, target: Span, at: int, size: int, word: int) -> None:
+        """Repeat a 32-bit word over a range of whole words."""
+        for done in range(0, size, 4 * BATCH_WORK):
+            length = min(size - done, 4 * BATCH_WORK)
+            commands = self.prepare((target,), ())
+            vk.vkCmdFillBuffer(
+                commands, target.block.buffer, target.offset + at + done, length, word
+            )
+            self.copies += 1
+            self.recorded(length)
+
+    def _begin(self) -> None:
+        if len(self._in_flight) >= _MOST_BATCHES:
+            self.wait(self._in_flight[0].epoch)
+        if self._in_flight and self.finished(self._in_flight[0].epoch):
+            batch = self._in_flight.popleft()
+        else:
+            batch = Batch(self._device, self._queue_family)
+        self._open, self._work, self._bound = batch, 0, None
+        self._commands = batch.begin()
+
+    def submit(self) -> None:
+        batch, commands = self._open, self._commands
+        if batch is None or commands is None:
+            return
+        batch.epoch = self.epoch
+        signal = struct(
+            "VkTimelineSemaphoreSubmitInfo",
+            signalSemaphoreValueCount=1,
+            pSignalSemaphoreValues=array("uint64_t", [batch.epoch]),
+        )
+        info = struct(
+            "VkSubmitInfo",
+            pNext=signal,
+            commandBufferCount=1,
+            pCommandBuffers=batch.buffers,
+            signalSemaphoreCount=1,
+            pSignalSemaphores=self._timeline,
+        )
+        # This barrier also orders the next batch after this one, and shows the host the results.
+        null, stages = ffi.NULL, _STAGES | _HOST_STAGE
+        vk.vkCmdPipelineBarrier(commands, _STAGES, stages, 0, 1, self._last, 0, null, 0, null)
+        self._in_flight.append(batch)
+        # Python raises KeyboardInterrupt just after a call. Each step is nested in the `finally`
+        # of the one before, so that a batch which has ended is always submitted and noted.
+        result = 0
+        try:
+            result = vk.vkEndCommandBuffer(commands)
+        finally:
+            self._open = self._commands = None
+            self.submitted = batch.epoch
+            self.epoch += 1
+            self.submits += 1
+            result = result or vk.vkQueueSubmit(self._queue, 1, info, null)
+        self._check(result, "submitting commands")
+
+    def finished(self, epoch: int) -> bool:
+        """Tell whether the device is done with an epoch, without waiting."""
+        if self._completed < epoch <= self.submitted:
+            result = vk.vkGetSemaphoreCounterValue(self._device, self._timeline[0], self._reading)
+            self._check(result, "reading the timeline")
+            self._completed = self._reading[0]
+        return epoch <= self._completed
+
+    def wait(self, epoch: int) -> None:
+        """Return once the device is done with an epoch. Other threads can record meanwhile."""
+        with self.lock:
+            if epoch <= self._completed:
+                return
+            if epoch > self.submitted:
+                self.submit()
+            epoch = min(epoch, self.submitted)
+        info = struct(
+            "VkSemaphoreWaitInfo",
+            semaphoreCount=1,
+            pSemaphores=self._timeline,
+            pValues=array("uint64_t", [epoch]),
+        )
+        while True:
+            result = vk.vkWaitSemaphores(self._device, info, _WAIT_NS)
+            with self.lock:
+                self._check(result, "waiting for the device")
+                if result != vk.VK_TIMEOUT:
+                    self._completed = max(self._completed, epoch)
+                    return
+
+    def _check(self, result: int, doing: str) -> None:
+        """After any failure here, recorded work is lost, and no tensor's values can be trusted."""
+        try:
+            check(result, doing)
+        except Error as error:
+            self.close(DeviceLostError, str(error))
+            raise DeviceLostError(str(error)) from None
+
+    def close(self, error: type[Error], message: str) -> None:
+        """Make every later use of the device raise."""
+        self.lock = _Closed(error, message)
+
+    def settle(self) -> None:
+        """Wait for what was submitted, if the device still works."""
+        with suppress(Error):
+            self.wait(self.submitted)
