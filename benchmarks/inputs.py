@@ -1,0 +1,20 @@
+"""The rows' inputs. They are seeded, so Kompute's worker makes the same ones for itself."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+LARGE = 16 * 2**20  # float32 elements in 64 MiB
+SQUARE = (4096, 4096)
+NCHW = (16, 4, 512, 512)
+SMALL_COUNT = 317
+
+
+def floats(shape: int | Sequence[int]) -> np.ndarray:
+    return np.random.default_rng(0).random(shape, dtype=np.float32)
+
+
+def small_arrays(count: int = SMALL_COUNT) -> list[np.ndarray]:
+    """Vectors of 16 to 1,024 float32, like the biases and scales of a model."""
+    rng = np.random.default_rng(0)
+    return [rng.random(16 << (index % 7), dtype=np.float32) for index in range(count)]

@@ -1,0 +1,1 @@
+"""The rows of the table, a file for each topic."""
