@@ -39,7 +39,8 @@ def main() -> None:
 
         # An empty cache makes the library compile from the files that it shipped.
         env = {**os.environ, "VKT_CACHE_DIR": str(folder / "cache")}
-        subprocess.run([sys.executable, "-c", SMOKE_TEST], cwd=site, env=env, check=True)
+        command = [sys.executable, "-W", "ignore::RuntimeWarning", "-c", SMOKE_TEST]
+        subprocess.run(command, cwd=site, env=env, check=True)
         print(f"{wheel.name} holds all {len(shaders)} shader files and runs")
 
 
