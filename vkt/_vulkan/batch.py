@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .api import Handle, array, check, create, ffi, struct, vk
+from .api import Handle, array, check, create, destroy, ffi, struct, vk
 
 _SETS_PER_POOL = 64
 _IMAGES_PER_POOL = 4 * _SETS_PER_POOL
@@ -37,6 +37,11 @@ class Batch:
         self._sets = 0
         check(vk.vkBeginCommandBuffer(self.buffers[0], self._begin), "vkBeginCommandBuffer")
         return self.buffers[0]
+
+    def destroy(self) -> None:
+        for pool in self._descriptor_pools:
+            destroy("DescriptorPool", self._device, pool)
+        destroy("CommandPool", self._device, self._pool)
 
     def describe(self, layout: Handle, views: Sequence[Handle]) -> Handle:
         """Return a set, as an array of one, that has these storage images as its bindings."""

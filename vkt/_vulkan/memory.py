@@ -140,9 +140,11 @@ class Heap:
                 check(vk.vkBindBufferMemory(self.device, buffer, memory, 0), "vkBindBufferMemory")
                 info = struct("VkBufferDeviceAddressInfo", buffer=buffer)
                 block.address = vk.vkGetBufferDeviceAddress(self.device, info)
-            if choice.mapped or (self._is_host and choice.type.flags & VISIBLE):
-                host = self._map(block)
-                block.host = host if choice.mapped else None
+            if choice.mapped:
+                block.host = memoryview(ffi.buffer(self._map(memory), size))
+            if self._is_host and choice.type.flags & VISIBLE and size >= 2 * _HUGE_PAGE:
+                pointer = ffi.from_buffer(block.host) if choice.mapped else self._map(memory)
+                _advise_huge_pages(int(ffi.cast("uintptr_t", pointer)), size)
             undo.pop_all()
         self.blocks += 1
         self.reserved += size
@@ -187,13 +189,11 @@ class Heap:
             return choice, memory[0]
         raise OutOfMemoryError("the driver refused the allocation")
 
-    def _map(self, block: Block) -> memoryview:
+    def _map(self, memory: Handle) -> Handle:
         pointer = ffi.new("void **")
         whole = ffi.cast("VkDeviceSize", -1)
-        check(vk.vkMapMemory(self.device, block.memory, 0, whole, 0, pointer), "vkMapMemory")
-        if self._is_host and block.size >= 2 * _HUGE_PAGE:
-            _advise_huge_pages(int(ffi.cast("uintptr_t", pointer[0])), block.size)
-        return memoryview(ffi.buffer(pointer[0], block.size))
+        check(vk.vkMapMemory(self.device, memory, 0, whole, 0, pointer), "vkMapMemory")
+        return pointer[0]
 
 
 def _advise_huge_pages(address: int, size: int) -> None:

@@ -115,6 +115,7 @@ class Runtime:
     def empty_cache(self) -> None:
         with self.stream.lock:
             self.synchronize()
+            self.stream.release()
             self.uploads.release()
             self.downloads.release()
             self._trim(0)

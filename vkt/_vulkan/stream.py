@@ -197,6 +197,11 @@ class Stream:
             result = result or vk.vkQueueSubmit(self._queue, 1, info, null)
         self._check(result, "submitting commands")
 
+    def release(self) -> None:
+        """Free the batches that are kept for reuse. The device must be idle."""
+        while self._in_flight:
+            self._in_flight.pop().destroy()
+
     def finished(self, epoch: int) -> bool:
         """Tell whether the device is done with an epoch, without waiting."""
         if self._completed < epoch <= self.submitted:
