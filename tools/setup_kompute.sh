@@ -23,7 +23,7 @@ if ! "$python" -c 'import kp' 2>/dev/null; then
         KOMPUTE_OPT_USE_BUILT_IN_PYBIND11=OFF \
         KOMPUTE_OPT_USE_BUILT_IN_VULKAN_HEADER=OFF \
         KOMPUTE_OPT_DISABLE_VULKAN_VERSION_CHECK=ON \
-        "$python" -m pip install --quiet --disable-pip-version-check 'kp==0.9.0' >&2 ||
+        "$python" -m pip install --quiet --disable-pip-version-check --use-pep517 'kp==0.9.0' >&2 ||
         die "Kompute did not build. It needs CMake, a C++ compiler, and the headers of Python," \
             "Vulkan, fmt and pybind11. To do without it: make bench KOMPUTE=no"
 fi
