@@ -110,6 +110,11 @@ def new_texture(device: Device, packing: Packing, dtype: DType) -> vTensorStorag
     return storage
 
 
+def _longest_side(limits: Limits, packing: Packing) -> int:
+    flat = packing.storage_type is StorageType.TEXTURE_2D
+    return limits.max_image_dimension_2d if flat else limits.max_image_dimension_3d
+
+
 def texture_problem(limits: Limits, packing: Packing, dtype: DType) -> Exception | None:
     """Return the error that keeps such a texture from being made, if there is one."""
     if dtype.itemsize > 4 or kind_of(dtype) == "c":
@@ -121,12 +126,15 @@ def texture_problem(limits: Limits, packing: Packing, dtype: DType) -> Exception
         return None
     extents = packing.extents
     flat = packing.storage_type is StorageType.TEXTURE_2D
-    most = limits.max_image_dimension_2d if flat else limits.max_image_dimension_3d
+    most = _longest_side(limits, packing)
     if max(extents) > most:
+        other = packing._replace(storage_type=StorageType("texture_3d" if flat else "texture_2d"))
+        fits = max(other.extents) <= _longest_side(limits, other)
+        way_out = f"'{other.storage_type.value}' or " * fits
         return LimitError(
             f"a {packing.layout.value} {packing.storage_type.value} of extents {extents} is past "
-            f"the device's max_image_dimension_{'2d' if flat else '3d'} of {most}; use another "
-            f"memory_layout, storage_type='texture_{'3d' if flat else '2d'}' or 'buffer'"
+            f"the device's max_image_dimension_{'2d' if flat else '3d'} of {most}; "
+            f"use storage_type={way_out}'buffer', or try another memory_layout"
         )
     if prod(packing.whcn) > MOST_TEXTURE_ELEMENTS:
         return LimitError(
