@@ -1,0 +1,66 @@
+"""Fixtures for the whole suite, and the rule that a validation message is a failure."""
+
+import gc
+import logging
+import zlib
+
+import numpy as np
+import pytest
+
+pytest.register_assert_rewrite("helpers")
+
+
+class _Recorder(logging.Handler):
+    """Keeps what vkt logs: with VKT_DEBUG=1, the messages of the validation layers."""
+
+    def __init__(self):
+        super().__init__(logging.WARNING)
+        self.records = []
+
+    def emit(self, record):
+        self.records.append(record)
+
+    def take(self):
+        messages = [record.getMessage() for record in self.records]
+        self.records.clear()
+        return messages
+
+
+_recorder = _Recorder()
+
+
+def pytest_configure(config):
+    config.addinivalue_line("filterwarnings", "ignore:.*software:RuntimeWarning")
+    logging.getLogger("vkt").addHandler(_recorder)
+
+
+def pytest_unconfigure():
+    logging.getLogger("vkt").removeHandler(_recorder)
+
+
+def _fail_on(messages, when):
+    if messages:
+        pytest.fail(f"vkt logged {when}:\n" + "\n".join(messages), pytrace=False)
+
+
+@pytest.fixture(scope="session")
+def _stray_messages():
+    # A fixture's failure reaches the exit status from an xdist worker too; a hook's does not.
+    messages = []
+    yield messages
+    gc.collect()
+    _fail_on(messages + _recorder.take(), "outside any test")
+
+
+@pytest.fixture(autouse=True)
+def validation_records(_stray_messages):
+    """The list of records logged during this test, which fails unless it ends up empty."""
+    _stray_messages.extend(_recorder.take())
+    yield _recorder.records
+    _fail_on(_recorder.take(), "during the test")
+
+
+@pytest.fixture
+def rng(request):
+    """A generator seeded by the test's name, so that a failure repeats when run alone."""
+    return np.random.default_rng(zlib.crc32(request.node.name.encode()))
