@@ -15,7 +15,7 @@
 #endif
 
 layout(local_size_x_id = 0) in;
-layout(constant_id = 1) const bool PARAMS_IN_BLOCK = false;
+layout(constant_id = 1) const int PARAM_COUNT = 1;
 
 // The includes that are read once for each operand add its name to theirs: load becomes load_a.
 #define PASTE(left, right) left##right
@@ -27,10 +27,22 @@ layout(constant_id = 1) const bool PARAMS_IN_BLOCK = false;
 layout(push_constant) uniform Push { uint words[32]; } push;
 layout(buffer_reference, buffer_reference_align = 4) readonly buffer Block { uint words[]; };
 
-uint param(int i) {
-    if (PARAMS_IN_BLOCK) return Block(uvec2(push.words[0], push.words[1])).words[i];
-    return push.words[i & 31];
+uint params[PARAM_COUNT];
+
+// They are read once, before main. A branch at each use costs SwiftShader's compiler many seconds.
+bool read_params() {
+    if (PARAM_COUNT > 32) {
+        Block block = Block(uvec2(push.words[0], push.words[1]));
+        [[unroll]] for (int i = 0; i < PARAM_COUNT; i++) params[i] = block.words[i];
+    } else {
+        [[unroll]] for (int i = 0; i < PARAM_COUNT; i++) params[i] = push.words[i & 31];
+    }
+    return true;
 }
+bool params_are_read = read_params();
+
+// `i` should be known once loops are unrolled, so that `params` stays in registers.
+uint param(int i) { return params[min(i, PARAM_COUNT - 1)]; }
 
 // Divide by the parameter at `i`, which is followed by its reciprocal, floor((2^32 - 1) / divisor).
 // The estimate is at most one short, for every 32-bit n.

@@ -1,5 +1,16 @@
 """The errors that are vkt's own. Bad shapes, axes and indices raise NumPy's."""
 
+import sys
+import warnings
+
+
+def warn(message: str, category: type[Warning]) -> None:
+    """Warn at the user's line, however deep in vkt this is."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("vkt."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
 
 class Error(Exception):
     """Base of vkt's errors."""

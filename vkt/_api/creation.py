@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
+from numpy import ndarray
 
 from .._dtypes import KNOWN, DTypeLike, as_dtype, float32
 from .._kernels.operand import allocate
-from .._kernels.transfer import upload
+from .._kernels.transfer import upload, uploaded
 from .._layout.geometry import SizesLike
 from .._layout.kinds import MemoryLayout, StorageType
+from .._storage.host import SMALL_BYTES
 from .._tensor.copies import converted, fresh_geometry
 from .._tensor.host_values import host_array
 from .._tensor.tensor import vTensor, wrap
@@ -34,6 +35,15 @@ def asarray(
     that needs no change is returned itself, unless `copy` is true. Host values are always copied,
     and may be changed as soon as this returns.
     """
+    if (
+        type(obj) is ndarray
+        and obj.nbytes <= SMALL_BYTES
+        and (found := KNOWN.get(obj.dtype)) is not None
+        and (dtype is None or dtype is found)
+        and storage_type is memory_layout is None
+        and copy is not False
+    ):
+        return wrap(uploaded(find_device(device), obj, found))
     if isinstance(obj, vTensor):
         result = converted(
             obj._operand,
@@ -46,11 +56,7 @@ def asarray(
         return obj._same_or_new(result)
     if copy is False:
         raise ValueError("copy=False, but host values reach a device only as a copy")
-    # Models have hundreds of small inputs, so a plain array skips all of the reading.
-    wanted = None if dtype is None else as_dtype(dtype)
-    found = KNOWN.get(obj.dtype) if type(obj) is np.ndarray else None
-    if found is None or (wanted is not None and wanted is not found):
-        obj, found = host_array(obj, wanted)
+    obj, found = host_array(obj, None if dtype is None else as_dtype(dtype))
     geometry = fresh_geometry(obj.shape, storage_type, memory_layout)
     operand = allocate(find_device(device), geometry, found, for_host=True)
     upload(operand, obj)

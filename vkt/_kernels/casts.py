@@ -44,9 +44,9 @@ def _from_integer(bits: str, source: DType, target: DType) -> str:
     wide = _wide(bits, source)
     if kind_of(target) != "f":
         return _narrow(wide, target)
-    # Through float32 only where that does not round twice.
-    if source.itemsize <= 2 and target.itemsize <= 4 or source.itemsize == 4 and target == float32:  # noqa: RUF021
-        value = f"float({'int' if signed else 'uint'}({wide}.x))"
+    # Through float32 only where that rounds once. SwiftShader's own uint32 conversion rounds twice.
+    if (source.itemsize <= 2 and target.itemsize <= 4) or (source, target) == (int32, float32):
+        value = f"float(int({wide}.x))"
         return cast(f"floatBitsToUint({value})", float32, target)
     return _to_float(f"from_integer({wide}, {str(signed).lower()})", target)
 

@@ -10,7 +10,6 @@ from .._dtypes import DType
 from .._vulkan.pipelines import Pipeline
 from .._vulkan.runtime import Runtime
 from .operand import Form
-from .plan import in_block
 from .tuning import tuning_for
 
 
@@ -102,7 +101,7 @@ class Interface:
         """Compile and specialize. The kernel's own `constants` have the ids from 2 on."""
         spirv, compiled = compile_glsl(source)
         runtime.shaders_compiled += compiled
-        values = (workgroup, in_block(self.slots, words), *constants)
+        values = (workgroup, self.slots.size // 4 + len(words), *constants)
         return runtime.pipelines.get(spirv, tuple(map(int, values)), self.images)
 
 

@@ -67,7 +67,7 @@ def allocate(
     if geometry.packing:
         storage = new_texture(device, geometry.packing, dtype)
     else:
-        storage = new_buffer(device, prod(geometry.sizes) * dtype.itemsize, for_host=for_host)
+        storage = new_buffer(device, prod(geometry.sizes) * dtype.itemsize, for_host)
     return _new(Operand, (storage, geometry, dtype))
 
 

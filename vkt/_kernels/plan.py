@@ -72,7 +72,7 @@ class Dispatch:
         self._params, self._push = runtime.constants(slots.size + 4 * len(words))
         Struct(f"<{len(words)}I").pack_into(self._params, slots.size, *(w % 2**32 for w in words))
         self._block_address = None
-        if in_block(slots, words):
+        if len(self._params) > PUSH_BYTES:
             self._block_address, self._push = runtime.constants(_ADDRESS.size)
         rows = -(-groups // runtime.limits.max_workgroup_count[0])
         self._groups = -(-groups // rows), rows
@@ -104,11 +104,6 @@ class Dispatch:
         runtime.stream.dispatch(
             self._pipeline, self._push, self._groups, writes, reads, views, self._work
         )
-
-
-def in_block(slots: Struct, words: Sequence[int]) -> bool:
-    """Tell whether the parameters are too many for push constants."""
-    return slots.size + 4 * len(words) > PUSH_BYTES
 
 
 def _first_byte(operand: Any, start: int) -> int:

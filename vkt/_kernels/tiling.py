@@ -120,6 +120,8 @@ def _tile_shape(loop: Loop, items: Sequence[Item], tuning: Tuning) -> tuple[int,
     while side * side * widest > _MOST_TILE_BYTES:
         side //= 2
     # A short axis, such as an image's three channels, goes into the tile whole.
+    if (short := min(axis.size for axis in loop.axes[:2])) <= LANES:
+        side = min(max(2 * tuning.row_bytes // (short * widest), LANES), _MOST_ROW_ELEMENTS)
     x, y = (n if n <= LANES else min(side, max(n & -n, n // 8, 4)) for n, _ in loop.axes[:2])
     return x if x <= LANES else _power_of_two(x), y if y <= LANES else _power_of_two(y)
 

@@ -4,19 +4,30 @@ from __future__ import annotations
 
 import numpy as np
 
-from .._dtypes import Array, DType
+from .._dtypes import DOUBLES, Array, DType
 from .._layout.geometry import Geometry, is_row_major, row_major
 from .._layout.indexing import slabs
 from .._layout.views import broadcast_value, part, permute
 from .._storage import host
+from .._vulkan.device import Device
 from .copy import contiguous, copy
 from .mapping import check_writable
-from .operand import Operand, scratch
+from .operand import Operand, check_dtype, scratch
 
 # The most that passes through a temporary at once.
 SLAB_BYTES = 64 << 20
 # NumPy reorders fewer elements than this faster than a dispatch can.
 _HOST_REORDERS = 1 << 16
+
+_new = tuple.__new__
+
+
+def uploaded(device: Device, array: Array, dtype: DType) -> Operand:
+    """Return a new row-major buffer of a small array that has the dtype already."""
+    if dtype in DOUBLES:
+        check_dtype(device, dtype)
+    geometry = row_major(array.shape)
+    return _new(Operand, (host.new_buffer_of(device, array), geometry, dtype))
 
 
 def upload(target: Operand, array: Array) -> None:
@@ -91,8 +102,7 @@ def between_devices(target: Operand, source: Operand) -> None:
 
 def _carrier(target: DType, source: DType) -> DType:
     """Return the dtype that crosses the host: the narrower, which both devices are sure to have."""
-    doubles = ("float64", "complex128")
-    return min(source, target, key=lambda dtype: (dtype.name in doubles, dtype.itemsize))
+    return min(source, target, key=lambda dtype: (dtype in DOUBLES, dtype.itemsize))
 
 
 def _is_plain(geometry: Geometry) -> bool:

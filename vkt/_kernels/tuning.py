@@ -34,7 +34,7 @@ CPU = Tuning(
     simple_below=4096,
     row_bytes=32,
     tile_side=8,
-    block=(8, 8),
+    block=(2, 64),
     shared_tiles=False,
     wide_lanes=True,
 )

@@ -8,12 +8,31 @@ import numpy as np
 
 from .._dtypes import Array, DType
 from .._layout.indexing import slabs
+from .._vulkan.device import Device
 from .._vulkan.memory import Span
 from .._vulkan.staging import CHUNK, CHUNKS
-from .storage import vTensorStorage
+from .storage import new_buffer, vTensorStorage
 
 # Staging this much would wait for the device anyway, so waiting first saves a copy.
 _WORTH_A_WAIT = CHUNK * CHUNKS
+# Up to here, copying an array twice costs less than describing its destination to NumPy.
+SMALL_BYTES = 1 << 14
+
+
+def new_buffer_of(device: Device, array: Array) -> vTensorStorage:
+    """Return a buffer of a small array's bytes, row-major. Models have hundreds of such inputs."""
+    data = array.tobytes()
+    nbytes = len(data)
+    storage = new_buffer(device, nbytes, True)
+    runtime, span = storage._runtime, storage._span
+    host = span.block.host
+    if host is None or span.used > runtime.stream.completed:
+        write(storage, 0, array, array.dtype)
+    else:
+        at = span.offset
+        host[at : at + nbytes] = data
+        runtime.bytes_uploaded += nbytes
+    return storage
 
 
 def write(storage: vTensorStorage, at: int, array: Array, dtype: DType) -> None:

@@ -73,19 +73,17 @@ class vTensorStorage:
         raise TypeError("a vTensorStorage cannot be pickled or copied")
 
 
-def new_buffer(device: Device, nbytes: int, *, for_host: bool = False) -> vTensorStorage:
+def new_buffer(device: Device, nbytes: int, for_host: bool = False) -> vTensorStorage:
     """Allocate a buffer; `for_host` says that the host is about to write it."""
     runtime = device._runtime
     stream = runtime.stream
-    if nbytes > runtime.limits.max_allocation_size:
-        runtime.heap.check_size(nbytes)
     with stream.lock:
         storage = _new(vTensorStorage)
         storage._device = device
         storage._runtime = runtime
         storage._length = nbytes
         storage._image = storage._texture = None
-        storage._span = runtime.buffers.take(nbytes, stream.finished if for_host else None)
+        storage._span = runtime.buffers.take(nbytes, stream if for_host else None)
     return storage
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.exceptions import ComplexWarning
 
 from .._dtypes import DOUBLES, KNOWN, Array, DType, as_dtype
-from .._errors import UnsupportedError
+from .._errors import UnsupportedError, warn
 from .base import Described
 
 
@@ -34,8 +33,7 @@ def host_array(value: Any, dtype: DType | None) -> tuple[Array, DType]:
 def warn_if_complex_is_lost(source: DType, target: DType) -> bool:
     lost = source.kind == "c" and target.kind not in "cb"
     if lost:
-        message = "Casting complex values to real discards the imaginary part"
-        warnings.warn(message, ComplexWarning, stacklevel=4)
+        warn("Casting complex values to real discards the imaginary part", ComplexWarning)
     return lost
 
 

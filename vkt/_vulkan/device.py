@@ -5,11 +5,10 @@ from __future__ import annotations
 import atexit
 import os
 import threading
-import warnings
 from functools import cached_property
 from typing import NoReturn, TypeAlias
 
-from .._errors import Error, NoDeviceError
+from .._errors import Error, NoDeviceError, warn
 from .capabilities import Features, Limits, Memory, restrict
 from .instance import instance
 from .memory import tensor_choices
@@ -157,11 +156,10 @@ class _Registry:
     def warn_once(self, physical: PhysicalDevice) -> None:
         if not self.warned:
             self.warned = True
-            warnings.warn(
+            warn(
                 f"vkt found no GPU, and runs on the software device {physical.name}, which is "
                 "slow. `vkt info` shows what is missing; VKT_TARGET=software silences this.",
                 RuntimeWarning,
-                stacklevel=4,
             )
 
     def refuse_forked(self) -> None:

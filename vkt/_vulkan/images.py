@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 from .api import Handle, check, create, destroy, struct, vk
@@ -15,6 +15,7 @@ _COLOR = 1  # VK_IMAGE_ASPECT_COLOR_BIT
 _WHOLE = (_COLOR, 0, 1, 0, 1)  # VkImageSubresourceRange
 _LAYER = (_COLOR, 0, 0, 1)  # VkImageSubresourceLayers
 _ORIGIN = (0, 0, 0)
+_UNDEFINED, _GENERAL, _SOURCE, _TARGET = 0, 1, 6, 7  # VkImageLayout; the last two for transfers
 
 
 class Image(NamedTuple):
@@ -25,7 +26,7 @@ class Image(NamedTuple):
 
 
 class Images:
-    """All images stay in the general layout. Callers hold the stream's lock, except to `retire`."""
+    """Images rest in the general layout. Callers hold the stream's lock, except to `retire`."""
 
     def __init__(self, device: Handle, stream: Stream, take: Callable[[Handle], Span]) -> None:
         self._device, self._stream, self._take = device, stream, take
@@ -69,14 +70,15 @@ class Images:
             undo.pop_all()
         image = Image(handle, view, span, extents)
         try:
-            self._enter_general_layout(image)
+            self._change_layout(image, _UNDEFINED, _GENERAL)
+            self._stream.recorded(0)
         except BaseException:
             self.retire(image)
             raise
         return image
 
-    def _enter_general_layout(self, image: Image) -> None:
-        # The barrier also orders the image after whatever had its memory before.
+    def _change_layout(self, image: Image, old: int, new: int) -> None:
+        # This writes the image, so its barrier also orders it after all that used the memory.
         self._stream.prepare((), ())
         image.span.used = image.span.written = self._stream.epoch
         self._stream.barrier(
@@ -84,15 +86,14 @@ class Images:
                 "VkImageMemoryBarrier",
                 srcAccessMask=ACCESSES,
                 dstAccessMask=ACCESSES,
-                oldLayout=vk.VK_IMAGE_LAYOUT_UNDEFINED,
-                newLayout=vk.VK_IMAGE_LAYOUT_GENERAL,
+                oldLayout=old,
+                newLayout=new,
                 srcQueueFamilyIndex=0xFFFFFFFF,  # VK_QUEUE_FAMILY_IGNORED
                 dstQueueFamilyIndex=0xFFFFFFFF,
                 image=image.handle,
                 subresourceRange=_WHOLE,
             )
         )
-        self._stream.recorded(0)
 
     def retire(self, image: Image) -> None:
         """Let the memory go at once, and the handles once the last command has run."""
@@ -106,26 +107,34 @@ class Images:
             destroy("Image", self._device, image.handle)
 
     def from_buffer(self, target: Image, source: Span, at: int) -> None:
-        commands = self._stream.prepare((target.span,), (source,))
         region = [(source.offset + at, 0, 0, _LAYER, _ORIGIN, target.extents)]
-        layout = vk.VK_IMAGE_LAYOUT_GENERAL
-        vk.vkCmdCopyBufferToImage(commands, source.block.buffer, target.handle, layout, 1, region)
-        self._copied(target)
+        with self._transfer(target.span, source, [(target, _TARGET)]) as commands:
+            vk.vkCmdCopyBufferToImage(
+                commands, source.block.buffer, target.handle, _TARGET, 1, region
+            )
 
     def to_buffer(self, target: Span, at: int, source: Image) -> None:
-        commands = self._stream.prepare((target,), (source.span,))
         region = [(target.offset + at, 0, 0, _LAYER, _ORIGIN, source.extents)]
-        layout = vk.VK_IMAGE_LAYOUT_GENERAL
-        vk.vkCmdCopyImageToBuffer(commands, source.handle, layout, target.block.buffer, 1, region)
-        self._copied(source)
+        with self._transfer(target, source.span, [(source, _SOURCE)]) as commands:
+            vk.vkCmdCopyImageToBuffer(
+                commands, source.handle, _SOURCE, target.block.buffer, 1, region
+            )
 
     def copy(self, target: Image, source: Image) -> None:
-        commands = self._stream.prepare((target.span,), (source.span,))
         region = [(_LAYER, _ORIGIN, _LAYER, _ORIGIN, source.extents)]
-        layout = vk.VK_IMAGE_LAYOUT_GENERAL
-        vk.vkCmdCopyImage(commands, source.handle, layout, target.handle, layout, 1, region)
-        self._copied(source)
+        layouts = [(target, _TARGET), (source, _SOURCE)]
+        with self._transfer(target.span, source.span, layouts) as commands:
+            vk.vkCmdCopyImage(commands, source.handle, _SOURCE, target.handle, _TARGET, 1, region)
 
-    def _copied(self, image: Image) -> None:
+    @contextmanager
+    def _transfer(
+        self, written: Span, read: Span, layouts: list[tuple[Image, int]]
+    ) -> Iterator[Handle]:
+        """Give the command buffer, with the images in their best layouts for one transfer."""
+        with ExitStack() as restore:
+            for image, layout in layouts:
+                self._change_layout(image, _GENERAL, layout)
+                restore.callback(self._change_layout, image, layout, _GENERAL)
+            yield self._stream.prepare((written,), (read,))
         self._stream.copies += 1
-        self._stream.recorded(2 * image.span.size)
+        self._stream.recorded(2 * layouts[0][0].span.size)

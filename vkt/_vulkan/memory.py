@@ -113,13 +113,6 @@ class Heap:
         self.reserved = 0
         self._is_host = is_host
 
-    def check_size(self, size: int) -> None:
-        if size > self.limits.max_allocation_size:
-            raise LimitError(
-                f"{size:,} bytes are past the device's max_allocation_size of "
-                f"{self.limits.max_allocation_size:,}; split the tensor or use a smaller dtype"
-            )
-
     def allocate(self, size: int, choices: Sequence[Choice], *, for_images: bool = False) -> Block:
         """Return a block of the first memory type that has room."""
         if self.blocks >= self.limits.max_allocation_count:
@@ -132,6 +125,11 @@ class Heap:
                 needs = struct("VkMemoryRequirements")
                 vk.vkGetBufferMemoryRequirements(self.device, buffer, needs)
                 needed, allowed = needs.size, needs.memoryTypeBits
+            if needed > self.limits.max_allocation_size:
+                raise LimitError(
+                    f"{size:,} bytes and the driver's padding are past the device's "
+                    f"max_allocation_size of {self.limits.max_allocation_size:,}; split the tensor"
+                )
             fitting = [choice for choice in choices if allowed >> choice.type.number & 1]
             choice, memory = self._allocate_memory(needed, fitting, addressed=not for_images)
             undo.callback(vk.vkFreeMemory, self.device, memory, ffi.NULL)

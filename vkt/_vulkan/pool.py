@@ -6,7 +6,9 @@ from bisect import bisect_left, insort
 from collections import defaultdict, deque
 from collections.abc import Callable
 
+from .._errors import LimitError
 from .memory import Block, Span
+from .stream import Stream
 
 # No device needs a buffer's offset aligned to more.
 ALIGNMENT = 256
@@ -14,6 +16,7 @@ ALIGNMENT = 256
 _OWN_BLOCK = 16 << 20
 # Shared blocks double from the first size to the last, so that small programs stay small.
 _FIRST_BLOCK, _LAST_BLOCK = 2 << 20, 64 << 20
+_MOST_RECENT = 4096
 
 
 class Pool:
@@ -28,6 +31,7 @@ class Pool:
         self._alignment = max(alignment, ALIGNMENT)
         self._largest = largest
         self._queues: defaultdict[int, deque[Span]] = defaultdict(deque)
+        self._recent: dict[int, tuple[int, deque[Span]]] = {}  # each request's size and queue
         self._handed_out = 0  # bytes, with those in the queues
         self._shared = 0  # bytes of shared blocks
         # Each gap is here three times: by size for best fit, and by either end for merging.
@@ -39,21 +43,34 @@ class Pool:
     def in_use(self) -> int:
         return self._handed_out - sum(size * len(queue) for size, queue in self._queues.items())
 
-    def take(self, nbytes: int, finished: Callable[[int], bool] | None = None) -> Span:
-        """Return a span. With `finished`, prefer one that the device is done with."""
-        # Sixteen size classes to each doubling waste at most 1/16.
-        step = max(self._alignment, 1 << nbytes.bit_length() >> 5)
-        size = min(nbytes + -nbytes % step or step, self._largest)
-        queue = self._queues[size]
+    def take(self, nbytes: int, idle_in: Stream | None = None) -> Span:
+        """Return a span; for the host to write, preferably one that is `idle_in` the stream."""
+        size, queue = self._recent.get(nbytes) or self._classify(nbytes)
         if queue:
-            if finished is None or size >= _OWN_BLOCK:
+            if idle_in is None or size >= _OWN_BLOCK:
                 return queue.pop()
-            if finished(queue[0].used):
+            if queue[0].used <= idle_in.completed or idle_in.finished(queue[0].used):
                 return queue.popleft()
         span = Span(self._grow(size), 0, size) if size >= _OWN_BLOCK else self._carve(size)
         span.home = queue
         self._handed_out += size
         return span
+
+    def _classify(self, nbytes: int) -> tuple[int, deque[Span]]:
+        if nbytes > self._largest:
+            raise LimitError(
+                f"{nbytes:,} bytes are past the device's max_allocation_size of "
+                f"{self._largest:,}; split the tensor or use a smaller dtype"
+            )
+        # Sixteen size classes to each doubling waste at most 1/16.
+        step = max(self._alignment, 1 << nbytes.bit_length() >> 5)
+        size = nbytes + -nbytes % step or step
+        if size >= self._largest:
+            size = min(nbytes + -nbytes % self._alignment, self._largest)
+        if len(self._recent) >= _MOST_RECENT:
+            self._recent.clear()
+        self._recent[nbytes] = size, self._queues[size]
+        return self._recent[nbytes]
 
     def _carve(self, size: int) -> Span:
         if not self._gaps or self._gaps[-1][0] < size:

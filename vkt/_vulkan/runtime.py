@@ -61,7 +61,6 @@ class Runtime:
         self._most_cached = min(physical.memory_size // 4, 1 << 30)
 
     def _take_for_image(self, needs: Handle) -> Span:
-        self.heap.check_size(needs.size)
         allowed, alignment = key = needs.memoryTypeBits, needs.alignment
         if key not in self._pools:
             choices = [c for c in image_choices(self.physical) if allowed >> c.type.number & 1]

@@ -56,7 +56,7 @@ class Stream:
         self.epoch = 1
         self.dispatches = self.copies = self.barriers = self.submits = 0
         self._device, self._queue, self._queue_family = device, queue, queue_family
-        self.submitted = self._completed = 0
+        self.submitted = self.completed = 0
         timeline = struct("VkSemaphoreTypeCreateInfo", semaphoreType=vk.VK_SEMAPHORE_TYPE_TIMELINE)
         self._timeline = array("VkSemaphore", [create("Semaphore", device, pNext=timeline)])
         self._reading = ffi.new("uint64_t *")
@@ -204,20 +204,22 @@ class Stream:
 
     def finished(self, epoch: int) -> bool:
         """Tell whether the device is done with an epoch, without waiting."""
-        if self._completed < epoch <= self.submitted:
+        if self.completed < epoch <= self.submitted:
             result = vk.vkGetSemaphoreCounterValue(self._device, self._timeline[0], self._reading)
             self._check(result, "reading the timeline")
-            self._completed = self._reading[0]
-        return epoch <= self._completed
+            self.completed = self._reading[0]
+        return epoch <= self.completed
 
     def wait(self, epoch: int) -> None:
         """Return once the device is done with an epoch. Other threads can record meanwhile."""
         with self.lock:
-            if epoch <= self._completed:
+            if epoch <= self.completed:
                 return
             if epoch > self.submitted:
                 self.submit()
-            epoch = min(epoch, self.submitted)
+            # Wait for a value that is signalled as such: some validation layers hang on any other.
+            signalled = (batch.epoch for batch in self._in_flight if batch.epoch >= epoch)
+            epoch = next(signalled, self.submitted)
         info = struct(
             "VkSemaphoreWaitInfo",
             semaphoreCount=1,
@@ -229,7 +231,7 @@ class Stream:
             with self.lock:
                 self._check(result, "waiting for the device")
                 if result != vk.VK_TIMEOUT:
-                    self._completed = max(self._completed, epoch)
+                    self.completed = max(self.completed, epoch)
                     return
 
     def _check(self, result: int, doing: str) -> None:
