@@ -5,7 +5,8 @@
 //   T_BITS    the type of an element's bits: uint (zero-extended), uvec2 or uvec4
 //   T_PARAM   its first parameter: a buffer's address, a texture's packing, a scalar's bits
 //   T_WRITTEN 1 if the shader stores to it
-//   T_KIND    BUFFER, TEXTURE_2D, TEXTURE_3D or SCALAR; a texture also has T_BINDING and T_FORMAT
+//   T_KIND    BUFFER, TEXTURE_2D, TEXTURE_3D, SCALAR or COUNTER;
+//             a texture also has T_BINDING and T_FORMAT
 //
 // Elements are named by position (see Geometry). It gives:
 //
@@ -22,6 +23,7 @@
 #define TEXTURE_2D 1
 #define TEXTURE_3D 2
 #define SCALAR 3
+#define COUNTER 4
 
 #if T_KIND == BUFFER
 
@@ -59,6 +61,14 @@ uvec4 NAMED(load_chunk_)(uint position, int count) {
 }
 
 T_BITS NAMED(load_)(uint position) { return T_BITS(NAMED(load_chunk_)(position, 1)); }
+
+#elif T_KIND == COUNTER
+
+uvec2 NAMED(load_)(uint position) { return address(T_PARAM, position); }
+
+uvec4 NAMED(load_chunk_)(uint position, int count) {
+    return uvec4(NAMED(load_)(position), NAMED(load_)(position + 1u));
+}
 
 #else
 

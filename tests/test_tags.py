@@ -11,8 +11,8 @@ import vkt
 from vkt._kernels import tuning
 from vkt._vulkan.api import ffi, vk
 
-# Shader, ImageQuery and PhysicalStorageBufferAddresses.
-BASELINE_CAPABILITIES = {1, 50, 5347}
+# Shader, ImageQuery, SignedZeroInfNanPreserve (no feature) and PhysicalStorageBufferAddresses.
+BASELINE_CAPABILITIES = {1, 50, 4466, 5347}
 
 
 class Watching(Wrapper):

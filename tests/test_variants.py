@@ -114,6 +114,7 @@ def test_transfers_cut_into_slabs(rng, monkeypatch, placement):
 @pytest.mark.parametrize("tag", [None, "staged"])
 def test_parameters_past_the_push_constants_go_into_a_block(rng, tag):
     device, host = device_with(tag), random_array(rng, (2,) * 12, "i4")
+    device._runtime.plans.clear()
     result = vkt.asarray(host, device=device).T.contiguous()
     assert list(device._runtime.plans.values())[-1][0]._block_address is not None
     assert_same(result, host.T)

@@ -26,7 +26,8 @@ _compiled: dict[str, bytes] = {}
 
 
 def find() -> str | None:
-    return shutil.which("glslang") or shutil.which("glslangValidator")
+    program = shutil.which("glslang") or shutil.which("glslangValidator")
+    return program and str(Path(program).absolute())
 
 
 def version(program: str) -> str:
@@ -64,7 +65,7 @@ def _compile(program: str, source: str) -> bytes:
     import tempfile  # a warm cache needs neither this nor subprocess, and both are slow to import
 
     with tempfile.TemporaryDirectory(prefix="vkt-") as folder:
-        output = Path(folder, "shader.spv")
+        output = Path(folder, "shader.spv").absolute()
         command = [program, "--stdin", *_FLAGS, f"-I{SHADERS}", "-o", os.fspath(output)]
         status, messages = _run(command, source)
         if status or not output.exists():
@@ -76,7 +77,10 @@ def _run(command: list[str], text: str) -> tuple[int, str]:
     import subprocess
 
     try:
-        done = subprocess.run(command, input=text.encode(), capture_output=True, check=False)
+        # glslang looks for includes in its working directory first, so that is never the user's.
+        done = subprocess.run(
+            command, input=text.encode(), capture_output=True, check=False, cwd=SHADERS
+        )
     except OSError as error:
         raise CompileError(f"cannot run {command[0]}: {error}") from None
     return done.returncode, (done.stdout + done.stderr).decode(errors="replace").strip()

@@ -11,7 +11,7 @@ from .._layout.packing import LANES, Packing
 from .._layout.views import broadcast_value
 from .._vulkan.runtime import Runtime
 from .casts import cast
-from .mapping import Formula, loop_over, plan_map
+from .mapping import MEDIUM, Formula, loop_over, plan_map
 from .operand import Form, Operand, Scalar, scratch
 from .plan import BufferCopy, BufferFill, ImageCopy, Plan, Step, launch, planned
 
@@ -73,7 +73,7 @@ def _plan_copy(runtime: Runtime, target: Form, source: Form) -> Plan:
     if loop is None:
         return ()
     if target[1] != source[1]:
-        formula = Formula(f"return {cast('x0', source[1], target[1])};", ("cast.glsl",))
+        formula = Formula(f"return {cast('x0', source[1], target[1])};", ("cast.glsl",), MEDIUM)
         return plan_map(runtime, formula, (target, source), loop)
     packings = [geometry and geometry.packing for geometry, _ in (target, source)]
     if step := _transfer_command(loop, packings[0], packings[1], target[1].itemsize):

@@ -9,7 +9,7 @@ from .._compiler.glslang import compile_glsl
 from .._dtypes import DType
 from .._vulkan.pipelines import Pipeline
 from .._vulkan.runtime import Runtime
-from .operand import Form
+from .operand import COUNT, Form
 from .tuning import tuning_for
 
 
@@ -45,7 +45,11 @@ class Interface:
                 "T_BYTES": dtype.itemsize,
                 "T_BITS": bits_type(dtype),
                 "T_WRITTEN": int(number < outputs),
-                "T_KIND": "SCALAR" if geometry is None else "BUFFER",
+                "T_KIND": "SCALAR"
+                if geometry is None
+                else "COUNTER"
+                if dtype is COUNT
+                else "BUFFER",
                 "T_PARAM": Struct("<" + "".join(codes[:number])).size // 4,
             }
             if geometry is not None and (packing := geometry.packing):
@@ -72,6 +76,8 @@ class Interface:
             "HAS_INT64": tuning_for(runtime).wide_lanes,
             "HAS_STORAGE_8BIT": runtime.features.storage_8bit and 1 in self._sizes,
             "HAS_STORAGE_16BIT": runtime.features.storage_16bit and 2 in self._sizes,
+            "KEEPS_SPECIALS_32": 32 in runtime.physical.keeps_specials,
+            "KEEPS_SPECIALS_64": 64 in runtime.physical.keeps_specials and runtime.features.float64,
         }
         return [
             "#version 450",

@@ -22,6 +22,10 @@ from .tuning import tuning_for
 MOST_ELEMENTS = 2**26
 MOST_REACH = 2**31
 
+# How much a formula does for each element, in units of the time to move it. A tile repeats the
+# formula's code for each of its elements, so heavier ones get smaller tiles.
+LIGHT, MEDIUM, HEAVY = 1, 2, 8
+
 _SCALAR = Geometry((), ())
 
 
@@ -30,6 +34,7 @@ class Formula(NamedTuple):
 
     body: str
     includes: tuple[str, ...] = ()
+    weight: int = LIGHT
 
 
 def loop_over(forms: Sequence[Form]) -> Loop | None:
@@ -67,6 +72,10 @@ def plan_map(runtime: Runtime, formula: Formula, forms: Sequence[Form], loop: Lo
     interface = Interface(names, forms)
     items = [Item(dtype.itemsize, geometry and geometry.packing) for geometry, dtype in forms]
     tuning = tuning_for(runtime)
+    if formula.weight >= HEAVY:
+        tuning = tuning._replace(simple_below=MOST_ELEMENTS + 1)
+    elif formula.weight >= MEDIUM:
+        tuning = tuning._replace(tile_side=4, row_bytes=16)
     moved = sum(dtype.itemsize for geometry, dtype in forms if geometry is not None)
     plan = []
     for piece, shifts in pieces(loop, items):
@@ -83,7 +92,7 @@ def plan_map(runtime: Runtime, formula: Formula, forms: Sequence[Form], loop: Lo
                 groups=count if tiles.shared else -(-count // tuning.workgroup),
                 shifts=shifts,
                 outputs=1,
-                work=piece.size * moved,
+                work=piece.size * moved * formula.weight,
             )
             plan.append(dispatch)
     return plan

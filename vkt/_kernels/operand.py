@@ -5,7 +5,9 @@ from __future__ import annotations
 from math import prod
 from typing import NamedTuple, TypeAlias
 
-from .._dtypes import DOUBLES, DType
+import numpy as np
+
+from .._dtypes import DOUBLES, DType, int64
 from .._errors import UnsupportedError
 from .._layout.geometry import Geometry, Sizes, row_major
 from .._storage.storage import new_buffer, new_texture, vTensorStorage
@@ -46,7 +48,24 @@ class Scalar(NamedTuple):
         return None, self.dtype
 
 
-Input: TypeAlias = "Operand | Scalar"
+class Counter(NamedTuple):
+    """An int64 input with no memory behind it: each element's value is its position."""
+
+    geometry: Geometry
+
+    @property
+    def dtype(self) -> DType:
+        return int64
+
+    @property
+    def form(self) -> Form:
+        return self.geometry._replace(offset=self.geometry.offset % PLAN_PERIOD), COUNT
+
+
+# What a counter's form has in place of a dtype.
+COUNT: DType = np.dtype([("count", int64)])
+
+Input: TypeAlias = "Operand | Scalar | Counter"
 # All that a plan may depend on: a geometry (None for a scalar) and a dtype.
 Form: TypeAlias = "tuple[Geometry | None, DType]"
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from .._vulkan.pipelines import PUSH_BYTES, Pipeline
 from .._vulkan.runtime import Runtime
-from .operand import PLAN_PERIOD, Scalar
+from .operand import COUNT, PLAN_PERIOD, Counter, Operand, Scalar
 
 _MOST_PLANS = 4096
 _ADDRESS = Struct("<Q")
@@ -80,8 +80,8 @@ class Dispatch:
     def record(self, runtime: Runtime, operands: Sequence[Any]) -> None:
         slots, spans, views = [], [], []
         for operand, shift in zip(operands, self._shifts):  # noqa: B905 - strict= is slow
-            if type(operand) is Scalar:
-                slots.append(operand[0])
+            if type(operand) is not Operand:
+                slots.append(operand[0] if type(operand) is Scalar else _count(operand, shift))
                 continue
             storage, geometry, dtype = operand
             span = storage._span
@@ -104,6 +104,11 @@ class Dispatch:
         runtime.stream.dispatch(
             self._pipeline, self._push, self._groups, writes, reads, views, self._work
         )
+
+
+def _count(counter: Counter, shift: int) -> int:
+    """Return what a counter's positions are added to."""
+    return ((counter.geometry.offset & -PLAN_PERIOD) + shift // COUNT.itemsize) % 2**64
 
 
 def _first_byte(operand: Any, start: int) -> int:

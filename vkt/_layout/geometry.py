@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, SupportsIndex, TypeAlias
 
 from numpy.exceptions import AxisError
 
-from .kinds import PACKED_AXIS, MemoryLayout, StorageType
+from .kinds import LAYOUTS, PACKED_AXIS, MemoryLayout, StorageType
 from .packing import Packing
 
 MAX_RANK = 32
@@ -139,5 +139,4 @@ def _has_strides(geometry: Geometry, wanted: Sizes) -> bool:
 
 def layout_of(geometry: Geometry) -> MemoryLayout | None:
     """Return a texture's packing, or the first layout in which a buffer's view is dense."""
-    order = MemoryLayout.WIDTH_PACKED, MemoryLayout.CHANNELS_PACKED, MemoryLayout.HEIGHT_PACKED
-    return next((layout for layout in order if has_layout(geometry, layout)), None)
+    return next((layout for layout in LAYOUTS if has_layout(geometry, layout)), None)

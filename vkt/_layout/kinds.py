@@ -41,6 +41,9 @@ class MemoryLayout(_Named):
     CHANNELS_LAST = CHANNELS_PACKED
 
 
+# In the order in which a view that is dense in several is named.
+LAYOUTS = MemoryLayout.WIDTH_PACKED, MemoryLayout.CHANNELS_PACKED, MemoryLayout.HEIGHT_PACKED
+
 # The packed dimension, counted from the right.
 PACKED_AXIS = {
     MemoryLayout.WIDTH_PACKED: 0,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import zip_longest
 from math import prod
 from typing import Any
 
@@ -52,6 +53,18 @@ def broadcast(geometry: Geometry, target: Sizes) -> Geometry:
     check_countable(target)
     kept = tuple(0 if n == 1 else step for n, step in zip(sizes, strides, strict=True))
     return Geometry(target, (0,) * extra + kept, offset, packing)
+
+
+def broadcast_sizes(*shapes: Sizes) -> Sizes:
+    """Return the shape that all of these broadcast to."""
+    sizes = []
+    for column in zip_longest(*map(reversed, shapes), fillvalue=1):
+        size, *others = set(column) - {1} or {1}
+        if others:
+            listed = " ".join(map(str, shapes))
+            raise ValueError(f"operands could not be broadcast together with shapes {listed}")
+        sizes.append(size)
+    return tuple(reversed(sizes))
 
 
 def broadcast_value(geometry: Geometry, target: Sizes) -> Geometry:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from .._dtypes import DType
 from .._kernels.operand import Operand
@@ -11,12 +11,19 @@ from .._layout.kinds import MemoryLayout, StorageType
 from .._storage.storage import vTensorStorage
 from .._vulkan.device import Device
 
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
 
 class Described:
     """The attributes of a `vTensor`. Modules below that class know a tensor by this one."""
 
     __slots__ = ("__weakref__", "_operand")
     _operand: Operand
+
+    def _wrap(self, operand: Operand) -> Self:
+        """Return a new tensor."""
+        raise NotImplementedError
 
     @property
     def sizes(self) -> Sizes:

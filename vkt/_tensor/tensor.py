@@ -16,14 +16,17 @@ from .._layout.views import permute, reverse_axes
 from .._vulkan.device import Device, DeviceLike
 from .._vulkan.device import device as find_device
 from .._vulkan.target import Target
-from . import printing, views
-from .base import Consumed, Described
+from . import array_indexing, printing, views
+from .base import Consumed
 from .copies import assign, converted, fresh_geometry
+from .operators import Operators
+from .products import Products
+from .reductions import Reductions
 
 _new_object, _new_tuple = object.__new__, tuple.__new__
 
 
-class vTensor(Described):
+class vTensor(Operators, Products, Reductions):
     """Sizes, strides, an offset, a dtype and a layout, over a storage that views share.
 
     The constructor gives an uninitialised tensor. With `physical_sizes` the storage is allocated
@@ -62,6 +65,9 @@ class vTensor(Described):
         dtype = float32 if dtype is None else as_dtype(dtype)
         self._operand = allocate(find_device(device), whole, dtype).seen_as(geometry)
 
+    def _wrap(self, operand: Operand) -> vTensor:
+        return wrap(operand)
+
     # Views
 
     def _view(self, geometry: Geometry) -> vTensor:
@@ -73,11 +79,15 @@ class vTensor(Described):
     def __getitem__(self, key: Any) -> vTensor:
         geometry = select(self._operand[1], key)
         if geometry is None:
-            raise TypeError("arrays, lists and masks are not supported as indices")
+            return wrap(array_indexing.read(self._operand, key))
         return self._view(geometry)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        assign(self[key]._operand, value, across_devices=False)
+        geometry = select(self._operand[1], key)
+        if geometry is None:
+            array_indexing.write(self._operand, key, value)
+        else:
+            assign(self._operand.seen_as(geometry), value, across_devices=False)
 
     def __len__(self) -> int:
         if not self.shape:
@@ -100,6 +110,18 @@ class vTensor(Described):
         if self.ndim < 2:
             raise ValueError(f"mT needs at least 2 dimensions, and the shape is {self.shape}")
         return self.transpose(*range(self.ndim - 2), -1, -2)
+
+    @property
+    def real(self) -> vTensor:
+        """The view of the real parts."""
+        return wrap(views.complex_part(self._operand, 0)) if self.dtype.kind == "c" else self[...]
+
+    @property
+    def imag(self) -> vTensor:
+        """The view of the imaginary parts; zeros for a real dtype."""
+        if self.dtype.kind == "c":
+            return wrap(views.complex_part(self._operand, 1))
+        return vTensor(self.shape, self.dtype, device=self.device).copyfrom(0)
 
     def transpose(self, *axes: SizesLike | None) -> vTensor:
         """Return the view with the axes in this order; reversed, if none are given."""
@@ -258,16 +280,12 @@ class vTensor(Described):
     def __str__(self) -> str:
         return printing.as_str(self._operand)
 
-    # Python and NumPy would do these by identity, or through a hidden download.
+    # NumPy would do these through a hidden download.
 
-    __hash__ = None  # type: ignore[assignment]
     __array_ufunc__ = None
 
     def __array_function__(self, *_: Any) -> Any:
         return NotImplemented
-
-    def __eq__(self, other: object) -> NoReturn:
-        raise TypeError("vTensors cannot be compared; compare their .numpy() values")
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a vTensor cannot be pickled or copied this way; use .numpy() or .copy()")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from operator import index
 from typing import Any
 
-from .._dtypes import DType
+from .._dtypes import DType, part_of
 from .._errors import UnsupportedError
 from .._kernels.copy import contiguous
 from .._kernels.operand import Operand, check_dtype
@@ -68,6 +68,13 @@ def over_bytes(operand: Operand, shape: Any, dtype: DType, byte_offset: Any) -> 
             f"{dtype.itemsize} bytes in the storage"
         )
     return Operand(storage, Geometry(view.sizes, view.strides, offset, geometry.packing), dtype)
+
+
+def complex_part(operand: Operand, which: int) -> Operand:
+    """Return the view of the real parts, for 0, or of the imaginary ones, for 1."""
+    storage, (sizes, strides, offset, _), dtype = operand
+    halves = Geometry(sizes, tuple(2 * step for step in strides), 2 * offset + which)
+    return Operand(storage, halves, part_of(dtype))
 
 
 def _check_new_dtype(operand: Operand, dtype: DType) -> None:

@@ -48,6 +48,7 @@ class PhysicalDevice:
         self.memory_types = self._read_memory_types()
         self.queue_family = self._find_compute_queue()
         self.features = Features()
+        self.keeps_specials: set[int] = set()  # float widths that can keep -0.0, infinity and NaN
         self.lacks: str | None = "Vulkan 1.2"
         largest = 2**30
         if core.apiVersion >= VULKAN_1_2:
@@ -87,6 +88,11 @@ class PhysicalDevice:
         vk.vkGetPhysicalDeviceProperties2(
             self.handle, struct("VkPhysicalDeviceProperties2", pNext=v11)
         )
+        self.keeps_specials = {
+            width
+            for width in (32, 64)
+            if getattr(v12, f"shaderSignedZeroInfNanPreserveFloat{width}")
+        }
         driver = f"{text(v12.driverName)} {text(v12.driverInfo)}".strip()
         return driver, min(v11.maxMemoryAllocationSize, buffers.maxBufferSize)
 

@@ -56,17 +56,20 @@ class Pool:
         self._handed_out += size
         return span
 
-    def _classify(self, nbytes: int) -> tuple[int, deque[Span]]:
+    def check_size(self, nbytes: int) -> None:
         if nbytes > self._largest:
             raise LimitError(
                 f"{nbytes:,} bytes are past the device's max_allocation_size of "
                 f"{self._largest:,}; split the tensor or use a smaller dtype"
             )
+
+    def _classify(self, nbytes: int) -> tuple[int, deque[Span]]:
+        self.check_size(nbytes)
         # Sixteen size classes to each doubling waste at most 1/16.
         step = max(self._alignment, 1 << nbytes.bit_length() >> 5)
         size = nbytes + -nbytes % step or step
         if size >= self._largest:
-            size = min(nbytes + -nbytes % self._alignment, self._largest)
+            size = min(nbytes + -nbytes % 16, self._largest)  # whole 16-byte accesses, no more
         if len(self._recent) >= _MOST_RECENT:
             self._recent.clear()
         self._recent[nbytes] = size, self._queues[size]

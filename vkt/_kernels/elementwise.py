@@ -1,0 +1,107 @@
+"""Element-wise operations: from a row of the op table and its operands' dtypes to a formula."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .._dtypes import DOUBLES, DType, bool_, float64, int8, int64, part_of, uint64
+from .._promotion import Weak, inexact, result_type
+from .._vulkan.runtime import Runtime
+from . import ops
+from .casts import cast
+from .copy import unaliased
+from .interface import bits_type
+from .mapping import MEDIUM, Formula, loop_over, plan_map
+from .operand import COUNT, Form, Input, Operand
+from .ops import Op
+from .plan import Plan, launch, planned
+from .values import decode, encode, family, value_type
+
+_INFINITIES = {"float16": "0x7c00u", "bfloat16": "0x7f80u", "float32": "0x7f800000u"}
+
+
+class Signature(NamedTuple):
+    """The dtypes that an operation converts its inputs to, and that of its result."""
+
+    inputs: tuple[DType, ...]
+    result: DType
+    by_order: bool = False  # a comparison in types that the device may not have
+
+
+def resolve(op: Op, dtypes: Sequence[DType | Weak]) -> Signature:
+    """Choose the dtype to compute in, as NumPy chooses a ufunc's loop."""
+    if op is ops.where:
+        common = result_type(*dtypes[1:])
+        return Signature((bool_, common, common), common)
+    common = bool_ if set(op.code) == {"b"} else result_type(*dtypes)
+    if op.orders and common != float64 and result_type(*dtypes, wide=True) == float64:
+        # NumPy's answer is a bool on any device, so it is not rounded to single precision.
+        kinds = ["f" if isinstance(dtype, type) else family(dtype) for dtype in dtypes]
+        mixed = [float64 if "f" in kinds else uint64 if kind == "U" else int64 for kind in kinds]
+        return Signature(tuple(mixed), bool_, by_order=True)
+    letter = family(common)
+    if letter not in op.code and not op.refuses_bool and letter not in "fc":
+        if "i" in op.code:
+            common = int8
+        elif op is ops.divide:
+            common = result_type(common, float)
+        else:
+            common = result_type(*(inexact(d) if not isinstance(d, type) else d for d in dtypes))
+            common = inexact(common)
+    if family(common) not in op.code:
+        names = ", ".join(getattr(dtype, "__name__", str(dtype)) for dtype in dtypes)
+        raise TypeError(f"{op.name} is not supported for operands of dtype {names}")
+    result = {"same": common, "bool": bool_, "real": part_of(common)}[op.result]
+    return Signature((common,) * len(dtypes), result)
+
+
+def formula_of(op: Op, signature: Signature, sources: Sequence[DType], target: DType) -> Formula:
+    """Return the formula from inputs stored as `sources` to an output stored as `target`."""
+    common, result = signature.inputs[-1], signature.result
+    on_bits = signature.by_order or family(common) in op.on_bits
+    lines, casts = [], target != result
+    for number, (source, dtype) in enumerate(zip(sources, signature.inputs, strict=True)):
+        bits = cast(f"x{number}", int64 if source is COUNT else source, dtype)
+        casts |= source != dtype
+        if on_bits and dtype != bool_:
+            lines.append(f"{bits_type(dtype)} {'abc'[number]} = {bits};")
+        else:
+            lines.append(f"{value_type(dtype)} {'abc'[number]} = {decode(bits, dtype)};")
+    code = _by_order(op, signature) if signature.by_order else expression(op, common)
+    bits = code if on_bits and result != bool_ else encode(f"({code})", result)
+    lines += [f"{bits_type(result)} result = {bits};", f"return {cast('result', result, target)};"]
+    weight = max(op.weight(common), MEDIUM if casts or signature.by_order else 0)
+    return Formula("\n".join(lines), op.includes(common), weight)
+
+
+def expression(op: Op, dtype: DType) -> str:
+    """Return an operation's GLSL for one dtype, over `a`, `b` and `c`."""
+    wide = dtype in DOUBLES
+    sign = "uvec2(0, 1u << 31)" if wide else f"{1 << min(8 * dtype.itemsize, 32) - 1:#x}u"
+    infinity = _INFINITIES.get(dtype.name, "uvec2(0, 0x7ff00000u)")
+    code = op.code[family(dtype)].replace("VALUE", value_type(dtype))
+    return code.replace("SIGN", sign).replace("INFINITY_", infinity)
+
+
+def _by_order(op: Op, signature: Signature) -> str:
+    if signature.inputs[0] == float64:
+        return f"(order_of_float64_bits(a, b) & ({op.orders})) != 0"
+    a, b = (
+        f"is_negative64({name}), {name}" if dtype == int64 else f"false, {name}"
+        for name, dtype in zip("ab", signature.inputs, strict=True)
+    )
+    return f"(order({a}, {b}) & ({op.orders})) != 0"
+
+
+def plan_formula(runtime: Runtime, formula: Formula, *forms: Form) -> Plan:
+    loop = loop_over(forms)
+    return () if loop is None else plan_map(runtime, formula, forms, loop)
+
+
+def evaluate(formula: Formula, out: Operand, *inputs: Input) -> None:
+    """Write `formula(inputs)` to `out`. The inputs broadcast to it, and may overlap it."""
+    runtime = out.storage._runtime
+    safe = [unaliased(each, out) if type(each) is Operand else each for each in inputs]
+    plan = planned(runtime, plan_formula, formula, out.form, *[each.form for each in safe])
+    launch(runtime, plan, (out, *safe))

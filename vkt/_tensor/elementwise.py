@@ -1,0 +1,211 @@
+"""Applies a row of the op table to what users pass: tensors, arrays and numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from math import inf
+from struct import Struct
+from struct import error as StructError
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._dtypes import DType, as_dtype, int64, kind_of
+from .._kernels import ops
+from .._kernels.elementwise import evaluate, formula_of, plan_formula, resolve
+from .._kernels.mapping import Formula
+from .._kernels.operand import COUNT, Counter, Operand, Scalar, allocate
+from .._kernels.ops import Op
+from .._kernels.plan import Plan, launch, planned
+from .._kernels.transfer import upload
+from .._layout.geometry import Geometry, Sizes, fresh, has_layout, row_major
+from .._layout.kinds import LAYOUTS, StorageType
+from .._layout.views import broadcast_sizes
+from .._promotion import check_same_kind
+from .._storage.storage import texture_problem
+from .._vulkan.device import Device
+from .._vulkan.device import device as current_device
+from .._vulkan.runtime import Runtime
+from .base import Described, operand_of
+from .host_values import host_array
+
+WEAK = frozenset((bool, int, float, complex))
+_CODES = {"bool": "?", "float32": "f", "float64": "d"} | {
+    f"{sign}int{8 << i}": code.upper() if sign else code
+    for sign in ("", "u")
+    for i, code in enumerate("bhiq")
+}
+
+
+class _Call(NamedTuple):
+    """All that follows from an operation and its operands' forms."""
+
+    geometry: Geometry
+    dtype: DType
+    packers: tuple[tuple[int, Callable[[Any], Scalar]], ...]  # for the Python numbers, by place
+    formula: Formula
+    plan: Plan | None  # for a fresh result
+
+
+def apply(op: Op, arguments: Sequence[Any], out: object = None) -> Operand:
+    """Return `op(arguments)`, in a new tensor or in `out`."""
+    target = None if out is None else operand_of(out, f"{op.name}'s out=")
+    device = device_of(*arguments, out)
+    inputs = [as_input(argument, device) for argument in arguments]
+    if op.orders or op is ops.power:
+        op, inputs = _settle_numbers(op, inputs)
+    forms = tuple([type(each) if type(each) in WEAK else each.form for each in inputs])
+    hosted = tuple([not isinstance(argument, Described) for argument in arguments])
+    runtime = device._runtime
+    call = planned(runtime, _prepare, op, forms, hosted[: len(forms)], target and target.form)
+    for place, pack in call.packers:
+        inputs[place] = pack(inputs[place])
+    if target is None:
+        target = allocate(device, call.geometry, call.dtype)
+        launch(runtime, call.plan or (), (target, *inputs))
+    else:
+        evaluate(call.formula, target, *inputs)
+    return target
+
+
+def clipped(x: Any, low: Any, high: Any, out: object) -> Operand:
+    if isinstance(x, Described) and x.dtype.kind in "iu":  # a bound past the dtype is no bound
+        least, most = _integer_range(x.dtype)
+        low = None if type(low) is int and low <= least else low
+        high = None if type(high) is int and high >= most else high
+    if low is None or high is None:
+        op, bound = (ops.minimum, high) if low is None else (ops.maximum, low)
+        return apply(op, (x if bound is None else bound, x), out)
+    return apply(ops.clip, (x, low, high), out)
+
+
+def device_of(*arguments: object) -> Device:
+    """Return the device of the tensors among the arguments; without any, the current one."""
+    found = None
+    for argument in arguments:
+        if isinstance(argument, Described):
+            device = argument._operand.storage._device
+            if found is not None and device is not found:
+                raise ValueError(
+                    f"cannot mix devices: the operands are on {found} and on {device}; "
+                    "move one with .to(device=...)"
+                )
+            found = device
+    return found or current_device()
+
+
+def as_operand(value: Any, device: Device) -> Operand:
+    """Return a tensor's operand, or upload a host value with the dtype that it implies."""
+    if isinstance(value, Described):
+        return value._operand
+    array, dtype = host_array(value, None)
+    operand = allocate(device, row_major(array.shape), dtype, for_host=True)
+    upload(operand, array)
+    return operand
+
+
+def as_input(value: Any, device: Device) -> Any:
+    """Return an `Input`, or a Python number, whose dtype follows from the other operands."""
+    if isinstance(value, Described):
+        return value._operand
+    if type(value) in WEAK or type(value) in (Operand, Counter):
+        return value
+    if isinstance(value, (np.generic, int, float, complex)):
+        dtype = as_dtype(value.dtype) if isinstance(value, np.generic) else None
+        if dtype is None or kind_of(dtype) in "fc":  # NumPy's floats count as Python's
+            return np.asarray(value).item()
+        return Scalar(np.asarray(value).tobytes(), dtype)
+    return as_operand(value, device)
+
+
+def _settle_numbers(op: Op, inputs: list[Any]) -> tuple[Op, list[Any]]:
+    """Apply the few rules that depend on a number's value."""
+    a, b = inputs
+    if op is ops.power:
+        kind = "w" if type(a) in WEAK else kind_of(a.dtype)
+        if type(b) is int and b < 0 and (kind in "biu" or type(a) is int):
+            raise ValueError(f"integers cannot be raised to the negative integer power {b}")
+        if type(b) in (int, float) and b == 2 and kind == "f":
+            return ops.square, [a]
+        return op, inputs
+    for place, (number, other) in enumerate(((a, b), (b, a))):
+        if type(number) is int and type(other) not in WEAK and other.dtype.kind in "biu":
+            low, high = _integer_range(other.dtype)
+            if not low <= number <= high:  # it is past every element, as infinity is
+                inputs[place] = inf if number > 0 else -inf
+    return op, inputs
+
+
+@cache
+def _integer_range(dtype: DType) -> tuple[int, int]:
+    info = np.iinfo(np.int64 if dtype.kind == "b" else dtype)
+    return info.min, info.max
+
+
+def _prepare(
+    runtime: Runtime, op: Op, forms: tuple[Any, ...], hosted: tuple[bool, ...], out: Any
+) -> _Call:
+    dtypes = [form if isinstance(form, type) else form[1] for form in forms]
+    signature = resolve(op, [int64 if dtype is COUNT else dtype for dtype in dtypes])
+    packers = tuple(
+        (place, _packer(dtype))
+        for place, (form, dtype) in enumerate(zip(forms, signature.inputs, strict=True))
+        if isinstance(form, type)
+    )
+    forms = tuple(
+        (None, dtype) if isinstance(form, type) else form
+        for form, dtype in zip(forms, signature.inputs, strict=True)
+    )
+    sources = [dtype for _, dtype in forms]
+    sizes = broadcast_sizes(*(geometry.sizes for geometry, _ in forms if geometry is not None))
+    if out is not None:
+        geometry, dtype = out
+        check_same_kind(op.name, signature.result, dtype)
+        if broadcast_sizes(sizes, geometry.sizes) != geometry.sizes:
+            raise ValueError(
+                f"the output of shape {geometry.sizes} doesn't match the broadcast shape {sizes}"
+            )
+        return _Call(geometry, dtype, packers, formula_of(op, signature, sources, dtype), None)
+    dtype = signature.result
+    tensors = [geometry for (geometry, _), host in zip(forms, hosted, strict=True) if not host]
+    geometry = _result_geometry(runtime, sizes, dtype, tensors)
+    runtime.buffers.check_size(geometry.size * dtype.itemsize)  # before planning for all of it
+    formula = formula_of(op, signature, sources, dtype)
+    plan = plan_formula(runtime, formula, (geometry, dtype), *forms)
+    return _Call(geometry, dtype, packers, formula, plan)
+
+
+def _result_geometry(
+    runtime: Runtime, sizes: Sizes, dtype: DType, tensors: Sequence[Geometry]
+) -> Geometry:
+    """Keep the storage type and the layout where the tensors agree and the result fits."""
+    types = {g.packing.storage_type if g.packing else StorageType.BUFFER for g in tensors}
+    layout = next((each for each in LAYOUTS if all(has_layout(g, each) for g in tensors)), None)
+    if len(types) != 1 or layout is None:
+        return row_major(sizes)
+    geometry = fresh(sizes, types.pop(), layout)
+    if geometry.packing and texture_problem(runtime.limits, geometry.packing, dtype):
+        return row_major(sizes)
+    return geometry
+
+
+@cache
+def _packer(dtype: DType) -> Callable[[Any], Scalar]:
+    """Return the quickest function from a Python number to a scalar of a dtype."""
+    if dtype.name not in _CODES:
+        return partial(as_scalar, dtype=dtype)
+    pack = Struct("<" + _CODES[dtype.name]).pack
+
+    def quickly(number: Any) -> Scalar:
+        try:
+            return tuple.__new__(Scalar, (pack(number), dtype))
+        except (StructError, OverflowError):  # it is out of range: let NumPy's rules decide
+            return as_scalar(number, dtype)
+
+    return quickly
+
+
+def as_scalar(number: Any, dtype: DType) -> Scalar:
+    array, _ = host_array(number, dtype)
+    return Scalar(array.astype(dtype).tobytes(), dtype)

@@ -1,0 +1,7 @@
+"""Matrix products as operators and methods."""
+
+from .base import Described
+
+
+class Products(Described):
+    __slots__ = ()
