@@ -78,6 +78,7 @@ from ._api.elementwise.logic import (
     signbit,
 )
 from ._api.manipulation import broadcast_to, permute_dims, reshape, shares_memory
+from ._api.searching import where
 from ._dtypes import bool_ as bool
 from ._dtypes import (
     complex64,
@@ -231,5 +232,6 @@ __all__ = [
     "uint64",
     "vTensor",
     "vTensorStorage",
+    "where",
     "zeros",
 ]
