@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from . import _dtypes
 from ._api.creation import asarray, empty, full, ones, zeros
+from ._api.cumulative import cumulative_prod, cumulative_sum
 from ._api.elementwise.arithmetic import (
     abs,
     add,
@@ -164,6 +165,8 @@ __all__ = [
     "copysign",
     "cos",
     "cosh",
+    "cumulative_prod",
+    "cumulative_sum",
     "device",
     "devices",
     "divide",

@@ -22,11 +22,12 @@ from .copies import assign, converted, fresh_geometry
 from .operators import Operators
 from .products import Products
 from .reductions import Reductions
+from .sorting import Sorting
 
 _new_object, _new_tuple = object.__new__, tuple.__new__
 
 
-class vTensor(Operators, Products, Reductions):
+class vTensor(Operators, Products, Reductions, Sorting):
     """Sizes, strides, an offset, a dtype and a layout, over a storage that views share.
 
     The constructor gives an uninitialised tensor. With `physical_sizes` the storage is allocated

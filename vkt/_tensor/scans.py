@@ -1,0 +1,54 @@
+"""Running sums and products, for the functions and the methods."""
+
+from __future__ import annotations
+
+from typing import SupportsIndex
+
+from .._dtypes import DType, DTypeLike, as_dtype, int64, uint64
+from .._kernels import ops
+from .._kernels.copy import fill
+from .._kernels.operand import Operand, scratch
+from .._kernels.ops import Op
+from .._kernels.scan import scan
+from .._layout.geometry import as_axis
+from .._layout.views import part
+from .elementwise import as_scalar
+from .views import reshaped
+
+
+def cumulative(
+    op: Op,
+    x: Operand,
+    axis: SupportsIndex | None,
+    dtype: DTypeLike | None = None,
+    include_initial: bool = False,
+) -> Operand:
+    """Scan with `ops.add` or `ops.multiply`. Without an axis, `x` is flattened first."""
+    if axis is None or not x.geometry.sizes:
+        x = reshaped(x, -1, None)
+    sizes = list(x.geometry.sizes)
+    along = as_axis(0 if axis is None else axis, len(sizes))
+    sizes[along] += bool(include_initial)
+    result = rest = scratch(
+        x, tuple(sizes), _widened(x.dtype) if dtype is None else as_dtype(dtype)
+    )
+    if include_initial:
+        first, rest = (
+            result.seen_as(part(result.geometry, (slice(None),) * along + (key,)))
+            for key in (0, slice(1, None))
+        )
+        fill(first, as_scalar(int(op is ops.multiply), result.dtype))
+    scan(op, rest, x, along)
+    return result
+
+
+def cumsum(x: Operand, axis: SupportsIndex | None, dtype: DTypeLike | None) -> Operand:
+    return cumulative(ops.add, x, axis, dtype)
+
+
+def cumprod(x: Operand, axis: SupportsIndex | None, dtype: DTypeLike | None) -> Operand:
+    return cumulative(ops.multiply, x, axis, dtype)
+
+
+def _widened(dtype: DType) -> DType:
+    return {"b": int64, "i": int64, "u": uint64}.get(dtype.kind, dtype)
