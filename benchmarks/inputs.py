@@ -8,6 +8,8 @@ LARGE = 16 * 2**20  # float32 elements in 64 MiB
 SQUARE = (4096, 4096)
 NCHW = (16, 4, 512, 512)
 SMALL_COUNT = 317
+SMALL = 1024  # elements
+CHAIN = 1000  # operations
 
 
 def floats(shape: int | Sequence[int]) -> np.ndarray:

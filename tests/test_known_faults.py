@@ -1,5 +1,7 @@
 """Faults that other GPU array libraries have shipped, each with an input that shows it."""
 
+import gc
+
 import numpy as np
 import pytest
 from helpers import (
@@ -11,6 +13,7 @@ from helpers import (
     cases,
     counting,
     device_with,
+    run_python,
 )
 
 import vkt
@@ -187,3 +190,47 @@ def test_a_long_chain_of_work_is_split_over_submits(rng):
         x = x.copy()
     assert x.device.stats().submits - before > 1
     assert_same(x, data)
+
+
+def test_a_finaliser_in_a_cycle_never_reads_freed_memory():
+    seen = []
+
+    class Owner:
+        def __del__(self):
+            vkt.zeros((4, 4), storage_type="texture_2d")
+            try:
+                seen.append(self.tensor.numpy()[0, 0])
+            except ValueError:
+                seen.append("freed")
+
+    tensor = vkt.full((4, 4), 7.0, storage_type="texture_2d")
+    owner = Owner()
+    owner.itself, owner.tensor = owner, tensor
+    del owner, tensor
+    gc.collect()
+    assert seen in ([7], ["freed"])
+
+
+def test_large_negative_strides_are_judged_rightly():
+    x = vkt.zeros(30000, dtype=vkt.uint8)
+    with pytest.raises(ValueError, match="share"):
+        x.as_strided((2, 2), (-5000, -5000), 10000)[...] = 1
+    x.as_strided((2, 3), (-4096, -3000), 16000)[...] = 7
+    assert np.count_nonzero(x.numpy()) == 6
+
+
+@pytest.mark.parametrize(
+    ("values", "dtype", "expected"),
+    [
+        ([np.array(1, "u8"), 2**53 + 1], "i8", np.array([1, 2**53 + 1])),
+        ([1.5, 2**70], None, np.array([1.5, 2**70], "f4")),
+    ],
+)
+def test_lists_lose_nothing_to_a_common_dtype(values, dtype, expected):
+    assert_same(vkt.asarray(values, dtype=dtype), expected)
+
+
+def test_files_in_the_working_directory_are_not_includes(tmp_path):
+    (tmp_path / "prelude.glsl").write_text("not GLSL")
+    source = f"import os, vkt; os.chdir({str(tmp_path)!r}); print(vkt.ones(4)[::2].tolist())"
+    assert run_python(source, {"VKT_CACHE_DIR": tmp_path / "cache"}) == "[1.0, 1.0]"

@@ -34,6 +34,8 @@ class Op:
         self.refuses_bool = refuses_bool
         # A comparison is true for these results of `order` in values.glsl.
         self.orders = orders
+        # The value of a Python number can change what these do, not just its type.
+        self.reads_numbers = orders is not None or name == "pow"
         self._weight = weight
         self.code = {letter: text for letters, text in code.items() for letter in letters}
 

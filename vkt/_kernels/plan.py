@@ -5,8 +5,7 @@ A plan names its operands by slot, so a repeated call only patches addresses.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Sequence
 from struct import Struct
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
@@ -29,15 +28,22 @@ Plan: TypeAlias = "Sequence[Step]"
 
 def planned(runtime: Runtime, planner: Callable[..., T], *arguments: Any) -> T:
     """Return `planner(runtime, *arguments)`, from the device's cache if it is there."""
-    plans, key = runtime.plans, (planner, arguments)
-    plan: T | None = plans.get(key)
+    key = planner, arguments
+    plan: T | None = runtime.plans.get(key)
     if plan is None:
-        plan = plans[key] = planner(runtime, *arguments)
-        if len(plans) > _MOST_PLANS:
-            for oldest in list(plans)[: _MOST_PLANS // 4]:
-                with suppress(KeyError):  # another thread is doing the same
-                    del plans[oldest]
+        with runtime.stream.lock:  # a lost or inherited device raises here, not in its driver
+            pass
+        plan = planner(runtime, *arguments)
+        remember(runtime, key, plan)
     return plan
+
+
+def remember(runtime: Runtime, key: Hashable, plan: object) -> None:
+    plans = runtime.plans
+    plans[key] = plan
+    if len(plans) > _MOST_PLANS:
+        for oldest in list(plans)[: _MOST_PLANS // 4]:
+            plans.pop(oldest, None)  # another thread may be doing the same
 
 
 def launch(runtime: Runtime, plan: Plan, operands: Sequence[Any]) -> None:

@@ -16,8 +16,8 @@ def is_array_index(item: object) -> bool:
     """Tell whether NumPy would read this part of a key as an integer array or a mask."""
     if isinstance(item, (bool, list, tuple, range)):
         return True
-    dtype = getattr(item, "dtype", None)
-    return dtype is not None and (dtype.kind == "b" or hasattr(item, "__len__"))
+    kind = getattr(getattr(item, "dtype", None), "kind", None)
+    return kind is not None and (kind == "b" or hasattr(item, "__len__"))
 
 
 def select(geometry: Geometry, key: Any) -> Geometry | None:

@@ -26,18 +26,21 @@ def overlaps(a: Geometry, a_itemsize: int, b: Geometry, b_itemsize: int, effort:
     if (b_high + 1) * b_itemsize <= a_low * a_itemsize:
         return False
     solve: Any = np.shares_memory
+    base = 4096 - min(a_low * a_itemsize, b_low * b_itemsize)  # a plan's positions can be negative
     try:
-        return bool(solve(_phantom(a, a_itemsize), _phantom(b, b_itemsize), max_work=effort))
+        return bool(
+            solve(_phantom(a, a_itemsize, base), _phantom(b, b_itemsize, base), max_work=effort)
+        )
     except TooHardError:
         return True
 
 
-def _phantom(geometry: Geometry, itemsize: int) -> Any:
+def _phantom(geometry: Geometry, itemsize: int, base: int) -> Any:
     """Return an array with this geometry and no memory behind it. It must never be read."""
     axes = [(n, step) for n, step in zip(geometry.sizes, geometry.strides, strict=True) if n > 1]
     interface = {
         "version": 3,
-        "data": (4096 + geometry.offset * itemsize, True),
+        "data": (base + geometry.offset * itemsize, True),
         "typestr": f"|V{itemsize}",
         "shape": tuple(n if step else 1 for n, step in axes),
         "strides": tuple(step * itemsize for _, step in axes),

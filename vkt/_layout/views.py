@@ -136,7 +136,7 @@ def within(sizes: Sizes, strides: Sizes, offset: int, capacity: int) -> Geometry
         raise ValueError(f"sizes {sizes} and strides {strides} differ in length")
     check_countable(sizes)
     geometry = Geometry(sizes, strides, offset)
-    low, high = geometry.bounds if geometry.size else (offset, offset - 1)
+    low, high = geometry.bounds if geometry.size else (offset, -1)
     if low < 0 or high >= capacity:
         raise ValueError(
             f"sizes {sizes}, strides {strides} and offset {offset} reach elements {low} to {high}, "

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import prod
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from .._dtypes import DType, kind_of
 from .._errors import LimitError, UnsupportedError
@@ -19,6 +19,16 @@ from .._vulkan.runtime import Runtime
 MOST_TEXTURE_ELEMENTS = 2**32 - 1
 
 _new = object.__new__
+
+
+class _Finalised:
+    """Takes the memory's place, for finalisers in the same garbage cycle that run afterwards."""
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise ValueError("the garbage collector has freed this tensor's storage")
+
+
+_FINALISED: Any = _Finalised()
 
 
 class vTensorStorage:
@@ -60,6 +70,7 @@ class vTensorStorage:
             span, image = self._span, self._image
         except AttributeError:  # Ctrl-C came before there was any memory
             return
+        self._span = self._image = _FINALISED
         if image is None:
             span.home.append(span)
         else:

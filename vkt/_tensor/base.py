@@ -14,6 +14,8 @@ from .._vulkan.device import Device
 if TYPE_CHECKING:
     from typing_extensions import Self
 
+_new = object.__new__
+
 
 class Described:
     """The attributes of a `vTensor`. Modules below that class know a tensor by this one."""
@@ -22,8 +24,9 @@ class Described:
     _operand: Operand
 
     def _wrap(self, operand: Operand) -> Self:
-        """Return a new tensor."""
-        raise NotImplementedError
+        tensor = _new(type(self))
+        tensor._operand = operand
+        return tensor
 
     @property
     def sizes(self) -> Sizes:

@@ -81,7 +81,7 @@ def converted(
     )
     if unchanged and not copy:
         return source
-    if copy is False:
+    if copy is not None and not copy:
         raise ValueError(
             "copy=False, but another device, dtype, storage type or layout needs a copy"
         )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache, partial
 from math import inf
 from struct import Struct
@@ -17,13 +17,13 @@ from .._kernels.elementwise import evaluate, formula_of, plan_formula, resolve
 from .._kernels.mapping import Formula
 from .._kernels.operand import COUNT, Counter, Operand, Scalar, allocate
 from .._kernels.ops import Op
-from .._kernels.plan import Plan, launch, planned
+from .._kernels.plan import Plan, launch, planned, remember
 from .._kernels.transfer import upload
 from .._layout.geometry import Geometry, Sizes, fresh, has_layout, row_major
 from .._layout.kinds import LAYOUTS, StorageType
 from .._layout.views import broadcast_sizes
 from .._promotion import check_same_kind
-from .._storage.storage import texture_problem
+from .._storage.storage import new_buffer, texture_problem
 from .._vulkan.device import Device
 from .._vulkan.device import device as current_device
 from .._vulkan.runtime import Runtime
@@ -31,6 +31,7 @@ from .base import Described, operand_of
 from .host_values import host_array
 
 WEAK = frozenset((bool, int, float, complex))
+_new = tuple.__new__
 _CODES = {"bool": "?", "float32": "f", "float64": "d"} | {
     f"{sign}int{8 << i}": code.upper() if sign else code
     for sign in ("", "u")
@@ -43,27 +44,72 @@ class _Call(NamedTuple):
 
     geometry: Geometry
     dtype: DType
+    nbytes: int
     packers: tuple[tuple[int, Callable[[Any], Scalar]], ...]  # for the Python numbers, by place
     formula: Formula
-    plan: Plan | None  # for a fresh result
+    plan: Plan
 
 
 def apply(op: Op, arguments: Sequence[Any], out: object = None) -> Operand:
-    """Return `op(arguments)`, in a new tensor or in `out`."""
-    target = None if out is None else operand_of(out, f"{op.name}'s out=")
+    """Return `op(arguments)`, in a new tensor or in `out`.
+
+    Small operations cost only Python's time, so a repeated call goes straight to its plan.
+    """
+    key: list[Any] = [op]
+    inputs = []
+    storage = None
+    for argument in arguments:
+        if isinstance(argument, Described):
+            storage, geometry, dtype = operand = argument._operand
+            key += geometry, dtype, storage._runtime
+            inputs.append(operand)
+        elif type(argument) in WEAK:
+            matters = op.reads_numbers and (type(argument) is int or argument == 2)
+            key += type(argument), argument if matters else None
+            inputs.append(argument)
+        else:
+            return _apply_anew(op, arguments, out, None)
+    if storage is None:
+        return _apply_anew(op, arguments, out, None)
+    if out is not None:
+        target = operand_of(out, "out=")
+        for each in inputs:
+            if each is not target and type(each) is Operand and each[0] is target[0]:
+                return _apply_anew(op, arguments, out, None)  # they may overlap
+        key += target[1], target[2], target[0]._runtime
+    runtime = storage._runtime
+    call = runtime.plans.get(tuple(key))
+    if call is None:
+        return _apply_anew(op, arguments, out, tuple(key))
+    geometry, dtype, nbytes, packers, _, plan = call
+    for place, pack in packers:
+        inputs[place] = pack(inputs[place])
+    if out is None:
+        if geometry[3] is None:
+            target = _new(Operand, (new_buffer(storage._device, nbytes), geometry, dtype))
+        else:
+            target = allocate(storage._device, geometry, dtype)
+    launch(runtime, plan, (target, *inputs))
+    return target
+
+
+def _apply_anew(op: Op, arguments: Sequence[Any], out: object, shortcut: Hashable) -> Operand:
+    target = None if out is None else operand_of(out, "out=")
     device = device_of(*arguments, out)
     inputs = [as_input(argument, device) for argument in arguments]
-    if op.orders or op is ops.power:
-        op, inputs = _settle_numbers(op, inputs)
+    if op.reads_numbers and (settled := _settle_numbers(op, *inputs)):
+        (op, inputs), shortcut = settled, None
     forms = tuple([type(each) if type(each) in WEAK else each.form for each in inputs])
     hosted = tuple([not isinstance(argument, Described) for argument in arguments])
     runtime = device._runtime
     call = planned(runtime, _prepare, op, forms, hosted[: len(forms)], target and target.form)
+    if shortcut:
+        remember(runtime, shortcut, call)
     for place, pack in call.packers:
         inputs[place] = pack(inputs[place])
     if target is None:
         target = allocate(device, call.geometry, call.dtype)
-        launch(runtime, call.plan or (), (target, *inputs))
+        launch(runtime, call.plan, (target, *inputs))
     else:
         evaluate(call.formula, target, *inputs)
     return target
@@ -119,22 +165,21 @@ def as_input(value: Any, device: Device) -> Any:
     return as_operand(value, device)
 
 
-def _settle_numbers(op: Op, inputs: list[Any]) -> tuple[Op, list[Any]]:
-    """Apply the few rules that depend on a number's value."""
-    a, b = inputs
+def _settle_numbers(op: Op, a: Any, b: Any) -> tuple[Op, list[Any]] | None:
+    """Apply the few rules that depend on a number's value. None means that nothing changes."""
     if op is ops.power:
         kind = "w" if type(a) in WEAK else kind_of(a.dtype)
         if type(b) is int and b < 0 and (kind in "biu" or type(a) is int):
             raise ValueError(f"integers cannot be raised to the negative integer power {b}")
         if type(b) in (int, float) and b == 2 and kind == "f":
             return ops.square, [a]
-        return op, inputs
-    for place, (number, other) in enumerate(((a, b), (b, a))):
+        return None
+    for number, other, order in (a, b, 1), (b, a, -1):
         if type(number) is int and type(other) not in WEAK and other.dtype.kind in "biu":
             low, high = _integer_range(other.dtype)
             if not low <= number <= high:  # it is past every element, as infinity is
-                inputs[place] = inf if number > 0 else -inf
-    return op, inputs
+                return op, [inf if number > 0 else -inf, other][::order]
+    return None
 
 
 @cache
@@ -166,14 +211,14 @@ def _prepare(
             raise ValueError(
                 f"the output of shape {geometry.sizes} doesn't match the broadcast shape {sizes}"
             )
-        return _Call(geometry, dtype, packers, formula_of(op, signature, sources, dtype), None)
-    dtype = signature.result
-    tensors = [geometry for (geometry, _), host in zip(forms, hosted, strict=True) if not host]
-    geometry = _result_geometry(runtime, sizes, dtype, tensors)
-    runtime.buffers.check_size(geometry.size * dtype.itemsize)  # before planning for all of it
+    else:
+        dtype = signature.result
+        tensors = [geometry for (geometry, _), host in zip(forms, hosted, strict=True) if not host]
+        geometry = _result_geometry(runtime, sizes, dtype, tensors)
+        runtime.buffers.check_size(geometry.size * dtype.itemsize)  # before planning for all of it
     formula = formula_of(op, signature, sources, dtype)
     plan = plan_formula(runtime, formula, (geometry, dtype), *forms)
-    return _Call(geometry, dtype, packers, formula, plan)
+    return _Call(geometry, dtype, geometry.size * dtype.itemsize, packers, formula, plan)
 
 
 def _result_geometry(
@@ -199,7 +244,7 @@ def _packer(dtype: DType) -> Callable[[Any], Scalar]:
 
     def quickly(number: Any) -> Scalar:
         try:
-            return tuple.__new__(Scalar, (pack(number), dtype))
+            return _new(Scalar, (pack(number), dtype))
         except (StructError, OverflowError):  # it is out of range: let NumPy's rules decide
             return as_scalar(number, dtype)
 

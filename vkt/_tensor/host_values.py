@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +12,9 @@ from numpy.exceptions import ComplexWarning
 from .._dtypes import DOUBLES, KNOWN, Array, DType, as_dtype
 from .._errors import UnsupportedError, warn
 from .base import Described
+
+# It wraps Python integers that are out of range, where NumPy 2 refuses them.
+_NUMPY_1 = np.__version__.startswith("1.")
 
 
 def host_array(value: Any, dtype: DType | None) -> tuple[Array, DType]:
@@ -45,29 +49,22 @@ def _from_objects(value: Any, dtype: DType | None) -> tuple[Array, DType | None]
     if array.dtype.kind in "SUMm" or (array.dtype.kind == "O" and not _holds_numbers(array)):
         raise UnsupportedError(f"a tensor holds numbers, and cannot be made from {value!r:.60}")
     if dtype is None:
-        if array.dtype.kind == "O":
-            raise OverflowError(f"{value!r:.60} does not fit any integer dtype; pass dtype=")
+        if array.dtype.kind == "O":  # an integer past 64 bits, which only floats beside it excuse
+            if all(isinstance(item, int) for item in array.flat):
+                raise OverflowError(f"{value!r:.60} does not fit any integer dtype; pass dtype=")
+            array = array.astype(complex if any(map(np.iscomplexobj, array.flat)) else float)
         # Only an array can ask for double precision. Python's and NumPy's scalars do not.
-        asked = any(np.asarray(container).dtype in DOUBLES for container in containers)
+        asked = any(np.asarray(each).dtype.newbyteorder("=") in DOUBLES for each in containers)
         return array, None if asked else DOUBLES.get(array.dtype)
-    if containers or isinstance(value, np.generic) or dtype.kind not in "iu":
-        if array.dtype.kind == "c" and dtype.kind not in "cb" and type(value) is complex:
-            raise TypeError(f"cannot convert the complex number {value} to {dtype}")
+    if isinstance(value, np.generic) or any(each is value for each in containers):
         return array, None
-    return _as_integers(value, array, dtype), None
-
-
-def _as_integers(value: Any, array: Array, dtype: DType) -> Array:
-    """Convert Python's numbers, refusing those that do not fit, as NumPy does from version 2."""
-    if array.dtype.kind not in "biu":
-        array = np.asarray(value, dtype=object)  # float64 would round large integers
-        array = np.array([int(item) for item in array.flat], dtype=object).reshape(array.shape)
-    if array.size:
+    if _NUMPY_1 and dtype.kind in "iu" and array.dtype.kind in "iu" and not containers:
         info = np.iinfo(dtype)
-        for extreme in int(array.min()), int(array.max()):
+        for extreme in map(int, (array.min(), array.max()) if array.size else ()):
             if not info.min <= extreme <= info.max:
                 raise OverflowError(f"Python integer {extreme} out of bounds for {dtype}")
-    return array.astype(dtype)
+    # Again from the objects: their common dtype may have rounded them.
+    return array if array.dtype == dtype else np.asarray(value, dtype), None
 
 
 def _holds_numbers(array: Array) -> bool:
@@ -76,7 +73,7 @@ def _holds_numbers(array: Array) -> bool:
 
 def _containers(value: Any, depth: int) -> Iterator[Any]:
     """Yield whatever in a nest of lists has a dtype of its own: arrays, buffers and tensors."""
-    if isinstance(value, (list, tuple)):
+    if isinstance(value, (list, tuple, deque)):
         # The depth ends a list that contains itself; NumPy then refuses it.
         if depth <= 64 and not set(map(type, value)) <= {float, int, bool, complex}:
             for item in value:

@@ -21,7 +21,7 @@ class Operators(Described):
     __slots__ = ()
 
     def _binary(self, op: Op, a: Any, b: Any) -> Self:
-        if not (isinstance(a, _OPERANDS) and isinstance(b, _OPERANDS)):
+        if not isinstance(b if a is self else a, _OPERANDS):
             return NotImplemented  # type: ignore[no-any-return]
         return self._wrap(apply(op, (a, b)))
 

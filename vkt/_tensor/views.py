@@ -24,7 +24,7 @@ def reshaped(operand: Operand, shape: Any, copy: bool | None) -> Operand:
     sizes = views.infer_sizes(shape, operand.geometry.size)
     if not copy and (geometry := views.reshape(operand.geometry, sizes)):
         return operand.seen_as(geometry)
-    if copy is False:
+    if copy is not None and not copy:
         raise ValueError(
             f"copy=False, but this view of shape {operand.geometry.sizes} needs a copy "
             f"to take shape {sizes}"

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
+from operator import is_
 from typing import Any, NoReturn, TypeAlias
 
 from .._errors import DeviceLostError, Error, NoDeviceError, OutOfMemoryError
@@ -51,10 +52,15 @@ def _structure_type(name: str) -> dict[str, int]:
     return {"sType": blank.sType} if hasattr(blank, "sType") else {}
 
 
+def _holding(pointer: Handle, kept: object) -> Handle:
+    # The destructor does nothing. It is not Python code, in which a Ctrl-C would be lost.
+    return ffi.gc(pointer, partial(is_, kept))
+
+
 def struct(name: str, **fields: Any) -> Handle:
     """Return a pointer to a filled structure, which keeps alive whatever it points to."""
     pointer = ffi.new(f"{name} *", _structure_type(name) | fields)
-    return ffi.gc(pointer, lambda _: fields)
+    return _holding(pointer, fields)
 
 
 def array(item: str, values: Any) -> Handle:
@@ -64,7 +70,7 @@ def array(item: str, values: Any) -> Handle:
 def strings(values: list[str]) -> Handle:
     """Return an array of C strings, which keeps them alive."""
     pointers = [array("char", value.encode()) for value in values]
-    return ffi.gc(array("char *", pointers), lambda _: pointers)
+    return _holding(array("char *", pointers), pointers)
 
 
 def text(characters: Handle) -> str:

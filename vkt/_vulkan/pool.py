@@ -76,6 +76,7 @@ class Pool:
         return self._recent[nbytes]
 
     def _carve(self, size: int) -> Span:
+        self._repair()
         if not self._gaps or self._gaps[-1][0] < size:
             self._merge_queues()
         if not self._gaps or self._gaps[-1][0] < size:
@@ -103,15 +104,21 @@ class Pool:
                 self._add_gap(Span(block, start, end - start, used))
 
     def _add_gap(self, gap: Span) -> None:
-        insort(self._gaps, (gap.size, id(gap), gap))
         self._starts[gap.block, gap.offset] = self._ends[gap.block, gap.offset + gap.size] = gap
+        insort(self._gaps, (gap.size, id(gap), gap))
 
     def _remove_gap(self, gap: Span) -> None:
-        del self._gaps[bisect_left(self._gaps, (gap.size, id(gap)))]
         del self._starts[gap.block, gap.offset], self._ends[gap.block, gap.offset + gap.size]
+        del self._gaps[bisect_left(self._gaps, (gap.size, id(gap)))]
+
+    def _repair(self) -> None:
+        """Bring the list of gaps back into step, if a Ctrl-C came in the middle of a change."""
+        if len(self._gaps) != len(self._starts):
+            self._gaps = sorted((gap.size, id(gap), gap) for gap in self._starts.values())
 
     def unused_blocks(self) -> list[Span]:
         """Return a span over each block that no tensor has a part of."""
+        self._repair()
         self._merge_queues()
         own = [span for size, q in self._queues.items() if size >= _OWN_BLOCK for span in q.copy()]
         return own + [gap for size, _, gap in self._gaps if size == gap.block.size]

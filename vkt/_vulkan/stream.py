@@ -64,6 +64,7 @@ class Stream:
         self._open: Batch | None = None
         self._commands: Handle = None  # the open batch's command buffer
         self._work = 0
+        self._null = ffi.NULL
         self._bound: Pipeline | None = None
         self._between = struct("VkMemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=ACCESSES)
         self._last = struct(
@@ -93,10 +94,9 @@ class Stream:
 
     def barrier(self, image: Handle | None = None) -> None:
         """End the epoch, changing an image's layout on the way if one is given."""
-        null = ffi.NULL
-        count, images = (0, null) if image is None else (1, image)
+        null, images = self._null, 0 if image is None else 1
         vk.vkCmdPipelineBarrier(
-            self._commands, _STAGES, _STAGES, 0, 1, self._between, 0, null, count, images
+            self._commands, _STAGES, _STAGES, 0, 1, self._between, 0, null, images, image or null
         )
         self.barriers += 1
         self.epoch += 1
@@ -183,9 +183,8 @@ class Stream:
         # This barrier also orders the next batch after this one, and shows the host the results.
         null, stages = ffi.NULL, _STAGES | _HOST_STAGE
         vk.vkCmdPipelineBarrier(commands, _STAGES, stages, 0, 1, self._last, 0, null, 0, null)
-        self._in_flight.append(batch)
-        # Python raises KeyboardInterrupt just after a call. Each step is nested in the `finally`
-        # of the one before, so that a batch which has ended is always submitted and noted.
+        # Python raises KeyboardInterrupt just after a call. No call comes between the end of a
+        # batch and its submission, so that one which has ended is always submitted and noted.
         result = 0
         try:
             result = vk.vkEndCommandBuffer(commands)
@@ -194,6 +193,7 @@ class Stream:
             self.submitted = batch.epoch
             self.epoch += 1
             self.submits += 1
+            self._in_flight += (batch,)
             result = result or vk.vkQueueSubmit(self._queue, 1, info, null)
         self._check(result, "submitting commands")
 
