@@ -17,6 +17,10 @@ from .base import Described
 _NUMPY_1 = np.__version__.startswith("1.")
 
 
+class HoldsTensors(TypeError):
+    """What should be host values has tensors among them."""
+
+
 def host_array(value: Any, dtype: DType | None) -> tuple[Array, DType]:
     """Return a numeric array, and the dtype to upload it as: `dtype`, or the one it implies."""
     if not isinstance(value, np.ndarray):
@@ -44,7 +48,7 @@ def warn_if_complex_is_lost(source: DType, target: DType) -> bool:
 def _from_objects(value: Any, dtype: DType | None) -> tuple[Array, DType | None]:
     containers = list(_containers(value, 0))
     if any(isinstance(container, Described) for container in containers):
-        raise TypeError("a list of vTensors cannot be converted; assign each into vkt.empty(...)")
+        raise HoldsTensors("a list of vTensors cannot be used here; join them with vkt.asarray")
     array = np.asarray(value)
     if array.dtype.kind in "SUMm" or (array.dtype.kind == "O" and not _holds_numbers(array)):
         raise UnsupportedError(f"a tensor holds numbers, and cannot be made from {value!r:.60}")

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NoReturn, SupportsIndex, cast
 
-from .._dtypes import Array, DTypeLike, as_dtype, float32
+from .._dtypes import DTypeLike, as_dtype, float32
 from .._kernels.operand import Operand, allocate
-from .._kernels.transfer import download
 from .._layout.geometry import Geometry, SizesLike, as_sizes, check_countable, is_row_major
 from .._layout.geometry import row_major as row_major_of
 from .._layout.indexing import select
@@ -16,18 +15,20 @@ from .._layout.views import permute, reverse_axes
 from .._vulkan.device import Device, DeviceLike
 from .._vulkan.device import device as find_device
 from .._vulkan.target import Target
-from . import array_indexing, printing, views
+from . import array_indexing, views
 from .base import Consumed
 from .copies import assign, converted, fresh_geometry
+from .methods import Methods
 from .operators import Operators
 from .products import Products
+from .readout import Readout
 from .reductions import Reductions
 from .sorting import Sorting
 
 _new_object, _new_tuple = object.__new__, tuple.__new__
 
 
-class vTensor(Operators, Products, Reductions, Sorting):
+class vTensor(Operators, Methods, Products, Readout, Reductions, Sorting):
     """Sizes, strides, an offset, a dtype and a layout, over a storage that views share.
 
     The constructor gives an uninitialised tensor. With `physical_sizes` the storage is allocated
@@ -225,61 +226,6 @@ class vTensor(Operators, Products, Reductions, Sorting):
 
     def _same_or_new(self, operand: Operand) -> vTensor:
         return self if operand is self._operand else wrap(operand)
-
-    # Values on the host. Each of these waits for the work that writes this tensor.
-
-    def numpy(self) -> Array:
-        """Return the values as a new row-major array."""
-        return download(self._operand)
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        if copy is False:
-            raise ValueError("copy=False, but a vTensor reaches NumPy only as a copy")
-        return self.numpy() if dtype is None else self.numpy().astype(dtype, copy=False)
-
-    def item(self) -> Any:
-        """Return the only element as a Python number."""
-        if self.size != 1:
-            raise ValueError(f"item() needs a tensor of size 1, and the shape is {self.shape}")
-        return self.numpy().item()
-
-    def tolist(self) -> Any:
-        """Return the values as nested lists of Python numbers."""
-        return self.numpy().tolist()
-
-    def __bool__(self) -> bool:
-        if self.size != 1:
-            raise ValueError(f"the truth value of a tensor of shape {self.shape} is ambiguous")
-        return bool(self.item())
-
-    def _scalar(self) -> Any:
-        if self.shape:
-            raise TypeError(
-                f"only a 0-d tensor converts to a number, not one of shape {self.shape}"
-            )
-        return self.item()
-
-    def __int__(self) -> int:
-        return int(self._scalar())
-
-    def __float__(self) -> float:
-        return float(self._scalar())
-
-    def __complex__(self) -> complex:
-        return complex(self._scalar())
-
-    def __index__(self) -> int:
-        if self.dtype.kind not in "iu":
-            raise TypeError(f"only an integer tensor can be an index, not one of {self.dtype}")
-        return int(self)
-
-    def __repr__(self) -> str:
-        if isinstance(self._operand, Consumed):
-            return "<consumed vTensor>"
-        return printing.as_repr(self._operand)
-
-    def __str__(self) -> str:
-        return printing.as_str(self._operand)
 
     # NumPy would do these through a hidden download.
 

@@ -1,0 +1,52 @@
+"""Differences between neighbours."""
+
+from __future__ import annotations
+
+from operator import index
+from typing import SupportsIndex
+
+from .._kernels import ops
+from .._kernels.operand import scratch
+from .._layout.axes import along
+from .._layout.geometry import as_axis
+from .._tensor.base import operand_of
+from .._tensor.elementwise import apply
+from .._tensor.joining import Part, concatenated
+from .._tensor.tensor import vTensor, wrap
+from .elementwise.calling import Value
+
+
+def diff(
+    x: vTensor,
+    /,
+    n: SupportsIndex = 1,
+    axis: SupportsIndex = -1,
+    *,
+    prepend: Value | None = None,
+    append: Value | None = None,
+) -> vTensor:
+    """Return each element minus the one before it along an axis, `n` times over.
+
+    `prepend` and `append` are joined on first; a number stands for one slice. Bools give `!=`.
+    """
+    operand, times = operand_of(x, "diff"), index(n)
+    if times < 0:
+        raise ValueError(f"the order of a difference cannot be negative, and n is {times}")
+    if not x.ndim:
+        raise ValueError("diff needs a tensor with at least one dimension")
+    axis = as_axis(axis, x.ndim)
+    if prepend is not None or append is not None:
+        one_slice = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
+        parts = [Part.of(value) for value in (prepend, x, append) if value is not None]
+        parts = [part._replace(sizes=part.sizes or one_slice) for part in parts]
+        operand = concatenated(parts, axis)
+        x = wrap(operand)
+    op = ops.not_equal if x.dtype.kind == "b" else ops.subtract
+    for _ in range(min(times, x.shape[axis])):
+        geometry = x._operand.geometry
+        later, earlier = (
+            x._view(along(geometry, axis, cut)) for cut in (slice(1, None), slice(-1))
+        )
+        x = wrap(scratch(operand, later.shape, x.dtype))
+        apply(op, (later, earlier), x)
+    return x
