@@ -38,8 +38,8 @@ double copy_sign(double x, double y) {
     } \
     REAL maximum(REAL a, REAL b) { return is_nan(a) || (!is_nan(b) && a > b) ? a : b; } \
     REAL minimum(REAL a, REAL b) { return is_nan(a) || (!is_nan(b) && a < b) ? a : b; } \
-    COMPLEX maximum(COMPLEX a, COMPLEX b) { return is_nan(a) || less(b, a) ? a : b; } \
-    COMPLEX minimum(COMPLEX a, COMPLEX b) { return is_nan(a) || less(a, b) ? a : b; } \
+    COMPLEX maximum(COMPLEX a, COMPLEX b) { return (is_nan(b) && !is_nan(a)) || less(a, b) ? b : a; } \
+    COMPLEX minimum(COMPLEX a, COMPLEX b) { return (is_nan(b) && !is_nan(a)) || less(b, a) ? b : a; } \
     COMPLEX multiply(COMPLEX a, COMPLEX b) { \
         return COMPLEX(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); \
     } \

@@ -82,7 +82,7 @@ ROUNDED = {"f": "pow", "c": "abs divide pow reciprocal sign multiply square"}
 
 
 def sample(rng, shape, dtype):
-    """Extremes, special values and small numbers, without the subnormals that a device may flush."""
+    """Extremes, special values and small numbers, but no subnormals, which a device may flush."""
     values = random_array(rng, shape, dtype)
     small = rng.integers(-9, 70, shape) / (1 if dtype.kind in "biu" else 2)
     with np.errstate(all="ignore"):
@@ -118,8 +118,10 @@ def check(name, arrays, device, placement=BUFFER):
             getattr(vkt, name)(*tensors)
         return
     actual = getattr(vkt, name)(*tensors).numpy()
-    if name in ("maximum", "minimum", "clip"):  # either zero is as good
-        actual, expected = (np.where(x == 0, np.zeros_like(x), x) for x in (actual, expected))
+    # Either zero is as good, and ml_dtypes differs from NumPy in the sign of zero's sign.
+    if name in ("maximum", "minimum", "clip") or (name == "sign" and actual.dtype == BFLOAT16):
+        with np.errstate(invalid="ignore"):
+            actual, expected = (np.where(x == 0, np.zeros_like(x), x) for x in (actual, expected))
     # Vulkan allows a division 2.5 ulps.
     if name in ("divide", "reciprocal") and expected.dtype in FLOATS:
         wide = [x.astype("f8") for x in (actual, expected)]
@@ -207,7 +209,7 @@ def test_integer_division_by_zero_and_overflow(dtype):
     check("remainder", [a, b], None)
 
 
-@pytest.mark.parametrize(("dtype",), cases(["bool", "i1", "u4", "i8", "u8", "f2", "f4"], count=3))
+@pytest.mark.parametrize("dtype", ["bool", "i1", "u4", "i8", "u8", "f2", "f4"])
 def test_clip(rng, dtype):
     check("clip", [sample(rng, 300, np.dtype(dtype)) for _ in range(3)], None)
 

@@ -13,7 +13,6 @@ from helpers import (
     PLACEMENTS,
     TEXTURE,
     assert_same,
-    cases,
     counting,
     device_with,
 )
@@ -120,7 +119,7 @@ def test_results_keep_storage_and_layout_where_operands_agree(placement):
         assert (x + a).memory_layout is x.memory_layout
 
 
-@pytest.mark.parametrize(("placement",), cases(PLACEMENTS, count=9))
+@pytest.mark.parametrize("placement", PLACEMENTS, ids=str)
 def test_in_place_through_views_and_under_overlap(placement):
     a = counting((70, 70), "i4")
     x = placement.upload(a)

@@ -17,7 +17,7 @@ RAW = "raw dispatch"
 
 @row("a + b, 16M", faster(1.8, KOMPUTE), at_most(2, NUMPY))
 def add(bench: Bench) -> Measurement:
-    """vkt and NumPy make a new result. Kompute's shader adds an element a thread into an old one."""
+    """vkt and NumPy make a new result. Kompute's shader, an element a thread, reuses one."""
     a, b = floats((2, LARGE))
     x, y = vkt.asarray(a), vkt.asarray(b)
     return bench.race(
