@@ -111,6 +111,7 @@ from ._api.manipulation import (
 )
 from ._api.patterns import arange, eye, linspace, meshgrid, tril, triu
 from ._api.searching import where
+from ._api.sorting import argsort, sort
 from ._dtypes import bool_ as bool
 from ._dtypes import (
     complex64,
@@ -176,6 +177,7 @@ __all__ = [
     "acosh",
     "add",
     "arange",
+    "argsort",
     "asarray",
     "asin",
     "asinh",
@@ -281,6 +283,7 @@ __all__ = [
     "signbit",
     "sin",
     "sinh",
+    "sort",
     "sqrt",
     "square",
     "squeeze",

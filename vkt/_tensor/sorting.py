@@ -1,7 +1,68 @@
-"""Sorting as methods."""
+"""Sorting along an axis, for the functions and as methods."""
 
-from .base import Described
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, SupportsIndex
+
+from .._dtypes import DType, int64
+from .._kernels.copy import copy
+from .._kernels.mapping import check_writable
+from .._kernels.operand import Operand, scratch
+from .._kernels.sort import sort_rows
+from .._layout.geometry import as_axis, is_row_major, row_major
+from .._layout.views import permute
+from .base import Described, operand_of
+from .views import reshaped
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 class Sorting(Described):
     __slots__ = ()
+
+    def argsort(
+        self, axis: SupportsIndex | None = -1, *, descending: bool = False, stable: bool = True
+    ) -> Self:
+        """Return the indices that sort this tensor along an axis, as `vkt.argsort` does."""
+        return self._wrap(sorting_indices(operand_of(self, "argsort"), axis, descending))
+
+    def sort(
+        self, axis: SupportsIndex = -1, *, descending: bool = False, stable: bool = True
+    ) -> None:
+        """Sort this tensor in place along an axis, in the order of `vkt.sort`."""
+        target = operand_of(self, "sort")
+        along = as_axis(axis, self.ndim)
+        check_writable(target.geometry)
+        copy(target, _sorted_view(target, along, descending, indexed=False))
+
+
+def sorted_values(x: Operand, axis: SupportsIndex | None, descending: bool) -> Operand:
+    if axis is None:
+        x, axis = reshaped(x, -1, None), 0
+    along = as_axis(axis, len(x.geometry.sizes))
+    return as_row_major(_sorted_view(x, along, descending, indexed=False), x.dtype)
+
+
+def sorting_indices(x: Operand, axis: SupportsIndex | None, descending: bool) -> Operand:
+    if axis is None or not x.geometry.sizes:  # as in NumPy, where only `sort` refuses a 0-d array
+        x = reshaped(x, -1, None)
+    along = as_axis(0 if axis is None else axis, len(x.geometry.sizes))
+    return as_row_major(_sorted_view(x, along, descending, indexed=True), int64)
+
+
+def as_row_major(x: Operand, dtype: DType) -> Operand:
+    """Return a view of all of a new buffer as a row-major one of a dtype, by a copy if need be."""
+    if x.dtype == dtype and is_row_major(x.geometry):
+        return x.seen_as(row_major(x.geometry.sizes))
+    result = scratch(x, x.geometry.sizes, dtype)
+    copy(result, x)
+    return result
+
+
+def _sorted_view(x: Operand, axis: int, descending: bool, *, indexed: bool) -> Operand:
+    """Return the sorted values, or their indices, in a buffer whose innermost axis is `axis`."""
+    order = [other for other in range(len(x.geometry.sizes)) if other != axis] + [axis]
+    rows = x.seen_as(permute(x.geometry, order))
+    result = sort_rows(rows, descending=bool(descending), indexed=indexed)[-1]
+    return result.seen_as(permute(result.geometry, [order.index(i) for i in range(len(order))]))
