@@ -78,15 +78,14 @@ add = Op("add", b="a || b", iufc="a + b", IU="add64(a, b)")
 subtract = Op("subtract", iufc="a - b", IU="subtract64(a, b)", refuses_bool=True)
 multiply = Op("multiply", b="a && b", iuf="a * b", IU="multiply64(a, b)", c="multiply(a, b)")
 square = Op("square", iuf="a * a", IU="multiply64(a, a)", c="multiply(a, a)")
-divide = Op("divide", f="a / b", c="m_divide(a, b)")
+divide = Op("divide", fc="m_divide(a, b)")
 reciprocal = Op(
     "reciprocal",
     i="a == 1 || a == -1 ? a : 0",
     u="uint(a == 1u)",
     I="abs64(a) == ONE64 ? a : ZERO64",
     U="uvec2(a == ONE64, 0)",
-    f="1 / a",
-    c="m_reciprocal(a)",
+    fc="m_reciprocal(a)",
 )
 floor_divide = Op(
     "floor_divide",

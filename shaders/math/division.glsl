@@ -1,0 +1,53 @@
+// Division over the whole range, and Python's // and %.
+
+// GLSL's own is undefined for divisors near overflow, and may take a subnormal for zero.
+REAL m_divide(REAL a, REAL b) {
+    int above, below;
+    precise REAL ratio = normalized(a, above) / normalized(b, below);
+    return times_two_to(ratio, above - below);
+}
+
+REAL m_reciprocal(REAL x) { return m_divide(REAL(1), x); }
+
+// (a 2^shift) mod b exactly, for a and b in [1, 2). It is long division with digits so short that
+// their products with the halves of b are exact. A digit may be off by one: the next makes up for it.
+REAL shifted_modulo(REAL a, int shift, REAL b) {
+    precise REAL high = high_half(b), low = b - high, rest = a;
+    REAL inverse = 1 / b;
+    do {
+        int digits = clamp(shift, 0, REAL_DIGITS / 2 - 3);
+        rest *= TWO_TO(digits);
+        REAL digit = roundEven(rest * inverse);
+        rest = (rest - digit * high) - digit * low;
+        shift -= digits;
+    } while (shift > 0);
+    rest += rest < 0 ? b : 0;
+    return rest;
+}
+
+REAL m_remainder(REAL a, REAL b) {
+    int above, below;
+    REAL top = significand(a, above), bottom = significand(b, below);
+    REAL rest = shifted_modulo(top, above - below, bottom);
+    bool opposite = sign_bit(a) != sign_bit(b);
+    rest = times_two_to(mix(rest, bottom - rest, opposite && rest != 0), below);
+    rest = mix(rest, mix(a, a + b, opposite), any(bvec2(above < below, is_inf(b))));
+    rest = copy_sign(mix(rest, REAL(0), is_zero_bits(a)), b);
+    return mix(rest, M_NAN, any(bvec4(is_nan(a), is_inf(a), is_nan(b), is_zero_bits(b))));
+}
+
+// This rounds at the same steps as NumPy's divmod, so that huge quotients agree too.
+REAL m_floor_divide(REAL a, REAL b) {
+    int above, below;
+    REAL top = normalized(a, above), bottom = normalized(b, below);
+    bool ordinary = all(bvec2(is_ordinary(a), is_ordinary(b)));
+    bool opposite = sign_bit(a) != sign_bit(b);
+    int shift = ordinary ? above - below : 0;
+    REAL rest = mix(shifted_modulo(abs(top), shift, abs(bottom)), abs(top), shift < 0);
+    precise REAL multiple = abs(top) - times_two_to(rest, -max(shift, 0));
+    REAL size = times_two_to(refined_quotient(multiple, REAL2(abs(bottom), 0)), shift);
+    precise REAL near = negated_if(opposite, size) - REAL(opposite && rest != 0);
+    REAL under = whole(near, floor(near));
+    REAL result = negated_if(opposite, abs(under + REAL(near - under > 0.5)));
+    return mix(top / bottom, result, ordinary);
+}
