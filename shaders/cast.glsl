@@ -14,6 +14,9 @@ struct Number {
     uvec2 digits;
 };
 
+// The imaginary part of a real number. lavapipe folds x + 0 and x * 0 whatever x may be.
+uint unknown_zero() { return gl_NumWorkGroups.z >> 31; }
+
 uvec2 sign_extend(uint bits, int width) {
     int value = bitfieldExtract(int(bits), 0, width);
     return uvec2(value, value >> 31);

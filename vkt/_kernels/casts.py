@@ -34,7 +34,7 @@ def _cast_complex(bits: str, source: DType, target: DType) -> str:
         ]
     parts = [cast(part, part_of(source), part_of(target)) for part in parts]
     if target.kind == "c":
-        real, imaginary, *_ = *parts, f"{bits_type(part_of(target))}(0)"
+        real, imaginary, *_ = *parts, f"{bits_type(part_of(target))}(unknown_zero())"
         return f"{bits_type(target)}({real}, {imaginary})"
     return f"({parts[0]} | {parts[1]})" if target.kind == "b" else parts[0]
 

@@ -71,8 +71,8 @@ def formula_of(op: Op, signature: Signature, sources: Sequence[DType], target: D
     code = _by_order(op, signature) if signature.by_order else expression(op, common)
     if on_bits and result != bool_:
         bits = code
-    else:  # without `precise`, -0.0 plus a constant zero is folded into -0.0
-        lines.append(f"precise {value_type(result)} value = {code};")
+    else:
+        lines.append(f"{value_type(result)} value = {code};")
         bits = encode("value", result)
     lines += [f"{bits_type(result)} result = {bits};", f"return {cast('result', result, target)};"]
     weight = max(op.weight(common), MEDIUM if casts or signature.by_order else 0)
