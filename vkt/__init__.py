@@ -111,7 +111,10 @@ from ._api.manipulation import (
 )
 from ._api.patterns import arange, eye, linspace, meshgrid, tril, triu
 from ._api.searching import where
+from ._api.searching_reductions import argmax, argmin, count_nonzero
 from ._api.sorting import argsort, sort
+from ._api.statistics import max, mean, min, prod, std, sum, var
+from ._api.utilities import all, any
 from ._dtypes import bool_ as bool
 from ._dtypes import (
     complex64,
@@ -176,7 +179,11 @@ __all__ = [
     "acos",
     "acosh",
     "add",
+    "all",
+    "any",
     "arange",
+    "argmax",
+    "argmin",
     "argsort",
     "asarray",
     "asin",
@@ -206,6 +213,7 @@ __all__ = [
     "copysign",
     "cos",
     "cosh",
+    "count_nonzero",
     "cumulative_prod",
     "cumulative_sum",
     "device",
@@ -255,8 +263,11 @@ __all__ = [
     "logical_not",
     "logical_or",
     "logical_xor",
+    "max",
     "maximum",
+    "mean",
     "meshgrid",
+    "min",
     "minimum",
     "moveaxis",
     "multiply",
@@ -271,6 +282,7 @@ __all__ = [
     "pi",
     "positive",
     "pow",
+    "prod",
     "real",
     "reciprocal",
     "remainder",
@@ -288,7 +300,9 @@ __all__ = [
     "square",
     "squeeze",
     "stack",
+    "std",
     "subtract",
+    "sum",
     "synchronize",
     "tan",
     "tanh",
@@ -303,6 +317,7 @@ __all__ = [
     "unstack",
     "vTensor",
     "vTensorStorage",
+    "var",
     "where",
     "zeros",
     "zeros_like",

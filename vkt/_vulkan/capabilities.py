@@ -40,6 +40,7 @@ class Features:
     int64: bool = False
     storage_8bit: bool = False
     storage_16bit: bool = False
+    subgroup_shuffle: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,7 +127,13 @@ PROFILES = {
     "apple-m1": Profile(
         _APPLE_M1,
         Features(
-            float16=True, int8=True, int16=True, int64=True, storage_8bit=True, storage_16bit=True
+            float16=True,
+            int8=True,
+            int16=True,
+            int64=True,
+            storage_8bit=True,
+            storage_16bit=True,
+            subgroup_shuffle=True,
         ),
     ),
 }

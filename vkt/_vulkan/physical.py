@@ -52,8 +52,8 @@ class PhysicalDevice:
         self.lacks: str | None = "Vulkan 1.2"
         largest = 2**30
         if core.apiVersion >= VULKAN_1_2:
-            self.driver, largest = self._read_newer_properties()
-            self.features, addresses = self._read_features()
+            self.driver, largest, shuffles = self._read_newer_properties()
+            self.features, addresses = self._read_features(shuffles)
             self.lacks = None if addresses else "buffer device addresses"
         if self.queue_family is None:
             self.lacks = "a compute queue"
@@ -79,8 +79,8 @@ class PhysicalDevice:
         compute = vk.VK_QUEUE_COMPUTE_BIT
         return next((i for i, family in enumerate(families) if family.queueFlags & compute), None)
 
-    def _read_newer_properties(self) -> tuple[str, int]:
-        """Return the driver's name, and the size of the largest buffer with memory behind it."""
+    def _read_newer_properties(self) -> tuple[str, int, bool]:
+        """Return the driver's name, its largest buffer's size, and whether subgroups shuffle."""
         buffers = struct("VkPhysicalDeviceMaintenance4Properties", maxBufferSize=2**63)
         reported = "VK_KHR_maintenance4" in self.extensions
         v12 = struct("VkPhysicalDeviceVulkan12Properties", pNext=buffers if reported else ffi.NULL)
@@ -94,13 +94,15 @@ class PhysicalDevice:
             if getattr(v12, f"shaderSignedZeroInfNanPreserveFloat{width}")
         }
         driver = f"{text(v12.driverName)} {text(v12.driverInfo)}".strip()
-        return driver, min(v11.maxMemoryAllocationSize, buffers.maxBufferSize)
+        # Every device has subgroups in compute shaders, and their operations need no enabling.
+        shuffles = bool(v11.subgroupSupportedOperations & vk.VK_SUBGROUP_FEATURE_SHUFFLE_BIT)
+        return driver, min(v11.maxMemoryAllocationSize, buffers.maxBufferSize), shuffles
 
-    def _read_features(self) -> tuple[Features, bool]:
+    def _read_features(self, shuffles: bool) -> tuple[Features, bool]:
         chain, versions = _feature_chain()
         vk.vkGetPhysicalDeviceFeatures2(self.handle, chain)
         found = {ours: bool(getattr(versions[i], name)) for ours, (i, name) in _FEATURES.items()}
-        return Features(**found), bool(versions[2].bufferDeviceAddress)
+        return Features(**found, subgroup_shuffle=shuffles), bool(versions[2].bufferDeviceAddress)
 
     def open(self, features: Features) -> tuple[Handle, Handle]:
         """Return a new logical device with exactly these optional features, and its queue."""

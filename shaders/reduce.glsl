@@ -1,0 +1,98 @@
+// Any reduction. An invocation joins a few terms at a time, pairwise, and adds them to its total;
+// then its team combines their totals, pairwise too. The order depends on nothing but the plan.
+//
+// The including file defines Term with `map` and `join`, and Total with `IDENTITY`, `widen`,
+// `combine`, `shuffled` and `put`. EACH_INPUT(F) is F(name) for each input, and ARGUMENTS(F) the
+// same with commas between.
+
+#define LOAD_STILL(name) if (!MOVES_##name) load_vector_##name(origins);
+#define LOAD_MOVING(name) if (MOVES_##name) load_vector_##name(positions);
+#define FROM_VECTOR(name) vector_##name[i]
+
+Total totals[COLUMNS];
+shared Total posted[TEAMS ? gl_WorkGroupSize.x : 1u];
+
+// Vulkan promises neither that subgroups are full, nor which invocations they hold. So invocations
+// are numbered by subgroup where all are full, and else subgroups go unused.
+#ifdef HAS_SHUFFLE
+bool by_subgroup() { return TEAMS && gl_NumSubgroups * gl_SubgroupSize == gl_WorkGroupSize.x; }
+uint local_number() {
+    uint number = gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID;
+    return by_subgroup() ? number : gl_LocalInvocationID.x;
+}
+#else
+uint local_number() { return gl_LocalInvocationID.x; }
+#endif
+
+// Add the vectors `first`, `first + apart`, … to the totals: DEPTH of them, or those before `end`.
+void take_vectors(uint origins[VIEWS], uint first, uint apart, uint end) {
+    Term terms[DEPTH * VECTOR];
+    [[unroll]] for (int row = 0; row < DEPTH; row++) {
+        uint positions[VIEWS] = origins;
+        find_vector(min(first + uint(row) * apart, vector_count() - 1u), positions);
+        EACH_INPUT(LOAD_MOVING)
+        [[unroll]] for (int i = 0; i < VECTOR; i++) {
+            terms[row * VECTOR + i] = map(ARGUMENTS(FROM_VECTOR));
+        }
+        // A ring: each join takes the two oldest terms and appends one, so the last is the root.
+        [[unroll]] for (int i = 0; i < VECTOR - COLUMNS; i++) {
+            int left = row * VECTOR + 2 * i % VECTOR, right = row * VECTOR + (2 * i + 1) % VECTOR;
+            terms[row * VECTOR + i] = join(terms[left], terms[right]);
+        }
+    }
+    [[unroll]] for (int column = 0; column < COLUMNS; column++) {
+        int root = COLUMNS == VECTOR ? column : VECTOR - 2;
+        [[unroll]] for (int row = DEPTH - 1; row > 0; row--) {
+            int left = (row & row - 1) * VECTOR + root, right = row * VECTOR + root;
+            Term both = join(terms[left], terms[right]);
+            terms[left] = first + uint(row) * apart < end ? both : terms[left];
+        }
+        totals[column] = combine(totals[column], widen(terms[root]));
+    }
+}
+
+// Return the whole team's total, to its first member.
+Total team_total(Total total, uint me) {
+    uint apart = 1u << team_shift(), end = apart << team_bits();
+#ifdef HAS_SHUFFLE
+    for (; by_subgroup() && apart < min(end, gl_SubgroupSize); apart *= 2u) {
+        total = combine(total, shuffled(total, apart));
+    }
+#endif
+    for (; apart < end; apart *= 2u) {
+        posted[me] = total;
+        barrier();
+        total = combine(total, posted[me ^ apart]);
+        barrier();
+    }
+    return total;
+}
+
+void main() {
+    uint me = local_number();
+    uint member = bitfieldExtract(me, team_shift(), team_bits());
+    uint team = bitfieldInsert(me >> team_bits(), me, 0, team_shift());
+    uint job = group_number() * (gl_WorkGroupSize.x >> team_bits()) + team;
+    bool employed = job < job_count();  // the others must still reach the barriers
+
+    uint origins[VIEWS];
+    uint begin = find_job(min(job, job_count() - 1u), origins) * vectors_in_part();
+    uint end = employed ? min(begin + vectors_in_part(), vector_count()) : 0u;
+    uint members = 1u << team_bits();
+
+    EACH_INPUT(LOAD_STILL)
+    [[unroll]] for (int column = 0; column < COLUMNS; column++) totals[column] = IDENTITY;
+    [[dont_unroll]] for (uint first = begin + member; first < end; first += members * uint(DEPTH)) {
+        take_vectors(origins, first, members, end);
+    }
+    if (TEAMS) {
+        [[unroll]] for (int column = 0; column < COLUMNS; column++) {
+            totals[column] = team_total(totals[column], me);
+        }
+    }
+    if (employed && member == 0u) {
+        [[unroll]] for (int column = 0; column < COLUMNS; column++) {
+            put(origins[0] + uint(column) * neighbour_stride(0), totals[column]);
+        }
+    }
+}
