@@ -91,6 +91,7 @@ from ._api.elementwise.logic import (
     not_equal,
     signbit,
 )
+from ._api.indexing import take, take_along_axis
 from ._api.inspection import __array_namespace_info__
 from ._api.manipulation import (
     broadcast_arrays,
@@ -110,7 +111,8 @@ from ._api.manipulation import (
     unstack,
 )
 from ._api.patterns import arange, eye, linspace, meshgrid, tril, triu
-from ._api.searching import where
+from ._api.repeating import repeat
+from ._api.searching import argwhere, nonzero, where
 from ._api.searching_reductions import argmax, argmin, count_nonzero
 from ._api.sorting import argsort, sort
 from ._api.statistics import max, mean, min, prod, std, sum, var
@@ -185,6 +187,7 @@ __all__ = [
     "argmax",
     "argmin",
     "argsort",
+    "argwhere",
     "asarray",
     "asin",
     "asinh",
@@ -275,6 +278,7 @@ __all__ = [
     "negative",
     "newaxis",
     "nextafter",
+    "nonzero",
     "not_equal",
     "ones",
     "ones_like",
@@ -286,6 +290,7 @@ __all__ = [
     "real",
     "reciprocal",
     "remainder",
+    "repeat",
     "reshape",
     "result_type",
     "roll",
@@ -304,6 +309,8 @@ __all__ = [
     "subtract",
     "sum",
     "synchronize",
+    "take",
+    "take_along_axis",
     "tan",
     "tanh",
     "tile",

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._dtypes import Array, DType
 from .._layout.indexing import slabs
+from .._vulkan.deferred import raise_deferred
 from .._vulkan.device import Device
 from .._vulkan.memory import Span
 from .._vulkan.staging import CHUNK, CHUNKS
@@ -65,6 +66,7 @@ def write(storage: vTensorStorage, at: int, array: Array, dtype: DType) -> None:
 
 def read(storage: vTensorStorage, at: int, out: Array) -> None:
     """Wait for the bytes from `at`, and copy them into the row-major array `out`."""
+    raise_deferred()
     runtime, span = storage._runtime, storage._span
     stream = runtime.stream
     if span.block.readable:

@@ -23,12 +23,13 @@ from .operators import Operators
 from .products import Products
 from .readout import Readout
 from .reductions import Reductions
+from .selection import Selection
 from .sorting import Sorting
 
 _new_object, _new_tuple = object.__new__, tuple.__new__
 
 
-class vTensor(Operators, Methods, Products, Readout, Reductions, Sorting):
+class vTensor(Operators, Methods, Products, Readout, Reductions, Selection, Sorting):
     """Sizes, strides, an offset, a dtype and a layout, over a storage that views share.
 
     The constructor gives an uninitialised tensor. With `physical_sizes` the storage is allocated

@@ -10,6 +10,7 @@ from typing import Any
 from .._errors import OutOfMemoryError
 from .api import Handle, ffi
 from .capabilities import Features, Limits
+from .deferred import raise_deferred
 from .images import Images
 from .memory import Block, Choice, Heap, Span, image_choices, staging_choices, tensor_choices
 from .physical import PhysicalDevice
@@ -107,17 +108,22 @@ class Runtime:
         return data, ffi.from_buffer(data)
 
     def synchronize(self) -> None:
+        self._finish()
+        raise_deferred()
+
+    def _finish(self) -> None:
         self.stream.wait(self.stream.epoch)
         with self.stream.lock:
             self.images.reap()
 
     def empty_cache(self) -> None:
         with self.stream.lock:
-            self.synchronize()
+            self._finish()
             self.stream.release()
             self.uploads.release()
             self.downloads.release()
             self._trim(0)
+        raise_deferred()
 
     def stats(self) -> Stats:
         stream = self.stream

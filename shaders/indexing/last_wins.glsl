@@ -1,0 +1,42 @@
+// Leaves only the last of equal places, and none at all if any is NOWHERE.
+//
+// `claims` starts as zeros. It is a hash table, at most half full, and then a word that is set if
+// any place is NOWHERE. A slot holds one more than the number of the last element to claim it, and
+// keeps to one place once it is taken. No invocation waits for another.
+
+// The first pass fills the table, and the second removes the places that lost.
+layout(constant_id = 3) const bool CLAIMING = true;
+
+uint slot_count() { return param(OWN_PARAM); }
+
+uint first_slot(uvec2 place) {
+    uint mixed = (place.x ^ place.y * 0x85ebca77u) * 0x9e3779b1u;
+    mixed = (mixed ^ mixed >> 15) * 0x85ebca77u;
+    bool own_slots = param(OWN_PARAM + 1) != 0u;  // the places span no more than the table
+    return (own_slots ? place.x : mixed ^ mixed >> 16) & slot_count() - 1u;
+}
+
+uvec2 slot_address(uint slot) { return far(address_claims(0u), uvec2(slot, 0), 4); }
+uvec2 place_address(uint claim) { return far(address_places(0u), uvec2(claim - 1u, 0), 8); }
+
+void main() {
+    uint at[OPERANDS];
+    if (!visit(at)) return;
+    uint mine = load_number(at[2]).x + 1u;
+    uvec2 place = read8(place_address(mine)), spoiled = slot_address(slot_count());
+    if (CLAIMING && place == NOWHERE) {
+        atomicOr(Bytes4(spoiled).value, 1u);
+        return;
+    }
+    uint slot = first_slot(place), holder = 0u;
+    bool searching = CLAIMING || read4(spoiled) == 0u;
+    while (searching) {
+        if (CLAIMING) holder = atomicCompSwap(Bytes4(slot_address(slot)).value, 0u, mine);
+        else holder = read4(slot_address(slot));
+        searching = holder != 0u && holder != mine && read8(place_address(holder)) != place;
+        slot = slot + uint(searching) & slot_count() - 1u;
+    }
+    if (CLAIMING && holder != 0u) atomicMax(Bytes4(slot_address(slot)).value, mine);
+    // The table now names only winners, so nothing else reads a loser's place.
+    if (!CLAIMING && holder != mine) write8(place_address(mine), NOWHERE);
+}

@@ -1,0 +1,15 @@
+// out = the run that each number is in, where `ends` is the running sum of the runs' lengths.
+
+void main() {
+    uint at[OPERANDS];
+    if (!visit(at)) return;
+    uvec2 number = load_number(at[2]);
+    uint low = 0u, high = param(OWN_PARAM) - 1u;
+    while (low < high) {
+        uint middle = low + (high - low) / 2u;
+        bool within = below64(number, read8(far(address_ends(0u), uvec2(middle, 0), 8)));
+        high = within ? middle : high;
+        low = within ? low : middle + 1u;
+    }
+    store_out(at[0], uvec2(low, 0));
+}

@@ -1,0 +1,135 @@
+"""Gathers and scatters, and the places that they go to."""
+
+from __future__ import annotations
+
+from math import gcd
+from typing import NamedTuple, cast
+
+from .._dtypes import int64, uint32
+from .._errors import LimitError
+from .._layout.geometry import Geometry, row_major
+from .._layout.loops import Axis, Loop
+from .._layout.packing import LANES
+from .._layout.views import broadcast_sizes
+from .._vulkan.runtime import Runtime
+from .copy import fill
+from .elementwise import evaluate
+from .mapping import MEDIUM, Formula
+from .operand import Counter, Form, Operand, Scalar, scratch
+from .plan import Plan, launch, planned
+from .visiting import Shader, counting, in_order, plan_visit, wide
+
+# The hash table of `keep_last` has up to four slots for each place, and numbers them in 32 bits.
+MOST_SCATTERED = 2**30
+
+_GATHER = Shader("gather", ("out", "table", "places"), outputs=1, work=64)
+_SCATTER = Shader("scatter", ("table", "values", "places"), outputs=1, work=64)
+_LAST_WINS = Shader("last_wins", ("places", "claims", "number"), outputs=2, work=256)
+
+_COMBINED = Formula(
+    "const uvec2 NOWHERE = uvec2(0, 1u << 31);"
+    "uvec2 sum = add64(multiply64(x0, x1), multiply64(x2, x3));"
+    "return x0 == NOWHERE || x2 == NOWHERE ? NOWHERE : sum;",
+    ("integer.glsl",),
+    MEDIUM,
+)
+
+
+class Places(NamedTuple):
+    """How far each chosen element is from the one with index 0. The least int64 means nowhere."""
+
+    counts: Operand  # an int64 buffer
+    unit: int  # the positions that one count stands for
+    reach: int  # no two counts differ by more
+
+
+def int64_scalar(number: int) -> Scalar:
+    return Scalar(number.to_bytes(8, "little", signed=True), int64)
+
+
+def combined(a: Places, b: Places) -> Places:
+    """Return the places that indices along two axes choose together. They broadcast."""
+    # An axis of one element may have any stride, even one past 64 bits.
+    a_unit, b_unit = (each.unit if each.reach else 0 for each in (a, b))
+    unit = gcd(a_unit, b_unit) or 1
+    a_step, b_step = a_unit // unit, b_unit // unit
+    sizes = broadcast_sizes(a.counts.geometry.sizes, b.counts.geometry.sizes)
+    counts = scratch(a.counts, sizes, int64)
+    evaluate(_COMBINED, counts, a.counts, int64_scalar(a_step), b.counts, int64_scalar(b_step))
+    return Places(counts, unit, a.reach * abs(a_step) + b.reach * abs(b_step))
+
+
+def gather(table: Operand, counts: Operand, unit: int) -> Operand:
+    """Return, for each element of `table`, the one `counts * unit` positions further on.
+
+    The two have one shape. A count that is nowhere gives 0.
+    """
+    runtime = table.storage._runtime
+    out = scratch(table, table.geometry.sizes, table.dtype)
+    if out.geometry.size:
+        plan = planned(runtime, _plan_move, _GATHER, unit, out.form, table.form, counts.form)
+        launch(runtime, plan, (out, table, counts))
+    return out
+
+
+def scatter(table: Operand, counts: Operand, unit: int, values: Operand) -> None:
+    """Write where `gather` reads, which must be no element twice and none of `values`."""
+    runtime = table.storage._runtime
+    if table.geometry.size:
+        plan = planned(runtime, _plan_move, _SCATTER, unit, table.form, values.form, counts.form)
+        launch(runtime, plan, (table, values, counts))
+
+
+def keep_last(places: Places) -> None:
+    """Send all but the last of equal places nowhere; all of them, if one is nowhere already.
+
+    The counts must be a whole row-major buffer.
+    """
+    counts = places.counts
+    runtime, size = counts.storage._runtime, counts.geometry.size
+    if size < 2:
+        return
+    if size > MOST_SCATTERED:
+        raise LimitError(
+            f"one assignment takes at most {MOST_SCATTERED:,} indices, not {size:,}; split it"
+        )
+    slots = 1 << min(places.reach, 2 * size - 1).bit_length()
+    claims = scratch(counts, (slots + 1,), uint32)
+    fill(claims, Scalar(bytes(4), uint32))
+    plan = planned(runtime, _plan_last_wins, size, slots, places.reach < slots)
+    launch(runtime, plan, (counts, claims, Counter(row_major((size,)))))
+
+
+def _plan_last_wins(runtime: Runtime, size: int, slots: int, own_slots: bool) -> Plan:
+    line = row_major((size,))
+    forms = (line, int64), (line, uint32), Counter(line).form
+    loop, params = counting(size, 0, 0, 1), (slots, own_slots)
+    return [
+        step
+        for claiming in (True, False)
+        for step in plan_visit(runtime, _LAST_WINS, forms, loop, params, [claiming])
+    ]
+
+
+def _plan_move(runtime: Runtime, shader: Shader, unit: int, *forms: Form) -> Plan:
+    to, from_, counts = (cast("Geometry", geometry) for geometry, _ in forms)
+    loop = in_order(to, from_, counts)
+    chunk = 1 if to.packing or from_.packing else _chunk(loop, unit, forms[0][1].itemsize)
+    (size, strides), *outer = loop.axes
+    inner = Axis(size // chunk, tuple(stride * chunk for stride in strides))
+    loop = Loop((inner, *outer), loop.offsets)
+    return [
+        step
+        for lane in range(LANES if to.packing else 1)
+        for step in plan_visit(runtime, shader, forms, loop, (*wide(unit), lane), [chunk])
+    ]
+
+
+def _chunk(loop: Loop, unit: int, itemsize: int) -> int:
+    """Return how many neighbours of a row can move as one aligned access, wherever the row is."""
+    (size, strides), *outer = loop.axes
+    if strides != (1, 1, 0):
+        return 1
+    steps = [step for axis in outer for step in axis.strides[:2]]
+    chunk = gcd(16 // itemsize, size, unit, *loop.offsets[:2], *steps)
+    return chunk if chunk * itemsize >= 4 else 1

@@ -1,0 +1,109 @@
+"""From the arrays of a key, on the host or the device, to the places that they choose."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._dtypes import Array, int64
+from .._errors import UnsupportedError
+from .._kernels.compaction import coordinates, flat_nonzero
+from .._kernels.gather import Places, combined
+from .._kernels.index_checks import checked
+from .._kernels.operand import Operand, scratch
+from .._kernels.transfer import upload
+from .._layout.array_keys import Pick, common_shape, is_mask, out_of_bounds
+from .._layout.geometry import Geometry, Sizes
+from .._layout.views import reshape
+from .base import Described
+from .host_values import host_array
+
+
+class Index(NamedTuple):
+    """Integers that index one axis."""
+
+    values: Array | Operand
+    axis: int
+    size: int
+    stride: int
+    sound: bool = False  # they are new int64 on the device, in range and not negative
+
+    @property
+    def shape(self) -> Sizes:
+        values = self.values
+        return values.geometry.sizes if isinstance(values, Operand) else values.shape
+
+
+def as_index_array(value: Any, beside: Operand) -> Any:
+    """Return a tensor on the operand's device, or a host array. Its dtype is not checked."""
+    if isinstance(value, Described):
+        if value.device is not beside.storage._device:
+            raise ValueError(
+                f"cannot mix devices: the index is on {value.device} and the tensor on "
+                f"{beside.storage._device}; move one with .to(device=...)"
+            )
+        return value
+    if isinstance(value, np.ndarray):
+        return np.asarray(value)
+    try:
+        array, _ = host_array(value, None)
+    except (OverflowError, UnsupportedError):
+        raise IndexError(f"indices must be integers of up to 64 bits, not {value!r:.60}") from None
+    return array if array.size else array.astype(int64)
+
+
+def indices_of(picks: Sequence[Pick]) -> tuple[list[Index], Sizes]:
+    """Return the picks as integers, and the shape that those broadcast to.
+
+    It checks those from the host, and waits for the count of a mask on the device.
+    """
+    indices: list[Index] = []
+    for pick in picks:
+        array = pick.array._operand if isinstance(pick.array, Described) else pick.array
+        if is_mask(array):
+            indices += _mask_indices(array, pick)
+        else:
+            indices.append(Index(array, pick.axis, pick.sizes[0], pick.strides[0]))
+    shape = common_shape(*(index.shape for index in indices))
+    if prod(shape):  # as in NumPy, an index that is broadcast away is not checked
+        for values, axis, size, _, _ in indices:
+            if isinstance(values, np.ndarray):
+                for extreme in int(values.max()), int(values.min()):
+                    if not -size <= extreme < size:
+                        raise IndexError(out_of_bounds(extreme, axis, size))
+    return indices, shape
+
+
+def _mask_indices(mask: Array | Operand, pick: Pick) -> list[Index]:
+    _, axis, sizes, strides = pick
+    on_device = isinstance(mask, Operand)
+    numbers = flat_nonzero(mask) if isinstance(mask, Operand) else np.flatnonzero(mask)
+    # Axes that are evenly spaced, taken together, are indexed as one.
+    if line := reshape(Geometry(sizes, strides), (prod(sizes),)):
+        return [Index(numbers, axis, line.size, line.strides[0], on_device)]
+    arrays: Sequence[Array | Operand] = (
+        coordinates(numbers, sizes)
+        if isinstance(numbers, Operand)
+        else np.unravel_index(numbers, sizes)
+    )
+    return [Index(each, axis + i, sizes[i], strides[i], on_device) for i, each in enumerate(arrays)]
+
+
+def places_of(indices: Sequence[Index], beside: Operand) -> Places:
+    """Return new places, in the shape that the indices broadcast to. That must not be empty."""
+    return reduce(combined, (_places(index, beside) for index in indices))
+
+
+def _places(index: Index, beside: Operand) -> Places:
+    values, axis, size, stride, sound = index
+    if isinstance(values, Operand):
+        counts = values if sound else checked(values, axis, size)
+    else:
+        values = values.astype(int64, copy=False)
+        counts = scratch(beside, values.shape, int64, for_host=True)
+        upload(counts, np.where(values < 0, values + size, values) if values.min() < 0 else values)
+    return Places(counts, stride, max(size - 1, 0))
