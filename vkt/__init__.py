@@ -93,6 +93,7 @@ from ._api.elementwise.logic import (
 )
 from ._api.indexing import take, take_along_axis
 from ._api.inspection import __array_namespace_info__
+from ._api.linear_algebra import dot, matmul, matrix_transpose, outer, tensordot, vecdot
 from ._api.manipulation import (
     broadcast_arrays,
     broadcast_shapes,
@@ -223,6 +224,7 @@ __all__ = [
     "devices",
     "diff",
     "divide",
+    "dot",
     "e",
     "empty",
     "empty_like",
@@ -266,6 +268,8 @@ __all__ = [
     "logical_not",
     "logical_or",
     "logical_xor",
+    "matmul",
+    "matrix_transpose",
     "max",
     "maximum",
     "mean",
@@ -282,6 +286,7 @@ __all__ = [
     "not_equal",
     "ones",
     "ones_like",
+    "outer",
     "permute_dims",
     "pi",
     "positive",
@@ -313,6 +318,7 @@ __all__ = [
     "take_along_axis",
     "tan",
     "tanh",
+    "tensordot",
     "tile",
     "tril",
     "triu",
@@ -325,6 +331,7 @@ __all__ = [
     "vTensor",
     "vTensorStorage",
     "var",
+    "vecdot",
     "where",
     "zeros",
     "zeros_like",

@@ -14,19 +14,19 @@ from .elementwise import apply
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_OPERANDS = (Described, int, float, complex, np.ndarray, np.generic, list, tuple)
+OPERANDS = (Described, int, float, complex, np.ndarray, np.generic, list, tuple)
 
 
 class Operators(Described):
     __slots__ = ()
 
     def _binary(self, op: Op, a: Any, b: Any) -> Self:
-        if not isinstance(b if a is self else a, _OPERANDS):
+        if not isinstance(b if a is self else a, OPERANDS):
             return NotImplemented  # type: ignore[no-any-return]
         return self._wrap(apply(op, (a, b)))
 
     def _in_place(self, op: Op, other: Any) -> Self:
-        if not isinstance(other, _OPERANDS):
+        if not isinstance(other, OPERANDS):
             return NotImplemented  # type: ignore[no-any-return]
         apply(op, (self, other), self)
         return self
