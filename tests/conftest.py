@@ -7,6 +7,8 @@ import zlib
 import numpy as np
 import pytest
 
+from vkt._kernels import tuning
+
 pytest.register_assert_rewrite("helpers")
 
 
@@ -64,3 +66,22 @@ def validation_records(_stray_messages):
 def rng(request):
     """A generator seeded by the test's name, so that a failure repeats when run alone."""
     return np.random.default_rng(zlib.crc32(request.node.name.encode()))
+
+
+@pytest.fixture
+def tuned(monkeypatch):
+    """Gives a device on which even small copies take one tuning's wide paths."""
+    from helpers import TUNINGS, device_with  # after its assertions are set to be rewritten
+
+    used = []
+
+    def choose(name, tag=None):
+        for kind in "CPU", "GPU":
+            monkeypatch.setattr(tuning, kind, TUNINGS[name]._replace(simple_below=0))
+        used.append(device_with(tag))
+        used[-1]._runtime.plans.clear()
+        return used[-1]
+
+    yield choose
+    for device in used:
+        device._runtime.plans.clear()

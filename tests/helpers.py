@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 
 import vkt
+from vkt._kernels import tuning
 
 FULL_SWEEP = os.environ.get("VKT_TEST_SWEEP") == "full"
 
@@ -28,6 +29,7 @@ DOUBLE_DTYPES = [np.dtype("f8"), np.dtype("c16")]
 
 TAGS = ["minimum", "staged", "raspberry-pi-5", "apple-m1"]
 TARGET_TAGS = [None, *TAGS]
+TUNINGS = {"cpu": tuning.CPU, "gpu": tuning.GPU}
 STORAGES = ["buffer", "texture_2d", "texture_3d"]
 LAYOUTS = ["width_packed", "height_packed", "channels_packed"]
 

@@ -2,30 +2,20 @@
 
 import numpy as np
 import pytest
-from helpers import BUFFER, PLACEMENTS, TEXTURE, assert_same, cases, device_with, random_array
+from helpers import (
+    BUFFER,
+    PLACEMENTS,
+    TEXTURE,
+    TUNINGS,
+    assert_same,
+    cases,
+    device_with,
+    random_array,
+)
 from random_views import pick, random_recipe
 
 import vkt
-from vkt._kernels import mapping, transfer, tuning
-
-TUNINGS = {"cpu": tuning.CPU, "gpu": tuning.GPU}
-
-
-@pytest.fixture
-def tuned(monkeypatch):
-    """Gives a device on which even small copies take one tuning's wide paths."""
-    used = []
-
-    def choose(name, tag=None):
-        for kind in "CPU", "GPU":
-            monkeypatch.setattr(tuning, kind, TUNINGS[name]._replace(simple_below=0))
-        used.append(device_with(tag))
-        used[-1]._runtime.plans.clear()
-        return used[-1]
-
-    yield choose
-    for device in used:
-        device._runtime.plans.clear()
+from vkt._kernels import mapping, transfer
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,8 @@ from ._api.patterns import arange, eye, linspace, meshgrid, tril, triu
 from ._api.repeating import repeat
 from ._api.searching import argwhere, nonzero, where
 from ._api.searching_reductions import argmax, argmin, count_nonzero
-from ._api.sorting import argsort, sort
+from ._api.sets import isin, unique, unique_all, unique_counts, unique_inverse, unique_values
+from ._api.sorting import argsort, searchsorted, sort
 from ._api.statistics import max, mean, min, prod, std, sum, var
 from ._api.utilities import all, any
 from ._dtypes import bool_ as bool
@@ -254,6 +255,7 @@ __all__ = [
     "int64",
     "isdtype",
     "isfinite",
+    "isin",
     "isinf",
     "isnan",
     "less",
@@ -300,6 +302,7 @@ __all__ = [
     "result_type",
     "roll",
     "round",
+    "searchsorted",
     "shares_memory",
     "sign",
     "signbit",
@@ -327,6 +330,11 @@ __all__ = [
     "uint16",
     "uint32",
     "uint64",
+    "unique",
+    "unique_all",
+    "unique_counts",
+    "unique_inverse",
+    "unique_values",
     "unstack",
     "vTensor",
     "vTensorStorage",

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from .._tensor.base import operand_of
+from .._tensor.sets import insertion_points
 from .._tensor.sorting import sorted_values, sorting_indices
 from .._tensor.tensor import vTensor, wrap
+from .elementwise.calling import Value
 
 
 def sort(
@@ -26,3 +30,20 @@ def argsort(
     Equal elements keep their order, in a descending sort too.
     """
     return wrap(sorting_indices(operand_of(x, "argsort"), axis, descending))
+
+
+def searchsorted(
+    x1: vTensor,
+    x2: Value,
+    /,
+    *,
+    side: Literal["left", "right"] = "left",
+    sorter: Value | None = None,
+) -> vTensor:
+    """Return the int64 places at which the values `x2` would go into the sorted vector `x1`.
+
+    A value goes before its equals, or with `side="right"` after them. If `x1` is not in the order
+    of `sort`, `sorter` gives the indices that put it so, and the places count in that order.
+    """
+    operand_of(x1, "searchsorted")
+    return wrap(insertion_points(x1, x2, side, sorter))

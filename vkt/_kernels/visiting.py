@@ -22,6 +22,7 @@ class Shader(NamedTuple):
     operands: tuple[str, ...]
     outputs: int
     work: int  # for each step, in bytes moved; an access at a random place moves a cache line
+    lines: tuple[str, ...] = ()  # GLSL to put before the file
 
 
 def in_order(*geometries: Geometry) -> Loop:
@@ -62,6 +63,7 @@ def plan_visit(
         *(f"#define {name} {value}" for name, value in defines.items()),
         '#include "indexing/visit.glsl"',
         *interface.declarations(),
+        *shader.lines,
         f'#include "indexing/{shader.file}.glsl"',
     ]
     source, workgroup = "\n".join(lines) + "\n", tuning_for(runtime).workgroup

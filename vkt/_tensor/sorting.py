@@ -52,10 +52,11 @@ def sorting_indices(x: Operand, axis: SupportsIndex | None, descending: bool) ->
 
 
 def as_row_major(x: Operand, dtype: DType) -> Operand:
-    """Return a view of all of a new buffer as a row-major one of a dtype, by a copy if need be."""
-    if x.dtype == dtype and is_row_major(x.geometry):
-        return x.seen_as(row_major(x.geometry.sizes))
-    result = scratch(x, x.geometry.sizes, dtype)
+    """Return `x` as a row-major buffer of a dtype: itself if it is one, else a copy."""
+    sizes, _, offset, packing = x.geometry
+    if x.dtype == dtype and not packing and is_row_major(x.geometry):
+        return x.seen_as(row_major(sizes)._replace(offset=offset))
+    result = scratch(x, sizes, dtype)
     copy(result, x)
     return result
 
