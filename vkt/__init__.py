@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from . import _dtypes
+from . import _dtypes, random
 from ._api.aliases import (
     absolute,
     amax,
@@ -356,6 +356,7 @@ __all__ = [
     "pow",
     "power",
     "prod",
+    "random",
     "ravel",
     "real",
     "reciprocal",

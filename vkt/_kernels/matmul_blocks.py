@@ -73,9 +73,7 @@ def plan_blocks(
         stretch = Loop((*loop.axes, slabs), tuple(offsets))
         slab, adds = Axis(length, inner.strides), start > 0
         for piece in split(stretch, min(MOST_PRODUCTS // length, MOST_ELEMENTS), _reaches(forms)):
-            plan.append(
-                _dispatch(runtime, interface, source, forms, blocks, piece, slab, start > 0)
-            )
+            plan.append(_dispatch(runtime, interface, source, forms, blocks, piece, slab, adds))
     return plan
 
 

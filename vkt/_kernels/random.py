@@ -1,0 +1,70 @@
+"""Formulas from a place in a random stream to a value of each distribution.
+
+Their inputs are a counter, the stream's number and its key, and then the distribution's parameters.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+
+from .._dtypes import DType, float32, float64, uint64
+from . import ops
+from .casts import cast
+from .elementwise import expression
+from .interface import bits_type
+from .mapping import HEAVY, Formula
+from .values import decode, encode, value_type
+
+_DIGITS = {"float16": 11, "bfloat16": 8}
+
+
+def _formula(*lines: str) -> Formula:
+    body = "\n".join(["uvec4 block = philox(uvec4(x0, x1), x2);", *lines])
+    return Formula(body, ("random.glsl",), HEAVY)
+
+
+def working_dtype(dtype: DType) -> DType:
+    return float64 if dtype == float64 else float32
+
+
+@cache
+def fraction(dtype: DType) -> Formula:
+    """In [0, 1). Digits that a half type lacks are dropped, since rounding could give 1."""
+    real, mask = value_type(dtype), 2**32 - 2 ** (32 - _DIGITS.get(dtype.name, 32))
+    return _formula(
+        f"{real} value = fraction_{real}(uvec2(block.x, block.y & {mask}u));",
+        f"return {encode('value', dtype)};",
+    )
+
+
+@cache
+def uniform(dtype: DType, low: DType, high: DType) -> Formula:
+    """In [low, high). What rounds to `high` becomes the value just before it."""
+    real, bits = value_type(dtype), bits_type(dtype)
+    return _formula(
+        f"{bits} b = {cast('x3', low, dtype)}, a = {cast('x4', high, dtype)};",
+        f"{real} low = {decode('b', dtype)}, high = {decode('a', dtype)};",
+        f"precise {real} value = low + (high - low) * fraction_{real}(block.xy);",
+        f"{bits} rounded = {encode('value', dtype)};",
+        f"{real} kept = {decode('rounded', dtype)};",
+        "bool reached = (low < high && kept >= high) || (low > high && kept <= high);",
+        f"return reached ? {expression(ops.nextafter, dtype)} : rounded;",
+    )
+
+
+@cache
+def normal(dtype: DType, loc: DType, scale: DType) -> Formula:
+    real, working = value_type(dtype), working_dtype(dtype)
+    return _formula(
+        f"{real} loc = {decode('x3', loc, working)}, scale = {decode('x4', scale, working)};",
+        f"precise {real} value = loc + scale * normal_{real}(block);",
+        f"return {encode('value', dtype)};",
+    )
+
+
+@cache
+def integer(dtype: DType) -> Formula:
+    """From the first parameter to the sum of both, modulo 2^64."""
+    return _formula(
+        "uvec2 value = add64(x3, up_to(block, x4));", f"return {cast('value', uint64, dtype)};"
+    )
