@@ -16,42 +16,14 @@ ROUNDING_ERROR(vec2)
 ROUNDING_ERROR(double)
 ROUNDING_ERROR(dvec2)
 
-// Zero, infinity, NaN and subnormals have the exponent 0 here.
-int exponent_of(float x) {
-    int field = int(floatBitsToUint(x) >> 23 & 0xffu);
-    return field == 0 || field == 0xff ? 0 : field - 127;
-}
-int exponent_of(double x) {
-    int field = int(unpackDouble2x32(x).y >> 20 & 0x7ffu);
-    return field == 0 || field == 0x7ff ? 0 : field - 1023;
-}
-
-// x * 2^n, in two steps, since 2^n may be out of range where the result is not.
-float times_two_to(float x, int n) {
-    n = clamp(n, -252, 254);
-    precise float scaled = x * intBitsToFloat((n >> 1) + 127 << 23);
-    scaled *= intBitsToFloat(n - (n >> 1) + 127 << 23);
-    return scaled;
-}
-double times_two_to(double x, int n) {
-    n = clamp(n, -2044, 2046);
-    precise double scaled = x * packDouble2x32(uvec2(0, (n >> 1) + 1023 << 20));
-    scaled *= packDouble2x32(uvec2(0, n - (n >> 1) + 1023 << 20));
-    return scaled;
-}
-
-#define TOTALS_FOR(REAL, COMPLEX) \
-    /* Once a sum has met an infinity, its error is NaN and means nothing. */ \
+// Once a sum has met an infinity, its error is NaN and means nothing.
+#define CORRECTED(REAL, COMPLEX) \
     REAL corrected(REAL sum, REAL error) { return is_finite(error) ? sum + error : sum; } \
     COMPLEX corrected(COMPLEX sum, COMPLEX error) { \
         return COMPLEX(corrected(sum.x, error.x), corrected(sum.y, error.y)); \
-    } \
-    int exponent_of(COMPLEX z) { return exponent_of(maximum(abs(z.x), abs(z.y))); } \
-    COMPLEX times_two_to(COMPLEX z, int n) { \
-        return COMPLEX(times_two_to(z.x, n), times_two_to(z.y, n)); \
     }
-TOTALS_FOR(float, vec2)
-TOTALS_FOR(double, dvec2)
+CORRECTED(float, vec2)
+CORRECTED(double, dvec2)
 
 // Signed integers in the order of the floats with these bits, so that subnormals keep their order
 // where arithmetic flushes them. -0.0 comes just below 0.0. Each function is its own inverse.

@@ -9,9 +9,9 @@ from . import ops
 from .casts import cast
 from .elementwise import expression
 from .interface import bits_type
-from .mapping import MEDIUM
+from .mapping import LIGHT, MEDIUM
 from .ops import Op
-from .reduction import Reduction, Terms
+from .reduction_shader import Reduction, Terms
 from .values import decode, encode, family, value_type
 
 _INCLUDES = ("totals.glsl",)
@@ -71,7 +71,8 @@ def sum_of(source: DType, dtype: DType) -> Reduction:
     if family(dtype) in "IU" and kind_of(source) in "biu" and source.itemsize <= 2:
         terms = Terms("int", "return a + b;", "return Total(uvec2(a, a >> 31));")
         return summing(_element(source, int32), dtype)._replace(terms=terms)
-    return summing(_element(source, dtype), dtype)
+    converts = source != dtype and "f" in (kind_of(part_of(source)), kind_of(part_of(dtype)))
+    return summing(_element(source, dtype), dtype)._replace(weight=MEDIUM if converts else LIGHT)
 
 
 @cache
@@ -92,7 +93,7 @@ def product_of(source: DType, dtype: DType) -> Reduction:
     if kind_of(dtype) not in "fc":
         return _folding(ops.multiply, dtype, one, _element(source, dtype))
     # The exponent is kept apart. Else one part could overflow while another is zero, and give NaN.
-    split = "int n = exponent_of(x); return Total(times_two_to(x, -n), {});"
+    split = "int n; x = normalized(x, n); return Total(x, {});"
     exponent = "clamp(left.exponent + right.exponent + n, -(1 << 29), 1 << 29)"
     return Reduction(
         members=(("value", widened(dtype)), ("exponent", int32)),
@@ -102,7 +103,7 @@ def product_of(source: DType, dtype: DType) -> Reduction:
             {type_} a = left.value, b = right.value, x = {expression(ops.multiply, dtype)};
             {split.format(exponent)}""",
         finish=_returning("times_two_to(total.value, total.exponent)", dtype),
-        includes=_INCLUDES,
+        includes=ops.sqrt.includes(dtype),  # the library of elementary functions
         weight=MEDIUM,
     )
 
@@ -114,9 +115,11 @@ def _divided(total: str, divisor: str, dtype: DType) -> str:
     return f"{total} / {decode(divisor, part_of(widened(dtype)))}"
 
 
-def _averaging(term: str, dtype: DType, divisor: str, function: str = "") -> Reduction:
+def _averaging(term: str, dtype: DType, divisor: str, result: str = "a") -> Reduction:
+    """`result` is an expression over the mean, `a`."""
     mean = _divided("corrected(total.value, total.error)", divisor, dtype)
-    return summing(term, dtype)._replace(finish=_returning(f"{function}({mean})", dtype))
+    finish = f"{value_type(dtype)} a = {mean}; {_returning(result, dtype)}"
+    return summing(term, dtype)._replace(finish=finish)
 
 
 @cache
@@ -144,7 +147,7 @@ def mean_of(source: DType) -> Reduction:
 
 
 def _offset(source: DType) -> str:
-    """Return the statements that give `offset`, x0 - x1, as a float that is rounded only once."""
+    """Return the statements that give `offset`, x0 - x1, as a float. Integers subtract exactly."""
     if kind_of(source) in "fc":
         return f"{value_type(source)} offset = {decode('x0', source)} - {decode('x1', source)};"
     if source.itemsize <= 2:
@@ -155,20 +158,31 @@ def _offset(source: DType) -> str:
         float offset = difference64(a, b, {expression(ops.less, wide)});"""
 
 
+def _weight(source: DType) -> int:
+    return MEDIUM if source.kind in "iu" and source.itemsize > 2 else LIGHT
+
+
 @cache
 def mean_offset_of(source: DType, dtype: DType) -> Reduction:
     """The mean of x0 - x1, where x1 is one of the elements, so no large common part is left."""
-    return _averaging(f"{_offset(source)} return offset;", dtype, "x2")
+    return _averaging(f"{_offset(source)} return offset;", dtype, "x2")._replace(
+        weight=_weight(source)
+    )
 
 
 @cache
 def variance_of(source: DType, centre: DType, dtype: DType, *, root: bool) -> Reduction:
     """x2 is the result of `mean_offset_of`, in the dtype `centre`."""
+    # The squares of 64-bit integers would overflow as they add up.
+    unit = 2.0**32 if family(source) in "IU" else 1.0
     term = f"""
         precise {_offset(source).strip()}
-        precise {value_type(centre)} deviation = offset - {decode("x2", centre)};
+        precise {value_type(centre)} deviation = (offset - {decode("x2", centre)}) * {1 / unit};
         return dot(deviation, deviation);"""
-    return _averaging(term, dtype, "x3", "sqrt" if root else "")
+    result = f"{expression(ops.sqrt, dtype)} * {unit}" if root else f"a * {unit**2}"
+    return _averaging(term, dtype, "x3", result)._replace(
+        includes=_INCLUDES + (ops.sqrt.includes(dtype) if root else ()), weight=_weight(source)
+    )
 
 
 # Extremes. Real floats are compared as integers, and a NaN as the most extreme of all.

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from math import gcd, prod
 from typing import NamedTuple
 
-from .._layout.geometry import Geometry
+from .._layout.geometry import Geometry, Sizes
 from .._layout.loops import Axis, Loop, collapse, isolate_packed_axis, lane_walk, split
 from .._layout.packing import LANES
 from . import mapping
@@ -20,6 +20,7 @@ LONGEST_RUN = 8192
 _WIDEST_VECTOR = 16
 _SHORT_AXIS = 4  # such as a pixel's channels: it is one vector, even if that takes several loads
 _LONG_AXIS = 1024  # worth two more dispatches for its ends, so that the rest is aligned
+_FEW = 4  # vectors, which every member of a team should get
 _COALESCED = 32  # invocations that should read side by side
 
 
@@ -27,27 +28,61 @@ class Style(NamedTuple):
     """What suits a kind of device."""
 
     teams: bool  # neighbouring invocations share an output, so that they read neighbouring memory
-    vector_bytes: int
+    row_bytes: int  # in a vector along a reduced axis
+    column_bytes: int  # in a vector along a kept axis
     most_columns: int  # outputs for one invocation
     depth: int  # vectors that an invocation loads at a time
+    most_terms: int  # elements in those
     busy: int  # invocations that fill the device
     shortest_run: int  # vectors for one invocation; less work is not worth a second pass
 
 
-GPU = Style(teams=True, vector_bytes=16, most_columns=4, depth=4, busy=2**18, shortest_run=16)
-# An invocation reads whole cache lines, and barriers are slow.
-CPU = Style(teams=False, vector_bytes=64, most_columns=16, depth=4, busy=2**14, shortest_run=64)
+GPU = Style(
+    teams=True,
+    row_bytes=16,
+    column_bytes=16,
+    most_columns=4,
+    depth=4,
+    most_terms=64,
+    busy=2**18,
+    shortest_run=16,
+)
+
+# Barriers are slow. Along a row an invocation reads whole cache lines. Down columns, the eight that
+# run in step share one line, and many rows at a time keep the memory busy.
+CPU = Style(
+    teams=False,
+    row_bytes=64,
+    column_bytes=8,
+    most_columns=8,
+    depth=16,
+    most_terms=64,
+    busy=2**14,
+    shortest_run=128,
+)
+
+
+class Access(NamedTuple):
+    """How an input is loaded: the constants of reduce_vector.glsl."""
+
+    chunk: int
+    moves: bool
 
 
 class Piece(NamedTuple):
-    """One dispatch. Its loop counts vectors, and has the kept axes first."""
+    """One dispatch. Its axes count vectors."""
 
-    loop: Loop
-    kept_rank: int
+    kept: tuple[Axis, ...]
+    reduced: tuple[Axis, ...]
     vector: Axis
-    chunks: tuple[int, ...]  # for each input, as CHUNK in reduce_vector.glsl
-    first_part: int
-    parts: int
+    offsets: Sizes
+    accesses: tuple[Access, ...]
+    first_part: int = 0
+    parts: int = 1
+
+    @property
+    def loop(self) -> Loop:
+        return Loop((self.vector, *self.reduced, *self.kept), self.offsets)
 
 
 class Division(NamedTuple):
@@ -61,49 +96,65 @@ class Division(NamedTuple):
 
 
 def divide(
-    geometries: Sequence[Geometry],
+    views: Sequence[Geometry],
     items: Sequence[Item],
-    lead: int,
     style: Style,
     workgroup: int,
     *,
     simple: bool,
     final: bool,
 ) -> Division:
-    """Follow the memory order of the view `lead`.
+    """Follow the memory order of the lead, the input with the most bytes.
 
     `simple` asks for the fewest pipelines, and `final` for one part if that can be done.
     """
-    loop = _in_memory_order(geometries, items[lead], lead)
+    lead = max(range(1, len(views)), key=lambda view: _footprint(views[view]) * items[view].size)
+    loop = _in_memory_order(views, items[lead], lead)
+    across = loop.axes[0].strides[0] != 0  # a vector's elements belong to different outputs
     width, head = (1, 0) if simple else _vector(loop, items[lead], lead, style)
-    first, *rest = loop.axes
-    vectors = [Axis(first.size // width, tuple(width * step for step in first.strides)), *rest]
-    vectors = _sorted([axis for axis in vectors if axis.size > 1], lead)
+    vectors = _in_vectors(loop.axes, width, lead)
     count = prod(axis.size for axis in vectors if not axis.strides[0])
     jobs = prod(axis.size for axis in vectors if axis.strides[0])
-    longest = LONGEST_RUN // width
+    run = LONGEST_RUN // width
 
     team = spacing = 1
-    if style.teams or (final and count > longest):
-        team = min(_power_of_two(-(-count // style.depth)), workgroup)
-        if vectors and vectors[0].strides[0]:  # neighbours in memory belong to different outputs
+    if style.teams or (final and count > run):
+        team = min(_power_of_two(-(-count // _FEW)), workgroup)
+        if vectors and vectors[0].strides[0]:  # so do neighbouring vectors
             side_by_side = min(_power_of_two(vectors[0].size), _COALESCED)
             team = 1 if jobs >= style.busy else min(team, workgroup // side_by_side)
             spacing = workgroup // team
-    run = longest
     if not final and not simple:
-        run = min(max(count * jobs // style.busy, style.shortest_run), longest)
-    span = run * team * (1 if first.strides[0] else width)
+        run = min(max(count * jobs // style.busy, style.shortest_run), run)
+    part_size = run * team * (1 if across else width)
 
     pieces: list[Piece] = []
-    parts = 0
-    for reduced, kept_pieces in _cut(loop, items, width, head):
-        more = -(-reduced.size // span)
-        for kept in kept_pieces:
-            pieces.append(_piece(kept, reduced, first, width, items, lead, parts, more))
-        parts += more
-    depth = style.depth if not simple and count >= style.depth * team else 1
-    return Division(pieces, parts, team, spacing, depth)
+    first_part = 0
+    for reduced, all_kept in _cut(loop, items, width, head):
+        parts = -(-reduced.size // part_size)
+        for kept in all_kept:
+            piece = _piece(_nested(kept, reduced, across), width, items, lead, simple)
+            pieces.append(piece._replace(first_part=first_part, parts=parts))
+        first_part += parts
+    depth = 1 if simple else _depth(count // team, width, style)
+    return Division(pieces, first_part, team, spacing, depth)
+
+
+def _depth(vectors: int, width: int, style: Style) -> int:
+    """A last step loads all its rows, however few remain, so keep that waste small."""
+    deepest = max(min(style.depth, style.most_terms // width), 1)
+    return deepest if vectors >= _FEW * deepest else min(deepest, _FEW) if vectors >= _FEW else 1
+
+
+def _footprint(view: Geometry) -> int:
+    return prod(n for n, step in zip(view.sizes, view.strides, strict=True) if step)
+
+
+def _in_vectors(axes: Sequence[Axis], width: int, lead: int) -> list[Axis]:
+    """Return the axes that are left when `width` elements of the first count as one."""
+    (size, strides), *rest = axes
+    first = Axis(size // width, tuple(width * step for step in strides))
+    return _sorted([axis for axis in (first, *rest) if axis.size > 1], lead)
 
 
 def _power_of_two(least: int) -> int:
@@ -114,9 +165,9 @@ def _sorted(axes: Sequence[Axis], lead: int) -> list[Axis]:
     return sorted(axes, key=lambda axis: (not axis.strides[lead], axis.strides[lead]))
 
 
-def _in_memory_order(geometries: Sequence[Geometry], item: Item, lead: int) -> Loop:
+def _in_memory_order(views: Sequence[Geometry], item: Item, lead: int) -> Loop:
     """Collapse the views, and put first the axis along which the lead has its neighbours."""
-    merged, offsets = collapse([geometries[lead], *geometries])
+    merged, offsets = collapse([views[lead], *views])
     axes = _sorted([Axis(size, strides[1:]) for size, strides in merged], lead)
     loop = Loop(tuple(axes), offsets[1:])
     if item.packing:
@@ -132,11 +183,16 @@ def _in_memory_order(geometries: Sequence[Geometry], item: Item, lead: int) -> L
 def _vector(loop: Loop, item: Item, lead: int, style: Style) -> tuple[int, int]:
     """Return the length of the vectors along the first axis, and the elements before the first."""
     size, strides = loop.axes[0]
-    if size <= _SHORT_AXIS and size * item.size <= style.vector_bytes:
+    if not item.size:
+        return 1, 0
+    if size <= _SHORT_AXIS and size * item.size <= style.row_bytes:
         return size, 0
-    widest = LANES if item.packing else min(style.vector_bytes // item.size, _WIDEST_VECTOR)
-    if strides[0]:
-        widest = min(widest, style.most_columns)
+    if item.packing:
+        widest = LANES
+    elif strides[0]:
+        widest = min(max(style.column_bytes // item.size, 1), style.most_columns)
+    else:
+        widest = min(style.row_bytes // item.size, _WIDEST_VECTOR)
     width, head = gcd(size, widest), 0
     if size >= _LONG_AXIS:
         width = widest
@@ -182,36 +238,32 @@ def _cut(
     all_kept = [_slice(kept, *run) for run in runs] if strides[0] else [kept]
     all_reduced = [reduced] if strides[0] else [_slice(reduced, *run) for run in runs]
 
-    most = mapping.MOST_ELEMENTS
-    reaches = [
-        2**31 if item.packing else mapping.MOST_REACH // 2 // max(item.size, 1) for item in items
-    ]
+    most, reach = mapping.MOST_ELEMENTS, mapping.MOST_REACH // 2  # half for each kind of axis
+    reaches = [2**31 if item.packing else reach // max(item.size, 1) for item in items]
+    most_reduced = max(most // kept.size, min(most, LONGEST_RUN))
     for whole in all_reduced:
-        for piece in split(whole, max(most // kept.size, min(most, LONGEST_RUN)), reaches):
-            yield (
-                piece,
-                [cut for each in all_kept for cut in split(each, most // piece.size, reaches)],
-            )
+        for piece in split(whole, most_reduced, reaches):
+            most_kept = most // piece.size
+            yield piece, [cut for each in all_kept for cut in split(each, most_kept, reaches)]
 
 
-def _piece(
-    kept: Loop,
-    reduced: Loop,
-    along: Axis,
-    width: int,
-    items: Sequence[Item],
-    lead: int,
-    first_part: int,
-    parts: int,
-) -> Piece:
+def _nested(kept: Loop, reduced: Loop, across: bool) -> Loop:
     offsets = tuple(a + b for a, b in zip(kept.offsets, reduced.offsets, strict=True))
-    axes = (*kept.axes, *reduced.axes) if along.strides[0] else (*reduced.axes, *kept.axes)
-    (size, strides), *rest = axes
+    return Loop(kept.axes + reduced.axes if across else reduced.axes + kept.axes, offsets)
+
+
+def _piece(loop: Loop, width: int, items: Sequence[Item], lead: int, simple: bool) -> Piece:
+    size, strides = loop.axes[0]
     width = 1 if size % width else width
-    chunks = [_chunk(Loop(axes, offsets), width, item, view) for view, item in enumerate(items)]
-    vectors = [Axis(size // width, tuple(width * step for step in strides)), *rest]
-    vectors = _sorted([axis for axis in vectors if axis.size > 1], lead)
-    vectors.sort(key=lambda axis: not axis.strides[0])
-    kept_rank = sum(bool(axis.strides[0]) for axis in vectors)
-    loop = Loop(tuple(vectors), offsets)
-    return Piece(loop, kept_rank, Axis(width, strides), tuple(chunks[1:]), first_part, parts)
+    vectors = _in_vectors(loop.axes, width, lead)
+    kept = tuple(axis for axis in vectors if axis.strides[0])
+    reduced = tuple(axis for axis in vectors if not axis.strides[0])
+    accesses = tuple(
+        Access(
+            _chunk(loop, width, items[view], view), simple or any(a.strides[view] for a in reduced)
+        )
+        for view in range(1, len(items))
+    )
+    rank, unit = 2 if simple else 1, Axis(1, (0,) * len(items))
+    kept, reduced = (axes + (unit,) * (rank - len(axes)) for axes in (kept, reduced))
+    return Piece(kept, reduced, Axis(width, strides), loop.offsets, accesses)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, SupportsIndex, TypeAlias
 
 from .._dtypes import DTypeLike
 from .._kernels import ops
-from . import statistics
+from . import scans, statistics
 from .base import Described
 
 if TYPE_CHECKING:
@@ -83,3 +83,11 @@ class Reductions(Described):
     def argmin(self, axis: SupportsIndex | None = None, *, keepdims: bool = False) -> Self:
         """The same as `vkt.argmin`."""
         return self._wrap(statistics.extreme_place(ops.minimum, self._operand, axis, keepdims))
+
+    def cumsum(self, axis: SupportsIndex | None = None, *, dtype: DTypeLike | None = None) -> Self:
+        """As `vkt.cumulative_sum`, but without an axis the tensor is flattened first."""
+        return self._wrap(scans.cumsum(self._operand, axis, dtype))
+
+    def cumprod(self, axis: SupportsIndex | None = None, *, dtype: DTypeLike | None = None) -> Self:
+        """As `vkt.cumulative_prod`, but without an axis the tensor is flattened first."""
+        return self._wrap(scans.cumprod(self._operand, axis, dtype))

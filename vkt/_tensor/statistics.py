@@ -13,7 +13,8 @@ from .._dtypes import DType, as_dtype, bool_, float32, int64, kind_of, part_of, 
 from .._kernels import reducers
 from .._kernels.operand import Counter, Input, Operand, Scalar, scratch
 from .._kernels.ops import Op
-from .._kernels.reduction import Reduction, reduce
+from .._kernels.reduction import reduce
+from .._kernels.reduction_shader import Reduction
 from .._layout.geometry import Geometry, Sizes, as_axes, row_major
 
 

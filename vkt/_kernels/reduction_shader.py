@@ -1,0 +1,83 @@
+"""The record that describes a reduction, and the shader that it becomes."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .._dtypes import DType
+from .._vulkan.runtime import Runtime
+from .interface import Interface, bits_type
+from .mapping import LIGHT
+from .operand import Form
+from .values import decode, encode, value_type
+
+
+class Terms(NamedTuple):
+    """A cheaper type than the total, which is good enough to join up to 64 elements pairwise."""
+
+    type: str
+    join: str  # a function body, from the terms `a` and `b` to a term
+    widen: str  # from the term `a` to a `Total`
+
+
+class Reduction(NamedTuple):
+    """GLSL function bodies over the struct `Total`, whose members have the dtypes' value types.
+
+    Elements are combined in any order. One that needs its index takes a `Counter` as an input.
+    """
+
+    members: tuple[tuple[str, DType], ...]
+    identity: str  # an expression
+    map: str  # from the inputs' bits `x0`, `x1`, … to a total, or to a term if there are `terms`
+    combine: str  # from the totals `left` and `right` to a total
+    finish: str  # from `total`, and those inputs that are scalars, to the output's bits
+    terms: Terms | None = None
+    includes: tuple[str, ...] = ()
+    weight: int = LIGHT
+
+
+def source_of(
+    runtime: Runtime,
+    reduction: Reduction,
+    interface: Interface,
+    inputs: dict[str, Form],
+    result: DType | None,
+) -> str:
+    """Without a `result` dtype, the shader stores its totals as they are."""
+    members = reduction.members
+    terms = reduction.terms or Terms("Total", "return combine(a, b);", "return a;")
+    declared = {name: f"{bits_type(dtype)} {name}" for name, (_, dtype) in inputs.items()}
+    each = [f"F({name})" for name in inputs]
+    lines = interface.head(runtime)
+    shuffles = runtime.features.subgroup_shuffle
+    if shuffles:
+        lines += ["#extension GL_KHR_shader_subgroup_shuffle : require", "#define HAS_SHUFFLE"]
+    lines += [
+        f"#define OUTPUTS {interface.outputs}",
+        f"#define VIEWS {1 + len(inputs)}",
+        f"#define EACH_INPUT(F) {' '.join(each)}",
+        f"#define ARGUMENTS(F) {', '.join(each)}",
+        '#include "reduce_walk.glsl"',
+        *interface.declarations("reduce_vector.glsl"),
+        *(f'#include "{include}"' for include in ("values.glsl", *reduction.includes)),
+        f"struct Total {{ {' '.join(f'{value_type(d)} {name};' for name, d in members)} }};",
+        f"#define Term {terms.type}",
+        f"#define IDENTITY {reduction.identity}",
+        f"Total combine(Total left, Total right) {{ {reduction.combine} }}",
+        f"Term map({', '.join(declared.values())}) {{ {reduction.map} }}",
+        f"Term join(Term a, Term b) {{ {terms.join} }}",
+        f"Total widen(Term a) {{ {terms.widen} }}",
+    ]
+    bits = {name: encode(f"total.{name}", dtype) for name, dtype in members}
+    if shuffles:  # as bits, since shuffling doubles is one more optional feature
+        moved = (decode(f"subgroupShuffleXor({bits[name]}, apart)", d) for name, d in members)
+        other = f"Total({', '.join(moved)})"
+        lines += [f"Total shuffled(Total total, uint apart) {{ return {other}; }}"]
+    stores = [f"store_out_{name}(at, {bits[name]});" for name in bits]
+    if result is not None:
+        scalars = [f"{declared[x]} = load_{x}(0u);" for x, form in inputs.items() if not form[0]]
+        body = " ".join([*scalars, reduction.finish])
+        lines += [f"{bits_type(result)} finish(Total total) {{ {body} }}"]
+        stores = ["store_out(at, finish(total));"]
+    lines += [f"void put(uint at, Total total) {{ {' '.join(stores)} }}", '#include "reduce.glsl"']
+    return "\n".join(lines) + "\n"
