@@ -31,7 +31,18 @@ REAL2 m_divide(REAL2 a, REAL2 b) {
     return mix(times_two_to(ratio, above - below), by_zero, bvec2(is_zero_bits(b)));
 }
 
-REAL2 m_reciprocal(REAL2 z) { return m_divide(REAL2(1, 0), z); }
+// m_divide(1, z) written out, since compilers fold its 0 - 0 to -0.
+REAL2 m_reciprocal(REAL2 z) {
+    int exponent;
+    REAL2 v = normalized(z, exponent);
+    bool steep = abs(v.y) > abs(v.x);
+    v = mix(v, v.yx, bvec2(steep));
+    precise REAL slope = v.y / v.x, inverse = 1 / (v.x + v.y * slope);
+    REAL minor = with_top_word(slope, is_zero_bits(slope) ? 0u : top_word(negated_if(!steep, slope)));
+    minor *= inverse;
+    REAL2 result = mix(REAL2(inverse, minor), REAL2(minor, -inverse), bvec2(steep));
+    return mix(times_two_to(result, -exponent), REAL2(M_INFINITY, M_NAN), bvec2(is_zero_bits(z)));
+}
 
 REAL2 m_sqrt(REAL2 z) {
     int exponent;

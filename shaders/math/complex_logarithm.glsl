@@ -55,6 +55,7 @@ REAL2 arcsine_parts(REAL2 z) {
     REAL2 parts = REAL2(less.x * more.x + less.y * more.y, m_asinh(less.x * more.y + less.y * more.x));
     bool huge = any(greaterThan(size, REAL2(M_HUGE)));
     parts = mix(parts, REAL2(size.y, log_modulus(z, REAL(0)) + M_LN2), bvec2(huge));
+    parts.y = mix(parts.y, size.y, all(lessThan(size, REAL2(M_TINY))));
     return REAL2(mix(parts.x, REAL(1), is_zero_bits(z.x)), copy_sign(parts.y, z.y));
 }
 

@@ -28,10 +28,11 @@ REAL shifted_modulo(REAL a, int shift, REAL b) {
 REAL m_remainder(REAL a, REAL b) {
     int above, below;
     REAL top = significand(a, above), bottom = significand(b, below);
-    REAL rest = shifted_modulo(top, above - below, bottom);
-    bool opposite = sign_bit(a) != sign_bit(b);
+    int shift = above - below;
+    bool opposite = sign_bit(a) != sign_bit(b), lesser = shift < 0;
+    REAL rest = mix(shifted_modulo(top, shift, bottom), top * TWO_TO(max(shift, -99)), lesser);
     rest = times_two_to(mix(rest, bottom - rest, opposite && rest != 0), below);
-    rest = mix(rest, mix(a, a + b, opposite), any(bvec2(above < below, is_inf(b))));
+    rest = mix(mix(rest, b, is_inf(b)), a, lesser && !opposite);
     rest = copy_sign(mix(rest, REAL(0), is_zero_bits(a)), b);
     return mix(rest, M_NAN, any(bvec4(is_nan(a), is_inf(a), is_nan(b), is_zero_bits(b))));
 }

@@ -9,12 +9,12 @@ REAL reduce_near_one(REAL x, out int exponent) {
     return f;
 }
 
-// log((1 + f) 2^exponent). With s = f / (2 + f), log(1 + f) is 2 atanh(s), and 2 s is f - s f,
-// which keeps the division's error out of the leading term.
-REAL reduced_log(REAL f, int exponent) {
+// log((1 + f) 2^exponent) + extra. With s = f / (2 + f), log(1 + f) is 2 atanh(s), and 2 s is
+// f - s f, which keeps the division's error out of the leading term.
+REAL reduced_log(REAL f, int exponent, REAL extra) {
     REAL s = f / (2 + f), z = s * s, steps = REAL(exponent);
-    precise REAL rest = s * (f - z * (REAL(2.0LF / 3) + z * atanh_series(z))) - steps * M_LN2_LOW;
-    precise REAL result = steps * M_LN2_HIGH + (f - rest);
+    precise REAL rest = s * (f - z * (REAL(2.0LF / 3) + z * atanh_series(z)));
+    precise REAL result = steps * M_LN2_HIGH + (f - (rest - (steps * M_LN2_LOW + extra)));
     return result;
 }
 
@@ -22,14 +22,14 @@ REAL reduced_log(REAL f, int exponent) {
 REAL log_of_pair(REAL2 x, int shift) {
     int exponent;
     REAL f = reduce_near_one(x.x, exponent);
-    precise REAL corrected = f + x.y * TWO_TO(-min(exponent, REAL_BIAS - 1));
-    return reduced_log(corrected, exponent + shift);
+    REAL slope = (1 - f + f * f) * TWO_TO(-min(exponent, REAL_BIAS - 1));  // about 1 / x
+    return reduced_log(f, exponent + shift, x.y * slope);
 }
 
 // log |x| as a pair, with about 11 more digits than a REAL.
 REAL2 unrounded_log(REAL x) {
     const REAL two_thirds = REAL(2.0LF / 3), two_thirds_high = 2730.0 / 4096;
-    const REAL two_thirds_low = REAL(2.0LF / 3 - 2730.0LF / 4096);
+    const REAL two_thirds_low = REAL(1.0LF / 6144);
     int exponent;
     REAL f = reduce_near_one(x, exponent), steps = REAL(exponent);
     // The logarithm is 2 atanh(s) + 2 atanh(d), where s is short and d so small that d^3 is lost.
@@ -38,11 +38,12 @@ REAL2 unrounded_log(REAL x) {
     precise REAL z = s * s, z_high = high_half(z), cube = high_half(s * z_high);
     precise REAL cube_low = (s * z_high - cube) + s * (z - z_high);
     precise REAL rest = cube * two_thirds_low + cube_low * two_thirds + steps * M_LN2_LOW;
-    rest = rest + s * z * z * atanh_series(z) + 2 * d;
+    precise REAL fifth = s * z * z * atanh_series(z);
     REAL2 first = ordered_sum(steps * M_LN2_HIGH, 2 * s);
     REAL2 second = ordered_sum(first.x, cube * two_thirds_high);
-    rest += first.y + second.y;
-    return ordered_sum(second.x, rest);
+    REAL2 third = ordered_sum(second.x, fifth);
+    rest += 2 * d + (first.y + second.y + third.y);
+    return ordered_sum(third.x, rest);
 }
 
 // `result` if x is positive and finite, else what every logarithm of x is.
@@ -54,13 +55,13 @@ REAL log_or_special(REAL x, REAL result) {
 REAL m_log(REAL x) {
     int exponent;
     REAL f = reduce_near_one(x, exponent);
-    return log_or_special(x, reduced_log(f, exponent));
+    return log_or_special(x, reduced_log(f, exponent, REAL(0)));
 }
 
 REAL m_log2(REAL x) {
     int exponent;
     REAL f = reduce_near_one(x, exponent);
-    return log_or_special(x, REAL(exponent) + reduced_log(f, 0) * M_LOG2E);
+    return log_or_special(x, REAL(exponent) + reduced_log(f, 0, REAL(0)) * M_LOG2E);
 }
 
 // The further digits make it exact at powers of ten.
@@ -97,7 +98,7 @@ REAL m_pow(REAL x, REAL y) {
     REAL result = mix(extreme, times_two_to(m, k), ordinary);
 
     REAL count = min(abs(y), TWO_TO(REAL_DIGITS));
-    bool integer = floor(count) == max(count, 1), odd = 2 * floor(count * 0.5) + 1 == count;
+    bool integer = floor(count) == max(count, 1), odd = floor(count * 0.5) != count * 0.5;
     result = negated_if(all(bvec3(negative, integer, odd)), result);
     bool undefined = all(bvec3(negative, ordinary, !integer));
     result = mix(result, M_NAN, any(bvec3(undefined, is_nan(x), is_nan(y))));
