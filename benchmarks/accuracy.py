@@ -138,7 +138,7 @@ def main() -> None:
     everything = list(dict.fromkeys(REAL_FUNCTIONS + COMPLEX_FUNCTIONS))
     parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
     parser.add_argument("functions", nargs="*", default=everything)
-    parser.add_argument("--samples", type=int, default=2**21, help="for each function and dtype")
+    parser.add_argument("--samples", type=int, default=2**21, help="a real dtype gets this many")
     parser.add_argument("--dtypes", nargs="+", choices=WIDER, default=list(WIDER))
     parser.add_argument("--where", action="store_true", help="show the worst operands too")
     arguments = parser.parse_args()
@@ -148,7 +148,9 @@ def main() -> None:
     device = vkt.device()
     doubles = device.features.float64 and HAS_LONG_DOUBLE
     dtypes = [np.dtype(name) for name in arguments.dtypes if doubles or WIDER[name] not in "gG"]
-    print(f"{device.name}, {device.driver}: worst ulps in {arguments.samples:,} samples\n")
+    counts = {"f": arguments.samples, "c": -(-arguments.samples // 8)}  # that oracle is slow
+    print(f"{device.name}, {device.driver}")
+    print(f"Worst ulps in {counts['f']:,} real or {counts['c']:,} complex samples\n")
     print("| function |", " | ".join(map(str, dtypes)), "|\n|---|" + "---|" * len(dtypes))
     for name in arguments.functions:
         cells = []
@@ -156,7 +158,7 @@ def main() -> None:
             if name not in (COMPLEX_FUNCTIONS if dtype.kind == "c" else REAL_FUNCTIONS):
                 cells.append("")
                 continue
-            worst = measure(name, dtype, arguments.samples)
+            worst = measure(name, dtype, counts[dtype.kind])
             where = f" at {', '.join(map(str, worst.operands))}" if arguments.where else ""
             cells.append(f"{worst.ulps:.2f}{where}")
         print(f"| `{name}` |", " | ".join(cells), "|", flush=True)
