@@ -6,6 +6,7 @@ import numpy as np
 
 LARGE = 16 * 2**20  # float32 elements in 64 MiB
 SQUARE = (4096, 4096)
+MATRIX = (512, 512)
 NCHW = (16, 4, 512, 512)
 SMALL_COUNT = 317
 SMALL = 1024  # elements
@@ -20,3 +21,9 @@ def small_arrays(count: int = SMALL_COUNT) -> list[np.ndarray]:
     """Vectors of 16 to 1,024 float32, like the biases and scales of a model."""
     rng = np.random.default_rng(0)
     return [rng.random(16 << (index % 7), dtype=np.float32) for index in range(count)]
+
+
+def whole_numbers(*shapes: Sequence[int]) -> list[np.ndarray]:
+    """Small positive float32, whose products add up to the same bits in any order."""
+    rng = np.random.default_rng(0)
+    return [rng.integers(1, 8, shape).astype(np.float32) for shape in shapes]

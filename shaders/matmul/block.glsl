@@ -1,7 +1,7 @@
 // out[row, column] = the sum over k of a[row, k] * b[k, column], for a batch of matrices.
 // A workgroup takes a block of one result, and each invocation ROWS by COLUMNS sums of that.
 //
-// All three have one dtype, but that sums of half types may be stored wide. The source defines
+// All three have one dtype, except that partial sums of half types are wide. The source defines
 // VALUE, plus, times, decode, decode_out and encode, and ends with registers.glsl or shared.glsl.
 
 layout(constant_id = 2) const int BATCH_RANK = 0;
