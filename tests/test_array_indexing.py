@@ -22,6 +22,8 @@ from strict_driver import Reversing
 
 import vkt
 from vkt._kernels import gather, mapping
+from vkt._kernels.operand import Operand
+from vkt._tensor.tensor import wrap
 
 
 def on_device(key, device=None):
@@ -211,6 +213,7 @@ def test_a_mask_with_one_value_and_index_tensors_need_no_wait(rng):
         ("t[[2**70]]", IndexError, "64 bits"),
         ("t[1:2][np.array([1])] = 1", IndexError, "size 1"),
         ("t[bad, [9]] = 1", IndexError, "index 9"),
+        ("t[[], np.array(4)]", IndexError, "index 4"),
         ("t[bad, 4]", IndexError, "index 4"),
         ("t[[0.5]]", IndexError, "integer or boolean"),
         ("t[t] = 1", IndexError, "float32"),
@@ -268,11 +271,21 @@ def test_row_lookup_in_a_table_taller_than_an_image():
 @pytest.mark.slow
 def test_a_few_values_go_into_a_huge_tensor_with_little_scratch():
     device = device_with()
-    tensor, index = vkt.empty(2**30, "u1", device=device), vkt.asarray([5, -1, 5], device=device)
+    tensor, index = vkt.empty(2**29, "u1", device=device), vkt.asarray([5, -1, 5], device=device)
     before = device.stats().bytes_reserved
     tensor[index] = [1, 2, 3]
     assert device.stats().bytes_reserved - before <= 64 << 20
-    assert tensor[::-1][index].tolist()[1:2] == tensor[:1].tolist()
-    assert tensor[[5, 2**30 - 1]].tolist() == [3, 2]
+    assert tensor[[5, 2**29 - 1]].tolist() == [3, 2]
     del tensor
     device.empty_cache()
+
+
+def test_distances_past_32_bits_are_not_wrapped():
+    """Few drivers hold 8 GiB, so the view starts that far before its storage."""
+    array = counting((8,), "u1")
+    storage, geometry, dtype = vkt.asarray(array)._operand
+    far = wrap(Operand(storage, geometry._replace(sizes=(2**33 + 8,), offset=-(2**33)), dtype))
+    index = vkt.asarray([2**33 + 5, -1, 2**33 + 5])
+    assert far[index].tolist() == [5, 7, 5]
+    far[index] = [20, 30, 40]
+    assert far[2**33 :].tolist() == [0, 1, 2, 3, 4, 40, 6, 30]

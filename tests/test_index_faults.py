@@ -46,6 +46,7 @@ WAITS = {
     "synchronize": lambda _: vkt.synchronize(),
     "empty_cache": lambda other: other.device.empty_cache(),
     "another tensor": lambda other: other.item(),
+    "an empty tensor": lambda other: other[:0].numpy(),
     "a shape": lambda other: other.nonzero(),
 }
 

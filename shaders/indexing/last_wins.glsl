@@ -1,19 +1,20 @@
 // Leaves only the last of equal places, and none at all if any is NOWHERE.
 //
-// `claims` starts as zeros. It is a hash table, at most half full, and then a word that is set if
+// `claims` starts as zeros. It is a hash table with room to spare, and then a word that is set if
 // any place is NOWHERE. A slot holds one more than the number of the last element to claim it, and
 // keeps to one place once it is taken. No invocation waits for another.
 
 // The first pass fills the table, and the second removes the places that lost.
 layout(constant_id = 3) const bool CLAIMING = true;
+// The places span no more than the table, so each has a slot to itself.
+layout(constant_id = 4) const bool OWN_SLOTS = false;
 
 uint slot_count() { return param(OWN_PARAM); }
 
 uint first_slot(uvec2 place) {
     uint mixed = (place.x ^ place.y * 0x85ebca77u) * 0x9e3779b1u;
     mixed = (mixed ^ mixed >> 15) * 0x85ebca77u;
-    bool own_slots = param(OWN_PARAM + 1) != 0u;  // the places span no more than the table
-    return (own_slots ? place.x : mixed ^ mixed >> 16) & slot_count() - 1u;
+    return (OWN_SLOTS ? place.x : mixed ^ mixed >> 16) & slot_count() - 1u;
 }
 
 uvec2 slot_address(uint slot) { return far(address_claims(0u), uvec2(slot, 0), 4); }
@@ -30,13 +31,18 @@ void main() {
     }
     uint slot = first_slot(place), holder = 0u;
     bool searching = CLAIMING || read4(spoiled) == 0u;
-    while (searching) {
-        if (CLAIMING) holder = atomicCompSwap(Bytes4(slot_address(slot)).value, 0u, mine);
-        else holder = read4(slot_address(slot));
-        searching = holder != 0u && holder != mine && read8(place_address(holder)) != place;
-        slot = slot + uint(searching) & slot_count() - 1u;
+    if (OWN_SLOTS) {
+        if (!CLAIMING && searching) holder = read4(slot_address(slot));
+    } else {
+        while (searching) {
+            if (CLAIMING) holder = atomicCompSwap(Bytes4(slot_address(slot)).value, 0u, mine);
+            else holder = read4(slot_address(slot));
+            searching = holder != 0u && holder != mine && read8(place_address(holder)) != place;
+            slot = slot + uint(searching) & slot_count() - 1u;
+        }
     }
-    if (CLAIMING && holder != 0u) atomicMax(Bytes4(slot_address(slot)).value, mine);
+    bool contested = OWN_SLOTS || (holder != 0u && holder < mine);
+    if (CLAIMING && contested) atomicMax(Bytes4(slot_address(slot)).value, mine);
     // The table now names only winners, so nothing else reads a loser's place.
     if (!CLAIMING && holder != mine) write8(place_address(mine), NOWHERE);
 }

@@ -19,8 +19,8 @@ from .operand import Counter, Form, Operand, Scalar, scratch
 from .plan import Plan, launch, planned
 from .visiting import Shader, counting, in_order, plan_visit, wide
 
-# The hash table of `keep_last` has up to four slots for each place, and numbers them in 32 bits.
-MOST_SCATTERED = 2**30
+# The hash table of `keep_last` has up to eight slots for each place, and numbers them in 32 bits.
+MOST_SCATTERED = 2**29
 
 _GATHER = Shader("gather", ("out", "table", "places"), outputs=1, work=64)
 _SCATTER = Shader("scatter", ("table", "values", "places"), outputs=1, work=64)
@@ -93,21 +93,22 @@ def keep_last(places: Places) -> None:
         raise LimitError(
             f"one assignment takes at most {MOST_SCATTERED:,} indices, not {size:,}; split it"
         )
-    slots = 1 << min(places.reach, 2 * size - 1).bit_length()
+    own_slots = places.reach < 4 * size  # a slot for every possible place saves the search
+    slots = 1 << (places.reach if own_slots else 2 * size - 1).bit_length()
     claims = scratch(counts, (slots + 1,), uint32)
     fill(claims, Scalar(bytes(4), uint32))
-    plan = planned(runtime, _plan_last_wins, size, slots, places.reach < slots)
+    plan = planned(runtime, _plan_last_wins, size, slots, own_slots)
     launch(runtime, plan, (counts, claims, Counter(row_major((size,)))))
 
 
 def _plan_last_wins(runtime: Runtime, size: int, slots: int, own_slots: bool) -> Plan:
     line = row_major((size,))
     forms = (line, int64), (line, uint32), Counter(line).form
-    loop, params = counting(size, 0, 0, 1), (slots, own_slots)
+    loop = counting(size, 0, 0, 1)
     return [
         step
         for claiming in (True, False)
-        for step in plan_visit(runtime, _LAST_WINS, forms, loop, params, [claiming])
+        for step in plan_visit(runtime, _LAST_WINS, forms, loop, [slots], [claiming, own_slots])
     ]
 
 

@@ -9,6 +9,7 @@ from .._layout.geometry import Geometry, is_row_major, row_major
 from .._layout.indexing import slabs
 from .._layout.views import broadcast_value, part, permute
 from .._storage import host
+from .._vulkan.deferred import raise_deferred
 from .._vulkan.device import Device
 from .copy import contiguous, copy
 from .mapping import check_writable
@@ -73,6 +74,7 @@ def download(source: Operand) -> Array:
     geometry, dtype = source.geometry, source.dtype
     out = np.empty(geometry.sizes, dtype)
     if not out.size:
+        raise_deferred()  # as any other download does
         return out
     if _is_plain(geometry):
         host.read(source.storage, geometry.offset * dtype.itemsize, out)

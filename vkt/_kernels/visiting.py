@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .._layout.geometry import Geometry, dense_strides
 from .._layout.kinds import MemoryLayout
-from .._layout.loops import Axis, Loop, collapse
+from .._layout.loops import Axis, Loop, collapse, split
 from .._vulkan.runtime import Runtime
 from .interface import Interface, divisor
 from .mapping import pieces
@@ -15,6 +15,9 @@ from .operand import Form
 from .plan import Dispatch, Step
 from .tiling import Item
 from .tuning import tuning_for
+
+# Of one dispatch. Random accesses are slow, so these shaders get fewer steps than a copy does.
+_MOST_WORK = 2**30
 
 
 class Shader(NamedTuple):
@@ -68,7 +71,8 @@ def plan_visit(
     ]
     source, workgroup = "\n".join(lines) + "\n", tuning_for(runtime).workgroup
     plan: list[Step] = []
-    for piece, shifts in pieces(loop, items):
+    parts = split(loop, _MOST_WORK // shader.work, ())
+    for piece, shifts in (each for part in parts for each in pieces(part, items)):
         words = [*interface.words, piece.size, *piece.offsets]
         for size, strides in piece.axes:
             words += [*strides, *divisor(size)]

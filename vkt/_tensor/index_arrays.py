@@ -69,12 +69,12 @@ def indices_of(picks: Sequence[Pick]) -> tuple[list[Index], Sizes]:
         else:
             indices.append(Index(array, pick.axis, pick.sizes[0], pick.strides[0]))
     shape = common_shape(*(index.shape for index in indices))
-    if prod(shape):  # as in NumPy, an index that is broadcast away is not checked
-        for values, axis, size, _, _ in indices:
-            if isinstance(values, np.ndarray):
-                for extreme in int(values.max()), int(values.min()):
-                    if not -size <= extreme < size:
-                        raise IndexError(out_of_bounds(extreme, axis, size))
+    for values, axis, size, _, _ in indices:
+        # As in NumPy, an array that is broadcast away is not checked, but an integer is.
+        if isinstance(values, np.ndarray) and (0 not in shape or not values.ndim):
+            for extreme in int(values.max()), int(values.min()):
+                if not -size <= extreme < size:
+                    raise IndexError(out_of_bounds(extreme, axis, size))
     return indices, shape
 
 
