@@ -98,6 +98,25 @@ uvec4 read16(uvec2 at) { return Bytes16(at).value; }
 void write16(uvec2 at, uvec4 words) { Bytes16(at).value = words; }
 #endif
 
+// Each invocation of a workgroup of eight gets its 8 bytes of the `line`-th 64 from `at`, which all
+// share. lavapipe 26 makes plain loads of these, where an address for each would be a slow gather.
+#ifdef HAS_INT64
+#define SHARE_TYPE uint64_t
+#define SHARE_WORDS unpackUint2x32
+#else
+#define SHARE_TYPE uvec2
+#define SHARE_WORDS uvec2
+#endif
+layout(buffer_reference, buffer_reference_align = 8) readonly buffer Lines { SHARE_TYPE shares[]; };
+uvec2 read_line(uvec2 at, int line) {
+    SHARE_TYPE mine = Lines(at).shares[8 * line];
+    [[unroll]] for (int k = 1; k < 8; k++) {
+        SHARE_TYPE share = Lines(at).shares[8 * line + k];
+        mine = gl_LocalInvocationID.x == k ? share : mine;
+    }
+    return SHARE_WORDS(mine);
+}
+
 uint read4(uvec2 at) { return Bytes4(at).value; }
 void write4(uvec2 at, uint word) { Bytes4(at).value = word; }
 

@@ -61,6 +61,13 @@ def check_chunks(at, access, item, written, view):
         assert not (chunks[:, 0] % access.chunk).any()
 
 
+@pytest.mark.parametrize(("start", "kind"), [(0, "line"), (2, "line"), (1, "register")])
+def test_lines_need_aligned_rows(start, kind):
+    rows = views.part(row_major((4, 1030)), np.s_[:, start : start + 1024])
+    loop = collapse([row_major((4, 1024)), rows])
+    assert tiling.choose(loop, [Item(4)] * 2, CPU._replace(lines=16), 16384).kind == kind
+
+
 @pytest.mark.parametrize("tuning", [CPU, GPU], ids=["cpu", "gpu"])
 def test_tiles_are_aligned_cover_the_loop_and_share_no_texel(rng, tuning):
     wide = 0

@@ -49,6 +49,17 @@ def test_transposes(rng, tuned, name, shape, dtype):
     assert_same(vkt.asarray(host, device=device).mT.contiguous(), host.swapaxes(-1, -2))
 
 
+@pytest.mark.parametrize(
+    ("shape", "dtype"), cases([(2, 512), (3, 4200)], ["u1", "i2", "i4", "i8"], count=4)
+)
+def test_lines(rng, tuned, shape, dtype):
+    device = tuned("lines")
+    a, b, column = (random_array(rng, sizes, dtype) for sizes in (shape, shape[1], (shape[0], 1)))
+    x, y, z = (vkt.asarray(array, device=device) for array in (a, b, column))
+    x -= y
+    assert_same(x - z, a - b - column)
+
+
 def test_a_shared_tile_casts_and_broadcasts(rng, tuned):
     host = random_array(rng, (70, 40), "i2")
     target = vkt.empty((2, 40, 70), device=tuned("gpu"))

@@ -13,9 +13,9 @@ from .._layout.views import broadcast_value
 from .._vulkan.runtime import Runtime
 from . import tiling
 from .interface import Interface, bits_type, divisor
-from .operand import PLAN_PERIOD, Form
+from .operand import COUNT, PLAN_PERIOD, Form
 from .plan import Dispatch, Plan
-from .tiling import Item, Tiling
+from .tiling import LINE_GROUP, Item, Tiling
 from .tuning import tuning_for
 
 # A dispatch stays well inside a watchdog's patience, and its byte offsets inside 32 bits.
@@ -70,26 +70,30 @@ def plan_map(runtime: Runtime, formula: Formula, forms: Sequence[Form], loop: Lo
     """`forms` starts with the output's, and `loop` is `loop_over(forms)`."""
     names = ["out", *(f"x{i}" for i in range(len(forms) - 1))]
     interface = Interface(names, forms)
-    items = [Item(dtype.itemsize, geometry and geometry.packing) for geometry, dtype in forms]
+    items = [
+        Item(dtype.itemsize, geometry and geometry.packing, dtype is COUNT)
+        for geometry, dtype in forms
+    ]
     tuning = tuning_for(runtime)
     if formula.weight >= HEAVY:
         tuning = tuning._replace(simple_below=MOST_ELEMENTS + 1)
     elif formula.weight >= MEDIUM:
-        tuning = tuning._replace(tile_side=4, row_bytes=16)
+        tuning = tuning._replace(tile_side=4, row_bytes=16, lines=tuning.lines // 4)
     moved = sum(dtype.itemsize for geometry, dtype in forms if geometry is not None)
     plan = []
     for piece, shifts in pieces(loop, items):
         tiles = tiling.choose(piece, items, tuning, runtime.limits.max_shared_memory_size)
-        source = _source(runtime, formula, interface, names, forms, shared=tiles.shared)
+        source = _source(runtime, formula, interface, names, forms, tiles.kind)
+        workgroup = LINE_GROUP if tiles.kind == "line" else tuning.workgroup
         count = prod(tiles.counts) * prod(tiles.block)
         for lane in range(tiles.passes or 1):
             words = [*interface.words, count, *tiles.plane, lane, *_walk_params(tiles)]
             dispatch = Dispatch(
                 runtime,
-                interface.pipeline(runtime, source, words, tuning.workgroup, _constants(tiles)),
+                interface.pipeline(runtime, source, words, workgroup, _constants(tiles)),
                 interface.slots,
                 words,
-                groups=count if tiles.shared else -(-count // tuning.workgroup),
+                groups=-(-count // workgroup) if tiles.kind == "register" else count,
                 shifts=shifts,
                 outputs=1,
                 work=piece.size * moved * formula.weight,
@@ -110,11 +114,11 @@ def _constants(tiles: Tiling) -> list[int]:
     """Return those of walk.glsl, and then two for each operand's tile."""
     axes = tiles.loop.axes
     constants = [len(axes), *tiles.tile, *tiles.block]
-    constants += [tiles.ragged and not tiles.shared, tiles.lead > 0, tiles.passes > 0]
+    constants += [tiles.ragged and tiles.kind != "shared", tiles.lead > 0, tiles.passes > 0]
     for number, (chunk, along_y) in enumerate(tiles.accesses):
         shape = int(along_y)
         for i, (axis, side) in enumerate(zip(axes, tiles.tile, strict=False)):
-            if side > 1 and not axis.strides[number] and not tiles.shared:
+            if side > 1 and not axis.strides[number] and tiles.kind != "shared":
                 shape |= 2 << i
         constants += [chunk, shape]
     return constants
@@ -126,10 +130,8 @@ def _source(
     interface: Interface,
     names: Sequence[str],
     forms: Sequence[Form],
-    *,
-    shared: bool,
+    kind: str,
 ) -> str:
-    kind = "shared" if shared else "register"
     output, *inputs = (f"{bits_type(dtype)}" for _, dtype in forms)
     arguments = ", ".join(f"{type_} {name}" for type_, name in zip(inputs, names[1:], strict=True))
     each = [f"F({name}, {number})" for number, name in enumerate(names) if number]

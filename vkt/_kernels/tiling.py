@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import gcd
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from .._layout.loops import Loop, isolate_packed_axis, lane_walk
 from .._layout.packing import LANES, Packing
@@ -18,6 +18,7 @@ _CHUNK_BYTES = 16  # the widest access
 _MOST_ROW_ELEMENTS = 16
 _MOST_TILE_BYTES = 256  # of one operand, in an invocation's registers
 _SHARED_SIDE = 32
+LINE_GROUP = 8  # invocations that share a line
 
 
 class Item(NamedTuple):
@@ -25,6 +26,7 @@ class Item(NamedTuple):
 
     size: int
     packing: Packing | None = None
+    counts: bool = False  # it is a counter, with no memory
 
 
 class Access(NamedTuple):
@@ -39,7 +41,8 @@ class Tiling(NamedTuple):
     block: tuple[int, int] = (1, 1)
     lead: int = 0  # the most by which a row's tiles start early
     passes: int = 0  # dispatches of one lane each, where invocations would share texels
-    shared: bool = False  # a workgroup has each tile, not an invocation
+    # The shader. An invocation has each register tile, and a workgroup each of the others.
+    kind: Literal["register", "shared", "line"] = "register"
 
     @property
     def plane(self) -> tuple[int, int]:
@@ -87,7 +90,9 @@ def choose(loop: Loop, items: Sequence[Item], tuning: Tuning, shared_bytes: int)
     if loop.size < tuning.simple_below:  # a texture, which still needs a texel for each invocation
         return _in_registers(loop, items, (LANES, 1), (1, 1))
     if y is None:
-        return _in_registers(loop, items, (_row_length(loop, items, tuning), 1), (1, 1))
+        return _in_lines(loop, items, tuning.lines) or _in_registers(
+            loop, items, (_row_length(loop, items, tuning), 1), (1, 1)
+        )
     if transposed and tuning.shared_tiles:
         along_y = tuple(Access(along_y=unit == y) for unit in units)
         if tiling := _in_shared_memory(loop, items, along_y, shared_bytes):
@@ -136,8 +141,31 @@ def _in_shared_memory(
     for side in _SHARED_SIDE, _SHARED_SIDE // 2:
         needed = turned * side * (side + 1) + _CHUNK_BYTES * 2 * len(items)
         if needed <= shared_bytes and min(loop.axes[0].size, loop.axes[1].size) >= side:
-            return Tiling(loop, accesses, (side, side), shared=True)
+            return Tiling(loop, accesses, (side, side), kind="shared")
     return None
+
+
+def _in_lines(loop: Loop, items: Sequence[Item], most: int) -> Tiling | None:
+    (size, strides), *others = loop.axes
+    itemsize = items[0].size
+    if (
+        not most
+        or itemsize > 8
+        or strides[0] != 1
+        or any(item.packing or item.counts for item in items)
+    ):
+        return None
+    share = 8 // itemsize
+    for number, item in enumerate(items):
+        starts = loop.offsets[number], *(axis.strides[number] for axis in others)
+        if strides[number] and (
+            strides[number] != 1 or item.size != itemsize or gcd(*starts) % share
+        ):
+            return None
+    length = LINE_GROUP * max(share, most * min(share, 2))
+    if size % length and size < 8 * length:
+        return None
+    return Tiling(loop, (Access(share),) + (Access(),) * len(items[1:]), (length, 1), kind="line")
 
 
 def _in_registers(

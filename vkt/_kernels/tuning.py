@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from .._vulkan.runtime import Runtime
@@ -15,6 +16,7 @@ class Tuning(NamedTuple):
     block: tuple[int, int]  # consecutive tiles along x and along y
     shared_tiles: bool  # transposes go through shared memory
     wide_lanes: bool  # move memory as 64-bit integers, where the device has them
+    lines: int = 0  # of 64 bytes, for each workgroup of a dense row; 0 where uniform loads are slow
 
 
 # Neighbouring invocations should touch neighbouring 16 bytes.
@@ -44,7 +46,9 @@ def tuning_for(runtime: Runtime) -> Tuning:
     tuning = CPU if runtime.physical.kind == "software" else GPU
     limits = runtime.limits
     most = min(limits.max_workgroup_invocations, limits.max_workgroup_size[0])
+    mesa = re.search(r"llvmpipe Mesa (\d+)", runtime.physical.driver)
     return tuning._replace(
+        lines=tuning.lines or (16 if tuning is CPU and mesa and int(mesa[1]) >= 26 else 0),
         workgroup=min(tuning.workgroup, most),
         wide_lanes=tuning.wide_lanes and runtime.features.int64,
     )
