@@ -71,13 +71,13 @@ def rng(request):
 @pytest.fixture
 def tuned(monkeypatch):
     """Gives a device on which even small copies take one tuning's wide paths."""
-    from helpers import TUNINGS, device_with  # after its assertions are set to be rewritten
+    from helpers import VARIANTS, device_with  # after its assertions are set to be rewritten
 
     used = []
 
     def choose(name, tag=None):
         for kind in "CPU", "GPU":
-            monkeypatch.setattr(tuning, kind, TUNINGS[name]._replace(simple_below=0))
+            monkeypatch.setattr(tuning, kind, VARIANTS[name]._replace(simple_below=0))
         used.append(device_with(tag))
         used[-1]._runtime.plans.clear()
         return used[-1]

@@ -30,6 +30,7 @@ DOUBLE_DTYPES = [np.dtype("f8"), np.dtype("c16")]
 TAGS = ["minimum", "staged", "raspberry-pi-5", "apple-m1"]
 TARGET_TAGS = [None, *TAGS]
 TUNINGS = {"cpu": tuning.CPU, "gpu": tuning.GPU}
+VARIANTS = TUNINGS | {"lines": tuning.CPU._replace(lines=4)}
 STORAGES = ["buffer", "texture_2d", "texture_3d"]
 LAYOUTS = ["width_packed", "height_packed", "channels_packed"]
 
