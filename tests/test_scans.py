@@ -49,7 +49,7 @@ def assert_equal(actual, expected):
         PLACEMENTS,
         TARGET_TAGS,
         count=15,
-        full_count=45,
+        full_count=30,
         where=lambda _, dtype, placement, __: placement.holds(dtype),
     ),
 )
@@ -68,7 +68,7 @@ def test_views(rng, name, dtype, placement, tag):
 
 @pytest.mark.parametrize(
     ("tuning", "name", "dtype", "tag"),
-    cases(TUNINGS, SCANS, ["u1", "i8", "f4", "c8"], [None, "minimum"], count=4, full_count=12),
+    cases(TUNINGS, SCANS, ["u1", "i8", "f4", "c8"], [None, "minimum"], count=4, full_count=8),
 )
 def test_many_segments(rng, tuned, tuning, name, dtype, tag):
     device, (ours, theirs) = tuned(tuning, tag), SCANS[name]

@@ -5,9 +5,12 @@ import itertools
 import numpy as np
 import pytest
 from helpers import (
+    BUFFER,
     DTYPES,
+    FULL_SWEEP,
     PLACEMENTS,
     TARGET_TAGS,
+    TEXTURE,
     assert_same,
     cases,
     confirm_absent,
@@ -20,14 +23,15 @@ import vkt
 
 pytestmark = pytest.mark.filterwarnings("ignore:invalid value:RuntimeWarning")
 
+# test_sorting.py has the order of every dtype; these have one of each kind and width of key.
 everywhere = pytest.mark.parametrize(
     ("dtype", "placement", "tag"),
     cases(
-        DTYPES,
-        PLACEMENTS,
-        TARGET_TAGS,
-        count=15,
-        full_count=30,
+        DTYPES if FULL_SWEEP else ["?", "i2", "f4", "u8", "c8"],
+        PLACEMENTS if FULL_SWEEP else [BUFFER, TEXTURE],
+        TARGET_TAGS if FULL_SWEEP else [None, "minimum"],
+        count=5,
+        full_count=15,
         where=lambda dtype, placement, _: placement.holds(dtype),
     ),
 )
@@ -128,10 +132,16 @@ def test_numbers_are_compared_exactly_without_float64(dtype, entries, numbers):
         assert_same(vkt.isin(x, number), [entry == number for entry in entries], repr(number))
 
 
-def test_a_python_float_takes_the_dtype_of_a_float_tensor():
-    x = vkt.asarray([0.1, 0.7])
-    assert [int(vkt.searchsorted(x, 0.7, side=side)) for side in ("left", "right")] == [1, 2]
-    assert vkt.isin(0.1, x)
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_python_floats_take_the_dtype_of_a_float_tensor(dtype):
+    if confirm_absent(vkt.device(), dtype):
+        return
+    x = vkt.asarray([0.1, 0.7], dtype=dtype)
+    for value in 0.7, [0.7]:
+        places = [vkt.searchsorted(x, value, side=side).item() for side in ("left", "right")]
+        assert places == [1, 2]
+        assert vkt.isin(value, x)
+        assert vkt.isin(x, value).tolist() == [False, True]
 
 
 def test_mixed_dtypes_are_not_rounded():

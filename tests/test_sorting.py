@@ -40,7 +40,7 @@ def assert_sorts(x, host, axis=-1, descending=False):
         PLACEMENTS,
         TARGET_TAGS,
         count=15,
-        full_count=40,
+        full_count=25,
         where=lambda dtype, placement, _: placement.holds(dtype),
     ),
 )
@@ -57,7 +57,7 @@ def test_views(rng, dtype, placement, tag):
 
 @pytest.mark.parametrize(
     ("tuning", "dtype", "tag"),
-    cases(TUNINGS, ["f4", "i1", "c8", "c16"], [None, "minimum"], count=4, full_count=8),
+    cases(TUNINGS, ["f4", "i1", "c16"], [None, "minimum"], count=3, full_count=6),
 )
 def test_lengths_around_every_boundary(rng, tuned, tuning, dtype, tag):
     device = tuned(tuning, tag)

@@ -32,7 +32,7 @@ _GROUP = 4
 # The elements of a segment, for each invocation that works on it.
 _ALONG, _ACROSS, _IN_TEAM = 256, 32, 16
 # A GPU gives a row of neighbours to a whole workgroup, from this length on.
-_TEAM_FROM = 128
+_TEAM_FROM = 256
 
 _Form = tuple[Geometry, DType]
 

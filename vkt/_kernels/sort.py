@@ -22,7 +22,9 @@ from .plan import Dispatch, Plan, launch, planned
 from .tuning import tuning_for
 
 _HELD = 8  # elements in an invocation's registers
-_LONGEST_SPAN = 256  # that an invocation merges alone
+# An invocation that merges alone searches once for its span, so that is as long as leaves it this
+# many others, within these bounds.
+_ENOUGH_TASKS, _SHORTEST_SPAN, _LONGEST_SPAN = 2048, 64, 2048
 
 
 def sort_rows(source: Operand, *, descending: bool, indexed: bool) -> list[Operand]:
@@ -99,8 +101,10 @@ def _plan_passes(
 
     run = min(tile, 1 << (length - 1).bit_length()) if tile else held
     passes: list[Plan] = [list(plan(0, run))]
+    share = 1 << (rows * length // _ENOUGH_TASKS).bit_length() >> 1
+    span = min(max(share, _SHORTEST_SPAN), _LONGEST_SPAN)
     while run < length:
-        passes.append(list(plan(run, tile or min(2 * run, _LONGEST_SPAN))))
+        passes.append(list(plan(run, tile or min(2 * run, span))))
         run *= 2
     return passes
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._dtypes import DType, bool_, complex128, float64, int64, kind_of, uint64
+from .._dtypes import DOUBLES, DType, bool_, complex128, float64, int64, kind_of, uint64
 from .._kernels import ops, search
 from .._kernels.casts import cast
 from .._kernels.compaction import flat_nonzero
@@ -23,6 +23,7 @@ from .._promotion import result_type
 from .._vulkan.device import Device
 from .array_indexing import read
 from .elementwise import apply, as_input, as_operand, as_scalar, device_of
+from .host_values import host_array
 from .index_arrays import as_index_array
 from .sorting import as_row_major
 from .views import reshaped
@@ -55,7 +56,7 @@ def membership(x1: Any, x2: Any, invert: bool) -> Operand:
     if isinstance(x2, (np.generic, int, float, complex)):
         equal = apply(ops.not_equal if invert else ops.equal, (x1, x2))
         return as_row_major(equal, bool_)
-    table = _flat(as_operand(x2, device))
+    table = _flat(as_operand(_unrounded(x2, getattr(x1, "dtype", None)), device))
     values = _values(x1, table.dtype, device)
     dtype = result_type(table.dtype, values.dtype, wide=True)
     if {table.dtype.kind, values.dtype.kind} != {"i", "u"} or dtype != float64:
@@ -106,7 +107,7 @@ class Runs:
 
 def _values(value: Any, beside: DType, device: Device) -> Operand | Scalar:
     """A Python number takes a float dtype beside it, as in arithmetic; else it stays exact."""
-    number = as_input(value, device)
+    number = as_input(_unrounded(value, beside), device)
     if isinstance(number, (Operand, Scalar)):
         return number
     if kind_of(beside) in "fc":
@@ -117,6 +118,12 @@ def _values(value: Any, beside: DType, device: Device) -> Operand | Scalar:
         unsigned = number >= 2**63 or (beside == uint64 and number >= 0)
         return as_scalar(number, uint64 if unsigned else int64)
     return as_scalar(number, {bool: bool_, float: float64, complex: complex128}[type(number)])
+
+
+def _unrounded(value: Any, beside: DType | None) -> Any:
+    """Keep a list's floats from the default dtype, where they meet double precision."""
+    wide = isinstance(value, (list, tuple)) and beside in DOUBLES
+    return host_array(value, None)[0] if wide else value
 
 
 def _flat(x: Operand) -> Operand:
