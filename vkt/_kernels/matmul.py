@@ -27,7 +27,8 @@ from .matmul_blocks import plan_blocks, slab_length
 from .operand import Form, Operand, Scalar, scratch
 from .plan import Plan, launch, planned
 from .reducers import summing, widened
-from .reduction import Reduction, reduce
+from .reduction import reduce
+from .reduction_shader import Reduction
 from .values import decode, value_type
 
 # The least that the shorter and the longer side of a result need, for blocks to pay.
