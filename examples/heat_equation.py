@@ -39,8 +39,8 @@ def glow(temperatures: np.ndarray) -> np.ndarray:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=int, default=384)
-    parser.add_argument("--steps", type=int, default=1500)
+    parser.add_argument("--size", type=int, default=256)
+    parser.add_argument("--steps", type=int, default=640)
     parser.add_argument("--output", type=Path, default=Path("out/heat_equation.png"))
     arguments = parser.parse_args()
     if arguments.size < 1:

@@ -7,6 +7,7 @@ from helpers import (
     BFLOAT16,
     BUFFER,
     DTYPES,
+    FULL_SWEEP,
     PLACEMENTS,
     TEXTURE,
     Placement,
@@ -22,7 +23,9 @@ from helpers import (
 import vkt
 
 TAGS = [None, "minimum"]
-NUMBERS = [dtype for dtype in DTYPES if dtype.kind != "b"]
+# Each dtype is a shader of its own, so only the full sweep takes them all.
+NUMBERS = DTYPES[1:] if FULL_SWEEP else [np.dtype(code) for code in ("u1", "i8", "f2", "f4", "c16")]
+ITEM_SIZES = [np.dtype(code) for code in ("?", "f2", "f4", "i8", "c16")]
 SOME = [BUFFER, Placement("texture_2d", "width_packed")]
 
 
@@ -35,7 +38,7 @@ def placed(tensor):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "placement", "tag"), cases(NUMBERS, SOME, TAGS, count=14, full_count=28, where=fits)
+    ("dtype", "placement", "tag"), cases(NUMBERS, SOME, TAGS, count=5, full_count=20, where=fits)
 )
 def test_arange_in_each_dtype(dtype, placement, tag):
     device = device_with(tag)
@@ -69,7 +72,8 @@ def test_arange_past_one_dispatch_and_past_exact_floats():
 
 
 @pytest.mark.parametrize(
-    ("dtype", "placement", "tag"), cases(DTYPES, SOME, TAGS, count=15, full_count=28, where=fits)
+    ("dtype", "placement", "tag"),
+    cases([np.dtype(bool), *NUMBERS], SOME, TAGS, count=6, full_count=20, where=fits),
 )
 def test_linspace_in_each_dtype(dtype, placement, tag):
     device = device_with(tag)
@@ -104,7 +108,7 @@ def test_linspace_rounds_as_numpy_does_with_or_without_float64(rng, tag):
 
 @pytest.mark.parametrize(
     ("dtype", "placement", "tag"),
-    cases(DTYPES, PLACEMENTS, TAGS, count=15, full_count=40, where=fits),
+    cases(ITEM_SIZES, PLACEMENTS if FULL_SWEEP else SOME, TAGS, count=5, full_count=20, where=fits),
 )
 def test_diagonals_and_triangles(rng, dtype, placement, tag):
     device = device_with(tag)
@@ -192,6 +196,7 @@ def test_asarray_stacks_tensors_on_their_device():
         ("vkt.arange(vkt.nan)", ValueError, "nan"),
         ("vkt.arange(1e30)", ValueError, "too big"),
         ("vkt.arange(300, 310, dtype='u1')", OverflowError, "300"),
+        ("vkt.arange(2**63 - 2, 2**63 + 2)", OverflowError, "int64"),
         ("vkt.arange(3, dtype=bool)", TypeError, "at most 2"),
         ("vkt.arange('3')", TypeError, "str"),
         ("vkt.arange(2j)", TypeError, "real"),

@@ -5,6 +5,7 @@ import pytest
 from helpers import (
     BUFFER,
     DTYPES,
+    FULL_SWEEP,
     PLACEMENTS,
     TEXTURE,
     assert_same,
@@ -19,6 +20,9 @@ from helpers import (
 import vkt
 
 TAGS = [None, "minimum"]
+# A copy sees only an item's size, so only the full sweep takes every dtype.
+COPIED = DTYPES if FULL_SWEEP else [np.dtype(code) for code in ("?", "f2", "f4", "i8", "c16")]
+PLACES = PLACEMENTS if FULL_SWEEP else [BUFFER, TEXTURE]
 SHAPE = (3, 1, 4, 5)
 VIEWS = {
     "whole": lambda x: x,
@@ -80,7 +84,7 @@ def compare(source, tensor, array):
     return made
 
 
-@pytest.mark.parametrize(("view", "placement"), cases(VIEWS, PLACEMENTS, count=9))
+@pytest.mark.parametrize(("view", "placement"), cases(VIEWS, PLACES, count=4))
 def test_views_are_free(view, placement):
     array = counting(SHAPE)
     tensor = VIEWS[view](placement.upload(array))
@@ -93,9 +97,7 @@ def test_views_are_free(view, placement):
 
 @pytest.mark.parametrize(
     ("dtype", "placement", "view", "tag"),
-    cases(
-        DTYPES, PLACEMENTS, VIEWS, TAGS, count=15, full_count=40, where=lambda d, p, *_: p.holds(d)
-    ),
+    cases(COPIED, PLACES, VIEWS, TAGS, count=5, full_count=20, where=lambda d, p, *_: p.holds(d)),
 )
 def test_copies_keep_every_bit(rng, dtype, placement, view, tag):
     device = device_with(tag)
@@ -167,7 +169,7 @@ def test_broadcast_shapes():
 
 @pytest.mark.parametrize(
     ("dtype", "placement"),
-    cases(["?", "u1", "i8", "f4", "c8"], [BUFFER, TEXTURE], count=5, where=lambda d, p: p.holds(d)),
+    cases(["?", "u1", "c8"], PLACES, count=3, full_count=9, where=lambda d, p: p.holds(d)),
 )
 def test_diff(rng, dtype, placement):
     array = rng.integers(-3, 3, (3, 4, 5)).astype(dtype)

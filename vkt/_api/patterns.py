@@ -43,6 +43,9 @@ def arange(
     size = range_length(*numbers)
     check_countable((size,))
     default = int64 if all(isinstance(number, int) for number in numbers) else float32
+    last = start + (size - 1) * step
+    if dtype is None and default == int64 and size and not -(2**63) <= last < 2**63:
+        raise OverflowError(f"the range reaches {last}, which does not fit int64; pass dtype=")
     result = empty(
         size,
         default if dtype is None else dtype,

@@ -12,7 +12,7 @@ from .._kernels.copy import contiguous, copy
 from .._kernels.operand import Operand, allocate, scratch
 from .._layout import views
 from .._layout.axes import along
-from .._layout.geometry import Geometry, Sizes, as_axis, check_countable, row_major
+from .._layout.geometry import Geometry, Sizes, as_axis, check_countable, check_rank, row_major
 from .._promotion import result_type
 from .base import Described
 from .copies import assign
@@ -87,8 +87,9 @@ def stacked(parts: Sequence[Part], axis: Any) -> Operand:
     return result
 
 
-def nested(value: Any, dtype: DType | None) -> tuple[Sizes, dict[Sizes, Part]]:
+def nested(value: Any, dtype: DType | None, depth: int = 0) -> tuple[Sizes, dict[Sizes, Part]]:
     """Return the shape of nested lists that hold tensors, and their parts by index."""
+    check_rank(depth)
     try:
         part = Part.of(value, dtype)
     except HoldsTensors:
@@ -96,7 +97,7 @@ def nested(value: Any, dtype: DType | None) -> tuple[Sizes, dict[Sizes, Part]]:
             raise
     else:
         return part.sizes, {(): part}
-    shapes, inner = zip(*(nested(item, dtype) for item in value), strict=True)
+    shapes, inner = zip(*(nested(item, dtype, depth + 1) for item in value), strict=True)
     parts = {(i, *index): part for i, each in enumerate(inner) for index, part in each.items()}
     return (len(value), *_one_shape(shapes)), parts
 
