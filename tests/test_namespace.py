@@ -1,121 +1,129 @@
-"""Data type functions, constants and inspection: what portable code asks of the namespace."""
+"""One call of every public function, run on NumPy and on vkt, over dtypes, views and storages."""
 
-import itertools
+import inspect
 
-import ml_dtypes
 import numpy as np
 import pytest
-from helpers import (
-    BFLOAT16,
-    COMPLEXES,
-    DTYPES,
-    FLOATS,
-    INTEGERS,
-    TEXTURE,
-    assert_same,
-    counting,
-    device_with,
-)
+from helpers import BUFFER, PLACEMENTS, assert_same, cases
 
 import vkt
 
-STANDARD = [dtype for dtype in DTYPES if dtype not in (np.dtype("f2"), BFLOAT16)]
-KINDS = [
-    "bool",
-    "signed integer",
-    "unsigned integer",
-    "integral",
-    "real floating",
-    "complex floating",
-    "numeric",
-    ("bool", "complex floating"),
-]
+UNARY = """
+    abs absolute acos acosh all amax amin any arccos arccosh arcsin arcsinh arctan arctanh argmax
+    argmin argwhere asarray asin asinh atan atanh bitwise_invert ceil conj conjugate copy cos cosh
+    count_nonzero cumprod cumsum diff exp expm1 flip floor imag invert isfinite isinf isnan log
+    log10 log1p log2 logical_not matrix_transpose max mean min negative nonzero ones_like positive
+    prod ravel real reciprocal round sign signbit sin sinh sort sqrt square std sum tan tanh
+    transpose tril triu trunc unique unique_all unique_counts unique_inverse unstack var zeros_like
+"""
+BINARY = """
+    add allclose arctan2 array_equal atan2 bitwise_and bitwise_left_shift bitwise_or
+    bitwise_right_shift bitwise_xor copysign divide equal floor_divide greater greater_equal hypot
+    isclose isin left_shift less less_equal logaddexp logical_and logical_or logical_xor maximum
+    minimum mod multiply nextafter not_equal outer pow power remainder right_shift shares_memory
+    subtract true_divide vecdot
+"""
+# a and b have the shape (2, 3, 5).
+CALLS = {
+    **{name: f"{name}(a)" for name in UNARY.split()},
+    **{name: f"{name}(a, b)" for name in BINARY.split()},
+    **{name: f"{name}([a, b])" for name in ("concat", "concatenate", "hstack", "stack", "vstack")},
+    **{name: f"{name}((2, 3), dtype=a.dtype)" for name in ("ones", "zeros")},
+    **{name: f"{name}(a, b[0].T)" for name in ("dot", "matmul")},
+    **{name: f"{name}(a, axis=1)" for name in ("cumulative_prod", "cumulative_sum")},
+    "arange": "arange(1, 9, 3, dtype=a.dtype)",
+    "argsort": "argsort(a, axis=1, stable=True)",
+    "astype": "astype(a, int16)",
+    "broadcast_arrays": "broadcast_arrays(a[0], b[:, :1])",
+    "broadcast_shapes": "broadcast_shapes(a.shape, (4, 1, 1, 1))",
+    "broadcast_to": "broadcast_to(a, (2, *a.shape))",
+    "can_cast": "can_cast(a.dtype, int32)",
+    "clip": "clip(a, 1, b)",
+    "empty": "empty((2, 3), dtype=a.dtype).shape",
+    "empty_like": "empty_like(a).shape",
+    "expand_dims": "expand_dims(a, axis=1)",
+    "eye": "eye(3, 4, k=1, dtype=a.dtype)",
+    "finfo": "1.0 * finfo(float32).bits",
+    "full": "full((2, 3), 7, dtype=a.dtype)",
+    "full_like": "full_like(a, 7)",
+    "identity": "identity(3, dtype=a.dtype)",
+    "iinfo": "iinfo(int16).max",
+    "isdtype": "isdtype(a.dtype, 'integral')",
+    "linspace": "linspace(0, 8, 5, dtype=float32)",
+    "meshgrid": "meshgrid(a[0, 0], b[0, :, 0])",
+    "moveaxis": "moveaxis(a, 0, -1)",
+    "permute_dims": "permute_dims(a, (1, 2, 0))",
+    "repeat": "repeat(a, 2, axis=1)",
+    "reshape": "reshape(a, (5, -1))",
+    "result_type": "result_type(a, int16).itemsize",
+    "rint": "rint(a / 2)",
+    "roll": "roll(a, 2, axis=-1)",
+    "searchsorted": "searchsorted(sort(a[0, 0]), b)",
+    "split": "split(a, [1, 4], axis=2)",
+    "squeeze": "squeeze(a[:1], axis=0)",
+    "swapaxes": "swapaxes(a, 0, 2)",
+    "take": "take(a, asarray([2, 0, -1]), axis=1)",
+    "take_along_axis": "take_along_axis(a, argsort(b, stable=True), axis=-1)",
+    "tensordot": "tensordot(a, b, axes=([0, 2], [0, 2]))",
+    "tile": "tile(a, (2, 1))",
+    "unique_values": "sort(unique_values(a))",
+    "where": "where(a > b, a, b)",
+}
+WITHOUT_A_TWIN = {"__array_namespace_info__", "device", "devices", "synchronize"}
+
+# Each takes an array of the shape (4, 6, 5).
+VIEWS = {
+    "dense": lambda x: x[:2].reshape(4, 3, 5)[1:3],
+    "strided": lambda x: x[::2, ::-2, ::-1],
+    "transposed": lambda x: x[:3, :5, 1:3].transpose(2, 0, 1),
+}
 
 
-def test_constants():
-    assert (vkt.e, vkt.pi, vkt.inf, vkt.newaxis) == (np.e, np.pi, np.inf, None)
-    assert np.isnan(vkt.nan)
-    assert vkt.bool_ is vkt.bool
-    assert vkt.__array_api_version__ == "2025.12"
+def test_no_function_is_left_out():
+    functions = {name for name in vkt.__all__ if inspect.isfunction(getattr(vkt, name))}
+    assert functions - WITHOUT_A_TWIN == set(CALLS)
 
 
-def test_finfo_and_iinfo():
-    for dtype in FLOATS + COMPLEXES:
-        info, expected = vkt.finfo(dtype), ml_dtypes.finfo(dtype)
-        assert (info.bits, info.dtype) == (expected.bits, expected.dtype)
-        for name in "eps", "max", "min", "smallest_normal":
-            assert type(getattr(info, name)) is float
-            assert getattr(info, name) == float(getattr(expected, name))
-    for dtype in INTEGERS:
-        info, expected = vkt.iinfo(vkt.empty(1, dtype)), np.iinfo(dtype)
-        for name in "bits", "max", "min", "dtype":
-            assert getattr(info, name) == getattr(expected, name)
-
-
-def test_isdtype():
-    for dtype, kind in itertools.product(DTYPES, [*KINDS, np.dtype("i1")]):
-        like = np.dtype("f2") if dtype == BFLOAT16 else dtype
-        assert vkt.isdtype(dtype, kind) == np.isdtype(like, kind), (dtype, kind)
-
-
-def test_can_cast_and_result_type():
-    narrowed = {np.dtype("f8"): np.dtype("f4"), np.dtype("c16"): np.dtype("c8")}
-    for a, b in itertools.product([*STANDARD, np.dtype("f2")], repeat=2):
-        assert vkt.can_cast(a, b) == np.can_cast(a, b), (a, b)
-        expected = np.result_type(a, b)
-        if a not in narrowed and b not in narrowed:
-            expected = narrowed.get(expected, expected)
-        assert vkt.result_type(a, b) == expected, (a, b)
-    assert vkt.result_type(BFLOAT16, "f2") == "f4"
-    assert vkt.result_type(vkt.empty(1, "u1"), 300, True) == "u1"
-    assert vkt.result_type("u1", np.int16(1)) == "i2"
-    assert vkt.result_type("f2", np.float64(1), 1j) == "c8"
-    assert not vkt.can_cast(vkt.empty(1, device=device_with("minimum")), vkt.float64)
-
-
-def test_astype_and_to_device():
-    array, small = counting((2, 3, 4)), device_with("minimum")
-    tensor = TEXTURE.upload(array, device_with())
-    assert vkt.astype(tensor, "f4", copy=False) is tensor.to_device(tensor.device) is tensor
-    assert not vkt.shares_memory(vkt.astype(tensor, "f4"), tensor)
-    for moved in vkt.astype(tensor, "i2", device=small), tensor.to_device(small).astype("i2"):
-        assert (moved.device, moved.storage_type) == (small, tensor.storage_type)
-        assert_same(moved, array.astype("i2"))
-
-
-@pytest.mark.parametrize("tag", [None, "minimum"])
-def test_inspection(tag):
-    info, numpys = vkt.__array_namespace_info__(), np.__array_namespace_info__()
-    with device_with(tag) as device:
-        assert info.default_device() is device
-        assert {device, *vkt.devices()} == set(info.devices())
-        assert vkt.ones(1).__array_namespace__(api_version="2025.12") is vkt
-    absent = () if device.features.float64 else ("float64", "complex128")
-    for kind in None, *KINDS:
-        expected = {name: d for name, d in numpys.dtypes(kind=kind).items() if name not in absent}
-        assert info.dtypes(device=device, kind=kind) == expected
-    assert info.default_dtypes(device=device) == {
-        "real floating": vkt.asarray(1.0).dtype,
-        "complex floating": vkt.asarray(1j).dtype,
-        "integral": vkt.asarray(1).dtype,
-        "indexing": vkt.int64,
-    }
-    assert info.capabilities() == {**numpys.capabilities(), "max dimensions": 32}
+def compare(actual, expected):
+    if isinstance(expected, (tuple, list)):
+        for pair in zip(actual, expected, strict=True):
+            compare(*pair)
+    elif not isinstance(actual, vkt.vTensor):
+        assert actual == expected
+    elif np.asarray(expected).dtype.kind == "f":
+        expected = expected.astype("f4") if expected.dtype == "f8" else expected
+        tolerance = 5 * np.finfo(expected.dtype).eps
+        np.testing.assert_allclose(actual.numpy(), expected, tolerance, tolerance, strict=True)
+    else:
+        assert_same(actual, expected)
 
 
 @pytest.mark.parametrize(
-    ("source", "error", "message"),
-    [
-        ("vkt.finfo('i4')", ValueError, "int32"),
-        ("vkt.iinfo(bool)", ValueError, "bool"),
-        ("vkt.isdtype(vkt.int8, ('integral', 'float'))", ValueError, "real floating"),
-        ("vkt.result_type()", ValueError, "at least one"),
-        ("vkt.can_cast(1, 'f4')", TypeError, "1"),
-        ("vkt.astype([1], 'f4')", TypeError, "astype"),
-        ("vkt.ones(1).__array_namespace__(api_version='1999.12')", ValueError, "2025.12"),
-        ("vkt.ones(1).to_device(vkt.device(), stream=1)", ValueError, "stream"),
-    ],
+    ("name", "dtype", "view", "placement"),
+    cases(
+        CALLS,
+        ["u1", "i4", "f4"],
+        VIEWS,
+        [BUFFER, PLACEMENTS[5], PLACEMENTS[6]],
+        count=0,
+        full_count=250,
+    ),
 )
-def test_bad_input(source, error, message):
-    with pytest.raises(error, match=message):
-        eval(source, {"vkt": vkt})
+def test_numpy_and_vkt_agree(rng, name, dtype, view, placement):
+    hosts = rng.integers(1, 4, (2, 4, 6, 5)).astype(dtype)
+    if dtype == "f4":
+        hosts /= 2
+
+    def run(xp, arrays):
+        a, b = map(VIEWS[view], arrays)
+        return eval(CALLS[name], {**vars(xp), "a": a, "b": b})
+
+    tensors = [placement.upload(host) for host in hosts]
+    try:
+        with np.errstate(all="ignore"):
+            expected = run(np, [placement.mirror(host) for host in hosts])
+    except TypeError:
+        with pytest.raises(TypeError):
+            run(vkt, tensors)
+    else:
+        compare(run(vkt, tensors), expected)
