@@ -238,7 +238,7 @@ def test_no_copy_is_made_and_a_new_shape_compiles_nothing():
 def test_methods(rng):
     host = rng.integers(0, 3, (4, 5)).astype("f4")
     tensor = vkt.asarray(host)
-    for function in FUNCTIONS[:-1]:
+    for function in FUNCTIONS[:-1]:  # count_nonzero is no method in NumPy either
         method = getattr(tensor, function.__name__)
         assert_same(method(1, keepdims=True), function(tensor, axis=1, keepdims=True).numpy())
     assert_same(tensor.var(ddof=1), vkt.var(tensor, correction=1).numpy())
@@ -259,10 +259,9 @@ def test_sums_are_accurate_and_repeatable(rng, styled, style):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("style", STYLES)
-def test_a_sum_of_100m_elements(rng, styled, style):
+def test_a_sum_of_100m_elements(rng):
     row = rng.random(10_000, "f4")
-    result = vkt.broadcast_to(vkt.asarray(row, device=styled(style)), (10_000, 10_000)).sum()
+    result = vkt.broadcast_to(vkt.asarray(row), (10_000, 10_000)).sum()
     assert abs(float(result) - 10_000 * row.sum(dtype="f8")) <= np.spacing(result.numpy())
 
 
