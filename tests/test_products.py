@@ -160,6 +160,15 @@ def test_transposed_and_shifted_views_are_not_copied(rng, tuned, name, dtype):
         assert device.stats().dispatches == before + 1
 
 
+@pytest.mark.parametrize("transposed", [False, True])
+def test_the_widest_blocks(rng, tuned, transposed):
+    a, b = values(rng, (21, 132)), values(rng, (132, 132))
+    y = vkt.asarray(b, device=tuned("cpu"))
+    if transposed:
+        b, y = b.T, y.T
+    assert_equal(a[:, 1:] @ y[:-1], a[:, 1:] @ b[:-1])
+
+
 def test_broadcast_and_overlapping_views(rng):
     a = values(rng, (60,), "i2")
     x, windows = vkt.asarray(a), np.lib.stride_tricks.sliding_window_view(a, 20)

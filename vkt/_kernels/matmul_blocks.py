@@ -45,7 +45,7 @@ GPU = Tuning(
     small=Blocks(across=32, down=1, rows=4, columns=1, depth=4),
 )
 CPU = Tuning(
-    large=Blocks(across=8, down=1, rows=16, columns=4, depth=4),
+    large=Blocks(across=8, down=1, rows=16, columns=8, depth=4),
     small=Blocks(across=8, down=1, rows=4, columns=1, depth=4),
 )
 
@@ -99,6 +99,9 @@ def _choose(runtime: Runtime, loop: Loop, forms: Sequence[Form]) -> Blocks:
     limits = runtime.limits
     most = min(limits.max_workgroup_invocations, limits.max_workgroup_size[0])
     large = large._replace(down=min(large.down, most // large.across))
+    # More columns take twice as long to compile, which only wide results of whole words repay.
+    if forms[1][1].itemsize != 4 or loop.axes[0].size < 2 * large.across * large.columns:
+        large = large._replace(columns=min(large.columns, 4))
     width, height = large.across * large.columns, large.down * large.rows
     if 2 * loop.axes[0].size <= width or 2 * loop.axes[1].size <= height:
         return small
