@@ -17,7 +17,10 @@ def _race(bench: Bench, name: str, array: np.ndarray, axis: int | None = None) -
     return bench.race(
         {
             VKT: bench.on_device(
-                lambda: ours(tensor, axis), exact, agrees=partial(np.allclose, rtol=3e-7, atol=0)
+                lambda: ours(tensor, axis),
+                exact,
+                read=np.asarray,
+                agrees=partial(np.allclose, rtol=3e-7, atol=0),
             ),
             NUMPY: Job(lambda: theirs(array, axis), exact, agrees=partial(np.allclose, rtol=1e-4)),
         }
