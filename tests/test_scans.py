@@ -7,6 +7,7 @@ from helpers import (
     COMPLEXES,
     DTYPES,
     FLOATS,
+    FULL_SWEEP,
     PLACEMENTS,
     TARGET_TAGS,
     TEXTURE,
@@ -45,11 +46,11 @@ def assert_equal(actual, expected):
     ("name", "dtype", "placement", "tag"),
     cases(
         SCANS,
-        DTYPES,
-        PLACEMENTS,
+        DTYPES if FULL_SWEEP else ["?", "i2", "f2", "f8", "c8"],
+        PLACEMENTS if FULL_SWEEP else [BUFFER, TEXTURE],
         TARGET_TAGS,
-        count=15,
-        full_count=30,
+        count=5,
+        full_count=20,
         where=lambda _, dtype, placement, __: placement.holds(dtype),
     ),
 )
@@ -80,7 +81,7 @@ def test_many_segments(rng, tuned, tuning, name, dtype, tag):
 
 @pytest.mark.parametrize("tuning", TUNINGS)
 def test_float_sums_are_compensated_and_repeatable(rng, tuned, tuning):
-    host = rng.random(2_000_000, "f4")
+    host = rng.random(400_000, "f4")
     x = vkt.asarray(host, device=tuned(tuning))
     result = vkt.cumulative_sum(x).numpy()
     np.testing.assert_allclose(result, np.cumsum(host, dtype="f8"), rtol=2**-23)

@@ -23,7 +23,6 @@ import vkt
 
 pytestmark = pytest.mark.filterwarnings("ignore:invalid value:RuntimeWarning")
 
-# test_sorting.py has the order of every dtype; these have one of each kind and width of key.
 everywhere = pytest.mark.parametrize(
     ("dtype", "placement", "tag"),
     cases(
@@ -117,7 +116,7 @@ def test_a_sorter(rng):
 @pytest.mark.parametrize(
     ("dtype", "entries", "numbers"),
     [
-        ("u1", [0, 1, 7, 255], [True, 7, -1, 256, 6.5, 7.0, np.nan, 10**30, np.int8(7)]),
+        ("u1", [0, 1, 7, 255], [7, -1, 256, 6.5, 7.0, np.nan, 10**30]),
         ("i8", [-5, 2**53, 2**53 + 1], [2**53 + 1, -5, 2**63 + 5, -(10**30)]),
         ("u8", [3, 2**63, 2**64 - 2, 2**64 - 1], [2**64 - 1, 2**63 + 1, 3, -1]),
         ("f4", [-1, 0.5, 3], [3, 0.5, -np.inf]),

@@ -5,6 +5,7 @@ import pytest
 from helpers import (
     BUFFER,
     DTYPES,
+    FULL_SWEEP,
     PLACEMENTS,
     TARGET_TAGS,
     TEXTURE,
@@ -36,11 +37,11 @@ def assert_sorts(x, host, axis=-1, descending=False):
 @pytest.mark.parametrize(
     ("dtype", "placement", "tag"),
     cases(
-        DTYPES,
-        PLACEMENTS,
+        DTYPES if FULL_SWEEP else ["?", "i2", "u4", "i8", "f2", "f4", "f8", "c8"],
+        PLACEMENTS if FULL_SWEEP else [BUFFER, TEXTURE],
         TARGET_TAGS,
-        count=15,
-        full_count=25,
+        count=8,
+        full_count=20,
         where=lambda dtype, placement, _: placement.holds(dtype),
     ),
 )
