@@ -104,7 +104,8 @@ REAL m_sqrt(REAL x) {
     m *= REAL(1 + (exponent & 1));
     precise REAL estimate = sqrt(m), high = high_half(estimate), low = estimate - high;
     precise REAL residual = (m - high * high) - 2 * high * low - low * low;
-    precise REAL root = (estimate + residual * (M_SHORT_STEP / 2) / estimate) * TWO_TO(exponent >> 1);
+    precise REAL root = estimate + residual * (M_SHORT_STEP / 2) / estimate;
+    root *= TWO_TO(exponent >> 1);
     bool zero = is_zero_bits(x), negative = sign_bit(x);
     return mix(mix(x, root, is_ordinary(x)), M_NAN, negative && !zero);
 }

@@ -38,8 +38,8 @@ REAL2 m_reciprocal(REAL2 z) {
     bool steep = abs(v.y) > abs(v.x);
     v = mix(v, v.yx, bvec2(steep));
     precise REAL slope = v.y / v.x, inverse = 1 / (v.x + v.y * slope);
-    REAL minor = with_top_word(slope, is_zero_bits(slope) ? 0u : top_word(negated_if(!steep, slope)));
-    minor *= inverse;
+    uint word = mix(top_word(negated_if(!steep, slope)), 0u, is_zero_bits(slope));
+    REAL minor = with_top_word(slope, word) * inverse;
     REAL2 result = mix(REAL2(inverse, minor), REAL2(minor, -inverse), bvec2(steep));
     return mix(times_two_to(result, -exponent), REAL2(M_INFINITY, M_NAN), bvec2(is_zero_bits(z)));
 }

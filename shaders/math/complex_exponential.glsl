@@ -5,7 +5,8 @@ REAL scaled_product(REAL a, int k, REAL b) {
     int exponent;
     precise REAL product = a * normalized(b, exponent);
     REAL zero = negated_if(sign_bit(a) != sign_bit(b), REAL(0));
-    return mix(times_two_to(product, k + exponent), zero, any(bvec2(is_zero_bits(a), is_zero_bits(b))));
+    bool vanishes = any(bvec2(is_zero_bits(a), is_zero_bits(b)));
+    return mix(times_two_to(product, k + exponent), zero, vanishes);
 }
 
 // (a cos y, b sin y) 2^k, where a and b are functions of x. `point` is (cos y, sin y).

@@ -51,8 +51,8 @@ REAL2 m_pow(REAL2 a, REAL2 b) {
 // the roots of 1 - z and 1 + z do not cancel.
 REAL2 arcsine_parts(REAL2 z) {
     REAL2 size = REAL2(unsigned_of(z.x), unsigned_of(z.y));
-    REAL2 less = m_sqrt(REAL2(1 - size.x, size.y)), more = m_sqrt(REAL2(1 + size.x, size.y));
-    REAL2 parts = REAL2(less.x * more.x + less.y * more.y, m_asinh(less.x * more.y + less.y * more.x));
+    REAL2 p = m_sqrt(REAL2(1 - size.x, size.y)), q = m_sqrt(REAL2(1 + size.x, size.y));
+    REAL2 parts = REAL2(p.x * q.x + p.y * q.y, m_asinh(p.x * q.y + p.y * q.x));
     bool huge = any(greaterThan(size, REAL2(M_HUGE)));
     parts = mix(parts, REAL2(size.y, log_modulus(z, REAL(0)) + M_LN2), bvec2(huge));
     parts.y = mix(parts.y, size.y, all(lessThan(size, REAL2(M_TINY))));

@@ -10,7 +10,7 @@ REAL m_divide(REAL a, REAL b) {
 REAL m_reciprocal(REAL x) { return m_divide(REAL(1), x); }
 
 // (a 2^shift) mod b exactly, for a and b in [1, 2). It is long division with digits so short that
-// their products with the halves of b are exact. A digit may be off by one: the next makes up for it.
+// their products with the halves of b are exact. The next digit makes up for one that is off.
 REAL shifted_modulo(REAL a, int shift, REAL b) {
     precise REAL high = high_half(b), low = b - high, rest = a;
     REAL inverse = 1 / b;

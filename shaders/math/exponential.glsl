@@ -22,7 +22,9 @@ REAL plus_pair(REAL c, REAL2 pair) {
 }
 
 // exp(x) / 2^k, for a pair x.
-REAL scaled_exp(REAL2 x, out int k) { return plus_pair(REAL(1), reduced_expm1(reduce_by_ln2(x, k))); }
+REAL scaled_exp(REAL2 x, out int k) {
+    return plus_pair(REAL(1), reduced_expm1(reduce_by_ln2(x, k)));
+}
 
 REAL m_exp(REAL x) {
     int k;

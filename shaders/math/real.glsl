@@ -26,6 +26,7 @@ bool is_zero_bits(double x) { return size_bits(x) == uvec2(0); }
 float high_half(float x) { return uintBitsToFloat(floatBitsToUint(x) & 0xfffff000u); }
 double high_half(double x) { return packDouble2x32(unpackDouble2x32(x) & uvec2(0xf8000000u, ~0u)); }
 
+// The functions choose with mix, any and all, since ?:, || and && around a call become branches.
 #define REAL_WORDS 1
 #include "math/real_functions.glsl"
 #undef REAL_WORDS

@@ -75,7 +75,8 @@ REAL2 reduce_huge_angle(REAL x, out uint quadrant) {
     precise REAL2 fraction = REAL2(REAL(leading) * TWO_TO(-14), 0);
     [[unroll]] for (int i = 1; i < 4 * REAL_WORDS; i++) {
         int part = int(product[count - 1 - i / 2] >> (i % 2 == 0 ? 16 : 0) & 0xffffu);
-        fraction = ordered_sum(fraction.x, REAL(part) * TWO_TO(-14 - 16 * i)) + REAL2(0, fraction.y);
+        REAL2 sum = ordered_sum(fraction.x, REAL(part) * TWO_TO(-14 - 16 * i));
+        fraction = REAL2(sum.x, sum.y + fraction.y);
     }
     REAL2 r = unrounded_product(fraction.x, M_HALF_PI_HIGH);
     return ordered_sum(r.x, r.y + fraction.x * M_HALF_PI_LOW + fraction.y * M_HALF_PI);
@@ -86,7 +87,9 @@ REAL2 cos_sin(REAL x) {
     uint quadrant;
     REAL size = abs(x);
     REAL2 r = reduce_moderate_angle(size, quadrant);
-    [[dont_flatten]] if (size > (REAL_WORDS == 1 ? 12800 : 1e8)) r = reduce_huge_angle(size, quadrant);
+    [[dont_flatten]] if (size > (REAL_WORDS == 1 ? 12800 : 1e8)) {
+        r = reduce_huge_angle(size, quadrant);
+    }
     REAL z = r.x * r.x;
     precise REAL sine = r.x + (r.x * z * sin_series(z) + r.y * (1 - 0.5 * z));
     REAL cosine = plus_pair(REAL(1), REAL2(-0.5 * z, z * z * cos_series(z) - r.x * r.y));
@@ -131,7 +134,9 @@ REAL m_atan2(REAL y, REAL x) {
     return mix(result, M_NAN, any(bvec2(is_nan(x), is_nan(y))));
 }
 
-REAL m_atan(REAL x) { return unless_tiny(x, copy_sign(upper_angle(min(abs(x), M_HUGE), REAL(1)), x)); }
+REAL m_atan(REAL x) {
+    return unless_tiny(x, copy_sign(upper_angle(min(abs(x), M_HUGE), REAL(1)), x));
+}
 
 // sqrt(1 - x^2).
 REAL other_leg(REAL x) {
