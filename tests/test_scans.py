@@ -134,6 +134,12 @@ def test_odd_shapes_and_the_initial_value(rng, name, shape):
     assert_same(ours(vkt.asarray(host), axis=axis, include_initial=True), expected)
 
 
+def test_dropping_imaginary_parts_warns():
+    with pytest.warns(np.exceptions.ComplexWarning):
+        result = vkt.cumulative_sum(vkt.asarray([1 + 2j, 3j]), dtype="f4")
+    assert_same(result, np.ones(2, "f4"))
+
+
 def test_a_broadcast_source():
     x = vkt.broadcast_to(vkt.asarray([[2], [3]]), (2, 1500))
     assert_same(vkt.cumulative_sum(x, axis=1), np.outer([2, 3], np.arange(1, 1501)))

@@ -13,6 +13,7 @@ from .._kernels.scan import scan
 from .._layout.geometry import as_axis
 from .._layout.views import part
 from .elementwise import as_scalar
+from .host_values import warn_if_complex_is_lost
 from .views import reshaped
 
 
@@ -32,6 +33,7 @@ def cumulative(
     result = rest = scratch(
         x, tuple(sizes), _widened(x.dtype) if dtype is None else as_dtype(dtype)
     )
+    warn_if_complex_is_lost(x.dtype, result.dtype)
     if include_initial:
         first, rest = (
             result.seen_as(part(result.geometry, (slice(None),) * along + (key,)))
