@@ -18,15 +18,6 @@ State nothing() { return State(IDENTITY, VALUE(0)); }
 
 // The sum is value + extra, where `extra` gathers the rounding errors of `value`.
 
-// Beside an infinity an error is NaN, and an error of zero must not turn -0.0 into 0.0.
-REAL corrected(REAL sum, REAL error) {
-    precise REAL better = sum + error;
-    return is_finite(error) && error != 0 ? better : sum;
-}
-COMPLEX corrected(COMPLEX sum, COMPLEX error) {
-    return COMPLEX(corrected(sum.x, error.x), corrected(sum.y, error.y));
-}
-
 State state_of(VALUE value) { return State(value, VALUE(0)); }
 VALUE value_of(State state) { return corrected(state.value, state.extra); }
 

@@ -16,15 +16,6 @@ ROUNDING_ERROR(vec2)
 ROUNDING_ERROR(double)
 ROUNDING_ERROR(dvec2)
 
-// Once a sum has met an infinity, its error is NaN and means nothing.
-#define CORRECTED(REAL, COMPLEX) \
-    REAL corrected(REAL sum, REAL error) { return is_finite(error) ? sum + error : sum; } \
-    COMPLEX corrected(COMPLEX sum, COMPLEX error) { \
-        return COMPLEX(corrected(sum.x, error.x), corrected(sum.y, error.y)); \
-    }
-CORRECTED(float, vec2)
-CORRECTED(double, dvec2)
-
 // Signed integers in the order of the floats with these bits, so that subnormals keep their order
 // where arithmetic flushes them. -0.0 comes just below 0.0. Each function is its own inverse.
 uint float_order(uint bits) { return bits ^ uint(int(bits) >> 31) >> 1; }

@@ -43,6 +43,14 @@ double copy_sign(double x, double y) {
     COMPLEX multiply(COMPLEX a, COMPLEX b) { \
         return COMPLEX(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); \
     } \
+    /* A sum and its rounding error. Beside an infinity that is NaN, and zero must keep -0.0. */ \
+    REAL corrected(REAL sum, REAL error) { \
+        precise REAL better = sum + error; \
+        return is_finite(error) && error != 0 ? better : sum; \
+    } \
+    COMPLEX corrected(COMPLEX sum, COMPLEX error) { \
+        return COMPLEX(corrected(sum.x, error.x), corrected(sum.y, error.y)); \
+    } \
     REAL signum(REAL x) { return is_nan(x) ? x : REAL(x > 0) - REAL(x < 0); } \
     /* Not every driver keeps a zero's sign, or leaves a huge value alone. */ \
     REAL whole(REAL x, REAL rounded) { return abs(x) < 0.5 / REAL_STEP ? copy_sign(rounded, x) : x; }

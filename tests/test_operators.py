@@ -13,6 +13,7 @@ from helpers import (
     PLACEMENTS,
     TEXTURE,
     assert_same,
+    confirm_absent,
     counting,
     device_with,
 )
@@ -92,6 +93,13 @@ def test_numbers_are_weak_and_numpys_integers_are_not():
     assert_same(x * 1j, np.array([200j, 3j], "c8"))
     assert_same(vkt.asarray(np.ones(2, "f2")) * 0.1, np.full(2, 0.1, "f2"))
     assert_same(vkt.add(1, 2.5), np.float32(3.5))
+
+
+def test_a_list_is_not_rounded_beside_double_precision():
+    if not confirm_absent(device_with(), "f8"):
+        x = vkt.asarray(np.array([0.1]))
+        assert (x == [0.1]).item()
+        assert (x @ [0.1]).item() == 0.1 * 0.1
 
 
 def test_a_repeated_call_uses_its_own_numbers_and_offsets():

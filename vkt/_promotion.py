@@ -59,6 +59,13 @@ def inexact(dtype: DType) -> DType:
     return dtype if kind_of(dtype) in "fc" else result_type(dtype, _dtypes.float16)
 
 
+def accumulated(dtype: DType, asked: object = None) -> DType:
+    """Return the dtype of a sum or a product: the one asked for, else integers widen to 64 bits."""
+    if asked is not None:
+        return _dtypes.as_dtype(asked)
+    return {"b": _dtypes.int64, "i": _dtypes.int64, "u": _dtypes.uint64}.get(dtype.kind, dtype)
+
+
 def can_cast_safely(source: DType, target: DType) -> bool:
     return _promote(source, target) == target
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._dtypes import DType, as_dtype, int64, kind_of
+from .._dtypes import DOUBLES, DType, as_dtype, int64, kind_of
 from .._kernels import ops
 from .._kernels.elementwise import evaluate, formula_of, plan_formula, resolve
 from .._kernels.mapping import Formula
@@ -27,7 +27,7 @@ from .._storage.storage import new_buffer, texture_problem
 from .._vulkan.device import Device
 from .._vulkan.device import device as current_device
 from .._vulkan.runtime import Runtime
-from .base import Described, operand_of
+from .base import Consumed, Described, operand_of
 from .host_values import host_array
 
 WEAK = frozenset((bool, int, float, complex))
@@ -96,7 +96,7 @@ def apply(op: Op, arguments: Sequence[Any], out: object = None) -> Operand:
 def _apply_anew(op: Op, arguments: Sequence[Any], out: object, shortcut: Hashable) -> Operand:
     target = None if out is None else operand_of(out, "out=")
     device = device_of(*arguments, out)
-    inputs = [as_input(argument, device) for argument in arguments]
+    inputs = [as_input(argument, device, *arguments) for argument in arguments]
     if op.reads_numbers and (settled := _settle_numbers(op, *inputs)):
         (op, inputs), shortcut = settled, None
     forms = tuple([type(each) if type(each) in WEAK else each.form for each in inputs])
@@ -130,8 +130,9 @@ def device_of(*arguments: object) -> Device:
     """Return the device of the tensors among the arguments; without any, the current one."""
     found = None
     for argument in arguments:
-        if isinstance(argument, Described):
-            device = argument._operand.storage._device
+        operand = argument._operand if isinstance(argument, Described) else argument
+        if isinstance(operand, (Operand, Consumed)):
+            device = operand.storage._device
             if found is not None and device is not found:
                 raise ValueError(
                     f"cannot mix devices: the operands are on {found} and on {device}; "
@@ -141,17 +142,23 @@ def device_of(*arguments: object) -> Device:
     return found or current_device()
 
 
-def as_operand(value: Any, device: Device) -> Operand:
-    """Return a tensor's operand, or upload a host value with the dtype that it implies."""
+def as_operand(value: Any, device: Device, *beside: Any) -> Operand:
+    """Return a tensor's operand, or upload a host value with the dtype that it implies.
+
+    A list keeps its floats unrounded if an array `beside` it has double precision.
+    """
     if isinstance(value, Described):
         return value._operand
     array, dtype = host_array(value, None)
+    arrays = (each for each in beside if isinstance(each, (Described, Operand, np.ndarray)))
+    if array.dtype in DOUBLES and any(each.dtype in DOUBLES for each in arrays):
+        dtype = array.dtype
     operand = allocate(device, row_major(array.shape), dtype, for_host=True)
     upload(operand, array)
     return operand
 
 
-def as_input(value: Any, device: Device) -> Any:
+def as_input(value: Any, device: Device, *beside: Any) -> Any:
     """Return an `Input`, or a Python number, whose dtype follows from the other operands."""
     if isinstance(value, Described):
         return value._operand
@@ -162,7 +169,7 @@ def as_input(value: Any, device: Device) -> Any:
         if dtype is None or kind_of(dtype) in "fc":  # NumPy's floats count as Python's
             return np.asarray(value).item()
         return Scalar(np.asarray(value).tobytes(), dtype)
-    return as_operand(value, device)
+    return as_operand(value, device, *beside)
 
 
 def _settle_numbers(op: Op, a: Any, b: Any) -> tuple[Op, list[Any]] | None:

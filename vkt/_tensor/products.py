@@ -96,7 +96,7 @@ def vecdot(x1: Any, x2: Any, axis: Any) -> Operand:
 
 def _operands(x1: Any, x2: Any, out: Any) -> tuple[Operand, Operand]:
     device = device_of(x1, x2, out)
-    return as_operand(x1, device), as_operand(x2, device)
+    return as_operand(x1, device, x2), as_operand(x2, device, x1)
 
 
 def _check_inner(name: str, left: Sizes, right: Sizes, ours: Sizes, theirs: Sizes) -> None:
@@ -185,7 +185,7 @@ class Products(Described):
     def __imatmul__(self, other: Any, /) -> Self:
         if not isinstance(other, OPERANDS):
             return NotImplemented
-        right = as_operand(other, device_of(self, other))
+        right = as_operand(other, device_of(self, other), self)
         if len(right.geometry.sizes) < 2:
             raise ValueError(f"@= needs a matrix on the right, not shape {right.geometry.sizes}")
         matmul(self, self._wrap(right), self)

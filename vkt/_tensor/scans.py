@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import SupportsIndex
 
-from .._dtypes import DType, DTypeLike, as_dtype, int64, uint64
+from .._dtypes import DTypeLike
 from .._kernels import ops
 from .._kernels.copy import fill
 from .._kernels.operand import Operand, scratch
@@ -12,6 +12,7 @@ from .._kernels.ops import Op
 from .._kernels.scan import scan
 from .._layout.geometry import as_axis
 from .._layout.views import part
+from .._promotion import accumulated
 from .elementwise import as_scalar
 from .host_values import warn_if_complex_is_lost
 from .views import reshaped
@@ -30,9 +31,7 @@ def cumulative(
     sizes = list(x.geometry.sizes)
     along = as_axis(0 if axis is None else axis, len(sizes))
     sizes[along] += bool(include_initial)
-    result = rest = scratch(
-        x, tuple(sizes), _widened(x.dtype) if dtype is None else as_dtype(dtype)
-    )
+    result = rest = scratch(x, tuple(sizes), accumulated(x.dtype, dtype))
     warn_if_complex_is_lost(x.dtype, result.dtype)
     if include_initial:
         first, rest = (
@@ -50,7 +49,3 @@ def cumsum(x: Operand, axis: SupportsIndex | None, dtype: DTypeLike | None) -> O
 
 def cumprod(x: Operand, axis: SupportsIndex | None, dtype: DTypeLike | None) -> Operand:
     return cumulative(ops.multiply, x, axis, dtype)
-
-
-def _widened(dtype: DType) -> DType:
-    return {"b": int64, "i": int64, "u": uint64}.get(dtype.kind, dtype)

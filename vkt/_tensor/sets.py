@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._dtypes import DOUBLES, DType, bool_, complex128, float64, int64, kind_of, uint64
+from .._dtypes import bool_, complex128, float64, int64, kind_of, uint64
 from .._kernels import ops, search
 from .._kernels.casts import cast
 from .._kernels.compaction import flat_nonzero
@@ -23,7 +23,6 @@ from .._promotion import result_type
 from .._vulkan.device import Device
 from .array_indexing import read
 from .elementwise import apply, as_input, as_operand, as_scalar, device_of
-from .host_values import host_array
 from .index_arrays import as_index_array
 from .sorting import as_row_major
 from .views import reshaped
@@ -35,7 +34,7 @@ def insertion_points(x1: Any, x2: Any, side: str, sorter: Any) -> Operand:
     if side not in ("left", "right"):
         raise ValueError(f"side must be 'left' or 'right', not {side!r}")
     device = device_of(x1, x2, sorter)
-    table = as_operand(x1, device)
+    table = as_operand(x1, device, x2)
     sizes = table.geometry.sizes
     if len(sizes) != 1:
         raise ValueError(f"searchsorted searches a vector, not a tensor of shape {sizes}")
@@ -46,7 +45,7 @@ def insertion_points(x1: Any, x2: Any, side: str, sorter: Any) -> Operand:
         if sorter.shape != sizes:
             raise ValueError(f"sorter has shape {sorter.shape}, and the vector {sizes}")
         table = read(table, sorter)
-    values = _values(x2, table.dtype, device)
+    values = _values(x2, table, device)
     dtype = result_type(table.dtype, values.dtype, wide=True)
     return search.insertion_points(table, values, dtype, side == "right")
 
@@ -56,8 +55,8 @@ def membership(x1: Any, x2: Any, invert: bool) -> Operand:
     if isinstance(x2, (np.generic, int, float, complex)):
         equal = apply(ops.not_equal if invert else ops.equal, (x1, x2))
         return as_row_major(equal, bool_)
-    table = _flat(as_operand(_unrounded(x2, getattr(x1, "dtype", None)), device))
-    values = _values(x1, table.dtype, device)
+    table = _flat(as_operand(x2, device, x1))
+    values = _values(x1, table, device)
     dtype = result_type(table.dtype, values.dtype, wide=True)
     if {table.dtype.kind, values.dtype.kind} != {"i", "u"} or dtype != float64:
         (table,) = sort_rows(table, descending=False, indexed=False)
@@ -105,9 +104,9 @@ class Runs:
         return ends
 
 
-def _values(value: Any, beside: DType, device: Device) -> Operand | Scalar:
+def _values(value: Any, table: Operand, device: Device) -> Operand | Scalar:
     """A Python number takes a float dtype beside it, as in arithmetic; else it stays exact."""
-    number = as_input(_unrounded(value, beside), device)
+    number, beside = as_input(value, device, table), table.dtype
     if isinstance(number, (Operand, Scalar)):
         return number
     if kind_of(beside) in "fc":
@@ -118,12 +117,6 @@ def _values(value: Any, beside: DType, device: Device) -> Operand | Scalar:
         unsigned = number >= 2**63 or (beside == uint64 and number >= 0)
         return as_scalar(number, uint64 if unsigned else int64)
     return as_scalar(number, {bool: bool_, float: float64, complex: complex128}[type(number)])
-
-
-def _unrounded(value: Any, beside: DType | None) -> Any:
-    """Keep a list's floats from the default dtype, where they meet double precision."""
-    wide = isinstance(value, (list, tuple)) and beside in DOUBLES
-    return host_array(value, None)[0] if wide else value
 
 
 def _flat(x: Operand) -> Operand:

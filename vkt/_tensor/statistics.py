@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from .._dtypes import DType, as_dtype, bool_, float32, int64, kind_of, part_of, uint64
+from .._dtypes import DType, bool_, float32, int64, kind_of, part_of
 from .._kernels import reducers
 from .._kernels.operand import Counter, Input, Operand, Scalar, scratch
 from .._kernels.ops import Op
 from .._kernels.reduction import reduce
 from .._kernels.reduction_shader import Reduction
 from .._layout.geometry import Geometry, Sizes, as_axes, row_major
+from .._promotion import accumulated
 
 
 def reduced(
@@ -33,12 +34,12 @@ def reduced(
 
 
 def total(x: Operand, axis: Any, dtype: Any, keepdims: bool) -> Operand:
-    dtype = _accumulated(x.dtype, dtype)
+    dtype = accumulated(x.dtype, dtype)
     return reduced(reducers.sum_of(x.dtype, dtype), dtype, x, _axes(x, axis), keepdims)
 
 
 def product(x: Operand, axis: Any, dtype: Any, keepdims: bool) -> Operand:
-    dtype = _accumulated(x.dtype, dtype)
+    dtype = accumulated(x.dtype, dtype)
     return reduced(reducers.product_of(x.dtype, dtype), dtype, x, _axes(x, axis), keepdims)
 
 
@@ -115,12 +116,6 @@ def _count(x: Operand, axes: Sizes) -> int:
 
 def _flattened(sizes: Sizes, axes: Sizes) -> Sizes:
     return tuple([1 if axis in axes else n for axis, n in enumerate(sizes)])
-
-
-def _accumulated(source: DType, asked: Any) -> DType:
-    if asked is not None:
-        return as_dtype(asked)
-    return {"b": int64, "i": int64, "u": uint64}.get(source.kind, source)
 
 
 def _inexact(dtype: DType) -> DType:
