@@ -27,7 +27,7 @@ from .._storage.storage import new_buffer, texture_problem
 from .._vulkan.device import Device
 from .._vulkan.device import device as current_device
 from .._vulkan.runtime import Runtime
-from .base import Consumed, Described, operand_of
+from .base import Described, operand_of
 from .host_values import host_array
 
 WEAK = frozenset((bool, int, float, complex))
@@ -130,8 +130,8 @@ def device_of(*arguments: object) -> Device:
     """Return the device of the tensors among the arguments; without any, the current one."""
     found = None
     for argument in arguments:
-        operand = argument._operand if isinstance(argument, Described) else argument
-        if isinstance(operand, (Operand, Consumed)):
+        if isinstance(argument, (Described, Operand)):
+            operand = argument._operand if isinstance(argument, Described) else argument
             device = operand.storage._device
             if found is not None and device is not found:
                 raise ValueError(
