@@ -68,9 +68,6 @@ class vTensor(Operators, Methods, Products, Readout, Reductions, Selection, Sort
         dtype = float32 if dtype is None else as_dtype(dtype)
         self._operand = allocate(find_device(device), whole, dtype).seen_as(geometry)
 
-    def _wrap(self, operand: Operand) -> vTensor:
-        return wrap(operand)
-
     # Views
 
     def _view(self, geometry: Geometry) -> vTensor:
