@@ -1,13 +1,13 @@
 // out = compute(inputs) along dense rows, with TILE_X elements for each workgroup of eight. It is for
 // drivers on which read_line is much faster than a load for each invocation.
 
-layout(constant_id = FIRST_OPERAND_CONSTANT) const int SHARE = 1;  // elements in eight bytes
+const int SHARE = CHUNK_out;  // elements in eight bytes
 
 #define LOAD_LINE(name, k) load_line_##name(corners[k], line);
 #define FROM_LINE(name, k) from_line_##name(i)
-#define FROM_MEMORY(name, k) load_##name(step_to(k, corners[k], ivec2(x, 0)))
+#define FROM_ROW(name, k) load_##name(step_to(k, corners[k], ivec2(x, 0)))
 
-void main() {
+void map_by_group() {
     // Such a driver reads a uniform address even where no invocation is active, so all stay in range.
     uint corners[OPERANDS];
     int first = find_tile(min(group_number(), tile_count() - 1u), corners).x;
@@ -16,7 +16,7 @@ void main() {
     if (group_number() >= tile_count()) return;
 
     if (!RAGGED || start == first) {
-        [[unroll]] for (int line = 0; line < TILE_X / (8 * SHARE); line++) {
+        [[unroll]] for (int line = 0; line < GROUP_TILE / (8 * SHARE); line++) {
             EACH_INPUT(LOAD_LINE)
             uvec4 share = uvec4(0);
             [[unroll]] for (int i = 0; i < SHARE; i++) {
@@ -26,7 +26,7 @@ void main() {
         }
     } else {
         [[dont_unroll]] for (int x = first - start + lane; x < TILE_X; x += 8) {
-            store_out(corners[0] + uint(x), compute(ARGUMENTS(FROM_MEMORY)));
+            store_out(corners[0] + uint(x), compute(ARGUMENTS(FROM_ROW)));
         }
     }
 }

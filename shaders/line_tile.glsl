@@ -1,10 +1,8 @@
 // One operand's share of a line: the 64 bytes that a workgroup of eight moves in one step, eight for
-// each invocation. Include it after tensor.glsl, with T_NUMBER as the operand's place in the walk.
+// each invocation. Include it after register_tile.glsl.
 
 #if !T_WRITTEN
-// 2 if it is broadcast along the row. Else its elements are neighbours, and lines are 8-byte aligned.
-layout(constant_id = FIRST_OPERAND_CONSTANT + 2 * T_NUMBER + 1) const int NAMED(SHAPE_) = 0;
-
+// Unless its SHAPE_ says that it is broadcast, its elements are neighbours, aligned to 8 bytes.
 uvec4 NAMED(share_);
 T_BITS NAMED(repeated_);
 

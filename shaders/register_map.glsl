@@ -7,7 +7,7 @@
 #define FROM_TILE(name, k) tile_##name[i]
 #define FROM_MEMORY(name, k) load_##name(step_to(k, corners[k], cell))
 
-void main() {
+void map_in_registers() {
     if (invocation_number() >= tile_count()) return;
     uint corners[OPERANDS];
     ivec2 corner = find_tile(invocation_number(), corners);

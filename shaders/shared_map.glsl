@@ -1,21 +1,21 @@
 // out = compute(inputs), with a tile for each workgroup. Transposed inputs turn in shared memory, so
 // that neighbouring invocations both read and write neighbouring addresses, as a GPU wants.
 
-#define LOAD_TILE(name, k) load_tile_##name(corners[k], corner);
-#define FROM_TILE(name, k) from_tile_##name(corners[k], cell)
+#define LOAD_SHARED(name, k) load_shared_##name(corners[k], corner);
+#define FROM_SHARED(name, k) from_shared_##name(corners[k], cell)
 
-void main() {
+void map_by_group() {
     if (group_number() >= tile_count()) return;  // the whole group leaves, so none misses the barrier
     uint corners[OPERANDS];
     ivec2 corner = find_tile(group_number(), corners);
     [[unroll]] for (int k = 0; k < OPERANDS; k++) corners[k] += uint(corner.x) * stride(k, 0);
 
-    EACH_INPUT(LOAD_TILE)
+    EACH_INPUT(LOAD_SHARED)
     barrier();
-    for (int i = int(gl_LocalInvocationID.x); i < TILE; i += int(gl_WorkGroupSize.x)) {
+    for (int i = int(gl_LocalInvocationID.x); i < GROUP_TILE; i += int(gl_WorkGroupSize.x)) {
         ivec2 cell = ivec2(i % TILE_X, i / TILE_X);
         if (inside(corner + cell)) {
-            store_out(step_to(0, corners[0], cell), compute(ARGUMENTS(FROM_TILE)));
+            store_out(step_to(0, corners[0], cell), compute(ARGUMENTS(FROM_SHARED)));
         }
     }
 }

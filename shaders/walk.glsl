@@ -13,9 +13,13 @@ layout(constant_id = 7) const bool RAGGED = false;
 layout(constant_id = 8) const bool SHIFTED = false;
 // The output is a texture, and this dispatch writes only the lane given by pass_lane().
 layout(constant_id = 9) const bool ONE_LANE = false;
-#define FIRST_OPERAND_CONSTANT 10
+// A workgroup has each tile (shared_map.glsl or line_map.glsl), not an invocation. Both ways are in
+// one shader, so that a new shape needs no run of the compiler.
+layout(constant_id = 10) const bool BY_GROUP = false;
+#define FIRST_OPERAND_CONSTANT 11
 
-const int TILE = TILE_X * TILE_Y;
+const int TILE = BY_GROUP ? 1 : TILE_X * TILE_Y;
+const int GROUP_TILE = BY_GROUP ? TILE_X * TILE_Y : 0;
 
 uint tile_count() { return param(FIRST_PARAM); }
 ivec2 plane_size() { return ivec2(param(FIRST_PARAM + 1), param(FIRST_PARAM + 2)); }

@@ -155,6 +155,9 @@ def test_one_dtype(rng, name, dtype, tag):
         arrays[1] &= np.iinfo(dtype).max  # NumPy refuses negative powers
     if name == "reciprocal" and dtype.kind in "biu":
         arrays[0][arrays[0] == 0] = 1  # NumPy's result is the processor's
+    if name == "floor_divide" and dtype in FLOATS:  # at infinities the standard is not NumPy
+        with np.errstate(invalid="ignore"):
+            arrays = [np.where(np.isinf(array), np.ones_like(array), array) for array in arrays]
     check(name, arrays, device)
 
 

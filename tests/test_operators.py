@@ -102,6 +102,38 @@ def test_a_list_is_not_rounded_beside_double_precision():
         assert (x @ [0.1]).item() == 0.1 * 0.1
 
 
+def test_host_floats_compare_exactly_on_any_device():
+    x = vkt.asarray(np.array([2**24 + 1], "i4"), device=device_with("minimum"))
+    assert (x == [2.0**24 + 1]).item()
+    assert (x.astype("f4") < np.array([2.0**24 + 1])).item()
+
+
+def test_scalars_format_and_round_as_numbers():
+    x = vkt.asarray([1.25, 2.0])
+    assert (f"{x.sum():.1f}", round(x.sum()), f"{x}") == ("3.2", 3, str(x))
+    assert "a" not in x
+
+
+def test_the_parts_of_a_complex_tensor_can_be_set():
+    z = vkt.asarray([1 + 2j, 3 + 4j])
+    z.real += 1
+    z.imag = 0
+    assert z.tolist() == [2, 4]
+    with pytest.raises(ValueError, match="broadcast"):
+        z.real.imag[...] = 1
+
+
+def test_bounds_that_are_tensors_choose_the_device():
+    n = vkt.asarray(3, device=device_with("minimum+staged"))
+    results = vkt.arange(n), vkt.linspace(0, n), vkt.random.default_rng(0).integers(n)
+    assert [result.device for result in results] == [n.device] * 3
+
+
+def test_a_zero_before_unsigned_sums_does_not_make_them_floats():
+    sums = np.array([2**40 + 1, 2**40 + 4], "u8")
+    assert_same(vkt.diff(vkt.asarray(sums), prepend=0), np.array([2**40 + 1, 3], "u8"))
+
+
 def test_a_repeated_call_uses_its_own_numbers_and_offsets():
     a = counting((40, 3), "u1")
     x = vkt.asarray(a)
@@ -172,6 +204,7 @@ def test_known_faults_with_arithmetic():
         (lambda x: operator.iadd(x, 256), OverflowError, "256"),
         (lambda x: operator.iadd(vkt.broadcast_to(x[0], (5, 3)), 3), ValueError, "broadcast"),
         (lambda x: x**-1, ValueError, "negative"),
+        (lambda x: x ** np.array([1, -1, 1]), ValueError, "negative"),
         (lambda x: x + "1", TypeError, "str"),
         (lambda x: x + vkt.ones(3, device=device_with("minimum+staged")), ValueError, "mix"),
         (lambda x: vkt.add(x, x, out=np.zeros((2, 3))), TypeError, "vTensor"),
@@ -189,10 +222,10 @@ def test_bad_operands_raise_and_write_nothing(call, error, words):
 def test_a_new_shape_compiles_nothing_and_allocates_only_its_result():
     device = device_with()
     x = vkt.ones((64, 96, 5), device=device)
-    for warm in x + x, x.T.contiguous() + x.T:
-        del warm
+    assert (x[0, 0] + x[0, 0]).shape == (5,)
     before = device.stats()
     results = [x[:n, 1:, :m] + x[:n, :-1, :m] for n, m in ((3, 5), (64, 2), (17, 1))]
+    results += [x + x, x.reshape(96, -1).T + x.reshape(-1, 96)]
     after = device.stats()
     assert after.shaders_compiled == before.shaders_compiled
     assert after.bytes_in_use - before.bytes_in_use <= 1.1 * sum(r.nbytes + 256 for r in results)

@@ -17,6 +17,7 @@ from ._kernels.elementwise import evaluate
 from ._kernels.operand import Counter
 from ._layout.geometry import SizesLike, row_major
 from ._tensor import draws as _draws
+from ._tensor.elementwise import device_of as _device_of
 from ._tensor.tensor import vTensor, wrap
 
 if TYPE_CHECKING:
@@ -102,6 +103,7 @@ class Generator:
     ) -> vTensor:
         """Return integers from [low, high), or [0, low) alone. `endpoint` includes the end."""
         dtype = int64 if dtype is None else dtype
+        device = _device_of(low, high) if device is None else device
         return self._take(_draws.integers(low, high, size, dtype, endpoint, device))
 
     def _take(self, draw: _draws.Draw, out: vTensor | None = None) -> vTensor:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from operator import index
 from typing import SupportsIndex
 
+from .._dtypes import uint64
 from .._kernels import ops
 from .._kernels.operand import scratch
 from .._layout.axes import along
@@ -37,7 +38,10 @@ def diff(
     axis = as_axis(axis, x.ndim)
     if prepend is not None or append is not None:
         one_slice = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
-        parts = [Part.of(value) for value in (prepend, x, append) if value is not None]
+        values = [value for value in (prepend, x, append) if value is not None]
+        if x.dtype == uint64:  # beside int64 it would become float32
+            values = [uint64.type(v) if type(v) is int and v >= 0 else v for v in values]
+        parts = [Part.of(value) for value in values]
         parts = [part._replace(sizes=part.sizes or one_slice) for part in parts]
         operand = concatenated(parts, axis)
         x = wrap(operand)

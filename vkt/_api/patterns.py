@@ -37,6 +37,7 @@ def arange(
     rounded to float32; with a `dtype` they are computed in that, as NumPy's are.
     """
     given = (0, start, step) if stop is None else (start, stop, step)
+    device = device_of(*given) if device is None else device
     start, stop, step = numbers = [as_number(value, "arange") for value in given]
     if any(isinstance(number, complex) for number in numbers):
         raise TypeError(f"arange takes real numbers, not {numbers}")
@@ -74,6 +75,7 @@ def linspace(
     They are NumPy's float64 values on any device, rounded to the dtype: float32 or complex64 by
     default. Integers are rounded down.
     """
+    device = device_of(start, stop) if device is None else device
     start, stop = as_number(start, "linspace"), as_number(stop, "linspace")
     default = complex64 if isinstance(start + stop, complex) else float32
     dtype = default if dtype is None else as_dtype(dtype)

@@ -12,7 +12,7 @@ from .elementwise.calling import Value
 
 
 def sort(
-    x: vTensor, /, *, axis: int | None = -1, descending: bool = False, stable: bool = True
+    x: vTensor, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True
 ) -> vTensor:
     """Return a copy that is sorted along an axis; with `axis=None`, flattened first.
 
@@ -23,7 +23,7 @@ def sort(
 
 
 def argsort(
-    x: vTensor, /, *, axis: int | None = -1, descending: bool = False, stable: bool = True
+    x: vTensor, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True
 ) -> vTensor:
     """Return the int64 indices that put `x` in the order of `sort`.
 
@@ -36,7 +36,6 @@ def searchsorted(
     x1: vTensor,
     x2: Value,
     /,
-    *,
     side: Literal["left", "right"] = "left",
     sorter: Value | None = None,
 ) -> vTensor:

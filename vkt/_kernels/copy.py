@@ -8,7 +8,7 @@ from .._layout.geometry import Geometry
 from .._layout.loops import Loop, collapse
 from .._layout.overlap import QUICK, overlaps
 from .._layout.packing import LANES, Packing
-from .._layout.views import broadcast_value
+from .._layout.views import broadcast, broadcast_value
 from .._vulkan.runtime import Runtime
 from .casts import cast
 from .mapping import MEDIUM, Formula, loop_over, plan_map
@@ -49,7 +49,12 @@ def unaliased(source: Operand, target: Operand) -> Operand:
     """Return `source`, or a copy if an element-wise write to `target` could change it too soon."""
     if source.storage is not target.storage or _in_step(source, target):
         return source
-    return contiguous(source) if shares_bytes(source, target, QUICK) else source
+    if not shares_bytes(source, target, QUICK):
+        return source
+    geometry = source.geometry  # what a broadcast repeats is copied once
+    distinct = tuple(n if step else 1 for n, step in zip(*geometry[:2], strict=True))
+    kept = contiguous(source.seen_as(geometry._replace(sizes=distinct)))
+    return kept.seen_as(broadcast(kept.geometry, geometry.sizes))
 
 
 def shares_bytes(a: Operand, b: Operand, effort: int) -> bool:

@@ -35,7 +35,8 @@ def resolve(op: Op, dtypes: Sequence[DType | Weak]) -> Signature:
         common = result_type(*dtypes[1:])
         return Signature((bool_, common, common), common)
     common = bool_ if set(op.code) == {"b"} else result_type(*dtypes)
-    if op.orders and common != float64 and result_type(*dtypes, wide=True) == float64:
+    narrower = any(not isinstance(dtype, type) and dtype != float64 for dtype in dtypes)
+    if op.orders and narrower and result_type(*dtypes, wide=True) == float64:
         # NumPy's answer is a bool on any device, so it is not rounded to single precision.
         kinds = ["f" if isinstance(dtype, type) else family(dtype) for dtype in dtypes]
         mixed = [float64 if "f" in kinds else uint64 if kind == "U" else int64 for kind in kinds]

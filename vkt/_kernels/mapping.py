@@ -80,10 +80,12 @@ def plan_map(runtime: Runtime, formula: Formula, forms: Sequence[Form], loop: Lo
     elif formula.weight >= MEDIUM:
         tuning = tuning._replace(tile_side=4, row_bytes=16, lines=tuning.lines // 4)
     moved = sum(dtype.itemsize for geometry, dtype in forms if geometry is not None)
+    grouped = formula.weight < HEAVY and not any(item.packing for item in items)
+    kinds = ["shared"] if tuning.shared_tiles else ["line"] if tuning.lines else []
+    source = _source(runtime, formula, interface, names, forms, ["register", *kinds * grouped])
     plan = []
     for piece, shifts in pieces(loop, items):
         tiles = tiling.choose(piece, items, tuning, runtime.limits.max_shared_memory_size)
-        source = _source(runtime, formula, interface, names, forms, tiles.kind)
         workgroup = LINE_GROUP if tiles.kind == "line" else tuning.workgroup
         count = prod(tiles.counts) * prod(tiles.block)
         for lane in range(tiles.passes or 1):
@@ -115,6 +117,7 @@ def _constants(tiles: Tiling) -> list[int]:
     axes = tiles.loop.axes
     constants = [len(axes), *tiles.tile, *tiles.block]
     constants += [tiles.ragged and tiles.kind != "shared", tiles.lead > 0, tiles.passes > 0]
+    constants.append(tiles.kind != "register")
     for number, (chunk, along_y) in enumerate(tiles.accesses):
         shape = int(along_y)
         for i, (axis, side) in enumerate(zip(axes, tiles.tile, strict=False)):
@@ -130,20 +133,22 @@ def _source(
     interface: Interface,
     names: Sequence[str],
     forms: Sequence[Form],
-    kind: str,
+    kinds: Sequence[str],
 ) -> str:
     output, *inputs = (f"{bits_type(dtype)}" for _, dtype in forms)
     arguments = ", ".join(f"{type_} {name}" for type_, name in zip(inputs, names[1:], strict=True))
     each = [f"F({name}, {number})" for number, name in enumerate(names) if number]
+    by_group = "if (BY_GROUP) map_by_group(); else " if len(kinds) > 1 else ""
     lines = [
         *interface.head(runtime),
         f"#define OPERANDS {len(forms)}",
         f"#define EACH_INPUT(F) {' '.join(each)}",
         f"#define ARGUMENTS(F) {', '.join(each)}",
         '#include "walk.glsl"',
-        *interface.declarations(f"{kind}_tile.glsl"),
+        *interface.declarations(*(f"{kind}_tile.glsl" for kind in kinds)),
         *(f'#include "{include}"' for include in formula.includes),
         f"{output} compute({arguments}) {{ {formula.body} }}",
-        f'#include "{kind}_map.glsl"',
+        *(f'#include "{kind}_map.glsl"' for kind in kinds),
+        f"void main() {{ {by_group}map_in_registers(); }}",
     ]
     return "\n".join(lines) + "\n"

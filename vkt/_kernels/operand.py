@@ -73,7 +73,8 @@ Form: TypeAlias = "tuple[Geometry | None, DType]"
 def check_dtype(device: Device, dtype: DType) -> None:
     if dtype in DOUBLES and not device._features.float64:
         raise UnsupportedError(
-            f"the device {device} ({device.name}) has no {dtype}; pass dtype=vkt.{DOUBLES[dtype]}"
+            f"the device {device} ({device.name}) has no {dtype}; pass dtype=vkt.{DOUBLES[dtype]}, "
+            "or convert the array with .astype first"
         )
 
 

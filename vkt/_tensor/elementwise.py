@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._dtypes import DOUBLES, DType, as_dtype, int64, kind_of
+from .._dtypes import DOUBLES, DType, as_dtype, float64, int64, kind_of
 from .._kernels import ops
 from .._kernels.elementwise import evaluate, formula_of, plan_formula, resolve
 from .._kernels.mapping import Formula
@@ -96,7 +96,10 @@ def apply(op: Op, arguments: Sequence[Any], out: object = None) -> Operand:
 def _apply_anew(op: Op, arguments: Sequence[Any], out: object, shortcut: Hashable) -> Operand:
     target = None if out is None else operand_of(out, "out=")
     device = device_of(*arguments, out)
-    inputs = [as_input(argument, device, *arguments) for argument in arguments]
+    if op is ops.power:
+        _check_exponent(*arguments)
+    read = _as_compared if op.orders else as_input
+    inputs = [read(argument, device, *arguments) for argument in arguments]
     if op.reads_numbers and (settled := _settle_numbers(op, *inputs)):
         (op, inputs), shortcut = settled, None
     forms = tuple([type(each) if type(each) in WEAK else each.form for each in inputs])
@@ -172,15 +175,30 @@ def as_input(value: Any, device: Device, *beside: Any) -> Any:
     return as_operand(value, device, *beside)
 
 
+def _as_compared(value: Any, device: Device, *beside: Any) -> Any:
+    """A comparison reads float64 as bits, so a host's needs no rounding and no device feature."""
+    if isinstance(value, (np.ndarray, list, tuple)):
+        array, dtype = host_array(value, None)
+        integers = any(isinstance(x, Described) and x.dtype.kind in "iu" for x in beside)
+        if dtype == float64 or (integers and array.dtype == float64):
+            return as_operand(array.astype(float64).view(int64), device)._replace(dtype=float64)
+    return as_input(value, device, *beside)
+
+
+def _check_exponent(base: Any, exponent: Any) -> None:
+    if not isinstance(exponent, (int, np.generic, np.ndarray, list, tuple)):
+        return
+    exponents = np.asarray(exponent)
+    dtype = base.dtype if isinstance(base, Described) else np.asarray(base).dtype
+    if dtype.kind in "biu" and exponents.dtype.kind == "i" and (exponents < 0).any():
+        raise ValueError(f"integers cannot be raised to the negative power {exponents.min()}")
+
+
 def _settle_numbers(op: Op, a: Any, b: Any) -> tuple[Op, list[Any]] | None:
     """Apply the few rules that depend on a number's value. None means that nothing changes."""
     if op is ops.power:
-        kind = "w" if type(a) in WEAK else kind_of(a.dtype)
-        if type(b) is int and b < 0 and (kind in "biu" or type(a) is int):
-            raise ValueError(f"integers cannot be raised to the negative integer power {b}")
-        if type(b) in (int, float) and b == 2 and kind == "f":
-            return ops.square, [a]
-        return None
+        squared = type(b) in (int, float) and b == 2 and type(a) not in WEAK
+        return (ops.square, [a]) if squared and kind_of(a.dtype) == "f" else None
     for number, other, order in (a, b, 1), (b, a, -1):
         if type(number) is int and type(other) not in WEAK and other.dtype.kind in "biu":
             low, high = _integer_range(other.dtype)

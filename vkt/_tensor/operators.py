@@ -10,6 +10,7 @@ from .._kernels import ops
 from .._kernels.ops import Op
 from .base import Described
 from .elementwise import apply
+from .reductions import Reductions
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 OPERANDS = (Described, int, float, complex, np.ndarray, np.generic, list, tuple)
 
 
-class Operators(Described):
+class Operators(Reductions):
     __slots__ = ()
 
     def _binary(self, op: Op, a: Any, b: Any) -> Self:
@@ -178,4 +179,4 @@ class Operators(Described):
         return other // self, other % self
 
     def __contains__(self, value: Any, /) -> bool:
-        return bool(self._binary(ops.equal, self, value).any())  # type: ignore[attr-defined]
+        return isinstance(value, OPERANDS) and bool((self == value).any())

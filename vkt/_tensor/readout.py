@@ -58,6 +58,12 @@ class Readout(Described):
             raise TypeError(f"only an integer tensor can be an index, not one of {self.dtype}")
         return int(self)
 
+    def __round__(self, ndigits: int | None = None) -> Any:
+        return round(self._scalar(), ndigits)
+
+    def __format__(self, spec: str) -> str:
+        return format(self._scalar(), spec) if spec else str(self)
+
     def __repr__(self) -> str:
         if isinstance(self._operand, Consumed):
             return "<consumed vTensor>"

@@ -11,7 +11,7 @@ from .._layout.geometry import Geometry, SizesLike, as_sizes, check_countable, i
 from .._layout.geometry import row_major as row_major_of
 from .._layout.indexing import select
 from .._layout.kinds import MemoryLayout, StorageType
-from .._layout.views import permute, reverse_axes
+from .._layout.views import broadcast, permute, reverse_axes
 from .._vulkan.device import Device, DeviceLike
 from .._vulkan.device import device as find_device
 from .._vulkan.target import Target
@@ -22,14 +22,13 @@ from .methods import Methods
 from .operators import Operators
 from .products import Products
 from .readout import Readout
-from .reductions import Reductions
 from .selection import Selection
 from .sorting import Sorting
 
 _new_object, _new_tuple = object.__new__, tuple.__new__
 
 
-class vTensor(Operators, Methods, Products, Readout, Reductions, Selection, Sorting):
+class vTensor(Operators, Methods, Products, Readout, Selection, Sorting):
     """Sizes, strides, an offset, a dtype and a layout, over a storage that views share.
 
     The constructor gives an uninitialised tensor. With `physical_sizes` the storage is allocated
@@ -116,12 +115,23 @@ class vTensor(Operators, Methods, Products, Readout, Reductions, Selection, Sort
         """The view of the real parts."""
         return wrap(views.complex_part(self._operand, 0)) if self.dtype.kind == "c" else self[...]
 
+    @real.setter
+    def real(self, value: Any) -> None:
+        self.real[...] = value
+
     @property
     def imag(self) -> vTensor:
-        """The view of the imaginary parts; zeros for a real dtype."""
+        """The view of the imaginary parts; for a real dtype, a broadcast zero."""
         if self.dtype.kind == "c":
             return wrap(views.complex_part(self._operand, 1))
-        return vTensor(self.shape, self.dtype, device=self.device).copyfrom(0)
+        zero = vTensor((), self.dtype, device=self.device).copyfrom(0)
+        return zero._view(broadcast(zero._operand.geometry, self.shape))
+
+    @imag.setter
+    def imag(self, value: Any) -> None:
+        if self.dtype.kind != "c":
+            raise TypeError(f"a tensor of {self.dtype} has no imaginary part to set")
+        self.imag[...] = value
 
     def transpose(self, *axes: SizesLike | None) -> vTensor:
         """Return the view with the axes in this order; reversed, if none are given."""
