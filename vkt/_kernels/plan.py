@@ -72,8 +72,8 @@ class Dispatch:
         outputs: int,
         work: int,
     ) -> None:
-        self._pipeline, self._outputs, self._work = pipeline, outputs, work
-        self._shifts = shifts
+        self._pipeline, self._work = pipeline, work
+        self._uses = [(number, shift, number < outputs) for number, shift in enumerate(shifts)]
         self._patch = slots.pack_into
         self._params, self._push = runtime.constants(slots.size + 4 * len(words))
         Struct(f"<{len(words)}I").pack_into(self._params, slots.size, *(w % 2**32 for w in words))
@@ -84,18 +84,23 @@ class Dispatch:
         self._groups = -(-groups // rows), rows
 
     def record(self, runtime: Runtime, operands: Sequence[Any]) -> None:
-        slots, spans, views = [], [], []
-        for operand, shift in zip(operands, self._shifts):  # noqa: B905 - strict= is slow
+        # This is most of the cost of a small operation. Named tuples are slow to unpack.
+        slots, writes, reads, views = [], [], [], []
+        for number, shift, written in self._uses:
+            operand = operands[number]
             if type(operand) is not Operand:
                 slots.append(operand[0] if type(operand) is Scalar else _count(operand, shift))
                 continue
-            storage, geometry, dtype = operand
+            storage = operand.storage
             span = storage._span
-            spans.append(span)
+            if written:
+                writes.append(span)
+            else:
+                reads.append(span)
             if storage._image is not None:
                 views.append(storage._image.view)
-            elif offset := geometry[2] & -PLAN_PERIOD:
-                slots.append(span.address + offset * dtype.itemsize + shift)
+            elif offset := operand.geometry.offset & -PLAN_PERIOD:
+                slots.append(span.address + offset * operand.dtype.itemsize + shift)
             else:
                 slots.append(span.address + shift)
         self._patch(self._params, 0, *slots)
@@ -105,8 +110,7 @@ class Dispatch:
             chunk.block.mapped[at : at + size] = self._params
             runtime.uploads.flush(chunk, at, size)
             _ADDRESS.pack_into(self._block_address, 0, chunk.address + at)
-            spans.append(chunk)
-        writes, reads = spans[: self._outputs], spans[self._outputs :]
+            reads.append(chunk)
         runtime.stream.dispatch(
             self._pipeline, self._push, self._groups, writes, reads, views, self._work
         )

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
 from math import inf
 from struct import Struct
 from struct import error as StructError
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -39,7 +40,8 @@ _CODES = {"bool": "?", "float32": "f", "float64": "d"} | {
 }
 
 
-class _Call(NamedTuple):
+@dataclass(slots=True)
+class _Call:
     """All that follows from an operation and its operands' forms."""
 
     geometry: Geometry
@@ -60,8 +62,9 @@ def apply(op: Op, arguments: Sequence[Any], out: object = None) -> Operand:
     storage = None
     for argument in arguments:
         if isinstance(argument, Described):
-            storage, geometry, dtype = operand = argument._operand
-            key += geometry, dtype, storage._runtime
+            operand = argument._operand
+            storage = operand.storage
+            key += operand.geometry, operand.dtype, storage._runtime
             inputs.append(operand)
         elif type(argument) in WEAK:
             matters = op.reads_numbers and (type(argument) is int or argument == 2)
@@ -81,15 +84,16 @@ def apply(op: Op, arguments: Sequence[Any], out: object = None) -> Operand:
     call = runtime.plans.get(tuple(key))
     if call is None:
         return _apply_anew(op, arguments, out, tuple(key))
-    geometry, dtype, nbytes, packers, _, plan = call
-    for place, pack in packers:
+    for place, pack in call.packers:
         inputs[place] = pack(inputs[place])
     if out is None:
-        if geometry[3] is None:
-            target = _new(Operand, (new_buffer(storage._device, nbytes), geometry, dtype))
+        geometry = call.geometry
+        if geometry.packing is None:
+            target = _new(Operand, (new_buffer(storage._device, call.nbytes), geometry, call.dtype))
         else:
-            target = allocate(storage._device, geometry, dtype)
-    launch(runtime, plan, (target, *inputs))
+            target = allocate(storage._device, geometry, call.dtype)
+    inputs.insert(0, target)
+    launch(runtime, call.plan, inputs)
     return target
 
 

@@ -64,9 +64,9 @@ class Stream:
         self._open: Batch | None = None
         self._commands: Handle = None  # the open batch's command buffer
         self._work = 0
-        self._null = ffi.NULL
         self._bound: Pipeline | None = None
         self._between = struct("VkMemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=ACCESSES)
+        self._barrier = _STAGES, _STAGES, 0, 1, self._between, 0, ffi.NULL, 0, ffi.NULL
         self._last = struct(
             "VkMemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=ACCESSES | _HOST_READ
         )
@@ -84,20 +84,18 @@ class Stream:
             if span.written == epoch:
                 conflict = True
         if conflict:
-            self.barrier()
-            epoch += 1
+            vk.vkCmdPipelineBarrier(self._commands, *self._barrier)
+            self.barriers += 1
+            self.epoch = epoch = epoch + 1
         for span in writes:
             span.used = span.written = epoch
         for span in reads:
             span.used = epoch
         return self._commands
 
-    def barrier(self, image: Handle | None = None) -> None:
-        """End the epoch, changing an image's layout on the way if one is given."""
-        null, images = self._null, 0 if image is None else 1
-        vk.vkCmdPipelineBarrier(
-            self._commands, _STAGES, _STAGES, 0, 1, self._between, 0, null, images, image or null
-        )
+    def barrier(self, image: Handle) -> None:
+        """End the epoch, changing an image's layout on the way."""
+        vk.vkCmdPipelineBarrier(self._commands, *self._barrier[:-2], 1, image)
         self.barriers += 1
         self.epoch += 1
 
@@ -129,7 +127,9 @@ class Stream:
         vk.vkCmdPushConstants(commands, layout, _SHADER_COMPUTE, 0, len(constants), constants)
         vk.vkCmdDispatch(commands, groups[0], groups[1], 1)
         self.dispatches += 1
-        self.recorded(work)
+        self._work += work + COMMAND_WORK  # as `recorded` does, without the call
+        if self._work >= BATCH_WORK:
+            self.submit()
 
     def copy(self, target: Span, target_at: int, source: Span, source_at: int, size: int) -> None:
         """Copy bytes between ranges that do not overlap."""
