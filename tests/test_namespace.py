@@ -69,7 +69,7 @@ CALLS = {
     "unique_values": "sort(unique_values(a))",
     "where": "where(a > b, a, b)",
 }
-WITHOUT_A_TWIN = {"__array_namespace_info__", "device", "devices", "synchronize"}
+WITHOUT_A_TWIN = {"__array_namespace_info__"}
 
 # Each takes an array of the shape (4, 6, 5).
 VIEWS = {
@@ -80,7 +80,12 @@ VIEWS = {
 
 
 def test_no_function_is_left_out():
-    functions = {name for name in vkt.__all__ if inspect.isfunction(getattr(vkt, name))}
+    public = {name: getattr(vkt, name) for name in vkt.__all__}
+    functions = {
+        name
+        for name, value in public.items()
+        if inspect.isfunction(value) and value.__module__.startswith("vkt._api.")
+    }
     assert functions - WITHOUT_A_TWIN == set(CALLS)
 
 

@@ -48,7 +48,7 @@ def _plain(body: str, lanes: int, target: vkt.vTensor, source: vkt.vTensor) -> C
     runtime = target.device._runtime
     group = min(WIDTH, runtime.limits.max_workgroup_invocations)
     spirv, _ = compile_glsl(PLAIN.format(group=group, h=h, w=w, body=body))
-    pipeline = runtime.pipelines.get(spirv, (), images=1)
+    pipeline = runtime.pipelines.get("baseline", "", spirv, (), images=1)
     buffer, texture = sorted((target.storage, source.storage), key=lambda storage: storage.extents)
     data, push = runtime.constants(12)
     writes, reads = [target.storage._span], [source.storage._span]

@@ -15,7 +15,7 @@ from .mapping import MEDIUM, Formula, loop_over, plan_map
 from .operand import Form, Operand, Scalar, scratch
 from .plan import BufferCopy, BufferFill, ImageCopy, Plan, Step, launch, planned
 
-_SAME_BITS = Formula("return x0;")
+_SAME_BITS = Formula("return x0;", name="copy")
 
 
 def copy(target: Operand, source: Operand) -> None:
@@ -78,7 +78,9 @@ def _plan_copy(runtime: Runtime, target: Form, source: Form) -> Plan:
     if loop is None:
         return ()
     if target[1] != source[1]:
-        formula = Formula(f"return {cast('x0', source[1], target[1])};", ("cast.glsl",), MEDIUM)
+        formula = Formula(
+            f"return {cast('x0', source[1], target[1])};", ("cast.glsl",), MEDIUM, "cast"
+        )
         return plan_map(runtime, formula, (target, source), loop)
     packings = [geometry and geometry.packing for geometry, _ in (target, source)]
     if step := _transfer_command(loop, packings[0], packings[1], target[1].itemsize):

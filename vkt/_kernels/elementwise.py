@@ -77,7 +77,7 @@ def formula_of(op: Op, signature: Signature, sources: Sequence[DType], target: D
         bits = encode("value", result)
     lines += [f"{bits_type(result)} result = {bits};", f"return {cast('result', result, target)};"]
     weight = max(op.weight(common), MEDIUM if casts or signature.by_order else 0)
-    return Formula("\n".join(lines), op.includes(common), weight)
+    return Formula("\n".join(lines), op.includes(common), weight, op.name)
 
 
 def expression(op: Op, dtype: DType) -> str:

@@ -99,6 +99,7 @@ class Interface:
     def pipeline(
         self,
         runtime: Runtime,
+        name: str,
         source: str,
         words: Sequence[int],
         workgroup: int,
@@ -108,7 +109,7 @@ class Interface:
         spirv, compiled = compile_glsl(source)
         runtime.shaders_compiled += compiled
         values = (workgroup, self.slots.size // 4 + len(words), *constants)
-        return runtime.pipelines.get(spirv, tuple(map(int, values)), self.images)
+        return runtime.pipelines.get(name, source, spirv, tuple(map(int, values)), self.images)
 
 
 def _slot_code(form: Form) -> str:

@@ -35,6 +35,7 @@ class Formula(NamedTuple):
     body: str
     includes: tuple[str, ...] = ()
     weight: int = LIGHT
+    name: str = "map"
 
 
 def loop_over(forms: Sequence[Form]) -> Loop | None:
@@ -92,7 +93,9 @@ def plan_map(runtime: Runtime, formula: Formula, forms: Sequence[Form], loop: Lo
             words = [*interface.words, count, *tiles.plane, lane, *_walk_params(tiles)]
             dispatch = Dispatch(
                 runtime,
-                interface.pipeline(runtime, source, words, workgroup, _constants(tiles)),
+                interface.pipeline(
+                    runtime, formula.name, source, words, workgroup, _constants(tiles)
+                ),
                 interface.slots,
                 words,
                 groups=-(-count // workgroup) if tiles.kind == "register" else count,

@@ -151,7 +151,9 @@ def _dispatch(
     moved = prod(counts) * sides * slab.size * forms[1][1].itemsize
     return Dispatch(
         runtime,
-        interface.pipeline(runtime, source, words, blocks.across * blocks.down, constants),
+        interface.pipeline(
+            runtime, "matmul", source, words, blocks.across * blocks.down, constants
+        ),
         interface.slots,
         words,
         groups=prod(counts),

@@ -6,6 +6,7 @@ A plan names its operands by slot, so a repeated call only patches addresses.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from struct import Struct
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
@@ -24,6 +25,9 @@ class Step(Protocol):
 
 
 Plan: TypeAlias = "Sequence[Step]"
+
+# Each gives a context around every launch of any thread. It is entered under the stream's lock.
+watchers: list[Callable[[Runtime, Plan, Sequence[Any]], AbstractContextManager[object]]] = []
 
 
 def planned(runtime: Runtime, planner: Callable[..., T], *arguments: Any) -> T:
@@ -49,8 +53,15 @@ def remember(runtime: Runtime, key: Hashable, plan: object) -> None:
 def launch(runtime: Runtime, plan: Plan, operands: Sequence[Any]) -> None:
     """Record a plan's commands. All work between tensors passes through here."""
     with runtime.stream.lock:
-        for step in plan:
-            step.record(runtime, operands)
+        if not watchers:
+            for step in plan:
+                step.record(runtime, operands)
+            return
+        with ExitStack() as watching:
+            for watcher in tuple(watchers):
+                watching.enter_context(watcher(runtime, plan, operands))
+            for step in plan:
+                step.record(runtime, operands)
 
 
 class Dispatch:
@@ -72,7 +83,7 @@ class Dispatch:
         outputs: int,
         work: int,
     ) -> None:
-        self._pipeline, self._work = pipeline, work
+        self.pipeline, self._work = pipeline, work
         self._uses = [(number, shift, number < outputs) for number, shift in enumerate(shifts)]
         self._patch = slots.pack_into
         self._params, self._push = runtime.constants(slots.size + 4 * len(words))
@@ -112,7 +123,7 @@ class Dispatch:
             _ADDRESS.pack_into(self._block_address, 0, chunk.address + at)
             reads.append(chunk)
         runtime.stream.dispatch(
-            self._pipeline, self._push, self._groups, writes, reads, views, self._work
+            self.pipeline, self._push, self._groups, writes, reads, views, self._work
         )
 
 

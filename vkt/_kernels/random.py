@@ -20,7 +20,7 @@ _DIGITS = {"float16": 11, "bfloat16": 8}
 
 def _formula(*lines: str) -> Formula:
     body = "\n".join(["uvec4 block = philox(uvec4(x0, x1), x2);", *lines])
-    return Formula(body, ("random.glsl",), HEAVY)
+    return Formula(body, ("random.glsl",), HEAVY, "random")
 
 
 def working_dtype(dtype: DType) -> DType:

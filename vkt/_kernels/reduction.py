@@ -127,7 +127,12 @@ def _plan_pass(
         dispatch = Dispatch(
             runtime,
             interface.pipeline(
-                runtime, source, words, tuning.workgroup, _constants(division, piece)
+                runtime,
+                reduction.name,
+                source,
+                words,
+                tuning.workgroup,
+                _constants(division, piece),
             ),
             interface.slots,
             words,

@@ -34,6 +34,7 @@ class Reduction(NamedTuple):
     terms: Terms | None = None
     includes: tuple[str, ...] = ()
     weight: int = LIGHT
+    name: str = "reduce"
 
 
 def source_of(

@@ -107,7 +107,7 @@ def _plan_level(
             constants = len(loop.axes), team, pass_, vectorise and _is_dense(loop, along)
             yield Dispatch(
                 runtime,
-                interface.pipeline(runtime, text, words, tuning.workgroup, constants),
+                interface.pipeline(runtime, f"scan {op}", text, words, tuning.workgroup, constants),
                 interface.slots,
                 words,
                 groups=-(-loop.size * team // tuning.workgroup),

@@ -79,7 +79,9 @@ def plan_visit(
         del words[-2:]  # nothing is divided by the last axis's size
         dispatch = Dispatch(
             runtime,
-            interface.pipeline(runtime, source, words, workgroup, [len(piece.axes), *constants]),
+            interface.pipeline(
+                runtime, shader.file, source, words, workgroup, [len(piece.axes), *constants]
+            ),
             interface.slots,
             words,
             groups=-(-piece.size // workgroup),

@@ -14,6 +14,8 @@ class Pipeline(NamedTuple):
     handle: Handle
     layout: Handle
     set_layout: Handle
+    name: str  # of the kernel, for profiles and messages
+    source: str  # its GLSL; empty if it came as SPIR-V
 
 
 class Pipelines:
@@ -23,14 +25,16 @@ class Pipelines:
         self._layouts: dict[int, tuple[Handle, Handle]] = {}
         self._pipelines: dict[tuple[bytes, tuple[int, ...]], Pipeline] = {}
 
-    def get(self, spirv: bytes, constants: tuple[int, ...], images: int) -> Pipeline:
+    def get(
+        self, name: str, source: str, spirv: bytes, constants: tuple[int, ...], images: int
+    ) -> Pipeline:
         """Constant `i` has the id `i`; `images` counts the storage images, bindings 0, 1, …."""
         with self._lock:
             key = spirv, constants
             if key not in self._pipelines:
                 layout, set_layout = self._layout(images)
                 handle = self._create(spirv, constants, layout)
-                self._pipelines[key] = Pipeline(handle, layout, set_layout)
+                self._pipelines[key] = Pipeline(handle, layout, set_layout, name, source)
             return self._pipelines[key]
 
     def _layout(self, images: int) -> tuple[Handle, Handle]:
