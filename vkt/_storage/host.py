@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from .._layout.indexing import slabs
 from .._vulkan.deferred import raise_deferred
 from .._vulkan.device import Device
 from .._vulkan.memory import Span
+from .._vulkan.runtime import Runtime
 from .._vulkan.staging import CHUNK, CHUNKS
 from .storage import new_buffer, vTensorStorage
 
@@ -18,6 +21,17 @@ from .storage import new_buffer, vTensorStorage
 _WORTH_A_WAIT = CHUNK * CHUNKS
 # Up to here, copying an array twice costs less than describing its destination to NumPy.
 SMALL_BYTES = 1 << 14
+
+# Each gives a context around every "upload" and "download" of some bytes, under the stream's lock.
+watchers: list[Callable[[Runtime, str, int], AbstractContextManager[object]]] = []
+
+
+@contextmanager
+def _watched(runtime: Runtime, direction: str, nbytes: int) -> Iterator[None]:
+    with runtime.stream.lock, ExitStack() as watching:
+        for watcher in tuple(watchers):
+            watching.enter_context(watcher(runtime, direction, nbytes))
+        yield
 
 
 def new_buffer_of(device: Device, array: Array) -> vTensorStorage:
@@ -27,7 +41,7 @@ def new_buffer_of(device: Device, array: Array) -> vTensorStorage:
     storage = new_buffer(device, nbytes, True)
     runtime, span = storage._runtime, storage._span
     host = span.block.host
-    if host is None or span.used > runtime.stream.completed:
+    if host is None or span.used > runtime.stream.completed or watchers:
         write(storage, 0, array, array.dtype)
     else:
         at = span.offset
@@ -38,6 +52,14 @@ def new_buffer_of(device: Device, array: Array) -> vTensorStorage:
 
 def write(storage: vTensorStorage, at: int, array: Array, dtype: DType) -> None:
     """Store `array` as row-major `dtype` from byte `at`. The array is free again on return."""
+    if not watchers:
+        _write(storage, at, array, dtype)
+        return
+    with _watched(storage._runtime, "upload", array.size * dtype.itemsize):
+        _write(storage, at, array, dtype)
+
+
+def _write(storage: vTensorStorage, at: int, array: Array, dtype: DType) -> None:
     runtime, span = storage._runtime, storage._span
     stream, host = runtime.stream, span.block.host
     nbytes = array.size * dtype.itemsize
@@ -67,6 +89,16 @@ def write(storage: vTensorStorage, at: int, array: Array, dtype: DType) -> None:
 def read(storage: vTensorStorage, at: int, out: Array) -> None:
     """Wait for the bytes from `at`, and copy them into the row-major array `out`."""
     raise_deferred()
+    if not watchers:
+        _read(storage, at, out)
+        return
+    stream = storage._runtime.stream
+    stream.wait(stream.epoch)  # earlier work is no part of the download
+    with _watched(storage._runtime, "download", out.nbytes):
+        _read(storage, at, out)
+
+
+def _read(storage: vTensorStorage, at: int, out: Array) -> None:
     runtime, span = storage._runtime, storage._span
     stream = runtime.stream
     if span.block.readable:

@@ -35,7 +35,8 @@ class Pipelines:
                 layout, set_layout = self._layout(images)
                 handle = self._create(spirv, constants, layout)
                 self._pipelines[key] = Pipeline(handle, layout, set_layout, name, source)
-            return self._pipelines[key]
+            found = self._pipelines[key]  # two kernels may have the same code
+            return found if found.name == name else found._replace(name=name, source=source)
 
     def _layout(self, images: int) -> tuple[Handle, Handle]:
         if images not in self._layouts:

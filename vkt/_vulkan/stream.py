@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import threading
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import Any, NoReturn
 
@@ -65,6 +65,8 @@ class Stream:
         self._commands: Handle = None  # the open batch's command buffer
         self._work = 0
         self._bound: Pipeline | None = None
+        # Each is given the command buffer of a batch that has begun, and None before it ends.
+        self.listeners: list[Callable[[Handle], None]] = []
         self._between = struct("VkMemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=ACCESSES)
         self._barrier = _STAGES, _STAGES, 0, 1, self._between, 0, ffi.NULL, 0, ffi.NULL
         self._last = struct(
@@ -161,11 +163,15 @@ class Stream:
             batch = Batch(self._device, self._queue_family)
         self._open, self._work, self._bound = batch, 0, None
         self._commands = batch.begin()
+        for listener in self.listeners:
+            listener(self._commands)
 
     def submit(self) -> None:
         batch, commands = self._open, self._commands
         if batch is None or commands is None:
             return
+        for listener in self.listeners:
+            listener(None)
         batch.epoch = self.epoch
         signal = struct(
             "VkTimelineSemaphoreSubmitInfo",
