@@ -36,17 +36,23 @@ class Reversing(Wrapper):
         function = getattr(vk, name)
         if name.startswith("vkCmdBind"):
             return lambda *arguments: self.state.update({name: (function, arguments)})
-        if name.startswith(("vkCmdCopy", "vkCmdFill")):
+        if name.startswith(("vkCmdCopy", "vkCmdFill", "vkCmdClear")):
             return lambda *arguments: self.held.append([(function, arguments)])
         return function
 
+    def vkCmdBindDescriptorSets(self, *arguments):
+        frozen = array("VkDescriptorSet", list(arguments[5]))
+        self.state["sets"] = vk.vkCmdBindDescriptorSets, (*arguments[:5], frozen, *arguments[6:])
+
     def vkCmdPushConstants(self, *arguments):
-        frozen = ffi.from_buffer(bytes(ffi.buffer(arguments[-1])))
+        data = arguments[-1]
+        frozen = data if isinstance(data, bytes) else ffi.from_buffer(bytes(ffi.buffer(data)))
         self.state["push"] = vk.vkCmdPushConstants, (*arguments[:-1], frozen)
 
     def vkCmdDispatch(self, *arguments):
         self.held.append([*self.state.values(), (vk.vkCmdDispatch, arguments)])
-        self.state.pop("vkCmdBindDescriptorSets", None)
+        self.state.pop("sets", None)
+        self.state.pop("push", None)
 
     def vkCmdPipelineBarrier(self, *arguments):
         self.reordered += max(len(self.held) - 1, 0)

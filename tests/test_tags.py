@@ -41,7 +41,7 @@ def test_minimum_enables_no_optional_feature(monkeypatch):
     driver = Watching().install(monkeypatch)
     handle, _ = device._physical.open(device.features)
     vk.vkDestroyDevice(handle, ffi.NULL)
-    assert driver.features == {"bufferDeviceAddress", "timelineSemaphore"}
+    assert driver.features == {"bufferDeviceAddress", "timelineSemaphore", "robustBufferAccess"}
     assert not any(dataclasses.astuple(device.features))
 
 

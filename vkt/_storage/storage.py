@@ -13,6 +13,7 @@ from .._vulkan.capabilities import Limits
 from .._vulkan.device import Device
 from .._vulkan.images import Image
 from .._vulkan.memory import Span
+from .._vulkan.poison import poison_buffer, poison_image
 from .._vulkan.runtime import Runtime
 
 # Shaders count a texture's elements in 32 bits. A buffer's views are cut into pieces instead.
@@ -95,6 +96,8 @@ def new_buffer(device: Device, nbytes: int, for_host: bool = False) -> vTensorSt
         storage._length = nbytes
         storage._image = storage._texture = None
         storage._span = runtime.buffers.take(nbytes, stream if for_host else None)
+        if runtime.debugging and not for_host:
+            poison_buffer(stream, storage._span)
     return storage
 
 
@@ -112,6 +115,8 @@ def new_texture(device: Device, packing: Packing, dtype: DType) -> vTensorStorag
             image = runtime.images.create(
                 extents, flat=flat, bits=8 * dtype.itemsize, number=number
             )
+            if runtime.debugging:
+                poison_image(runtime.stream, image, 8 * dtype.itemsize, number)
         storage = _new(vTensorStorage)
         storage._device, storage._runtime, storage._length = device, runtime, 0
         storage._image, storage._span = image, image.span

@@ -77,6 +77,10 @@ def text(characters: Handle) -> str:
     return str(ffi.string(characters).decode(errors="replace"))
 
 
+def number_of(handle: Handle) -> int:
+    return int(ffi.cast("uint64_t", handle))
+
+
 def check(result: int, doing: str) -> None:
     """Turn a failed VkResult into an error."""
     if result >= 0:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from .api import Handle, array, check, create, destroy, ffi, struct, vk
 
 _SETS_PER_POOL = 64
-_IMAGES_PER_POOL = 4 * _SETS_PER_POOL
+_DESCRIPTORS_PER_POOL = 4 * _SETS_PER_POOL
+_DESCRIPTOR_TYPES = 0, 1, 2, 3, 6, 7  # all but texel buffers
 
 
 class Batch:
@@ -26,47 +27,56 @@ class Batch:
         self._begin = struct(
             "VkCommandBufferBeginInfo", flags=vk.VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT
         )
-        self._descriptor_pools: list[Handle] = []
-        self._sets = 0
+        self._descriptor_pools: list[tuple[Handle, int]] = []  # with room for so many descriptors
+        self._pools_used = self._sets_left = self._descriptors_left = 0
+        self._request = struct("VkDescriptorSetAllocateInfo")
 
     def begin(self) -> Handle:
         """Forget the finished commands, and return the command buffer ready for new ones."""
         check(vk.vkResetCommandPool(self._device, self._pool, 0), "vkResetCommandPool")
-        for pool in self._descriptor_pools[: -(-self._sets // _SETS_PER_POOL)]:
+        for pool, _ in self._descriptor_pools[: self._pools_used]:
             vk.vkResetDescriptorPool(self._device, pool, 0)
-        self._sets = 0
+        self._pools_used = self._sets_left = 0
         check(vk.vkBeginCommandBuffer(self.buffers[0], self._begin), "vkBeginCommandBuffer")
         return self.buffers[0]
 
     def destroy(self) -> None:
-        for pool in self._descriptor_pools:
+        for pool, _ in self._descriptor_pools:
             destroy("DescriptorPool", self._device, pool)
         destroy("CommandPool", self._device, self._pool)
+
+    def allocate(self, layouts: Handle, descriptors: int, sets: Handle) -> None:
+        """Fill the array `sets` with new ones, which have so many descriptors in all."""
+        count, request = len(sets), self._request
+        if count > self._sets_left or descriptors > self._descriptors_left:
+            self._next_pool(max(descriptors, _DESCRIPTORS_PER_POOL))
+        self._sets_left -= count
+        self._descriptors_left -= descriptors
+        request.descriptorSetCount, request.pSetLayouts = count, layouts
+        if result := vk.vkAllocateDescriptorSets(self._device, request, sets):
+            check(result, "vkAllocateDescriptorSets")
+
+    def _next_pool(self, room: int) -> None:
+        pools, number = self._descriptor_pools, self._pools_used
+        if number == len(pools) or pools[number][1] < room:
+            sizes = array("VkDescriptorPoolSize", [(type_, room) for type_ in _DESCRIPTOR_TYPES])
+            pool = create(
+                "DescriptorPool",
+                self._device,
+                maxSets=_SETS_PER_POOL,
+                poolSizeCount=len(sizes),
+                pPoolSizes=sizes,
+            )
+            pools.insert(number, (pool, room))
+        self._pools_used += 1
+        self._request.descriptorPool, self._descriptors_left = pools[number]
+        self._sets_left = _SETS_PER_POOL
 
     def describe(self, layout: Handle, views: Sequence[Handle]) -> Handle:
         """Return a set, as an array of one, that has these storage images as its bindings."""
         kind = vk.VK_DESCRIPTOR_TYPE_STORAGE_IMAGE
-        number = self._sets // _SETS_PER_POOL
-        if number == len(self._descriptor_pools):
-            sizes = struct("VkDescriptorPoolSize", type=kind, descriptorCount=_IMAGES_PER_POOL)
-            self._descriptor_pools.append(
-                create(
-                    "DescriptorPool",
-                    self._device,
-                    maxSets=_SETS_PER_POOL,
-                    poolSizeCount=1,
-                    pPoolSizes=sizes,
-                )
-            )
-        self._sets += 1
         sets = ffi.new("VkDescriptorSet[1]")
-        info = struct(
-            "VkDescriptorSetAllocateInfo",
-            descriptorPool=self._descriptor_pools[number],
-            descriptorSetCount=1,
-            pSetLayouts=array("VkDescriptorSetLayout", [layout]),
-        )
-        check(vk.vkAllocateDescriptorSets(self._device, info, sets), "vkAllocateDescriptorSets")
+        self.allocate(array("VkDescriptorSetLayout", [layout]), len(views), sets)
         for binding, view in enumerate(views):
             image = ffi.new("VkDescriptorImageInfo *", (ffi.NULL, view, vk.VK_IMAGE_LAYOUT_GENERAL))
             write = struct(

@@ -20,6 +20,9 @@ class Limits:
     max_bound_descriptor_sets: int
     max_storage_buffers: int
     max_storage_images: int
+    max_uniform_buffers: int
+    max_sampled_images: int
+    max_samplers: int
     max_shared_memory_size: int
     max_workgroup_count: tuple[int, int, int]
     max_workgroup_size: tuple[int, int, int]
@@ -40,7 +43,28 @@ class Features:
     int64: bool = False
     storage_8bit: bool = False
     storage_16bit: bool = False
+    uniform_8bit: bool = False
+    uniform_16bit: bool = False
+    push_8bit: bool = False
+    push_16bit: bool = False
+    scalar_block_layout: bool = False
+    int64_atomics: bool = False
+    float32_atomics: bool = False
+    memory_model: bool = False
+    variable_pointers: bool = False
+    image_extended_formats: bool = False
+    image_read_without_format: bool = False
+    image_write_without_format: bool = False
+    robust_buffers: bool = False
+    robust_images: bool = False
+    subgroup_vote: bool = False
+    subgroup_arithmetic: bool = False
+    subgroup_ballot: bool = False
     subgroup_shuffle: bool = False
+    subgroup_shuffle_relative: bool = False
+    subgroup_clustered: bool = False
+    subgroup_quad: bool = False
+    subgroup_extended_types: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +90,9 @@ _MINIMUM = Limits(
     max_bound_descriptor_sets=4,
     max_storage_buffers=4,
     max_storage_images=4,
+    max_uniform_buffers=12,
+    max_sampled_images=16,
+    max_samplers=16,
     max_shared_memory_size=16384,
     max_workgroup_count=(65535, 65535, 65535),
     max_workgroup_size=(128, 128, 64),
@@ -103,6 +130,9 @@ _APPLE_M1 = Limits(
     max_bound_descriptor_sets=8,
     max_storage_buffers=31,
     max_storage_images=8,
+    max_uniform_buffers=31,
+    max_sampled_images=128,
+    max_samplers=16,
     max_shared_memory_size=32768,
     max_workgroup_count=(2**30, 2**30, 2**30),
     max_workgroup_size=(1024, 1024, 1024),
@@ -110,6 +140,21 @@ _APPLE_M1 = Limits(
     storage_buffer_alignment=16,
     uniform_buffer_alignment=16,
     non_coherent_atom_size=16,
+)
+
+
+def _only(names: str) -> Features:
+    return Features(**dict.fromkeys(names.split(), True))
+
+
+def _all_but(names: str) -> Features:
+    return Features(**{field.name: field.name not in names.split() for field in fields(Features)})
+
+
+_RASPBERRY_PI_5_FEATURES = _only(
+    "storage_8bit storage_16bit uniform_8bit uniform_16bit push_8bit push_16bit "
+    "scalar_block_layout memory_model image_extended_formats image_read_without_format "
+    "robust_images"
 )
 
 
@@ -123,19 +168,8 @@ class Profile(NamedTuple):
 PROFILES = {
     "minimum": Profile(_MINIMUM, Features()),
     "staged": Profile(None, None),  # it acts on the choice of memory
-    "raspberry-pi-5": Profile(_RASPBERRY_PI_5, Features(storage_8bit=True, storage_16bit=True)),
-    "apple-m1": Profile(
-        _APPLE_M1,
-        Features(
-            float16=True,
-            int8=True,
-            int16=True,
-            int64=True,
-            storage_8bit=True,
-            storage_16bit=True,
-            subgroup_shuffle=True,
-        ),
-    ),
+    "raspberry-pi-5": Profile(_RASPBERRY_PI_5, _RASPBERRY_PI_5_FEATURES),
+    "apple-m1": Profile(_APPLE_M1, _all_but("float64 int64_atomics robust_buffers")),
 }
 
 

@@ -7,15 +7,22 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
-from .api import Handle, check, create, destroy, struct, vk
+from .api import Handle, check, create, destroy, number_of, struct, vk
+from .instance import name_object
 from .memory import Span
 from .stream import ACCESSES, Stream
 
 _COLOR = 1  # VK_IMAGE_ASPECT_COLOR_BIT
-_WHOLE = (_COLOR, 0, 1, 0, 1)  # VkImageSubresourceRange
+WHOLE = (_COLOR, 0, 1, 0, 1)  # VkImageSubresourceRange
 _LAYER = (_COLOR, 0, 0, 1)  # VkImageSubresourceLayers
 _ORIGIN = (0, 0, 0)
 _UNDEFINED, _GENERAL, _SOURCE, _TARGET = 0, 1, 6, 7  # VkImageLayout; the last two for transfers
+SAMPLED, STORAGE = 4, 8  # VkImageUsageFlagBits
+
+
+def texel_format(bits: int, number: str) -> int:
+    """Return the VkFormat of four lanes; `number` is UINT, SINT, SFLOAT, UNORM or SNORM."""
+    return int(getattr(vk, f"VK_FORMAT_R{bits}G{bits}B{bits}A{bits}_{number}"))
 
 
 class Image(NamedTuple):
@@ -23,6 +30,8 @@ class Image(NamedTuple):
     view: Handle  # unsigned, which keeps every bit
     span: Span
     extents: tuple[int, int, int]
+    flat: bool
+    other_views: dict[tuple[int, int], Handle]  # by format and usage
 
 
 class Images:
@@ -35,14 +44,13 @@ class Images:
     def create(self, extents: tuple[int, int, int], *, flat: bool, bits: int, number: str) -> Image:
         """Make an image of four `bits`-wide lanes; `number` is UINT, SINT or SFLOAT."""
         self.reap()
-        lanes = f"VK_FORMAT_R{bits}G{bits}B{bits}A{bits}"
         with ExitStack() as undo:
             handle = create(
                 "Image",
                 self._device,
                 flags=vk.VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT,
                 imageType=vk.VK_IMAGE_TYPE_2D if flat else vk.VK_IMAGE_TYPE_3D,
-                format=getattr(vk, f"{lanes}_{number}"),
+                format=texel_format(bits, number),
                 extent=extents,
                 mipLevels=1,
                 arrayLayers=1,
@@ -59,16 +67,10 @@ class Images:
             undo.callback(span.home.append, span)
             result = vk.vkBindImageMemory(self._device, handle, span.block.memory, span.offset)
             check(result, "vkBindImageMemory")
-            view = create(
-                "ImageView",
-                self._device,
-                image=handle,
-                viewType=vk.VK_IMAGE_VIEW_TYPE_2D if flat else vk.VK_IMAGE_VIEW_TYPE_3D,
-                format=getattr(vk, f"{lanes}_UINT"),
-                subresourceRange=_WHOLE,
-            )
+            view = self._create_view(handle, flat, texel_format(bits, "UINT"), STORAGE)
             undo.pop_all()
-        image = Image(handle, view, span, extents)
+        name_object(self._device, "Image", handle, f"vkt texture of extents {extents}")
+        image = Image(handle, view, span, extents, flat, {})
         try:
             self._change_layout(image, _UNDEFINED, _GENERAL)
             self._stream.recorded(0)
@@ -76,6 +78,25 @@ class Images:
             self.retire(image)
             raise
         return image
+
+    def view(self, image: Image, format_: int, usage: int) -> int:
+        """Return the handle, as a number, of a view that lives as long as the image."""
+        views, key = image.other_views, (format_, usage)
+        if key not in views:
+            views[key] = self._create_view(image.handle, image.flat, format_, usage)
+        return number_of(views[key])
+
+    def _create_view(self, image: Handle, flat: bool, format_: int, usage: int) -> Handle:
+        return create(
+            "ImageView",
+            self._device,
+            # The format need not allow all the uses that the image has.
+            pNext=struct("VkImageViewUsageCreateInfo", usage=usage),
+            image=image,
+            viewType=vk.VK_IMAGE_VIEW_TYPE_2D if flat else vk.VK_IMAGE_VIEW_TYPE_3D,
+            format=format_,
+            subresourceRange=WHOLE,
+        )
 
     def _change_layout(self, image: Image, old: int, new: int) -> None:
         # This writes the image, so its barrier also orders it after all that used the memory.
@@ -91,7 +112,7 @@ class Images:
                 srcQueueFamilyIndex=0xFFFFFFFF,  # VK_QUEUE_FAMILY_IGNORED
                 dstQueueFamilyIndex=0xFFFFFFFF,
                 image=image.handle,
-                subresourceRange=_WHOLE,
+                subresourceRange=WHOLE,
             )
         )
 
@@ -103,7 +124,8 @@ class Images:
     def reap(self) -> None:
         while self._retired and self._stream.finished(self._retired[0][0]):
             _, image = self._retired.popleft()
-            destroy("ImageView", self._device, image.view)
+            for view in image.view, *image.other_views.values():
+                destroy("ImageView", self._device, view)
             destroy("Image", self._device, image.handle)
 
     def from_buffer(self, target: Image, source: Span, at: int) -> None:

@@ -7,16 +7,35 @@ from functools import cache
 from typing import Any
 
 from .._errors import Error, NoDeviceError
-from .api import DRIVER_HINT, Handle, array, check, ffi, listing, strings, struct, text, vk
+from .api import (
+    DRIVER_HINT,
+    Handle,
+    array,
+    check,
+    ffi,
+    listing,
+    number_of,
+    strings,
+    struct,
+    text,
+    vk,
+)
 
 VULKAN_1_2 = 1 << 22 | 2 << 12
 _VALIDATION = "VK_LAYER_KHRONOS_validation"
 _PORTABILITY = "VK_KHR_portability_enumeration"  # without it the loader hides MoltenVK
+_OBJECT_TYPES = {"Buffer": 9, "Image": 10, "Pipeline": 19}  # VkObjectType
 NO_DRIVER = f"no Vulkan driver was found; install {DRIVER_HINT}"
 
 
 def debugging() -> bool:
     return os.environ.get("VKT_DEBUG", "") not in ("", "0")
+
+
+@cache
+def is_validated() -> bool:
+    """Tell whether this process is in debug mode, which is settled when Vulkan starts."""
+    return debugging()
 
 
 def has_validation_layers() -> bool:
@@ -30,7 +49,8 @@ def instance() -> Handle:
     extensions = [_PORTABILITY] * any(text(e.extensionName) == _PORTABILITY for e in offered)
     flags = vk.VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR if extensions else 0
     layers, chain = [], ffi.NULL
-    if debugging():
+    is_validated.cache_clear()  # an earlier start may have failed
+    if is_validated():
         if not has_validation_layers():
             raise Error(
                 "VKT_DEBUG needs Vulkan's validation layers; install vulkan-validationlayers "
@@ -91,3 +111,21 @@ def _log_messages(handle: Handle) -> None:
         pfnUserCallback=_logging_callback(),
     )
     check(create(handle, info, ffi.NULL, ffi.new("VkDebugUtilsMessengerEXT *")), name)
+
+
+@cache
+def _naming_function() -> Handle:
+    name = "vkSetDebugUtilsObjectNameEXT"
+    return ffi.cast(f"PFN_{name}", vk.vkGetInstanceProcAddr(instance(), name.encode()))
+
+
+def name_object(device: Handle, kind: str, handle: Handle, name: str) -> None:
+    """Give the name by which validation messages and debuggers call an object."""
+    if is_validated():
+        info = struct(
+            "VkDebugUtilsObjectNameInfoEXT",
+            objectType=_OBJECT_TYPES[kind],
+            objectHandle=number_of(handle),
+            pObjectName=array("char", name.encode(errors="replace")),
+        )
+        _naming_function()(device, info)

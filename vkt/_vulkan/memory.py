@@ -11,8 +11,9 @@ from contextlib import ExitStack
 from typing import NamedTuple
 
 from .._errors import Error, LimitError, OutOfMemoryError
-from .api import Handle, check, create, destroy, ffi, struct, vk
+from .api import Handle, check, create, destroy, ffi, number_of, struct, vk
 from .capabilities import Limits
+from .instance import name_object
 from .physical import MemoryType, PhysicalDevice
 
 # VkMemoryPropertyFlagBits. Types with any other bit need features that vkt does not enable.
@@ -73,6 +74,7 @@ class Block:
         self.size = size
         self.memory = memory
         self.buffer = buffer
+        self.buffer_number = 0 if buffer is None else number_of(buffer)
         self.coherent = choice.coherent
         self.readable = choice.readable
         self.address = 0
@@ -162,9 +164,12 @@ class Heap:
             vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT
             | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
             | vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT
+            | vk.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT
             | vk.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT
         )
-        return create("Buffer", self.device, size=size, usage=usage)
+        buffer = create("Buffer", self.device, size=size, usage=usage)
+        name_object(self.device, "Buffer", buffer, f"vkt block of {size:,} bytes")
+        return buffer
 
     def _allocate_memory(
         self, size: int, choices: Sequence[Choice], *, addressed: bool

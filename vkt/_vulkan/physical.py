@@ -8,21 +8,11 @@ from typing import NamedTuple
 from .._errors import NoDeviceError
 from .api import Handle, array, check, create, ffi, listing, strings, struct, text, vk
 from .capabilities import Features, Limits
+from .features import FeatureChain
 from .instance import NO_DRIVER, VULKAN_1_2, instance
 
 # By VkPhysicalDeviceType, best first. A device of type "other" counts as virtual.
 KINDS = {2: "discrete", 1: "integrated", 3: "virtual", 4: "software"}
-
-# Each of vkt's features: the Vulkan version whose structure has it, and its name there.
-_FEATURES = {
-    "float64": (0, "shaderFloat64"),
-    "int16": (0, "shaderInt16"),
-    "int64": (0, "shaderInt64"),
-    "storage_16bit": (1, "storageBuffer16BitAccess"),
-    "float16": (2, "shaderFloat16"),
-    "int8": (2, "shaderInt8"),
-    "storage_8bit": (2, "storageBuffer8BitAccess"),
-}
 
 
 class MemoryType(NamedTuple):
@@ -52,8 +42,10 @@ class PhysicalDevice:
         self.lacks: str | None = "Vulkan 1.2"
         largest = 2**30
         if core.apiVersion >= VULKAN_1_2:
-            self.driver, largest, shuffles = self._read_newer_properties()
-            self.features, addresses = self._read_features(shuffles)
+            self.driver, largest, subgroup_operations = self._read_newer_properties()
+            self._offered = FeatureChain.offered_by(handle, self.extensions)
+            self.features = self._offered.features(subgroup_operations)
+            addresses = self._offered.parts["1.2"].bufferDeviceAddress
             self.lacks = None if addresses else "buffer device addresses"
         if self.queue_family is None:
             self.lacks = "a compute queue"
@@ -79,8 +71,8 @@ class PhysicalDevice:
         compute = vk.VK_QUEUE_COMPUTE_BIT
         return next((i for i, family in enumerate(families) if family.queueFlags & compute), None)
 
-    def _read_newer_properties(self) -> tuple[str, int, bool]:
-        """Return the driver's name, its largest buffer's size, and whether subgroups shuffle."""
+    def _read_newer_properties(self) -> tuple[str, int, int]:
+        """Return the driver's name, its largest buffer's size, and its subgroup operations."""
         buffers = struct("VkPhysicalDeviceMaintenance4Properties", maxBufferSize=2**63)
         reported = "VK_KHR_maintenance4" in self.extensions
         v12 = struct("VkPhysicalDeviceVulkan12Properties", pNext=buffers if reported else ffi.NULL)
@@ -94,30 +86,26 @@ class PhysicalDevice:
             if getattr(v12, f"shaderSignedZeroInfNanPreserveFloat{width}")
         }
         driver = f"{text(v12.driverName)} {text(v12.driverInfo)}".strip()
-        # Every device has subgroups in compute shaders, and their operations need no enabling.
-        shuffles = bool(v11.subgroupSupportedOperations & vk.VK_SUBGROUP_FEATURE_SHUFFLE_BIT)
-        return driver, min(v11.maxMemoryAllocationSize, buffers.maxBufferSize), shuffles
+        largest = min(v11.maxMemoryAllocationSize, buffers.maxBufferSize)
+        return driver, largest, v11.subgroupSupportedOperations
 
-    def _read_features(self, shuffles: bool) -> tuple[Features, bool]:
-        chain, versions = _feature_chain()
-        vk.vkGetPhysicalDeviceFeatures2(self.handle, chain)
-        found = {ours: bool(getattr(versions[i], name)) for ours, (i, name) in _FEATURES.items()}
-        return Features(**found, subgroup_shuffle=shuffles), bool(versions[2].bufferDeviceAddress)
+    def format_features(self, format_: int) -> int:
+        """Return the VkFormatFeatureFlags of images of a format."""
+        properties = struct("VkFormatProperties")
+        vk.vkGetPhysicalDeviceFormatProperties(self.handle, format_, properties)
+        return int(properties.optimalTilingFeatures)
 
     def open(self, features: Features) -> tuple[Handle, Handle]:
         """Return a new logical device with exactly these optional features, and its queue."""
         if self.lacks:
             raise NoDeviceError(f"{self.name} lacks {self.lacks}; a newer driver may have it")
-        chain, versions = _feature_chain()
-        versions[2].bufferDeviceAddress = versions[2].timelineSemaphore = True
-        for ours, (i, name) in _FEATURES.items():
-            setattr(versions[i], name, getattr(features, ours))
+        chain = self._offered.request(features)
         # A device that offers this extension, as MoltenVK does, must have it enabled.
-        extensions = sorted(self.extensions & {"VK_KHR_portability_subset"})
+        extensions = [*chain.extensions, *self.extensions & {"VK_KHR_portability_subset"}]
         device = create(
             "Device",
             self.handle,
-            pNext=chain,
+            pNext=chain.head,
             queueCreateInfoCount=1,
             pQueueCreateInfos=struct(
                 "VkDeviceQueueCreateInfo",
@@ -133,13 +121,6 @@ class PhysicalDevice:
         return device, queue[0]
 
 
-def _feature_chain() -> tuple[Handle, list[Handle]]:
-    v12 = struct("VkPhysicalDeviceVulkan12Features")
-    v11 = struct("VkPhysicalDeviceVulkan11Features", pNext=v12)
-    chain = struct("VkPhysicalDeviceFeatures2", pNext=v11)
-    return chain, [chain.features, v11, v12]
-
-
 def _limits(reported: Handle, largest_allocation: int) -> Limits:
     return Limits(
         max_image_dimension_2d=reported.maxImageDimension2D,
@@ -152,6 +133,9 @@ def _limits(reported: Handle, largest_allocation: int) -> Limits:
         max_bound_descriptor_sets=reported.maxBoundDescriptorSets,
         max_storage_buffers=reported.maxPerStageDescriptorStorageBuffers,
         max_storage_images=reported.maxPerStageDescriptorStorageImages,
+        max_uniform_buffers=reported.maxPerStageDescriptorUniformBuffers,
+        max_sampled_images=reported.maxPerStageDescriptorSampledImages,
+        max_samplers=reported.maxPerStageDescriptorSamplers,
         max_shared_memory_size=reported.maxComputeSharedMemorySize,
         max_workgroup_count=tuple(reported.maxComputeWorkGroupCount),
         max_workgroup_size=tuple(reported.maxComputeWorkGroupSize),

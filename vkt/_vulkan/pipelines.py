@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from .api import Handle, array, check, create, destroy, ffi, struct, vk
+from .instance import name_object
 
 PUSH_BYTES = 128  # what every device has
 
@@ -33,7 +35,8 @@ class Pipelines:
             key = spirv, constants
             if key not in self._pipelines:
                 layout, set_layout = self._layout(images)
-                handle = self._create(spirv, constants, layout)
+                words = {i: value.to_bytes(4, "little") for i, value in enumerate(constants)}
+                handle = create_pipeline(self._device, name, spirv, "main", words, layout)
                 self._pipelines[key] = Pipeline(handle, layout, set_layout, name, source)
             found = self._pipelines[key]  # two kernels may have the same code
             return found if found.name == name else found._replace(name=name, source=source)
@@ -61,31 +64,42 @@ class Pipelines:
             self._layouts[images] = layout, set_layout
         return self._layouts[images]
 
-    def _create(self, spirv: bytes, constants: tuple[int, ...], layout: Handle) -> Handle:
-        code = array("uint32_t", len(spirv) // 4)
-        ffi.memmove(code, spirv, len(spirv))
-        module = create("ShaderModule", self._device, codeSize=len(spirv), pCode=code)
-        count = len(constants)
-        stage = struct(
-            "VkPipelineShaderStageCreateInfo",
-            stage=vk.VK_SHADER_STAGE_COMPUTE_BIT,
-            module=module,
-            pName=array("char", b"main"),
-            pSpecializationInfo=struct(
-                "VkSpecializationInfo",
-                mapEntryCount=count,
-                pMapEntries=array(
-                    "VkSpecializationMapEntry", [(i, 4 * i, 4) for i in range(count)]
-                ),
-                dataSize=4 * count,
-                pData=array("uint32_t", constants),
-            ),
-        )
-        info = struct("VkComputePipelineCreateInfo", stage=stage[0], layout=layout)
-        handle = ffi.new("VkPipeline *")
-        try:
-            result = vk.vkCreateComputePipelines(self._device, ffi.NULL, 1, info, ffi.NULL, handle)
-        finally:
-            destroy("ShaderModule", self._device, module)
-        check(result, "vkCreateComputePipelines")
-        return handle[0]
+
+def create_pipeline(
+    device: Handle,
+    name: str,
+    spirv: bytes,
+    entry: str,
+    constants: Mapping[int, bytes],
+    layout: Handle,
+) -> Handle:
+    """`constants` are the bytes of specialization constants, by id."""
+    code = array("uint32_t", len(spirv) // 4)
+    ffi.memmove(code, spirv, len(spirv))
+    module = create("ShaderModule", device, codeSize=len(spirv), pCode=code)
+    entries, data = [], b""
+    for id_, bits in constants.items():
+        entries.append((id_, len(data), len(bits)))
+        data += bits.ljust(8, b"\0")
+    stage = struct(
+        "VkPipelineShaderStageCreateInfo",
+        stage=vk.VK_SHADER_STAGE_COMPUTE_BIT,
+        module=module,
+        pName=array("char", entry.encode()),
+        pSpecializationInfo=struct(
+            "VkSpecializationInfo",
+            mapEntryCount=len(entries),
+            pMapEntries=array("VkSpecializationMapEntry", entries),
+            dataSize=len(data),
+            pData=array("char", data),
+        ),
+    )
+    info = struct("VkComputePipelineCreateInfo", stage=stage[0], layout=layout)
+    handle = ffi.new("VkPipeline *")
+    try:
+        result = vk.vkCreateComputePipelines(device, ffi.NULL, 1, info, ffi.NULL, handle)
+    finally:
+        destroy("ShaderModule", device, module)
+    check(result, "vkCreateComputePipelines")
+    name_object(device, "Pipeline", handle[0], name)
+    return handle[0]

@@ -12,10 +12,13 @@ from .api import Handle, ffi
 from .capabilities import Features, Limits
 from .deferred import raise_deferred
 from .images import Images
+from .instance import is_validated
 from .memory import Block, Choice, Heap, Span, image_choices, staging_choices, tensor_choices
 from .physical import PhysicalDevice
 from .pipelines import Pipelines
 from .pool import ALIGNMENT, Pool
+from .programs import Graveyard
+from .samplers import Samplers
 from .staging import Ring
 from .stream import Stream
 
@@ -45,6 +48,9 @@ class Runtime:
         self.stream = Stream(self.handle, queue, physical.queue_family)
         self.heap = Heap(self.handle, limits, is_host=physical.kind == "software")
         self.pipelines = Pipelines(self.handle)
+        self.graveyard = Graveyard(self.handle, self.stream)
+        self.samplers = Samplers(self.handle)
+        self.debugging = is_validated()
         self.images = Images(self.handle, self.stream, self._take_for_image)
         grow = partial(self._grow, tensor_choices(physical, staged=staged))
         self.buffers = Pool(grow, ALIGNMENT, limits.max_allocation_size)
@@ -115,6 +121,7 @@ class Runtime:
         self.stream.wait(self.stream.epoch)
         with self.stream.lock:
             self.images.reap()
+            self.graveyard.reap()
 
     def empty_cache(self) -> None:
         with self.stream.lock:

@@ -24,8 +24,9 @@ class Ring:
         self._chunks: list[Span] = []  # the one in use is last
         self._filled = CHUNK
 
-    def reserve(self, size: int) -> tuple[Span, int]:
+    def reserve(self, size: int, alignment: int = 1) -> tuple[Span, int]:
         """Return a chunk and an offset into it. `size` is at most `CHUNK`."""
+        self._filled += -self._filled % alignment
         if self._filled + size > CHUNK:
             if len(self._chunks) < CHUNKS:
                 chunk = Span(self._grow(CHUNK), 0, CHUNK)

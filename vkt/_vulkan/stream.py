@@ -10,8 +10,8 @@ from __future__ import annotations
 
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, NoReturn
 
 from .._errors import DeviceLostError, Error
@@ -30,7 +30,7 @@ _WAIT_NS = 50_000_000  # between looks at Ctrl-C
 _COMPUTE_STAGE, _TRANSFER_STAGE, _HOST_STAGE = 0x800, 0x1000, 0x4000
 _STAGES = _COMPUTE_STAGE | _TRANSFER_STAGE
 _WRITES = 0x40 | 0x1000  # VK_ACCESS_SHADER_WRITE_BIT and VK_ACCESS_TRANSFER_WRITE_BIT
-ACCESSES = _WRITES | 0x20 | 0x800  # and the two reads
+ACCESSES = _WRITES | 0x20 | 0x800 | 0x8  # and the reads: shader, transfer and uniform
 _HOST_READ = 0x2000
 _BIND_COMPUTE, _SHADER_COMPUTE = 1, 0x20
 
@@ -61,7 +61,7 @@ class Stream:
         self._timeline = array("VkSemaphore", [create("Semaphore", device, pNext=timeline)])
         self._reading = ffi.new("uint64_t *")
         self._in_flight: deque[Batch] = deque()
-        self._open: Batch | None = None
+        self.batch: Batch  # the open one, while there are `_commands`
         self._commands: Handle = None  # the open batch's command buffer
         self._work = 0
         self._bound: Pipeline | None = None
@@ -107,6 +107,15 @@ class Stream:
         if self._work >= BATCH_WORK:
             self.submit()
 
+    def bind(self, pipeline: Pipeline, writes: Sequence[Span], reads: Sequence[Span]) -> Handle:
+        """Prepare for a dispatch of this pipeline."""
+        commands = self.prepare(writes, reads)
+        if pipeline is not self._bound:
+            self._bound = None
+            vk.vkCmdBindPipeline(commands, _BIND_COMPUTE, pipeline.handle)
+            self._bound = pipeline
+        return commands
+
     def dispatch(
         self,
         pipeline: Pipeline,
@@ -117,14 +126,14 @@ class Stream:
         views: Sequence[Handle],
         work: int,
     ) -> None:
-        commands = self.prepare(writes, reads)
+        commands = self.prepare(writes, reads)  # as `bind` does, without the call
         layout = pipeline.layout
         if pipeline is not self._bound:
             self._bound = None
             vk.vkCmdBindPipeline(commands, _BIND_COMPUTE, pipeline.handle)
             self._bound = pipeline
-        if views and self._open:
-            sets = self._open.describe(pipeline.set_layout, views)
+        if views:
+            sets = self.batch.describe(pipeline.set_layout, views)
             vk.vkCmdBindDescriptorSets(commands, _BIND_COMPUTE, layout, 0, 1, sets, 0, ffi.NULL)
         vk.vkCmdPushConstants(commands, layout, _SHADER_COMPUTE, 0, len(constants), constants)
         vk.vkCmdDispatch(commands, groups[0], groups[1], 1)
@@ -154,6 +163,16 @@ class Stream:
             self.copies += 1
             self.recorded(length)
 
+    @contextmanager
+    def aside(self, span: Span) -> Iterator[Handle]:
+        """Give the command buffer for a write that changes no count, and no other's barriers."""
+        commands = self.prepare((), ())
+        vk.vkCmdPipelineBarrier(commands, *self._barrier)
+        yield commands
+        vk.vkCmdPipelineBarrier(commands, *self._barrier)
+        span.used = max(span.used, self.epoch - 1)
+        span.written = max(span.written, self.epoch - 1)
+
     def _begin(self) -> None:
         if len(self._in_flight) >= _MOST_BATCHES:
             self.wait(self._in_flight[0].epoch)
@@ -161,15 +180,16 @@ class Stream:
             batch = self._in_flight.popleft()
         else:
             batch = Batch(self._device, self._queue_family)
-        self._open, self._work, self._bound = batch, 0, None
+        self.batch, self._work, self._bound = batch, 0, None
+        self.epoch += 1  # the one skipped is for `aside`: in this batch, yet before the open epoch
         self._commands = batch.begin()
         for listener in self.listeners:
             listener(self._commands)
 
     def submit(self) -> None:
-        batch, commands = self._open, self._commands
-        if batch is None or commands is None:
+        if self._commands is None:
             return
+        batch, commands = self.batch, self._commands
         for listener in self.listeners:
             listener(None)
         batch.epoch = self.epoch
@@ -195,7 +215,7 @@ class Stream:
         try:
             result = vk.vkEndCommandBuffer(commands)
         finally:
-            self._open = self._commands = None
+            self._commands = None
             self.submitted = batch.epoch
             self.epoch += 1
             self.submits += 1

@@ -1,0 +1,155 @@
+"""Pipelines for users' shaders: any descriptors and constants, and a life that ends."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Mapping, Sequence
+from struct import Struct
+from typing import NamedTuple
+
+from .api import Handle, array, create, destroy, ffi, struct, vk
+from .memory import Span
+from .pipelines import Pipeline, create_pipeline
+from .stream import Stream
+
+# VkDescriptorType, by the names that reflection gives.
+DESCRIPTOR_TYPES = {
+    "sampler": 0,
+    "combined sampler": 1,
+    "texture": 2,
+    "storage image": 3,
+    "uniform buffer": 6,
+    "storage buffer": 7,
+}
+# A descriptor is three of these words: buffer, offset and range, or sampler, view and layout.
+_WORD, _DESCRIPTOR_BYTES = "Q", 24
+_BIND_COMPUTE, _SHADER_COMPUTE = 1, 0x20
+
+
+class Slot(NamedTuple):
+    """One binding of a pipeline's layout."""
+
+    set: int
+    binding: int
+    kind: str
+    length: int = 1
+
+
+class Graveyard:
+    """Destroys objects once the last command that used them has run."""
+
+    def __init__(self, device: Handle, stream: Stream) -> None:
+        self.device, self.stream = device, stream
+        # A finaliser appends an epoch and its objects, by kind. That takes no lock.
+        self.waiting: deque[tuple[int, list[tuple[str, Handle]]]] = deque()
+
+    def reap(self) -> None:
+        """Needs the stream's lock."""
+        for _ in range(len(self.waiting)):
+            epoch, objects = self.waiting.popleft()
+            if not self.stream.finished(epoch):
+                self.waiting.append((epoch, objects))
+                continue
+            for kind, handle in reversed(objects):
+                destroy(kind, self.device, handle)
+
+
+class Program:
+    """A pipeline and its layouts. Making one and running it need the stream's lock."""
+
+    def __init__(
+        self,
+        graveyard: Graveyard,
+        name: str,
+        source: str,
+        spirv: bytes,
+        *,
+        entry: str,
+        constants: Mapping[int, bytes],
+        slots: Sequence[Slot],
+        push_bytes: int,
+    ) -> None:
+        self._graveyard, self._used = graveyard, 0
+        self._objects: list[tuple[str, Handle]] = []
+        self._device, self._stream = graveyard.device, graveyard.stream
+        graveyard.reap()
+        self._count = sum(slot.length for slot in slots)
+        self._pack = Struct(f"<{3 * self._count}{_WORD}").pack
+        set_count = max((slot.set + 1 for slot in slots), default=0)
+        layouts = [self._set_layout([s for s in slots if s.set == i]) for i in range(set_count)]
+        self._layouts = array("VkDescriptorSetLayout", layouts)
+        self._sets = array("VkDescriptorSet", set_count)
+        self._templates = [
+            (number, self._template(slots, number, layouts[number]))
+            for number in sorted({slot.set for slot in slots})
+        ]
+        layout = self._create(
+            "PipelineLayout",
+            setLayoutCount=set_count,
+            pSetLayouts=self._layouts,
+            pushConstantRangeCount=int(push_bytes > 0),
+            pPushConstantRanges=struct(
+                "VkPushConstantRange", stageFlags=_SHADER_COMPUTE, size=push_bytes
+            ),
+        )
+        handle = create_pipeline(self._device, name, spirv, entry, constants, layout)
+        self._objects.append(("Pipeline", handle))
+        self.pipeline = Pipeline(handle, layout, None, name, source)
+
+    def _create(self, kind: str, **fields: object) -> Handle:
+        handle = create(kind, self._device, **fields)
+        self._objects.append((kind, handle))
+        return handle
+
+    def _set_layout(self, slots: Sequence[Slot]) -> Handle:
+        bindings = [(s.binding, DESCRIPTOR_TYPES[s.kind], s.length, _SHADER_COMPUTE) for s in slots]
+        return self._create(
+            "DescriptorSetLayout",
+            bindingCount=len(bindings),
+            pBindings=array("VkDescriptorSetLayoutBinding", bindings),
+        )
+
+    def _template(self, slots: Sequence[Slot], number: int, layout: Handle) -> Handle:
+        """Return what fills one set from the words of all the descriptors, in a single call."""
+        entries, at = [], 0
+        for set_, binding, kind, length in slots:
+            if set_ == number:
+                entries.append((binding, 0, length, DESCRIPTOR_TYPES[kind], at, _DESCRIPTOR_BYTES))
+            at += length * _DESCRIPTOR_BYTES
+        return self._create(
+            "DescriptorUpdateTemplate",
+            descriptorUpdateEntryCount=len(entries),
+            pDescriptorUpdateEntries=array("VkDescriptorUpdateTemplateEntry", entries),
+            descriptorSetLayout=layout,
+        )
+
+    def run(
+        self,
+        descriptors: Sequence[int],
+        push: bytes,
+        groups: tuple[int, int, int],
+        writes: Sequence[Span],
+        reads: Sequence[Span],
+        work: int,
+    ) -> None:
+        """Record one dispatch. `descriptors` are the words of the slots, in their order."""
+        stream, pipeline = self._stream, self.pipeline
+        commands = stream.bind(pipeline, writes, reads)
+        self._used = stream.epoch
+        if self._templates:
+            sets, words = self._sets, self._pack(*descriptors)
+            stream.batch.allocate(self._layouts, self._count, sets)
+            for number, template in self._templates:
+                vk.vkUpdateDescriptorSetWithTemplate(self._device, sets[number], template, words)
+            vk.vkCmdBindDescriptorSets(
+                commands, _BIND_COMPUTE, pipeline.layout, 0, len(sets), sets, 0, ffi.NULL
+            )
+        if push:
+            vk.vkCmdPushConstants(commands, pipeline.layout, _SHADER_COMPUTE, 0, len(push), push)
+        vk.vkCmdDispatch(commands, *groups)
+        stream.dispatches += 1
+        stream.recorded(work)
+
+    def __del__(self) -> None:
+        if hasattr(self, "_objects"):
+            self._graveyard.waiting.append((self._used, self._objects))
