@@ -182,6 +182,9 @@ from ._errors import (
     UnsupportedError,
 )
 from ._layout.kinds import MemoryLayout, StorageType
+from ._measure.benchmarking import benchmark
+from ._measure.profiling import profile
+from ._measure.sources import glsl
 from ._storage.storage import vTensorStorage
 from ._tensor.tensor import vTensor
 from ._vulkan.device import Device, device, devices, synchronize
@@ -246,6 +249,7 @@ __all__ = [
     "atan",
     "atan2",
     "atanh",
+    "benchmark",
     "bfloat16",
     "bitwise_and",
     "bitwise_invert",
@@ -298,6 +302,7 @@ __all__ = [
     "floor_divide",
     "full",
     "full_like",
+    "glsl",
     "greater",
     "greater_equal",
     "hstack",
@@ -356,6 +361,7 @@ __all__ = [
     "pow",
     "power",
     "prod",
+    "profile",
     "random",
     "ravel",
     "real",

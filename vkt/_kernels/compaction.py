@@ -28,7 +28,9 @@ _MASK_RUNS = Shader("mask_runs", ("bits", "counts", "mask", "first"), outputs=2,
 _MASK_PLACES = Shader("mask_places", ("out", "bits", "ends", "first"), outputs=1, work=8 * _RUN)
 _REPEATED = Shader("repeated", ("out", "ends", "number"), outputs=1, work=128)
 
-_COORDINATE = Formula("return divide64(divide64(x0, x1).xy, x2).zw;", ("integer.glsl",), HEAVY)
+_COORDINATE = Formula(
+    "return divide64(divide64(x0, x1).xy, x2).zw;", ("integer.glsl",), HEAVY, "unravel_index"
+)
 _COUNTER = Counter(row_major(()))
 
 
@@ -89,7 +91,9 @@ def first_outside(line: Operand, most: int) -> int | None:
     """Wait for the first of some integers that is not from 0 to `most`, if there is one."""
     outside = scratch(line, line.geometry.sizes, bool_)
     body = f"return uint(below64(x1, {cast('x0', line.dtype, uint64)}));"
-    evaluate(Formula(body, ("values.glsl",), MEDIUM), outside, line, int64_scalar(most))
+    evaluate(
+        Formula(body, ("values.glsl",), MEDIUM, "check_counts"), outside, line, int64_scalar(most)
+    )
     numbers = flat_nonzero(outside)
     return _element(line, _element(numbers, 0)) if numbers.geometry.size else None
 

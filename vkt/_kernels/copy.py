@@ -16,6 +16,7 @@ from .operand import Form, Operand, Scalar, scratch
 from .plan import BufferCopy, BufferFill, ImageCopy, Plan, Step, launch, planned
 
 _SAME_BITS = Formula("return x0;", name="copy")
+_FILL = _SAME_BITS._replace(name="fill")
 
 
 def copy(target: Operand, source: Operand) -> None:
@@ -122,4 +123,4 @@ def _plan_fill(runtime: Runtime, target: Form, one_word: bool) -> Plan:
     dense = not geometry.packing and [axis.strides[0] for axis in loop.axes] == [1]
     if dense and one_word and (start * dtype.itemsize | nbytes) % 4 == 0:
         return (BufferFill(start, nbytes),)
-    return plan_map(runtime, _SAME_BITS, forms, loop)
+    return plan_map(runtime, _FILL, forms, loop)

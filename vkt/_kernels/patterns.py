@@ -28,7 +28,7 @@ def count(out: Operand, start: int, step: int) -> None:
 @cache
 def _count_formula(dtype: DType) -> Formula:
     body = f"uvec2 term = add64(multiply64(x0, x1), x2); return {cast('term', int64, dtype)};"
-    return Formula(body, ("cast.glsl", "integer.glsl"))
+    return Formula(body, ("cast.glsl", "integer.glsl"), name="arange")
 
 
 def progression(
@@ -65,7 +65,7 @@ def _progression_formula(dtype: DType, precision: DType, native: bool) -> Formul
         f"return x0 == x4 ? x5 : x0 == ZERO64 ? x3 : {cast('term', precision, dtype)};"
     )
     weight = HEAVY if not native else MEDIUM if precision in (float64, int64) else LIGHT
-    return Formula(body, ("progression.glsl",), weight)
+    return Formula(body, ("progression.glsl",), weight, "arange/linspace")
 
 
 def triangle(out: Operand, source: Operand, k: int, *, upper: bool) -> None:
@@ -73,5 +73,5 @@ def triangle(out: Operand, source: Operand, k: int, *, upper: bool) -> None:
     rows, columns = out.geometry.sizes[-2:]
     k, side = min(max(k, -rows), columns), 1 if upper else -1
     distance = Counter(Geometry((rows, columns), (-side, side), -side * k))
-    formula = Formula(f"return int(x0.y) < 0 ? {bits_type(out.dtype)}(0) : x1;")
-    evaluate(formula, out, distance, source)
+    body = f"return int(x0.y) < 0 ? {bits_type(out.dtype)}(0) : x1;"
+    evaluate(Formula(body, name="triu" if upper else "tril"), out, distance, source)

@@ -84,6 +84,7 @@ class Dispatch:
         work: int,
     ) -> None:
         self.pipeline, self._work = pipeline, work
+        self.written = range(outputs)
         self._uses = [(number, shift, number < outputs) for number, shift in enumerate(shifts)]
         self._patch = slots.pack_into
         self._params, self._push = runtime.constants(slots.size + 4 * len(words))

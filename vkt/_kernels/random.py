@@ -18,9 +18,9 @@ from .values import decode, encode, value_type
 _DIGITS = {"float16": 11, "bfloat16": 8}
 
 
-def _formula(*lines: str) -> Formula:
+def _formula(name: str, *lines: str) -> Formula:
     body = "\n".join(["uvec4 block = philox(uvec4(x0, x1), x2);", *lines])
-    return Formula(body, ("random.glsl",), HEAVY, "random")
+    return Formula(body, ("random.glsl",), HEAVY, f"random.{name}")
 
 
 def working_dtype(dtype: DType) -> DType:
@@ -32,6 +32,7 @@ def fraction(dtype: DType) -> Formula:
     """In [0, 1). Digits that a half type lacks are dropped, since rounding could give 1."""
     real, mask = value_type(dtype), 2**32 - 2 ** (32 - _DIGITS.get(dtype.name, 32))
     return _formula(
+        "random",
         f"{real} value = fraction_{real}(uvec2(block.x, block.y & {mask}u));",
         f"return {encode('value', dtype)};",
     )
@@ -42,6 +43,7 @@ def uniform(dtype: DType, low: DType, high: DType) -> Formula:
     """In [low, high). What rounds to `high` becomes the value just before it."""
     real, bits = value_type(dtype), bits_type(dtype)
     return _formula(
+        "uniform",
         f"{bits} b = {cast('x3', low, dtype)}, a = {cast('x4', high, dtype)};",
         f"{real} low = {decode('b', dtype)}, high = {decode('a', dtype)};",
         f"precise {real} value = low + (high - low) * fraction_{real}(block.xy);",
@@ -56,6 +58,7 @@ def uniform(dtype: DType, low: DType, high: DType) -> Formula:
 def normal(dtype: DType, loc: DType, scale: DType) -> Formula:
     real, working = value_type(dtype), working_dtype(dtype)
     return _formula(
+        "normal",
         f"{real} loc = {decode('x3', loc, working)}, scale = {decode('x4', scale, working)};",
         f"precise {real} value = loc + scale * normal_{real}(block);",
         f"return {encode('value', dtype)};",
@@ -66,5 +69,7 @@ def normal(dtype: DType, loc: DType, scale: DType) -> Formula:
 def integer(dtype: DType) -> Formula:
     """From the first parameter to the sum of both, modulo 2^64."""
     return _formula(
-        "uvec2 value = add64(x3, up_to(block, x4));", f"return {cast('value', uint64, dtype)};"
+        "integers",
+        "uvec2 value = add64(x3, up_to(block, x4));",
+        f"return {cast('value', uint64, dtype)};",
     )

@@ -30,7 +30,7 @@ def _returning(value: str, dtype: DType) -> str:
     return f"{value_type(dtype)} result = {value}; return {encode('result', dtype)};"
 
 
-def _folding(op: Op, dtype: DType, identity: str, term: str) -> Reduction:
+def _folding(name: str, op: Op, dtype: DType, identity: str, term: str) -> Reduction:
     """Apply a row of the op table to the values that the function body `term` returns."""
     type_, code = value_type(dtype), expression(op, dtype)
     return Reduction(
@@ -41,13 +41,14 @@ def _folding(op: Op, dtype: DType, identity: str, term: str) -> Reduction:
         finish=_returning("total.value", dtype),
         terms=Terms(type_, f"return {code};", "return Total(a);"),
         includes=_INCLUDES,
+        name=name,
     )
 
 
-def summing(term: str, dtype: DType) -> Reduction:
+def summing(term: str, dtype: DType, name: str = "sum") -> Reduction:
     """Add up the values, of `value_type(dtype)`, that the function body `term` returns."""
     type_ = value_type(dtype)
-    plain = _folding(ops.add, dtype, f"{type_}(0)", term)
+    plain = _folding(name, ops.add, dtype, f"{type_}(0)", term)
     if kind_of(dtype) not in "fc":
         return plain
     return plain._replace(
@@ -77,13 +78,15 @@ def sum_of(source: DType, dtype: DType) -> Reduction:
 
 @cache
 def count_of(source: DType) -> Reduction:
-    return sum_of(bool_, int64)._replace(map=f"return int({cast('x0', source, bool_)});")
+    term = f"return int({cast('x0', source, bool_)});"
+    return sum_of(bool_, int64)._replace(map=term, name="count_nonzero")
 
 
 @cache
 def truth_of(op: Op, source: DType) -> Reduction:
     """`op` is logical_and or logical_or."""
-    return _folding(op, bool_, str(op is ops.logical_and).lower(), _element(source, bool_))
+    name, identity = ("all", "true") if op is ops.logical_and else ("any", "false")
+    return _folding(name, op, bool_, identity, _element(source, bool_))
 
 
 @cache
@@ -91,7 +94,7 @@ def product_of(source: DType, dtype: DType) -> Reduction:
     type_ = value_type(dtype)
     one = f"{type_}(1, 0)" if family(dtype) in "IUc" else f"{type_}(1)"
     if kind_of(dtype) not in "fc":
-        return _folding(ops.multiply, dtype, one, _element(source, dtype))
+        return _folding("prod", ops.multiply, dtype, one, _element(source, dtype))
     # The exponent is kept apart. Else one part could overflow while another is zero, and give NaN.
     split = "int n; x = normalized(x, n); return Total(x, {});"
     exponent = "clamp(left.exponent + right.exponent + n, -(1 << 29), 1 << 29)"
@@ -105,6 +108,7 @@ def product_of(source: DType, dtype: DType) -> Reduction:
         finish=_returning("times_two_to(total.value, total.exponent)", dtype),
         includes=ops.sqrt.includes(dtype),  # the library of elementary functions
         weight=MEDIUM,
+        name="prod",
     )
 
 
@@ -119,7 +123,7 @@ def _averaging(term: str, dtype: DType, divisor: str, result: str = "a") -> Redu
     """`result` is an expression over the mean, `a`."""
     mean = _divided("corrected(total.value, total.error)", divisor, dtype)
     finish = f"{value_type(dtype)} a = {mean}; {_returning(result, dtype)}"
-    return summing(term, dtype)._replace(finish=finish)
+    return summing(term, dtype, "mean")._replace(finish=finish)
 
 
 @cache
@@ -143,6 +147,7 @@ def mean_of(source: DType) -> Reduction:
         ),
         terms=Terms("uvec2", "return add64(a, b);", total) if short else None,
         includes=_INCLUDES,
+        name="mean",
     )
 
 
@@ -181,7 +186,9 @@ def variance_of(source: DType, centre: DType, dtype: DType, *, root: bool) -> Re
         return dot(deviation, deviation);"""
     result = f"{expression(ops.sqrt, dtype)} * {unit}" if root else f"a * {unit**2}"
     return _averaging(term, dtype, "x3", result)._replace(
-        includes=_INCLUDES + (ops.sqrt.includes(dtype) if root else ()), weight=_weight(source)
+        includes=_INCLUDES + (ops.sqrt.includes(dtype) if root else ()),
+        weight=_weight(source),
+        name="std" if root else "var",
     )
 
 
@@ -237,7 +244,7 @@ def extreme_of(op: Op, dtype: DType) -> Reduction:
             {bits_type(wide)} bits = float_order({encode("total.value", key)});
             bits = is_nan({decode("bits", wide)}) ? {nan} : bits;
             return {cast("bits", wide, dtype)};"""
-    return _folding(op, key, _worst(op, dtype), term)._replace(finish=finish)
+    return _folding(op.name[:3], op, key, _worst(op, dtype), term)._replace(finish=finish)
 
 
 @cache
@@ -260,4 +267,5 @@ def place_of(op: Op, dtype: DType) -> Reduction:
         finish="return total.index;",
         includes=_INCLUDES,
         weight=MEDIUM,
+        name=f"arg{op.name[:3]}",
     )

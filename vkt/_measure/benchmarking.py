@@ -1,0 +1,179 @@
+"""`vkt.benchmark`: the host's, the device's and the whole time of a call."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from math import inf
+from numbers import Integral, Real
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from .._vulkan.deferred import raise_deferred
+from .._vulkan.device import _registry
+from .._vulkan.runtime import Runtime
+from .._vulkan.timestamps import Stopwatch
+from .text import duration, table
+
+# A quicker function is called several times for each sample, which hides the clocks' own cost.
+_SAMPLE_SECONDS = 1e-3
+_WARM_UP_SHARE, _MOST_WARM_UP_SECONDS = 0.1, 0.1
+
+
+@dataclass(frozen=True, repr=False)
+class Timing:
+    """Seconds for one call."""
+
+    samples: tuple[float, ...]
+
+    @property
+    def median(self) -> float:
+        return float(np.median(self.samples))
+
+    @property
+    def spread(self) -> float:
+        """The interquartile range."""
+        low, high = np.percentile(self.samples, (25, 75))
+        return float(high - low)
+
+    def __repr__(self) -> str:
+        return f"{duration(self.median)} (spread {duration(self.spread)})"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Benchmark:
+    """What `vkt.benchmark` returns."""
+
+    name: str
+    host: Timing  # until the call returns
+    device: Timing | None  # None where it gave no device any work, or there are no timestamps
+    total: Timing  # until its work is done
+    calls_per_sample: int
+
+    def __repr__(self) -> str:
+        rows = [["", "median", "spread", "min", "max"]]
+        for side, timing in ("host", self.host), ("device", self.device), ("total", self.total):
+            if timing:
+                figures = timing.median, timing.spread, min(timing.samples), max(timing.samples)
+                rows.append([side, *map(duration, figures)])
+        samples, calls = len(self.total.samples), self.calls_per_sample
+        counts = f"{samples} sample{'s' * (samples > 1)} of {calls} call{'s' * (calls > 1)}"
+        return "\n".join([f"{self.name}: {counts}", *table(rows)])
+
+
+class _Sampler:
+    """Times calls on the devices that they turn out to use. It opens none."""
+
+    def __init__(self, call: Callable[[], object], cleanup: ExitStack) -> None:
+        self._call, self._cleanup = call, cleanup
+        self._stopwatches: dict[Runtime, Stopwatch] = {}
+        self._timed = True
+        self.host: list[float] = []
+        self.total: list[float] = []
+        self._device: dict[int, float] = {}
+
+    def sample(self, calls: int) -> None:
+        call, before = self._call, _commands()
+        for runtime, stopwatch in self._stopwatches.items():
+            with runtime.stream.lock:
+                stopwatch.start(len(self.total))
+        begun = perf_counter()
+        for _ in range(calls):
+            call()
+        returned = ended = perf_counter()
+        used = [runtime for runtime, n in _commands().items() if n != before.get(runtime, 0)]
+        for runtime in used:
+            runtime.stream.wait(runtime.stream.epoch)
+            ended = perf_counter()
+        self.host.append((returned - begun) / calls)
+        self.total.append((ended - begun) / calls)
+        for runtime in [*self._stopwatches, *used]:
+            with runtime.stream.lock:
+                if runtime not in self._stopwatches:
+                    self._stopwatches[runtime] = Stopwatch(runtime)
+                    self._cleanup.callback(self._collect, self._stopwatches[runtime])
+                self._stopwatches[runtime].stop()
+        raise_deferred()
+
+    def _collect(self, stopwatch: Stopwatch) -> None:
+        stretches = stopwatch.finish()
+        self._timed &= stretches is not None
+        for number, stretch in (stretches or {}).items():
+            self._device[number] = self._device.get(number, 0.0) + stretch.seconds
+
+    def device(self, first: int, calls: int) -> Timing | None:
+        """Return the devices' times from a sample on, once they have been collected."""
+        seconds = [self._device.get(number) for number in range(first, len(self.total))]
+        if not self._timed or seconds.count(None) == len(seconds):
+            return None
+        return Timing(tuple((each or 0.0) / calls for each in seconds))
+
+
+def _commands() -> dict[Runtime, int]:
+    runtimes = list(_registry.runtimes.values())
+    return {runtime: runtime.stream.dispatches + runtime.stream.copies for runtime in runtimes}
+
+
+def benchmark(
+    function: Callable[..., object],
+    /,
+    *args: Any,
+    max_time: float = 1.0,
+    max_samples: int = 200,
+    **kwargs: Any,
+) -> Benchmark:
+    """Time `function(*args, **kwargs)`, which may use vkt, NumPy or anything else.
+
+    A first call compiles its shaders. It is then warmed up and sampled until `max_time` seconds
+    have passed or there are `max_samples` samples, so a slower function is called just twice.
+    The result's `host`, `device` and `total` each have a `median`, a `spread` and the `samples`.
+    """
+    _check(function, max_time, max_samples)
+    with ExitStack() as cleanup:
+        sampler = _Sampler(partial(function, *args, **kwargs), cleanup)
+        sampler.sample(1)
+        begun = perf_counter()
+        sampler.sample(1)
+        first, calls = 1, 1
+        warm_up = min(_WARM_UP_SHARE * max_time, _MOST_WARM_UP_SECONDS)
+        if perf_counter() - begun < warm_up:
+            while perf_counter() - begun < warm_up:
+                if 2 * calls * sampler.total[-1] <= min(_SAMPLE_SECONDS, warm_up):
+                    calls *= 2
+                sampler.sample(calls)
+            first = len(sampler.total)
+            sampler.sample(calls)
+        while len(sampler.total) - first < max_samples:
+            if perf_counter() - begun + calls * sampler.total[-1] > max_time:
+                break
+            sampler.sample(calls)
+    return Benchmark(
+        name=_name_of(function),
+        host=Timing(tuple(sampler.host[first:])),
+        device=sampler.device(first, calls),
+        total=Timing(tuple(sampler.total[first:])),
+        calls_per_sample=calls,
+    )
+
+
+def _check(function: object, max_time: Any, max_samples: Any) -> None:
+    if not callable(function):
+        raise TypeError(
+            f"benchmark takes a function and then its arguments, not a {type(function).__name__}; "
+            "write benchmark(f, x), not benchmark(f(x))"
+        )
+    if not isinstance(max_time, Real) or not 0 <= float(max_time) <= inf:
+        raise ValueError(f"max_time must be a number of seconds, not {max_time!r}")
+    if not isinstance(max_samples, Integral) or max_samples < 1:
+        raise ValueError(f"max_samples must be a positive integer, not {max_samples!r}")
+
+
+def _name_of(function: object) -> str:
+    while isinstance(function, partial):
+        function = function.func
+    name = getattr(function, "__name__", None) or getattr(function, "name", None)
+    return name if isinstance(name, str) else type(function).__name__

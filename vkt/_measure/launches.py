@@ -1,0 +1,42 @@
+"""What a launch is called, and how many bytes it touches."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+from typing import Any
+
+from .._kernels.operand import Operand
+from .._kernels.plan import BufferFill, Plan, Step
+from .._vulkan.pipelines import Pipeline
+
+
+def pipeline_of(step: Step) -> Pipeline | None:
+    """Return what a step dispatches; None for a transfer command."""
+    return getattr(step, "pipeline", None)
+
+
+def name_of(plan: Plan) -> str:
+    if pipeline := pipeline_of(plan[0]):
+        return pipeline.name
+    return "fill" if isinstance(plan[0], BufferFill) else "copy"
+
+
+def bytes_of(plan: Plan, operands: Sequence[Any]) -> int:
+    """Count each view that is read once, and each that is written once."""
+    written = getattr(plan[0], "written", (0,))  # a transfer command writes its first operand
+    views = {
+        (id(operand.storage), operand.geometry, number in written): _distinct_bytes(operand)
+        for number, operand in enumerate(operands)
+        if type(operand) is Operand
+    }
+    return sum(views.values())
+
+
+def _distinct_bytes(operand: Operand) -> int:
+    _, geometry, dtype = operand
+    if not geometry.size:
+        return 0
+    count = prod([n for n, step in zip(geometry.sizes, geometry.strides, strict=True) if step])
+    low, high = geometry.bounds  # windows that overlap hold no more than lies between their ends
+    return min(count, high - low + 1) * dtype.itemsize
