@@ -21,7 +21,7 @@ from random_views import pick, random_recipe
 from strict_driver import Reversing
 
 import vkt
-from vkt._kernels import gather, mapping
+from vkt._kernels import mapping
 from vkt._kernels.operand import Operand
 from vkt._tensor.tensor import wrap
 
@@ -253,14 +253,6 @@ def test_work_cut_into_pieces(rng, monkeypatch, request, placement):
     tensor[on_device(index, device)] = value = -counting((130, 37))
     assign_in_order(array, index, value)
     assert_same(tensor, array)
-
-
-def test_too_many_indices_for_one_assignment_are_refused(monkeypatch):
-    monkeypatch.setattr(gather, "MOST_SCATTERED", 2)
-    tensor = vkt.zeros(4)
-    with pytest.raises(vkt.LimitError, match="not 3"):
-        tensor[[0, 1, 2]] = 1
-    assert_same(tensor, np.zeros(4, "f4"))
 
 
 def test_row_lookup_in_a_table_taller_than_an_image():

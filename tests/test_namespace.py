@@ -10,8 +10,8 @@ import vkt
 
 UNARY = """
     abs absolute acos acosh all amax amin any arccos arccosh arcsin arcsinh arctan arctanh argmax
-    argmin argwhere asarray asin asinh atan atanh bitwise_invert ceil conj conjugate copy cos cosh
-    count_nonzero cumprod cumsum diff exp expm1 flip floor imag invert isfinite isinf isnan log
+    argmin argwhere array asarray asin asinh atan atanh bitwise_invert ceil conj conjugate copy cos
+    cosh count_nonzero cumprod cumsum diff exp expm1 flip floor imag invert isfinite isinf isnan log
     log10 log1p log2 logical_not matrix_transpose max mean min negative nonzero ones_like positive
     prod ravel real reciprocal round sign signbit sin sinh sort sqrt square std sum tan tanh
     transpose tril triu trunc unique unique_all unique_counts unique_inverse unstack var zeros_like

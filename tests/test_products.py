@@ -235,7 +235,7 @@ def test_a_huge_product_is_planned_as_bounded_dispatches_or_refused():
     side, dtype = 2**13, np.dtype("f4")
     shapes = (side, side), (side, 1, side), (side, side)
     forms = [(row_major(shape), dtype) for shape in shapes]
-    plan = matmul._plan(vkt.device()._runtime, *forms, False).plan
+    plan = matmul._plan(vkt.device()._runtime, *forms, dtype, 1, False).plan
     assert len(plan) == side**3 // matmul_blocks.MOST_PRODUCTS
     assert min(dispatch._work for dispatch in plan) >= BATCH_WORK
     wide = vkt.broadcast_to(vkt.ones(1), (16, 2**50))

@@ -42,6 +42,7 @@ from ._api.conveniences import (
     vstack,
 )
 from ._api.creation import (
+    array,
     asarray,
     empty,
     empty_like,
@@ -241,6 +242,7 @@ __all__ = [
     "argmin",
     "argsort",
     "argwhere",
+    "array",
     "array_equal",
     "asarray",
     "asin",

@@ -14,7 +14,8 @@ from .._layout.geometry import SizesLike, as_axis, as_integers
 from .._layout.kinds import MemoryLayout, StorageType
 from .._tensor.base import operand_of
 from .._tensor.elementwise import device_of
-from .._tensor.joining import Part, concatenated, parts_of
+from .._tensor.joining import concatenated, parts_of
+from .._tensor.parts import Part
 from .._tensor.tensor import vTensor, wrap
 from .._vulkan.device import DeviceLike
 from .creation import asarray, empty_like

@@ -18,7 +18,7 @@ from .._tensor.base import operand_of
 from .._tensor.copies import converted, fresh_geometry
 from .._tensor.elementwise import device_of
 from .._tensor.host_values import HoldsTensors, host_array
-from .._tensor.joining import nested
+from .._tensor.parts import nested
 from .._tensor.tensor import vTensor, wrap
 from .._vulkan.device import DeviceLike
 from .._vulkan.device import device as find_device
@@ -70,6 +70,22 @@ def asarray(
     operand = allocate(find_device(device), geometry, found, for_host=True)
     upload(operand, obj)
     return wrap(operand)
+
+
+def array(
+    obj: Any,
+    /,
+    dtype: DTypeLike | None = None,
+    *,
+    device: DeviceLike = None,
+    copy: bool | None = True,
+    storage_type: StorageType | str | None = None,
+    memory_layout: MemoryLayout | str | None = None,
+) -> vTensor:
+    """Return a tensor as `asarray` does, but by default a copy of one that is given."""
+    return asarray(
+        obj, dtype, device=device, copy=copy, storage_type=storage_type, memory_layout=memory_layout
+    )
 
 
 def _from_nested(

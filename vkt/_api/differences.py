@@ -12,7 +12,8 @@ from .._layout.axes import along
 from .._layout.geometry import as_axis
 from .._tensor.base import operand_of
 from .._tensor.elementwise import apply
-from .._tensor.joining import Part, concatenated
+from .._tensor.joining import concatenated
+from .._tensor.parts import Part
 from .._tensor.tensor import vTensor, wrap
 from .elementwise.calling import Value
 

@@ -27,7 +27,7 @@ def matrix_transpose(x: vTensor, /) -> vTensor:
 
 
 def tensordot(
-    x1: Value, x2: Value, /, *, axes: int | tuple[Sequence[int], Sequence[int]] = 2
+    x1: Value, x2: Value, /, axes: int | tuple[Sequence[int], Sequence[int]] = 2
 ) -> vTensor:
     """Sum products over pairs of axes, leaving the other axes of `x1` and then those of `x2`.
 
@@ -44,7 +44,7 @@ def vecdot(x1: Value, x2: Value, /, *, axis: int = -1) -> vTensor:
 def dot(a: Value, b: Value, /, *, out: vTensor | None = None) -> vTensor:
     """Sum products over the last axis of `a` and the last but one of `b`, or its only one.
 
-    With a number or a 0-d operand this is `a * b`.
+    With a 0-d operand this is `a * b`. As in NumPy, a number counts as one, with its own dtype.
     """
     result = products.dot(a, b, out)
     return wrap(result) if out is None else out

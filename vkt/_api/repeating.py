@@ -10,7 +10,7 @@ from .._tensor.tensor import vTensor, wrap
 from .elementwise.calling import Value
 
 
-def repeat(x: vTensor, repeats: Value, /, *, axis: SupportsIndex | None = None) -> vTensor:
+def repeat(x: vTensor, repeats: Value, /, axis: SupportsIndex | None = None) -> vTensor:
     """Repeat each element along an axis; with no axis, each of the flattened tensor.
 
     `repeats` is one count, or one for each element. Counts in a tensor make the call wait, since

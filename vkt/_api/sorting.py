@@ -6,29 +6,43 @@ from typing import Literal
 
 from .._tensor.base import operand_of
 from .._tensor.sets import insertion_points
-from .._tensor.sorting import sorted_values, sorting_indices
+from .._tensor.sorting import SortKind, check_kind, sorted_values, sorting_indices
 from .._tensor.tensor import vTensor, wrap
 from .elementwise.calling import Value
 
 
 def sort(
-    x: vTensor, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True
+    x: vTensor,
+    /,
+    axis: int | None = -1,
+    kind: SortKind | None = None,
+    *,
+    descending: bool = False,
+    stable: bool = True,
 ) -> vTensor:
     """Return a copy that is sorted along an axis; with `axis=None`, flattened first.
 
-    The sort is stable whatever `stable` says, and -0.0 equals 0.0. NaNs come last in both
-    directions. Complex numbers go by their real parts, and then by their imaginary parts.
+    The sort is stable whatever `kind` and `stable` say, and -0.0 equals 0.0. NaNs come last in
+    both directions. Complex numbers go by their real parts, and then by their imaginary parts.
     """
+    check_kind(kind)
     return wrap(sorted_values(operand_of(x, "sort"), axis, descending))
 
 
 def argsort(
-    x: vTensor, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True
+    x: vTensor,
+    /,
+    axis: int | None = -1,
+    kind: SortKind | None = None,
+    *,
+    descending: bool = False,
+    stable: bool = True,
 ) -> vTensor:
     """Return the int64 indices that put `x` in the order of `sort`.
 
     Equal elements keep their order, in a descending sort too.
     """
+    check_kind(kind)
     return wrap(sorting_indices(operand_of(x, "argsort"), axis, descending))
 
 

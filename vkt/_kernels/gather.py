@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from math import gcd
 from typing import NamedTuple, cast
 
 from .._dtypes import int64, uint32
-from .._errors import LimitError
 from .._layout.geometry import Geometry, row_major
 from .._layout.loops import Axis, Loop
 from .._layout.packing import LANES
@@ -14,7 +14,7 @@ from .._layout.views import broadcast_sizes
 from .._vulkan.runtime import Runtime
 from .copy import fill
 from .elementwise import evaluate
-from .mapping import MEDIUM, Formula
+from .mapping import HEAVY, MEDIUM, Formula
 from .operand import Counter, Form, Operand, Scalar, scratch
 from .plan import Plan, launch, planned
 from .visiting import Shader, counting, in_order, plan_visit, wide
@@ -26,12 +26,20 @@ _GATHER = Shader("gather", ("out", "table", "places"), outputs=1, work=64)
 _SCATTER = Shader("scatter", ("table", "values", "places"), outputs=1, work=64)
 _LAST_WINS = Shader("last_wins", ("places", "claims", "number"), outputs=2, work=256)
 
+_NOWHERE = "const uvec2 NOWHERE = uvec2(0, 1u << 31);"
 _COMBINED = Formula(
-    "const uvec2 NOWHERE = uvec2(0, 1u << 31);"
-    "uvec2 sum = add64(multiply64(x0, x1), multiply64(x2, x3));"
+    f"{_NOWHERE} uvec2 sum = add64(multiply64(x0, x1), multiply64(x2, x3));"
     "return x0 == NOWHERE || x2 == NOWHERE ? NOWHERE : sum;",
     ("integer.glsl",),
     MEDIUM,
+    "combine_places",
+)
+_CARRIED = Formula(
+    f"{_NOWHERE} if (x0 == NOWHERE) return NOWHERE;"
+    "return add64(multiply64(x1, x2), multiply64(divide64(x0, x3).xy, x4));",
+    ("integer.glsl",),
+    HEAVY,
+    "unravel_places",
 )
 
 
@@ -59,17 +67,35 @@ def combined(a: Places, b: Places) -> Places:
     return Places(counts, unit, a.reach * abs(a_step) + b.reach * abs(b_step))
 
 
-def gather(table: Operand, counts: Operand, unit: int) -> Operand:
-    """Return, for each element of `table`, the one `counts * unit` positions further on.
+def places_in(view: Geometry, numbers: Operand) -> Places:
+    """Return the places of a view's elements, from their row-major numbers or nowhere."""
+    if len(view.sizes) == 1 or not view.size:
+        return Places(numbers, view.strides[0], max(view.size - 1, 0))
+    axes = [(size, stride) for size, (stride,) in in_order(view).axes]
+    if len(axes) == 1:
+        return Places(numbers, axes[0][1], view.size - 1)
+    unit = gcd(*(stride for _, stride in axes)) or 1
+    axes = [(size, stride // unit) for size, stride in axes]
+    counts = scratch(numbers, numbers.geometry.sizes, int64)
+    # Each number is a step along the innermost axis, and each carry into the next one is a jump.
+    so_far, scale, period = numbers, axes[0][1], 1
+    for (size, stride), (_, outer) in pairwise(axes):
+        period *= size
+        scalars = map(int64_scalar, (scale, period, outer - size * stride))
+        evaluate(_CARRIED, counts, numbers, so_far, *scalars)
+        so_far, scale = counts, 1
+    return Places(counts, unit, sum((size - 1) * abs(stride) for size, stride in axes))
 
-    The two have one shape. A count that is nowhere gives 0.
+
+def gather(out: Operand, table: Operand, counts: Operand, unit: int) -> None:
+    """Write, for each element of `table`, the one `counts * unit` positions further on.
+
+    The three have one shape, and `out` is a new buffer. A count that is nowhere gives 0.
     """
     runtime = table.storage._runtime
-    out = scratch(table, table.geometry.sizes, table.dtype)
     if out.geometry.size:
         plan = planned(runtime, _plan_move, _GATHER, unit, out.form, table.form, counts.form)
         launch(runtime, plan, (out, table, counts))
-    return out
 
 
 def scatter(table: Operand, counts: Operand, unit: int, values: Operand) -> None:
@@ -83,16 +109,12 @@ def scatter(table: Operand, counts: Operand, unit: int, values: Operand) -> None
 def keep_last(places: Places) -> None:
     """Send all but the last of equal places nowhere; all of them, if one is nowhere already.
 
-    The counts must be a whole row-major buffer.
+    The counts must be a whole row-major buffer, of at most `MOST_SCATTERED`.
     """
     counts = places.counts
     runtime, size = counts.storage._runtime, counts.geometry.size
     if size < 2:
         return
-    if size > MOST_SCATTERED:
-        raise LimitError(
-            f"one assignment takes at most {MOST_SCATTERED:,} indices, not {size:,}; split it"
-        )
     own_slots = places.reach < 4 * size  # a slot for every possible place saves the search
     slots = 1 << (places.reach if own_slots else 2 * size - 1).bit_length()
     claims = scratch(counts, (slots + 1,), uint32)

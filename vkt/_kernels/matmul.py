@@ -1,7 +1,8 @@
-"""Sums of products along one axis: matrix products, and all that reduces to them.
+"""Sums of products along the last axes: matrix products, and all that reduces to them.
 
 Where both operands' elements serve several sums, the blocked kernel reads each of them once for
-many. Elsewhere, as with a vector or a batch of tiny matrices, the product is a reduction.
+many. Elsewhere, as with a vector or a batch of tiny matrices, the product is a reduction,
+which reads any operands as they are. The blocked kernel needs one dtype and one inner axis.
 """
 
 from __future__ import annotations
@@ -16,13 +17,13 @@ from .._layout.geometry import Geometry, Sizes, dense_strides, is_row_major, row
 from .._layout.kinds import MemoryLayout
 from .._layout.loops import Axis, Loop, collapse
 from .._layout.overlap import QUICK
-from .._layout.views import broadcast
+from .._layout.views import broadcast, reshape
 from .._promotion import result_type
 from .._vulkan.runtime import Runtime
 from . import ops
 from .copy import copy, fill, shares_bytes
-from .elementwise import expression
-from .mapping import check_writable
+from .elementwise import evaluate, expression, formula_of, resolve
+from .mapping import LIGHT, MEDIUM, check_writable
 from .matmul_blocks import plan_blocks, slab_length
 from .operand import Form, Operand, Scalar, scratch
 from .plan import Plan, launch, planned
@@ -48,25 +49,31 @@ class _Product(NamedTuple):
     partials: int = 0  # it leaves this many wide results, which are yet to be added up
 
 
-def contract(out: Operand, a: Operand, b: Operand) -> None:
-    """Write the sums of `a * b` along the last axis. The other axes broadcast to `out`.
+def contract(
+    out: Operand, a: Operand, b: Operand, inner: int = 1, *, conjugate: bool = False
+) -> None:
+    """Write the sums of `a * b`, or `conj(a) * b`, over the last `inner` axes.
 
-    The dtypes promote. `out` may have another, and may overlap the operands.
+    The other axes broadcast to `out`. The dtypes promote. `out` may have another, and may overlap
+    the operands.
     """
     runtime, sizes = out.storage._runtime, out.geometry.sizes
-    if 0 in sizes or not a.geometry.sizes[-1]:
+    if 0 in sizes or 0 in a.geometry.sizes[-inner:]:
         fill(out, Scalar(bytes(out.dtype.itemsize), out.dtype))
         return
-    if a.dtype != b.dtype:
-        common = result_type(a.dtype, b.dtype)
-        a, b = _as_dtype(a, common), _as_dtype(b, common)
-    dtype = a.dtype
+    dtype = a.dtype if a.dtype == b.dtype else result_type(a.dtype, b.dtype)
+    plain = a.dtype == b.dtype and inner == 1 and not conjugate
+    if not plain and planned(runtime, _suits_blocks, sizes, a.form, b.form, inner):
+        contract(out, _for_blocks(a, dtype, inner, conjugate), _for_blocks(b, dtype, inner, False))
+        return
     aliased = shares_bytes(out, a, QUICK) or shares_bytes(out, b, QUICK)
-    in_place, plan, swapped, partials = planned(runtime, _plan, out.form, a.form, b.form, aliased)
+    forms = out.form, a.form, b.form
+    in_place, plan, swapped, partials = planned(runtime, _plan, *forms, dtype, inner, aliased)
     result = out if in_place else scratch(out, sizes, dtype)
     if plan is None:
-        a, b = _factor(a, sizes), _factor(b, sizes)
-        reduce(_sum_of_products(dtype), (len(a.geometry.sizes) - 1,), result, a, b)
+        a, b = _factor(a, sizes, inner), _factor(b, sizes, inner)
+        axes = tuple(range(sum(n > 1 for n in sizes), len(a.geometry.sizes)))
+        reduce(_sum_of_products(a.dtype, b.dtype, dtype, conjugate), axes, result, a, b)
     else:
         sums = scratch(out, (partials, prod(sizes)), _wide(dtype)) if partials else result
         launch(runtime, plan, (sums, b, a) if swapped else (sums, a, b))
@@ -76,13 +83,12 @@ def contract(out: Operand, a: Operand, b: Operand) -> None:
         copy(out, result)
 
 
-def _factor(operand: Operand, result: Sizes) -> Operand:
-    """Broadcast to a result. Its axes of size 1 are dropped, to leave room for the inner one."""
-    inner = operand.geometry.sizes[-1]
-    _, (*strides, step), offset, packing = broadcast(operand.geometry, (*result, inner))
-    axes = [(n, stride) for n, stride in zip(result, strides, strict=True) if n > 1]
-    sizes, steps = zip(*axes, (inner, step), strict=True)
-    return operand.seen_as(Geometry(sizes, steps, offset, packing))
+def _factor(operand: Operand, result: Sizes, inner: int) -> Operand:
+    """Broadcast to a result. Axes of size 1 but the last are dropped, to leave room for others."""
+    whole = broadcast(operand.geometry, result + operand.geometry.sizes[-inner:])
+    *outer, last = zip(whole.sizes, whole.strides, strict=True)
+    sizes, strides = zip(*(axis for axis in outer if axis[0] > 1), last, strict=True)
+    return operand.seen_as(Geometry(sizes, strides, whole.offset, whole.packing))
 
 
 def _wide(dtype: DType) -> DType:
@@ -91,32 +97,58 @@ def _wide(dtype: DType) -> DType:
 
 
 @cache
-def _sum_of_products(dtype: DType) -> Reduction:
-    factors = f"{value_type(dtype)} a = {decode('x0', dtype)}, b = {decode('x1', dtype)};"
-    return summing(f"{factors} return {expression(ops.multiply, dtype)};", dtype)
+def _sum_of_products(left: DType, right: DType, dtype: DType, conjugate: bool) -> Reduction:
+    term = f"{value_type(dtype)} a = {decode('x0', left, dtype)}, b = {decode('x1', right, dtype)};"
+    if conjugate:
+        term += f" a = {expression(ops.conj, dtype)};"
+    reduction = summing(f"{term} return {expression(ops.multiply, dtype)};", dtype)
+    return reduction._replace(weight=LIGHT if left == right else MEDIUM, name="dot")
 
 
 @cache
 def _sum_of_partials(dtype: DType) -> Reduction:
-    return summing(f"return {decode('x0', _wide(dtype))};", dtype)
+    return summing(f"return {decode('x0', _wide(dtype))};", dtype)._replace(name="matmul_partials")
 
 
-def _as_dtype(operand: Operand, dtype: DType) -> Operand:
-    """Convert each element once, since a product would otherwise do so each time it reads it."""
-    if operand.dtype == dtype:
-        return operand
+def _for_blocks(operand: Operand, dtype: DType, inner: int, conjugate: bool) -> Operand:
+    """Return an operand with one inner axis, converted once rather than each time it is read."""
     sizes, strides, _, _ = operand.geometry
+    merged = (*sizes[:-inner], prod(sizes[-inner:]))
+    if operand.dtype == dtype and not conjugate:
+        view = operand.geometry if inner == 1 else reshape(operand.geometry, merged)
+        if view:
+            return operand.seen_as(view)
     distinct = tuple(n if step else 1 for n, step in zip(sizes, strides, strict=True))
-    dense = scratch(operand, (prod(distinct),), dtype)
-    geometry = Geometry(distinct, dense_strides(distinct, MemoryLayout.WIDTH_PACKED))
-    copy(dense.seen_as(geometry), operand.seen_as(operand.geometry._replace(sizes=distinct)))
-    return dense.seen_as(broadcast(geometry, sizes))
+    if inner > 1:
+        distinct = distinct[:-inner] + sizes[-inner:]
+    source = operand.seen_as(operand.geometry._replace(sizes=distinct))
+    dense = scratch(operand, (prod(distinct),), dtype).seen_as(_dense(distinct))
+    if conjugate:
+        formula = formula_of(ops.conj, resolve(ops.conj, [dtype]), [source.dtype], dtype)
+        evaluate(formula, dense, source)
+    else:
+        copy(dense, source)
+    return dense.seen_as(broadcast(_dense((*distinct[:-inner], prod(distinct[-inner:]))), merged))
 
 
-def _plan(runtime: Runtime, out: Form, a: Form, b: Form, aliased: bool) -> _Product:
+def _dense(sizes: Sizes) -> Geometry:
+    """Unlike `row_major`, this takes more axes than a tensor may have."""
+    return Geometry(sizes, dense_strides(sizes, MemoryLayout.WIDTH_PACKED))
+
+
+def _suits_blocks(_: Runtime, sizes: Sizes, a: Form, b: Form, inner: int) -> bool:
+    left, right = (geometry for geometry, _ in (a, b) if geometry is not None)
+    loop = _as_matrices(row_major(sizes), left, right, inner)
+    shorter, longer = sorted(axis.size for axis in loop.axes[:2])
+    return shorter >= LEAST_SIDES[0] and longer >= LEAST_SIDES[1]
+
+
+def _plan(
+    runtime: Runtime, out: Form, a: Form, b: Form, dtype: DType, inner_axes: int, aliased: bool
+) -> _Product:
     target, left, right = (geometry for geometry, _ in (out, a, b) if geometry is not None)
     check_writable(target)
-    dtype, length, dense = a[1], left.sizes[-1], row_major(target.sizes)
+    length, dense = prod(left.sizes[-inner_axes:]), row_major(target.sizes)
     if target.size * length > LARGEST_PRODUCT:
         raise LimitError(
             f"a result of shape {target.sizes} with {length} products in each sum is past the "
@@ -125,9 +157,9 @@ def _plan(runtime: Runtime, out: Form, a: Form, b: Form, aliased: bool) -> _Prod
     in_place = not aliased and not target.packing and out[1] == dtype
     row_major_in_place = in_place and is_row_major(target)
 
-    columns, rows = (axis.size for axis in _as_matrices(dense, left, right).axes[:2])
-    if min(rows, columns) < LEAST_SIDES[0] or max(rows, columns) < LEAST_SIDES[1]:
+    if not _suits_blocks(runtime, target.sizes, a, b, inner_axes):
         return _Product(row_major_in_place)
+    columns, rows = (axis.size for axis in _as_matrices(dense, left, right).axes[:2])
     swapped = columns < min(rows, NARROW)
     if swapped:
         a, b, left, right = b, a, right, left
@@ -145,12 +177,12 @@ def _plan(runtime: Runtime, out: Form, a: Form, b: Form, aliased: bool) -> _Prod
     return _Product(in_place, plan, swapped, partials if two_passes else 0)
 
 
-def _as_matrices(target: Geometry, *operands: Geometry) -> Loop:
+def _as_matrices(target: Geometry, a: Geometry, b: Geometry, inner: int = 1) -> Loop:
     """Return the loop over the result, with the columns first and the rows second.
 
     Rows are an axis along which `b` stays put, and columns one along which `a` does.
     """
-    starts = [Geometry(g.sizes[:-1], g.strides[:-1], g.offset) for g in operands]
+    starts = [Geometry(g.sizes[:-inner], g.strides[:-inner], g.offset) for g in (a, b)]
     loop = collapse([target, *(broadcast(start, target.sizes) for start in starts)])
     rest = sorted(loop.axes, key=lambda axis: -axis.size)
     sides = []

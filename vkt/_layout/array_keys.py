@@ -13,7 +13,7 @@ from .views import broadcast, broadcast_sizes, part
 
 
 class Pick(NamedTuple):
-    """An array of a key, and the axes that it indexes: one, or as many as a mask has."""
+    """An array of a key, and the axes that it indexes: one, or several as a mask does."""
 
     array: Any
     axis: int  # the first of them

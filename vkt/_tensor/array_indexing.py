@@ -5,11 +5,10 @@ from __future__ import annotations
 from math import prod
 from typing import Any
 
-from .._kernels.copy import contiguous, fill, shares_bytes
+from .._kernels.copy import contiguous, shares_bytes
 from .._kernels.elementwise import evaluate
-from .._kernels.gather import gather, keep_last, scatter
 from .._kernels.mapping import Formula, check_writable
-from .._kernels.operand import Operand, Scalar, scratch
+from .._kernels.operand import Operand, scratch
 from .._kernels.transfer import upload
 from .._layout.array_keys import ArrayKey, is_mask, read_key
 from .._layout.geometry import Geometry
@@ -17,24 +16,25 @@ from .._layout.indexing import is_array_index
 from .._layout.overlap import QUICK
 from .._layout.views import broadcast_value
 from .base import Described
-from .copies import assign
-from .host_values import host_array
+from .copies import assembled, assign
+from .host_values import HoldsTensors, host_array
 from .index_arrays import as_index_array, indices_of, places_of
+from .index_slabs import read_at, write_at
 
-_WHERE_MASKED = Formula("return x0 != 0u ? x1 : x2;")
+_WHERE_MASKED = Formula("return x0 != 0u ? x1 : x2;", name="assign_masked")
 
 
 def read(operand: Operand, key: Any) -> Operand:
     """Return `operand[key]` in a new buffer."""
-    reading = _read_key(operand, key)
+    return read_picks(operand, _read_key(operand, key))
+
+
+def read_picks(operand: Operand, reading: ArrayKey) -> Operand:
     indices, shape = indices_of(reading.picks)
     table = operand.seen_as(reading.table(shape))
     if not prod(shape):
-        return zeros_like(table)
-    counts, unit, _ = places_of(indices, operand)
-    if not operand.geometry.size:
-        return zeros_like(table)
-    return gather(table, counts.seen_as(reading.spread(counts.geometry)), unit)
+        return scratch(table, table.geometry.sizes, table.dtype)
+    return read_at(table, reading.at, indices, empty=not operand.geometry.size)
 
 
 def write(operand: Operand, key: Any, value: Any) -> None:
@@ -49,20 +49,11 @@ def write(operand: Operand, key: Any, value: Any) -> None:
     values = values.seen_as(broadcast_value(values.geometry, table.geometry.sizes))
     if not prod(shape):
         return
-    places = places_of(indices, operand)
-    if not operand.geometry.size:
+    if not operand.geometry.size:  # there is nothing to write, but there may be a fault to report
+        places_of(indices, operand)
         return
-    if len(reading.picks) > 1 or not is_mask(reading.picks[0].array):
-        keep_last(places)
-    counts = places.counts.seen_as(reading.spread(places.counts.geometry))
-    scatter(table, counts, places.unit, values)
-
-
-def zeros_like(operand: Operand) -> Operand:
-    """Return what is gathered when there is nothing to gather from."""
-    zeros = scratch(operand, operand.geometry.sizes, operand.dtype)
-    fill(zeros, Scalar(bytes(zeros.dtype.itemsize), zeros.dtype))
-    return zeros
+    distinct = len(reading.picks) == 1 and is_mask(reading.picks[0].array)
+    write_at(table, reading.at, indices, values, distinct=distinct)
 
 
 def _read_key(operand: Operand, key: Any) -> ArrayKey:
@@ -74,7 +65,10 @@ def _read_key(operand: Operand, key: Any) -> ArrayKey:
 def _values_for(target: Operand, value: Any) -> Operand:
     """Return a value in its own shape, with the target's dtype and device, and apart from it."""
     if not isinstance(value, Described):
-        array, dtype = host_array(value, target.dtype)
+        try:
+            array, dtype = host_array(value, target.dtype)
+        except HoldsTensors:
+            return assembled(value, target.dtype, target.storage._device)._operand
         values = scratch(target, array.shape, dtype, for_host=True)
         upload(values, array)
         return values

@@ -9,11 +9,13 @@ from .._kernels import copy, transfer
 from .._kernels.operand import Operand, Scalar, allocate
 from .._layout.geometry import Geometry, Sizes, fresh, has_layout, layout_of, row_major
 from .._layout.kinds import MemoryLayout, StorageType
-from .._layout.views import broadcast_value
-from .._vulkan.device import DeviceLike
+from .._layout.views import broadcast_value, part
+from .._promotion import result_type
+from .._vulkan.device import Device, DeviceLike
 from .._vulkan.device import device as find_device
 from .base import Described
-from .host_values import host_array, warn_if_complex_is_lost
+from .host_values import HoldsTensors, host_array, warn_if_complex_is_lost
+from .parts import nested
 
 
 def fresh_geometry(
@@ -34,13 +36,36 @@ def assign(target: Operand, value: Any, *, across_devices: bool) -> None:
     if isinstance(value, Described):
         _assign_operand(target, value._operand, across_devices=across_devices)
         return
-    array, dtype = host_array(value, target.dtype)
+    try:
+        array, dtype = host_array(value, target.dtype)
+    except HoldsTensors:  # joined first, since they may be views of the target
+        whole = assembled(
+            value, target.dtype, target.storage._device, across_devices=across_devices
+        )
+        copy.copy(target, whole._operand)
+        return
     if array.size == 1:
         if array.ndim:
             broadcast_value(row_major(array.shape), target.geometry.sizes)
         copy.fill(target, Scalar(array.astype(dtype).tobytes(), dtype))
     else:
         transfer.upload(target, array)
+
+
+def assembled(
+    value: Any, dtype: DType | None, device: Device, *, across_devices: bool = False
+) -> Described:
+    """Return a new tensor of nested lists that hold tensors."""
+    sizes, parts = nested(value, dtype)
+    if dtype is None:
+        dtype = result_type(*(each.dtype for each in parts.values()))
+    whole = allocate(device, row_major(sizes), dtype)
+    for index, each in parts.items():
+        assign(
+            whole.seen_as(part(whole.geometry, index)), each.value, across_devices=across_devices
+        )
+    tensor = next(each.value for each in parts.values() if isinstance(each.value, Described))
+    return tensor._wrap(whole)
 
 
 def _assign_operand(target: Operand, source: Operand, *, across_devices: bool) -> None:

@@ -4,32 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import reduce
-from math import prod
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._dtypes import Array, int64
 from .._errors import UnsupportedError
-from .._kernels.compaction import coordinates, flat_nonzero
-from .._kernels.gather import Places, combined
+from .._kernels.compaction import flat_nonzero
+from .._kernels.gather import Places, combined, places_in
 from .._kernels.index_checks import checked
 from .._kernels.operand import Operand, scratch
 from .._kernels.transfer import upload
 from .._layout.array_keys import Pick, common_shape, is_mask, out_of_bounds
 from .._layout.geometry import Geometry, Sizes
-from .._layout.views import reshape
 from .base import Described
-from .host_values import host_array
+from .copies import assembled
+from .host_values import HoldsTensors, host_array
 
 
 class Index(NamedTuple):
-    """Integers that index one axis."""
+    """Integers that number the elements of one axis, or of several in row-major order."""
 
     values: Array | Operand
     axis: int
-    size: int
-    stride: int
+    among: Geometry
     sound: bool = False  # they are new int64 on the device, in range and not negative
 
     @property
@@ -51,6 +50,8 @@ def as_index_array(value: Any, beside: Operand) -> Any:
         return np.asarray(value)
     try:
         array, _ = host_array(value, None)
+    except HoldsTensors:
+        return assembled(value, None, beside.storage._device)
     except (OverflowError, UnsupportedError):
         raise IndexError(f"indices must be integers of up to 64 bits, not {value!r:.60}") from None
     return array if array.size else array.astype(int64)
@@ -64,46 +65,35 @@ def indices_of(picks: Sequence[Pick]) -> tuple[list[Index], Sizes]:
     indices: list[Index] = []
     for pick in picks:
         array = pick.array._operand if isinstance(pick.array, Described) else pick.array
-        if is_mask(array):
-            indices += _mask_indices(array, pick)
+        among = Geometry(pick.sizes, pick.strides)
+        if not is_mask(array):
+            indices.append(Index(array, pick.axis, among))
+        elif isinstance(array, Operand):
+            indices.append(Index(flat_nonzero(array), pick.axis, among, sound=True))
         else:
-            indices.append(Index(array, pick.axis, pick.sizes[0], pick.strides[0]))
+            indices.append(Index(np.flatnonzero(array), pick.axis, among))
     shape = common_shape(*(index.shape for index in indices))
-    for values, axis, size, _, _ in indices:
+    for values, axis, among, _ in indices:
         # As in NumPy, an array that is broadcast away is not checked, but an integer is.
         if isinstance(values, np.ndarray) and (0 not in shape or not values.ndim):
             for extreme in int(values.max()), int(values.min()):
-                if not -size <= extreme < size:
-                    raise IndexError(out_of_bounds(extreme, axis, size))
+                if not -among.size <= extreme < among.size:
+                    raise IndexError(out_of_bounds(extreme, axis, among.size))
     return indices, shape
 
 
-def _mask_indices(mask: Array | Operand, pick: Pick) -> list[Index]:
-    _, axis, sizes, strides = pick
-    on_device = isinstance(mask, Operand)
-    numbers = flat_nonzero(mask) if isinstance(mask, Operand) else np.flatnonzero(mask)
-    # Axes that are evenly spaced, taken together, are indexed as one.
-    if line := reshape(Geometry(sizes, strides), (prod(sizes),)):
-        return [Index(numbers, axis, line.size, line.strides[0], on_device)]
-    arrays: Sequence[Array | Operand] = (
-        coordinates(numbers, sizes)
-        if isinstance(numbers, Operand)
-        else np.unravel_index(numbers, sizes)
-    )
-    return [Index(each, axis + i, sizes[i], strides[i], on_device) for i, each in enumerate(arrays)]
-
-
-def places_of(indices: Sequence[Index], beside: Operand) -> Places:
-    """Return new places, in the shape that the indices broadcast to. That must not be empty."""
-    return reduce(combined, (_places(index, beside) for index in indices))
+def places_of(indices: Sequence[Index], beside: Operand, *first: Places) -> Places:
+    """Return places, in the shape that the indices broadcast to. That must not be empty."""
+    return reduce(combined, chain(first, (_places(index, beside) for index in indices)))
 
 
 def _places(index: Index, beside: Operand) -> Places:
-    values, axis, size, stride, sound = index
+    values, axis, among, sound = index
+    size = among.size
     if isinstance(values, Operand):
         counts = values if sound else checked(values, axis, size)
     else:
         values = values.astype(int64, copy=False)
         counts = scratch(beside, values.shape, int64, for_host=True)
         upload(counts, np.where(values < 0, values + size, values) if values.min() < 0 else values)
-    return Places(counts, stride, max(size - 1, 0))
+    return places_in(among, counts)

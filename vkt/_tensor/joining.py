@@ -5,37 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import product
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any
 
-from .._dtypes import DType
 from .._kernels.copy import contiguous, copy
 from .._kernels.operand import Operand, allocate, scratch
 from .._layout import views
 from .._layout.axes import along
-from .._layout.geometry import Geometry, Sizes, as_axis, check_countable, check_rank, row_major
+from .._layout.geometry import Geometry, Sizes, as_axis, check_countable, row_major
 from .._promotion import result_type
-from .base import Described
 from .copies import assign
 from .elementwise import device_of
-from .host_values import HoldsTensors, host_array
+from .parts import Part, one_shape
 
 # A roll of k axes is 2^k copies, so more axes than this take several passes.
 _ROLLED_AT_ONCE = 3
-
-
-class Part(NamedTuple):
-    """A tensor or a host array, and the sizes that it is to be broadcast to."""
-
-    value: Any
-    sizes: Sizes
-    dtype: DType
-
-    @staticmethod
-    def of(value: Any, dtype: DType | None = None) -> Part:
-        if isinstance(value, Described):
-            return Part(value, value.shape, value.dtype)
-        array, dtype = host_array(value, dtype)
-        return Part(array, array.shape, dtype)
 
 
 def parts_of(arrays: Any, function: str) -> list[Part]:
@@ -79,34 +62,12 @@ def _end_to_end(parts: Sequence[Part]) -> Operand:
 
 
 def stacked(parts: Sequence[Part], axis: Any) -> Operand:
-    sizes = _one_shape([part.sizes for part in parts])
+    sizes = one_shape([part.sizes for part in parts])
     axis = as_axis(axis, len(sizes) + 1)
     result = _room_for(parts, (*sizes[:axis], len(parts), *sizes[axis:]))
     for number, part in enumerate(parts):
         _put(part, result, along(result.geometry, axis, number))
     return result
-
-
-def nested(value: Any, dtype: DType | None, depth: int = 0) -> tuple[Sizes, dict[Sizes, Part]]:
-    """Return the shape of nested lists that hold tensors, and their parts by index."""
-    check_rank(depth)
-    try:
-        part = Part.of(value, dtype)
-    except HoldsTensors:
-        if not isinstance(value, (list, tuple)):
-            raise
-    else:
-        return part.sizes, {(): part}
-    shapes, inner = zip(*(nested(item, dtype, depth + 1) for item in value), strict=True)
-    parts = {(i, *index): part for i, each in enumerate(inner) for index, part in each.items()}
-    return (len(value), *_one_shape(shapes)), parts
-
-
-def _one_shape(shapes: Sequence[Sizes]) -> Sizes:
-    for sizes in shapes:
-        if sizes != shapes[0]:
-            raise ValueError(f"cannot stack shapes {shapes[0]} and {sizes}: they must be the same")
-    return shapes[0]
 
 
 def _room_for(parts: Sequence[Part], sizes: Sizes) -> Operand:

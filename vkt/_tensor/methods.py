@@ -12,6 +12,7 @@ from .._vulkan.device import DeviceLike
 from .base import Described
 from .copies import assign, converted
 from .elementwise import apply, clipped
+from .rounding import rounded
 from .views import reshaped
 
 if TYPE_CHECKING:
@@ -67,11 +68,13 @@ class Methods(Described):
         result = clipped(self, min, max, out)
         return self._wrap(result) if out is None else out
 
-    def round(self, *, out: Self | None = None) -> Self:
-        """Return the nearest whole numbers. A half goes to the even one."""
-        result = apply(ops.round_, (self,), out)
+    def round(self, decimals: SupportsIndex = 0, *, out: Self | None = None) -> Self:
+        """Return the values rounded to a number of decimals, as `vkt.round` does."""
+        result = rounded(self, decimals, out)
         return self._wrap(result) if out is None else out
 
     def conj(self) -> Self:
         """Return the complex conjugates."""
         return self._wrap(apply(ops.conj, (self,)))
+
+    conjugate = conj

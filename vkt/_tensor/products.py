@@ -3,29 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import prod
 from operator import index
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from .._kernels import ops
 from .._kernels.elementwise import evaluate, formula_of, resolve
 from .._kernels.matmul import contract
 from .._kernels.operand import Operand, scratch
-from .._kernels.ops import Op
 from .._layout.geometry import Geometry, Sizes, as_axes, as_axis
 from .._layout.views import broadcast_sizes
 from .._promotion import check_same_kind, result_type
 from .base import Described, operand_of
-from .elementwise import apply, as_operand, device_of
+from .elementwise import as_operand, device_of
 from .operators import OPERANDS
 from .views import reshaped
 
 if TYPE_CHECKING:
     from typing_extensions import Self
-
-_NUMBERS = (int, float, complex, np.generic)
 
 
 def matmul(x1: Any, x2: Any, out: Any = None) -> Operand:
@@ -50,7 +44,9 @@ def matmul(x1: Any, x2: Any, out: Any = None) -> Operand:
             batch = larger
     a = _with_new_axes(a, len(columns), before=1)
     b = _with_new_axes(b, len(rows), before=1 + len(columns))
-    return _contracted("matmul", a, b, batch + rows + columns, out)
+    target = _destination("matmul", a, b, batch + rows + columns, out)
+    contract(target, a, b)
+    return target
 
 
 def tensordot(x1: Any, x2: Any, axes: Any) -> Operand:
@@ -67,8 +63,6 @@ def tensordot(x1: Any, x2: Any, axes: Any) -> Operand:
 
 
 def dot(x1: Any, x2: Any, out: Any = None) -> Operand:
-    if isinstance(x1, _NUMBERS) or isinstance(x2, _NUMBERS):
-        return apply(ops.multiply, (x1, x2), out)
     a, b = _operands(x1, x2, out)
     left, right = a.geometry.sizes, b.geometry.sizes
     if not left or not right:
@@ -89,9 +83,9 @@ def vecdot(x1: Any, x2: Any, axis: Any) -> Operand:
     a, b = _last(a, [as_axis(axis, len(left))]), _last(b, [as_axis(axis, len(right))])
     _check_inner("vecdot", left, right, a.geometry.sizes[-1:], b.geometry.sizes[-1:])
     sizes = broadcast_sizes(a.geometry.sizes, b.geometry.sizes)[:-1]
-    if a.dtype.kind == "c":
-        a = _elementwise(ops.conj, scratch(a, a.geometry.sizes, a.dtype), a)
-    return _contracted("vecdot", a, b, sizes, None)
+    target = _destination("vecdot", a, b, sizes, None)
+    contract(target, a, b, conjugate=a.dtype.kind == "c")
+    return target
 
 
 def _operands(x1: Any, x2: Any, out: Any) -> tuple[Operand, Operand]:
@@ -136,8 +130,9 @@ def _over_axes(
     if not inner:
         a = _with_new_axes(a, len(columns), before=0)
         return _multiplied(name, a, b, rows + columns, out)
-    a, b = reshaped(a, (*rows, prod(inner)), None), reshaped(b, (*columns, prod(inner)), None)
-    return _contracted(name, _with_new_axes(a, len(columns), before=1), b, rows + columns, out)
+    target = _destination(name, a, b, rows + columns, out)
+    contract(target, _with_new_axes(a, len(columns), before=len(inner)), b, len(inner))
+    return target
 
 
 def _destination(name: str, a: Operand, b: Operand, sizes: Sizes, out: Any) -> Operand:
@@ -153,19 +148,10 @@ def _destination(name: str, a: Operand, b: Operand, sizes: Sizes, out: Any) -> O
     return target
 
 
-def _contracted(name: str, a: Operand, b: Operand, sizes: Sizes, out: Any) -> Operand:
-    target = _destination(name, a, b, sizes, out)
-    contract(target, a, b)
-    return target
-
-
 def _multiplied(name: str, a: Operand, b: Operand, sizes: Sizes, out: Any) -> Operand:
-    return _elementwise(ops.multiply, _destination(name, a, b, sizes, out), a, b)
-
-
-def _elementwise(op: Op, target: Operand, *inputs: Operand) -> Operand:
-    dtypes = [each.dtype for each in inputs]
-    evaluate(formula_of(op, resolve(op, dtypes), dtypes, target.dtype), target, *inputs)
+    target, dtypes = _destination(name, a, b, sizes, out), [a.dtype, b.dtype]
+    formula = formula_of(ops.multiply, resolve(ops.multiply, dtypes), dtypes, target.dtype)
+    evaluate(formula, target, a, b)
     return target
 
 

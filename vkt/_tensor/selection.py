@@ -11,17 +11,16 @@ import numpy as np
 from .._dtypes import int64
 from .._kernels import compaction
 from .._kernels.copy import copy
-from .._kernels.gather import gather
 from .._kernels.operand import Operand, scratch
 from .._kernels.transfer import download, upload
 from .._layout.array_keys import ArrayKey, Pick, common_shape
 from .._layout.geometry import Geometry, Sizes, as_axis, check_countable, dense_strides
 from .._layout.kinds import MemoryLayout
 from .._layout.views import broadcast, part
-from .array_indexing import read, zeros_like
+from .array_indexing import read_picks
 from .base import Described
-from .index_arrays import as_index_array, indices_of, places_of
-from .views import reshaped
+from .index_arrays import Index, as_index_array, indices_of
+from .index_slabs import read_at
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -45,12 +44,18 @@ class Selection(Described):
 
 def take(x: Operand, indices: Any, axis: SupportsIndex | None) -> Operand:
     indices = _integers(indices, x, "take's indices", TypeError)
-    x, axis = _along(x, axis)
-    return read(x, (*[slice(None)] * axis, indices))
+    among, rest, axis = _along(x.geometry, axis)
+    return read_picks(x, ArrayKey((Pick(indices, axis, among.sizes, among.strides),), rest, axis))
 
 
-def take_along_axis(x: Operand, indices: Any, axis: SupportsIndex) -> Operand:
+def take_along_axis(x: Operand, indices: Any, axis: SupportsIndex | None) -> Operand:
     indices = _integers(indices, x, "take_along_axis's indices", IndexError)
+    if axis is None:
+        if indices.ndim != 1:
+            raise ValueError(
+                f"with axis=None the indices must be 1-d, not of shape {indices.shape}"
+            )
+        return take(x, indices, None)
     sizes, strides, _, _ = x.geometry
     axis = as_axis(axis, len(sizes))
     if indices.ndim != len(sizes):
@@ -61,12 +66,9 @@ def take_along_axis(x: Operand, indices: Any, axis: SupportsIndex) -> Operand:
     first = x.geometry._replace(sizes=_resized(sizes, axis, 1))
     table = x.seen_as(broadcast(first, common_shape(first.sizes, indices.shape)))
     if not table.geometry.size:
-        return zeros_like(table)
+        return scratch(x, table.geometry.sizes, x.dtype)
     along, _ = indices_of([Pick(indices, axis, (sizes[axis],), (strides[axis],))])
-    counts, unit, _ = places_of(along, x)
-    if not sizes[axis]:
-        return zeros_like(table)
-    return gather(table, counts.seen_as(broadcast(counts.geometry, table.geometry.sizes)), unit)
+    return read_at(table, 0, along, empty=not sizes[axis])
 
 
 def nonzero(x: Operand) -> list[Operand]:
@@ -89,19 +91,14 @@ def repeat(x: Operand, repeats: Any, axis: SupportsIndex | None) -> Operand:
         times = (download(counts._operand) if isinstance(counts, Described) else counts).item()
         _check_count(times, 1)
         return _repeat_evenly(x, times, axis)
-    x, axis = _along(x, axis)
-    sizes, strides, _, _ = x.geometry
-    if counts.shape != (sizes[axis],):
+    among, rest, axis = _along(x.geometry, axis)
+    if counts.shape != (among.size,):
         raise ValueError(
-            f"repeats of shape {counts.shape} could not be broadcast to shape {(sizes[axis],)}"
+            f"repeats of shape {counts.shape} could not be broadcast to shape {(among.size,)}"
         )
-    if not counts.size:
-        return zeros_like(x)
-    indices = _repeated_indices(counts, x)
-    others = part(x.geometry, (*[slice(None)] * axis, 0))
-    key = ArrayKey((), others, axis)
-    table = x.seen_as(key.table(indices.geometry.sizes))
-    return gather(table, indices.seen_as(key.spread(indices.geometry)), strides[axis])
+    indices = _repeated_indices(counts, x) if counts.size else scratch(x, (0,), int64)
+    table = x.seen_as(ArrayKey((), rest, axis).table(indices.geometry.sizes))
+    return read_at(table, axis, [Index(indices, axis, among, sound=True)], empty=False)
 
 
 def _repeat_evenly(x: Operand, times: int, axis: SupportsIndex | None) -> Operand:
@@ -148,11 +145,19 @@ def _integers(value: Any, beside: Operand, what: str, error: type[Exception]) ->
     return array
 
 
-def _along(x: Operand, axis: SupportsIndex | None) -> tuple[Operand, int]:
-    """Flatten a tensor if there is no axis. As in NumPy, a 0-d one counts as 1-d."""
-    if axis is None or not x.geometry.sizes:
-        x = reshaped(x, -1 if x.geometry.size else 0, None)
-    return x, as_axis(0 if axis is None else axis, len(x.geometry.sizes))
+def _along(view: Geometry, axis: SupportsIndex | None) -> tuple[Geometry, Geometry, int]:
+    """Return the axes to choose along, the view without them, and their place.
+
+    No axis means all of them. As in NumPy, a 0-d tensor counts as 1-d.
+    """
+    sizes, strides, _, _ = view
+    if axis is None or not sizes:
+        return view, view._replace(sizes=(), strides=()), as_axis(0 if axis is None else axis, 1)
+    at = as_axis(axis, len(sizes))
+    rest = view._replace(
+        sizes=sizes[:at] + sizes[at + 1 :], strides=strides[:at] + strides[at + 1 :]
+    )
+    return Geometry((sizes[at],), (strides[at],)), rest, at
 
 
 def _resized(sizes: Sizes, axis: int, size: int) -> Sizes:

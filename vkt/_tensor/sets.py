@@ -27,7 +27,7 @@ from .index_arrays import as_index_array
 from .sorting import as_row_major
 from .views import reshaped
 
-_DIFFERENCE = Formula("return subtract64(x0, x1);", ("integer.glsl",))
+_DIFFERENCE = Formula("return subtract64(x0, x1);", ("integer.glsl",), name="run_lengths")
 
 
 def insertion_points(x1: Any, x2: Any, side: str, sorter: Any) -> Operand:
@@ -65,8 +65,8 @@ def membership(x1: Any, x2: Any, invert: bool) -> Operand:
     (table,) = sort_rows(as_row_major(table, int64), descending=False, indexed=False)
     found = search.members(table, values, int64, invert)
     top_bit = f"{cast('x1', values.dtype, int64)}.y >> 31"
-    formula = Formula(f"return {top_bit} == 0u ? x0 : {int(invert)}u;", ("cast.glsl",))
-    evaluate(formula, found, found, values)
+    body = f"return {top_bit} == 0u ? x0 : {int(invert)}u;"
+    evaluate(Formula(body, ("cast.glsl",), name="isin"), found, found, values)
     return found
 
 
@@ -129,4 +129,6 @@ def _slice(vector: Operand, start: int, stop: int | None) -> Operand:
 
 def _at(vector: Operand, places: Operand) -> Operand:
     """Gather from a new vector, at places that are known to be in it."""
-    return gather(vector.seen_as(Geometry(places.geometry.sizes, (0,))), places, 1)
+    out = scratch(vector, places.geometry.sizes, vector.dtype)
+    gather(out, vector.seen_as(Geometry(places.geometry.sizes, (0,))), places, 1)
+    return out

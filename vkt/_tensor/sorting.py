@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, SupportsIndex
+from typing import TYPE_CHECKING, Literal, SupportsIndex, get_args
 
 from .._dtypes import DType, int64
 from .._kernels.copy import copy
@@ -17,24 +17,44 @@ from .views import reshaped
 if TYPE_CHECKING:
     from typing_extensions import Self
 
+SortKind = Literal["quicksort", "mergesort", "heapsort", "stable"]
+
 
 class Sorting(Described):
     __slots__ = ()
 
     def argsort(
-        self, axis: SupportsIndex | None = -1, *, descending: bool = False, stable: bool = True
+        self,
+        axis: SupportsIndex | None = -1,
+        kind: SortKind | None = None,
+        *,
+        descending: bool = False,
+        stable: bool = True,
     ) -> Self:
         """Return the indices that sort this tensor along an axis, as `vkt.argsort` does."""
+        check_kind(kind)
         return self._wrap(sorting_indices(operand_of(self, "argsort"), axis, descending))
 
     def sort(
-        self, axis: SupportsIndex = -1, *, descending: bool = False, stable: bool = True
+        self,
+        axis: SupportsIndex = -1,
+        kind: SortKind | None = None,
+        *,
+        descending: bool = False,
+        stable: bool = True,
     ) -> None:
         """Sort this tensor in place along an axis, in the order of `vkt.sort`."""
+        check_kind(kind)
         target = operand_of(self, "sort")
         along = as_axis(axis, self.ndim)
         check_writable(target.geometry)
         copy(target, _sorted_view(target, along, descending, indexed=False))
+
+
+def check_kind(kind: SortKind | None) -> None:
+    """A stable sort keeps the promises of all of NumPy's kinds."""
+    if kind is not None and kind not in get_args(SortKind):
+        raise ValueError(f"a sort's kind must be one of {get_args(SortKind)}, not {kind!r}")
 
 
 def sorted_values(x: Operand, axis: SupportsIndex | None, descending: bool) -> Operand:

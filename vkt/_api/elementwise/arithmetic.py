@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from typing import SupportsIndex
+
 from ..._kernels import ops
 from ..._tensor.base import operand_of
-from ..._tensor.elementwise import clipped
+from ..._tensor.elementwise import as_operand, clipped, device_of
+from ..._tensor.rounding import rounded
 from ..._tensor.tensor import vTensor, wrap
 from .calling import Value, call
 
@@ -104,9 +107,15 @@ def trunc(x: Value, /, *, out: vTensor | None = None) -> vTensor:
     return call(ops.trunc, (x,), out)
 
 
-def round(x: Value, /, *, out: vTensor | None = None) -> vTensor:
-    """Round to the nearest whole number, a tie to the even one, keeping the dtype."""
-    return call(ops.round_, (x,), out)
+def round(x: Value, /, decimals: SupportsIndex = 0, *, out: vTensor | None = None) -> vTensor:
+    """Round to a number of decimals, a tie to the even digit, keeping the dtype.
+
+    Negative `decimals` round to tens, hundreds and so on.
+    """
+    if type(decimals) is int and not decimals:
+        return call(ops.round_, (x,), out)
+    result = rounded(wrap(as_operand(x, device_of(x, out))), decimals, out)
+    return wrap(result) if out is None else out
 
 
 def maximum(x1: Value, x2: Value, /, *, out: vTensor | None = None) -> vTensor:
