@@ -15,7 +15,7 @@ from .launches import pipeline_of
 
 _INCLUDE = re.compile(r'\s*#\s*include\s*["<]([\w/]+\.glsl)[">]')
 _CONDITIONAL = re.compile(r"\s*#\s*(if|endif)")
-_GUARD = re.compile(r"^#ifndef (\w+)\n#define \1$", re.MULTILINE)
+_GUARDED = re.compile(r"(?://[^\n]*\n|\n)*#ifndef (\w+)\n#define \1\n.*\n#endif\s*", re.DOTALL)
 
 
 def glsl(function: Callable[..., object], /, *args: Any, **kwargs: Any) -> str:
@@ -63,7 +63,7 @@ def _expanded(text: str, done: set[str], depth: int) -> Iterator[str]:
             yield line
         elif (name := include[1]) not in done:
             included = (SHADERS / name).read_text("utf-8")
-            guarded = bool(_GUARD.search(included))
+            guarded = bool(_GUARDED.fullmatch(included))
             if guarded and not depth:
                 done.add(name)
             yield f"// ---- {name}"
