@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from pathlib import Path
 
 
 def warn(message: str, category: type[Warning]) -> None:
@@ -28,6 +29,7 @@ class CompileError(Error):
     """A shader did not compile, or there is no compiler."""
 
     __module__ = "vkt"
+    _files: tuple[Path, ...] = ()  # those whose change could mend it
 
 
 class DeviceLostError(Error):

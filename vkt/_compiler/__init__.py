@@ -1,1 +1,1 @@
-"""From GLSL to SPIR-V: glslang, and the cache on disk."""
+"""From GLSL to SPIR-V, and what SPIR-V declares and needs. Nothing here opens a device."""

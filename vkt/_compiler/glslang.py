@@ -6,6 +6,8 @@ import hashlib
 import os
 import shutil
 import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -22,6 +24,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel has the shaders inside the package; a checkout has them beside it.
 SHADERS = _PACKAGE / "_shaders" if (_PACKAGE / "_shaders").is_dir() else _PACKAGE.parent / "shaders"
 
+_MOST_REMEMBERED = 256
 _compiled: dict[str, bytes] = {}
 
 
@@ -32,22 +35,36 @@ def find() -> str | None:
 
 def version(program: str) -> str:
     """Return the compiler's version, or an empty string if it does not say."""
-    _, output = _run([program, "--version"], "")
+    _, output = run([program, "--version"], b"")
     return output.partition("\n")[0].rpartition(":")[2].strip()
 
 
 def compile_glsl(source: str) -> tuple[bytes, bool]:
-    """Return a compute shader's SPIR-V, and whether glslang had to run for it."""
-    if source in _compiled:
-        return _compiled[source], False
+    """Return a built-in shader's SPIR-V, and whether glslang had to run for it."""
+    return _once(source, lambda program: _compile(program, source))
+
+
+def compile_files(files: Mapping[str, str], explain: Callable[[str], str]) -> tuple[bytes, bool]:
+    """Do the same, with line numbers, for the first of some files that include only each other.
+
+    `explain` makes the error's message from glslang's.
+    """
+    return _once(repr(files), lambda program: _compile_files(program, files, explain))
+
+
+def _once(text: str, build: Callable[[str], bytes]) -> tuple[bytes, bool]:
+    if known := _compiled.get(text):
+        return known, False
     program = find()
     if program is None:
         raise CompileError(MISSING)
-    key = hashlib.sha256(_fingerprint(program) + source.encode()).hexdigest()
+    key = hashlib.sha256(_fingerprint(program) + text.encode()).hexdigest()
     cached = disk.read(key)
-    spirv = _compiled[source] = cached or _compile(program, source)
+    spirv = _compiled[text] = cached or build(program)
     if not cached:
         disk.write(key, spirv)
+    for oldest in list(_compiled)[:-_MOST_REMEMBERED]:
+        _compiled.pop(oldest, None)
     return spirv, not cached
 
 
@@ -62,25 +79,42 @@ def _fingerprint(program: str) -> bytes:
 
 
 def _compile(program: str, source: str) -> bytes:
-    import tempfile  # a warm cache needs neither this nor subprocess, and both are slow to import
-
-    with tempfile.TemporaryDirectory(prefix="vkt-") as folder:
-        output = Path(folder, "shader.spv").absolute()
+    with _scratch_folder() as folder:
+        output = folder / "shader.spv"
         command = [program, "--stdin", *_FLAGS, f"-I{SHADERS}", "-o", os.fspath(output)]
-        status, messages = _run(command, source)
+        status, messages = run(command, source.encode())
         if status or not output.exists():
             raise CompileError(f"glslang failed with status {status}:\n{messages}")
         return output.read_bytes()
 
 
-def _run(command: list[str], text: str) -> tuple[int, str]:
+def _compile_files(program: str, files: Mapping[str, str], explain: Callable[[str], str]) -> bytes:
+    with _scratch_folder() as folder:
+        for name, text in files.items():
+            (folder / name).write_bytes(text.encode(errors="replace"))
+        output = folder / "shader.spv"
+        command = [program, "-g", *_FLAGS, "-o", output.name, next(iter(files))]
+        status, messages = run(command, b"", folder)
+        if status or not output.exists():
+            raise CompileError(explain(messages) or f"glslang failed with status {status}")
+        return output.read_bytes()
+
+
+@contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    import tempfile  # a warm cache needs neither this nor subprocess, and both are slow to import
+
+    with tempfile.TemporaryDirectory(prefix="vkt-") as folder:
+        yield Path(folder).absolute()
+
+
+def run(command: list[str], data: bytes, folder: Path = SHADERS) -> tuple[int, str]:
+    """Return a program's status and all that it wrote."""
     import subprocess
 
     try:
         # glslang looks for includes in its working directory first, so that is never the user's.
-        done = subprocess.run(
-            command, input=text.encode(), capture_output=True, check=False, cwd=SHADERS
-        )
+        done = subprocess.run(command, input=data, capture_output=True, check=False, cwd=folder)
     except OSError as error:
         raise CompileError(f"cannot run {command[0]}: {error}") from None
     return done.returncode, (done.stdout + done.stderr).decode(errors="replace").strip()

@@ -1,0 +1,174 @@
+"""Gathers a shader's files, and translates glslang's messages about them.
+
+glslang sees copies with plain names, whose includes are all resolved. So the copies are the whole
+cache key, and no path or encoding of the user's reaches it. It still decides which includes are
+active: a missing file or a cycle becomes an `#error`, which matters only if it is reached.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import deque
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from .._errors import CompileError
+from .glslang import SHADERS
+from .sources import at_line, blank, for_glslang, normalized, read_text, without_comments
+
+TEXT = "<string>"
+_VERSION = re.compile(r"^[ \t]*#[ \t]*version\b[ \t\w]*", re.MULTILINE)
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*("[^"\n]*"|<[^>\n]*>)', re.MULTILINE)
+_ONCE = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+once\b", re.MULTILINE)
+_ERROR = re.compile(r"^ERROR: (?:(\S+?):(\d+): )?(.*(?:\n(?:GL_| +).*)*)", re.MULTILINE)
+
+
+class Source(NamedTuple):
+    name: str  # as messages show it
+    text: str
+    folder: Path | None  # where its includes are looked for first
+
+
+class _Include(NamedTuple):
+    source: int
+    line: int
+    written: str  # the name with its quotes
+    target: int | None
+
+
+class Tree:
+    """A main source, the lines that go before it, and all that they could include."""
+
+    def __init__(self, main: Source, before: list[Source], virtual: Mapping[str, str]) -> None:
+        self.sources = [main, *before]
+        self.paths: dict[Path, None] = {}  # every place that was looked at
+        self._virtual = virtual
+        self._numbers: dict[str, int] = {}  # of the sources, by real path or virtual name
+        self._includes: list[_Include] = []
+        if main.name != TEXT:
+            self.paths[Path(main.name).absolute()] = None
+            self._numbers[os.path.realpath(main.name)] = 0
+        version = _VERSION.search(without_comments(main.text))
+        self._version_line = main.text.count("\n", 0, version.start()) + 1 if version else 0
+        self._version = version[0].strip() if version else "#version 450"
+        self._order = [*range(1, len(self.sources)), 0]
+
+    def copies(self) -> dict[str, str]:
+        """Read the includes, and return the files for glslang, of which it compiles the first."""
+        # The list of sources grows as this goes through it.
+        files = {f"s{number}": self._copy(number) for number, _ in enumerate(self.sources)}
+        head = [self._version, "#extension GL_GOOGLE_include_directive : enable"]
+        code = "".join(files.values())
+        if re.search(r"\b(printf|debugPrintfEXT)\b", code):
+            head.append("#extension GL_EXT_debug_printf : enable")
+            if not re.search(r"(#\s*define|void)\s+printf\b", code):
+                head.append("#define printf debugPrintfEXT")
+        head += [f'#include "s{number}"' for number in self._order]
+        gates = {f"i{n}": self._gate(n, include) for n, include in enumerate(self._includes)}
+        return {"main": "\n".join([*head, ""]), **files, **gates}
+
+    def _copy(self, number: int) -> str:
+        text = self.sources[number].text
+        code = without_comments(text)
+        edits = [(match, "") for match in _ONCE.finditer(code)]
+        if number == 0 and (version := _VERSION.search(code)):
+            edits.append((version, ""))
+        for match in _INCLUDE.finditer(code):
+            edits.append((match, f'#include "i{len(self._includes)}"'))
+            line = code.count("\n", 0, match.start()) + 1
+            self._includes.append(_Include(number, line, match[1], self._find(number, match[1])))
+        for match, new in sorted(edits, key=lambda edit: -edit[0].start()):
+            start = code.index("#", match.start())  # a comment may end before it
+            text = text[:start] + (new or blank(text[start : match.end()])) + text[match.end() :]
+        return for_glslang(text)
+
+    def _folders(self, number: int, written: str) -> list[Path]:
+        near = [folder for n in (number, 0) if (folder := self.sources[n].folder) is not None]
+        return list(dict.fromkeys([SHADERS, *near] if written[0] == "<" else [*near, SHADERS]))
+
+    def _find(self, number: int, written: str) -> int | None:
+        name = written[1:-1]
+        if name in self._virtual:
+            return self._add(name, Source(name, normalized(self._virtual[name]), SHADERS))
+        for folder in self._folders(number, written):
+            for path in folder / name, folder / name.replace("\\", "/"):
+                self.paths[path.absolute()] = None
+                if os.path.isfile(path):  # noqa: PTH113 - Path's raises for some bad names
+                    return self._add_file(path)
+        return None
+
+    def _add_file(self, path: Path) -> int:
+        identity = os.path.realpath(path)
+        if identity in self._numbers:
+            return self._numbers[identity]
+        try:
+            return self._add(identity, Source(str(path), read_text(path), path.parent))
+        except OSError as error:
+            raise CompileError(f"cannot read the include {path}: {error.strerror}") from None
+
+    def _add(self, identity: str, source: Source) -> int:
+        if identity not in self._numbers:
+            self._numbers[identity] = len(self.sources)
+            self.sources.append(source)
+        return self._numbers[identity]
+
+    def _gate(self, number: int, include: _Include) -> str:
+        """Return the file that an include goes through. To reach it from within is a cycle."""
+        if include.target is None:
+            return "#error\n"
+        inside, seen = f"VKT_INSIDE_{number}", f"VKT_SEEN_{include.target}"
+        gate = (
+            f"#ifdef {inside}\n#error\n#else\n#define {inside}\n"
+            f'#include "s{include.target}"\n#undef {inside}\n#endif\n'
+        )
+        if _ONCE.search(without_comments(self.sources[include.target].text)):
+            return f"#ifndef {seen}\n#define {seen}\n{gate}#endif\n"
+        return gate
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {source.name: source.text for source in self.sources}
+
+    def real_name(self, copy: str) -> str | None:
+        match = re.fullmatch(r"(?:\./)*(?:s(\d+)|i\d+|main)", copy)
+        number = int(match[1] or 0) if match else len(self.sources)
+        return self.sources[number].name if number < len(self.sources) else None
+
+    def explain(self, output: str) -> str:
+        """Return glslang's first error, at the user's line. Any others only follow from it."""
+        match = _ERROR.search(output)
+        if match is None:
+            return output
+        main, message = self.sources[0], " ".join(match[3].removeprefix("'' :").split())
+        if match[1] is None:
+            return f"{main.name}: {message}"
+        copy, line = match[1], int(match[2])
+        if gate := re.fullmatch(r"(?:\./)*i(\d+)", copy):
+            return self._explain_include(self._includes[int(gate[1])])
+        if copy == "main":  # after the version, it is the end of the input
+            line = self._version_line if line == 1 else main.text.rstrip().count("\n") + 1
+        return at_line(self.texts, (self.real_name(copy) or copy, line), message)
+
+    def _explain_include(self, include: _Include) -> str:
+        if include.target is None:
+            folders = self._folders(include.source, include.written)
+            places = " or ".join(str(folder.absolute()) for folder in folders)
+            message = f"cannot find {include.written} in {places}"
+        else:
+            cycle = [include.source, *self._route(include.target, include.source)]
+            names = " -> ".join(self.sources[number].name for number in cycle)
+            message = f"the includes form a cycle: {names}; guard them with #ifndef or #pragma once"
+        return at_line(self.texts, (self.sources[include.source].name, include.line), message)
+
+    def _route(self, start: int, end: int) -> list[int]:
+        """Return the shortest chain of includes from one source to another."""
+        routes, queue = {start: [start]}, deque([start])
+        while queue:
+            number = queue.popleft()
+            for source, _, _, target in self._includes:
+                if source == number and target is not None and target not in routes:
+                    routes[target] = [*routes[number], target]
+                    queue.append(target)
+        return routes.get(end, [start])

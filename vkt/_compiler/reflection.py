@@ -1,0 +1,211 @@
+"""What a compute shader takes: its bindings, its constants and its workgroup."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import cast
+
+from .._errors import CompileError
+from .capability_names import capability_name
+from .constants import Number
+from .declarations import Declarations, SpecConstant, expect
+from .opcodes import Decoration, Op, StorageClass
+from .printf import is_printf
+from .spirv import Module, reading, text_of
+from .types import Array, Image, Opaque, Struct, aligned
+
+COMPUTE = 5  # the execution model
+_LOCAL_SIZE, _LOCAL_SIZE_ID = 17, 38  # execution modes
+_WORKGROUP_SIZE = 25  # the built-in
+_BOUND = (StorageClass.UniformConstant, StorageClass.Uniform, StorageClass.StorageBuffer)
+_IMAGE_KINDS = {"image": "storage image", "texture": "texture", "sampler": "combined sampler"}
+_OPAQUE_KINDS = {"sampler": "sampler", "accelerationStructureEXT": "acceleration structure"}
+
+# Any operand may name a variable, except in these, whose literals could be mistaken for one.
+_ID_OPERANDS: dict[int, slice] = {
+    **dict.fromkeys(
+        (
+            *(Op.Line, Op.Function, Op.Variable, Op.LoopMerge, Op.SelectionMerge),
+            *(Op.BranchConditional, Op.Switch),
+            *range(Op.VectorShuffle, Op.CompositeInsert + 1),
+            *range(Op.ImageSampleImplicitLod, Op.ImageWrite + 1),
+            *range(Op.GroupNonUniformElect, Op.GroupNonUniformQuadSwap + 1),
+        ),
+        slice(0),
+    ),
+    Op.Load: slice(2, 3),
+    Op.ArrayLength: slice(2, 3),
+    Op.Store: slice(2),
+    Op.CopyMemory: slice(2),
+    Op.ExtInst: slice(4, None),
+}
+
+
+@dataclass(frozen=True)
+class Binding:
+    set: int
+    binding: int
+    kind: str
+    name: str  # the best one for messages
+    names: tuple[str, ...]  # of the instance, the block and the members
+    type: Struct | Image | Opaque  # of one descriptor
+    count: int | None  # of descriptors; None if the array is unsized
+    readonly: bool
+    writeonly: bool
+    used: bool
+
+    def __str__(self) -> str:
+        place = f"set {self.set}, " * bool(self.set) + f"binding {self.binding}"
+        return f"{place} ({self.name!r})" if self.name else place
+
+
+@dataclass(frozen=True)
+class Reflection:
+    """Sizes and lengths are those under the specialization that `reflect` was given."""
+
+    entry: str
+    version: tuple[int, int]
+    local_size: tuple[int, int, int]
+    local_size_ids: tuple[int | None, int | None, int | None]
+    bindings: tuple[Binding, ...]
+    push: Struct | None
+    spec: tuple[SpecConstant, ...]
+    shared_bytes: int
+    capabilities: tuple[str, ...]
+    extensions: tuple[str, ...]
+    prints: bool
+
+
+def reflect(
+    spirv: bytes, spec: Mapping[int, Number] | None = None, entry: str | None = None
+) -> Reflection:
+    return _reflect(spirv, tuple((spec or {}).items()), entry)
+
+
+@lru_cache(64)
+def _reflect(spirv: bytes, spec: tuple[tuple[int, Number], ...], entry: str | None) -> Reflection:
+    module = Module(spirv)
+    with reading():
+        name, function = _entry_point(module, entry)
+        declared = Declarations(module, dict(spec))
+        used = _ids_used(module, function)
+        bindings, push, shared = [], None, 0
+        for id_, (storage, type_id) in declared.variables.items():
+            if storage in _BOUND:
+                bindings.append(binding_of(module, declared, id_, used=id_ in used))
+            elif storage == StorageClass.PushConstant and (push is None or id_ in used):
+                push = expect(declared.types[type_id], Struct)
+            elif storage == StorageClass.Workgroup and id_ in used:
+                shared = aligned(shared, declared.types[type_id]) + declared.types[type_id].size
+        (x, x_id), (y, y_id), (z, z_id) = _local_size(module, declared, function)
+        # `local_size_x_id` and a named constant may share an id.
+        constants = sorted(declared.spec.values(), key=lambda one: (one.id, bool(one.name)))
+        return Reflection(
+            entry=name,
+            version=module.version,
+            local_size=(x, y, z),
+            local_size_ids=(x_id, y_id, z_id),
+            bindings=tuple(sorted(bindings, key=lambda one: (one.set, one.binding))),
+            push=push,
+            spec=tuple({constant.id: constant for constant in constants}.values()),
+            shared_bytes=shared,
+            capabilities=tuple(capability_name(args[0]) for args in module.all(Op.Capability)),
+            extensions=tuple(map(text_of, module.all(Op.Extension))),
+            prints=any(is_printf(module, instruction) for instruction in module.code),
+        )
+
+
+def _entry_point(module: Module, wanted: str | None) -> tuple[str, int]:
+    entries = module.all(Op.EntryPoint)
+    if not entries:
+        raise ValueError("it has no entry point")
+    found = {text_of(args[2:]): args[1] for args in entries if args[0] == COMPUTE}
+    if not found:
+        raise CompileError("the SPIR-V is for another stage: vkt runs only compute shaders")
+    name = wanted or (next(iter(found)) if len(found) == 1 else "main")
+    if name not in found:
+        raise CompileError(f"the SPIR-V has no entry point {name!r}, only {', '.join(found)}")
+    return name, found[name]
+
+
+def _ids_used(module: Module, entry: int) -> set[int]:
+    """Return the ids in a function and in all that it calls."""
+    functions: dict[int, set[int]] = {}
+    calls, current = {entry}, None
+    for op, args in module.code:
+        if op == Op.Function:
+            current = functions[args[1]] = set()
+        elif op == Op.FunctionEnd:
+            current = None
+        elif current is not None:
+            current.update(args[_ID_OPERANDS.get(op, slice(None))])
+            if op == Op.FunctionCall:
+                calls.add(args[2])
+    if current is not None or not calls <= functions.keys():
+        raise ValueError("a function is missing or has no end")
+    used, waiting = {entry}, [entry]
+    while waiting:
+        new = functions[waiting.pop()] - used
+        used |= new
+        waiting += [id_ for id_ in new if id_ in functions]
+    return used
+
+
+def _local_size(module: Module, declared: Declarations, entry: int) -> list[tuple[int, int | None]]:
+    """Return the size along each axis, with the id of the constant that sets it."""
+    ids: tuple[int, ...] = ()
+    for args in module.all(Op.ExecutionModeId):
+        if args[:2] == (entry, _LOCAL_SIZE_ID):
+            ids = args[2:]
+    for op, args in module.code:  # the built-in overrides the modes
+        is_composite = op in (Op.ConstantComposite, Op.SpecConstantComposite)
+        if is_composite and module.decorations(args[1]).get(Decoration.BuiltIn) == _WORKGROUP_SIZE:
+            ids = args[2:]
+    if ids:
+        numbers = {id_: constant.id for id_, constant in declared.spec.items()}
+        return [(declared.integer(id_), numbers.get(id_)) for id_ in ids]
+    for args in module.all(Op.ExecutionMode):
+        if args[:2] == (entry, _LOCAL_SIZE):
+            return [(size, None) for size in args[2:]]
+    raise ValueError("it has no local size")
+
+
+def binding_of(module: Module, declared: Declarations, id_: int, *, used: bool = True) -> Binding:
+    storage, type_id = declared.variables[id_]
+    type_, count = declared.types[type_id], cast("int | None", 1)
+    while isinstance(type_, Array):
+        count = count and type_.length and count * type_.length
+        type_, type_id = type_.element, declared.inner[type_id][0]
+    own = module.decorations(id_)
+    qualifiers, names = set(own), [module.name(id_)]
+    name = names[0]
+    if isinstance(type_, Struct):
+        old_style = Decoration.BufferBlock in module.decorations(type_id)
+        is_storage = old_style or storage == StorageClass.StorageBuffer
+        kind = "storage buffer" if is_storage else "uniform buffer"
+        members = [member.name for member in type_.members]
+        names += [type_.name, *members]
+        name = name or (members[0] if len(members) == 1 else type_.name)
+        if each := [set(module.decorations(type_id, number)) for number in range(len(members))]:
+            qualifiers |= set.intersection(*each)
+    elif isinstance(type_, Image):
+        kind = _IMAGE_KINDS[type_.stem]
+        if type_.dim == "Buffer":
+            kind = f"{'storage' if type_.stem == 'image' else 'uniform'} texel buffer"
+    else:
+        type_ = expect(type_, Opaque)
+        kind = _OPAQUE_KINDS[type_.name]
+    return Binding(
+        set=own.get(Decoration.DescriptorSet, 0),
+        binding=own.get(Decoration.Binding, 0),
+        kind=kind,
+        name=name,
+        names=tuple(dict.fromkeys(filter(None, names))),
+        type=type_,
+        count=count,
+        readonly=Decoration.NonWritable in qualifiers or not kind.startswith("storage"),
+        writeonly=Decoration.NonReadable in qualifiers,
+        used=used,
+    )

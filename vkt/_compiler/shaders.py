@@ -1,0 +1,140 @@
+"""A user's shader, from GLSL text, a file or SPIR-V."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from .._errors import CompileError
+from . import cache, glslang, printf
+from .includes import TEXT, Source, Tree
+from .opcodes import Op
+from .reflection import reflect
+from .sources import decode, define_lines, normalized, unescaped
+from .spirv import Instruction, Module, is_spirv, reading, text_of, words_of
+
+# Layouts and versions that a device lacks are refused later, by name.
+_VALIDATE = ("--scalar-block-layout", "--allow-localsizeid", "--target-env")
+_FILE_NAME = re.compile(r"[^\n;{#]*\.(comp|glsl|spv)")
+
+
+@dataclass(frozen=True)
+class Shader:
+    spirv: bytes
+    source: str = ""  # the main GLSL
+    files: tuple[Path, ...] = ()  # all that could change it, some of which may not exist
+    compiled: bool = False  # whether glslang ran
+    texts: Mapping[str, str] = field(default_factory=dict)  # by the names in messages
+
+
+def load(
+    shader: str | os.PathLike[str] | bytes,
+    *,
+    defines: Mapping[str, object] | None = None,
+    prologue: str = "",
+    includes: Mapping[str, str] | None = None,
+) -> Shader:
+    """`prologue` comes before the user's lines, and `includes` are files that are not on disk."""
+    if isinstance(shader, str):
+        if _FILE_NAME.fullmatch(shader):
+            raise CompileError(f"a str is GLSL; for a file, pass pathlib.Path({shader!r})")
+        main = Source(TEXT, normalized(shader), Path())
+    elif isinstance(shader, (bytes, bytearray, memoryview)):
+        return _from_spirv(bytes(shader), defines)
+    elif isinstance(shader, os.PathLike):
+        path = Path(shader)
+        data = path.read_bytes()
+        if is_spirv(data) or path.suffix == ".spv":
+            return _from_spirv_file(path, data, defines)
+        main = Source(str(path), decode(data), path.parent)
+    else:
+        raise TypeError(
+            f"a shader is GLSL as a str, a path, or SPIR-V as bytes, not a {type(shader).__name__}"
+        )
+    before = [
+        Source("<defines>", define_lines({} if defines is None else defines), None),
+        Source("<generated>", prologue, glslang.SHADERS),
+    ]
+    tree = Tree(main, before, includes or {})
+    try:
+        spirv, compiled = glslang.compile_files(tree.copies(), tree.explain)
+        spirv = _with_real_names(Module(spirv), tree)
+        _check(spirv, tree.texts)
+    except CompileError as error:
+        error._files = tuple(tree.paths)
+        raise
+    return Shader(spirv, main.text, tuple(tree.paths), compiled, tree.texts)
+
+
+def _with_real_names(module: Module, tree: Tree) -> bytes:
+    """Name the user's files in place of the copies, and drop the copies' text."""
+    files = {args[2] for args in module.all(Op.Source) if len(args) > 2}
+    code = []
+    for op, args in module.code:
+        if op == Op.String:
+            text = module.strings[args[0]]
+            text = (tree.real_name(text) or text) if args[0] in files else unescaped(text)
+            args = (args[0], *words_of(text))
+        if op != Op.SourceContinued:
+            code.append(Instruction(op, args[:3] if op == Op.Source else args))
+    return module.with_code(code)
+
+
+def _check(spirv: bytes, texts: Mapping[str, str]) -> None:
+    if reflect(spirv).prints:
+        with reading():
+            printf.formats(Module(spirv), texts)
+
+
+def _from_spirv_file(path: Path, data: bytes, defines: Mapping[str, object] | None) -> Shader:
+    try:
+        return replace(_from_spirv(data, defines), files=(path.absolute(),))
+    except CompileError as error:
+        named = CompileError(f"{path}: {error}")
+        named._files = (path.absolute(),)
+        raise named from None
+
+
+def _from_spirv(data: bytes, defines: Mapping[str, object] | None) -> Shader:
+    module = Module(data)
+    if defines:
+        raise ValueError("SPIR-V is compiled already, so it takes no defines")
+    spirv = module.with_code(module.code)
+    _check(spirv, {})
+    _validate(spirv, module.version)
+    with reading():
+        return Shader(without_notes(module, keep=printf.INSTRUCTION_SET))
+
+
+def _validate(spirv: bytes, version: tuple[int, int]) -> None:
+    """Run spirv-val if there is one, since a driver may crash on what is not valid."""
+    program = shutil.which("spirv-val")
+    key = hashlib.sha256(repr(_VALIDATE).encode() + spirv).hexdigest()
+    if program is None or cache.read(key):
+        return
+    vulkan = "vulkan1.2" if version <= (1, 5) else "vulkan1.3"
+    status, messages = glslang.run([str(Path(program).absolute()), *_VALIDATE, vulkan, "-"], spirv)
+    if status:
+        raise CompileError(f"spirv-val rejects the SPIR-V:\n{messages}")
+    cache.write(key, b"valid")
+
+
+def without_notes(module: Module, keep: str = "") -> bytes:
+    """Drop the non-semantic instructions, which Vulkan 1.2 takes only with an extension."""
+    notes = {id_ for id_, name in module.imports.items() if name.startswith("NonSemantic.")}
+    sets = {id_ for id_ in notes if module.imports[id_] != keep}
+    gone = sets | {args[1] for args in module.all(Op.ExtInst) if args[2] in sets}
+
+    def stays(op: int, args: tuple[int, ...]) -> bool:
+        if op == Op.Extension:
+            return text_of(args) != "SPV_KHR_non_semantic_info" or sets != notes
+        if op in (Op.ExtInstImport, Op.Name, Op.Decorate):
+            return args[0] not in gone
+        return op != Op.ExtInst or args[1] not in gone
+
+    return module.with_code([instruction for instruction in module.code if stays(*instruction)])
