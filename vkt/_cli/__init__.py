@@ -3,25 +3,53 @@
 from __future__ import annotations
 
 import argparse
+import io
 import json
+import sys
 from collections.abc import Sequence
 
-from . import info
+from .._errors import Error
+from . import bench, compiling, info
+from .command import Command
+
+_COMMANDS: dict[str, Command] = {
+    "info": info,
+    "compile": compiling,
+    "bench": bench,
+}
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="vkt", description="NumPy for every Vulkan GPU.")
+    commands = parser.add_subparsers(dest="command")
+    parsers = [parser]
+    for name, command in _COMMANDS.items():
+        parsers.append(commands.add_parser(name, help=command.SUMMARY))
+        command.configure(parsers[-1])
+    for each in parsers:
+        each.add_argument(
+            "--json", action="store_true", default=argparse.SUPPRESS, help="print it as JSON"
+        )
+    return parser
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="vkt", description="NumPy for every Vulkan GPU.")
-    commands = parser.add_subparsers(dest="command")
-    describe = commands.add_parser(
-        "info",
-        help="show devices, limits, the compiler and what is missing (the default)",
-        description="Exits with status 1 if vkt cannot run here.",
-    )
-    for place in parser, describe:
-        place.add_argument(
-            "--json", action="store_true", default=argparse.SUPPRESS, help="print it as JSON"
-        )
-    options = parser.parse_args(arguments)
-    report = info.gather()
-    print(json.dumps(report, indent=2) if "json" in options else info.as_text(report))
-    return 0 if report["ready"] else 1
+    options = _parser().parse_args(arguments)
+    command = _COMMANDS[options.command or "info"]
+    try:
+        report, passed = command.run(options)
+    except (Error, OSError, ValueError) as error:
+        print(_message(error), file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may be outside its encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
+    print(json.dumps(report, indent=2) if "json" in options else command.as_text(report))
+    return 0 if passed else 1

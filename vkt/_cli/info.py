@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import platform
+from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from importlib import metadata
-from typing import Any
 
 import numpy as np
 
@@ -15,9 +15,21 @@ from .._errors import Error
 from .._vulkan.api import DRIVER_HINT
 from .._vulkan.device import Device, devices
 from .._vulkan.target import Target
+from .command import Report
+
+SUMMARY = "show devices, limits, the compiler and what is missing (the default)"
 
 
-def gather() -> dict[str, Any]:
+def configure(parser: ArgumentParser) -> None:
+    parser.description = "Exits with status 1 if vkt cannot run here."
+
+
+def run(options: Namespace) -> tuple[Report, bool]:
+    report = _gather()
+    return report, report["ready"]
+
+
+def _gather() -> Report:
     """Return the report. No device is opened for it."""
     missing, found = [], []
     try:
@@ -62,7 +74,7 @@ def _version() -> str:
         return "(not installed)"
 
 
-def _describe(device: Device) -> dict[str, Any]:
+def _describe(device: Device) -> Report:
     return {
         "index": device.index,
         "target": str(device),
@@ -75,7 +87,7 @@ def _describe(device: Device) -> dict[str, Any]:
     }
 
 
-def as_text(report: dict[str, Any]) -> str:
+def as_text(report: Report) -> str:
     lines = [", ".join(f"{name} {version}" for name, version in report["versions"].items()), ""]
     for device in report["devices"]:
         memory, features = device["memory"], device["features"]

@@ -15,7 +15,9 @@ def _scaled(value: float, units: Sequence[str]) -> str:
 
 
 def figure(value: float) -> str:
-    return f"{value:.0f}" if value >= 99.95 else f"{value:.3g}" if value >= 0.001 else "0"
+    if 0 < value < 0.001:
+        return "<0.001"
+    return f"{value:.0f}" if value >= 99.95 else f"{value:.3g}"
 
 
 def duration(seconds: float | None) -> str:
