@@ -74,6 +74,8 @@ class Declarations:
         self.variables: dict[int, Variable] = {}
         self.pointers: dict[int, Variable] = {}
         self.inner: dict[int, tuple[int, ...]] = {}  # the ids of a type's members or element
+        self.lengths: dict[int, int] = {}  # the id of each array's length
+        self.literals = {args[1] for args in module.all(Op.Constant)}
         self._module, self._chosen = module, spec
         self._bulk: dict[int, tuple[int, int]] = {}  # each type's depth and number of parts
         for op, args in module.code:
@@ -157,7 +159,9 @@ class Declarations:
         return next((self._module.name(args[2]) for args in pointers if args[0] == id_), "")
 
     def _array(self, id_: int, element: Type, length_id: int | None) -> Array:
-        length = None if length_id is None else self.integer(length_id)
+        length = None
+        if length_id is not None:
+            self.lengths[id_], length = length_id, self.integer(length_id)
         if length is not None and length < 1 and self._chosen:
             raise CompileError(f"the specialization constants give an array {length} elements")
         stride = self._module.decorations(id_).get(Decoration.ArrayStride)

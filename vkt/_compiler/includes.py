@@ -9,20 +9,21 @@ from __future__ import annotations
 
 import os
 import re
-from collections import deque
-from collections.abc import Mapping
+from collections import Counter, deque
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from .._errors import CompileError
 from .glslang import SHADERS
-from .sources import at_line, blank, for_glslang, normalized, read_text, without_comments
+from .sources import at_line, for_glslang, normalized, read_text, without_comments
 
 TEXT = "<string>"
-_VERSION = re.compile(r"^[ \t]*#[ \t]*version\b[ \t\w]*", re.MULTILINE)
-_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*("[^"\n]*"|<[^>\n]*>)', re.MULTILINE)
-_ONCE = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+once\b", re.MULTILINE)
+_VERSION = re.compile(r"^[ \t]*(#[ \t]*version\b[ \t\w]*)", re.MULTILINE)
+_INCLUDE = re.compile(r'^[ \t]*(#[ \t]*include[ \t]*("[^"\n]*"|<[^>\n]*>))', re.MULTILINE)
+_ONCE = re.compile(r"^[ \t]*(#[ \t]*pragma[ \t]+once)\b", re.MULTILINE)
 _ERROR = re.compile(r"^ERROR: (?:(\S+?):(\d+): )?(.*(?:\n(?:GL_| +).*)*)", re.MULTILINE)
+_MOST_REPEATS = 64  # of one file in a listing, since guarded files can include each other freely
 
 
 class Source(NamedTuple):
@@ -34,6 +35,7 @@ class Source(NamedTuple):
 class _Include(NamedTuple):
     source: int
     line: int
+    span: tuple[int, int]  # of the directive, in the text
     written: str  # the name with its quotes
     target: int | None
 
@@ -46,6 +48,7 @@ class Tree:
         self.paths: dict[Path, None] = {}  # every place that was looked at
         self._virtual = virtual
         self._numbers: dict[str, int] = {}  # of the sources, by real path or virtual name
+        self._code: list[str] = []  # each source without its comments
         self._includes: list[_Include] = []
         if main.name != TEXT:
             self.paths[Path(main.name).absolute()] = None
@@ -57,32 +60,67 @@ class Tree:
 
     def copies(self) -> dict[str, str]:
         """Read the includes, and return the files for glslang, of which it compiles the first."""
-        # The list of sources grows as this goes through it.
-        files = {f"s{number}": self._copy(number) for number, _ in enumerate(self.sources)}
+        for number, _ in enumerate(self.sources):  # which grows meanwhile
+            self._scan(number)
+        files = {
+            f"s{number}": for_glslang(self._edited(number, lambda n, _: f'#include "i{n}"'))
+            for number in range(len(self.sources))
+        }
+        head = [*self._head(), *(f'#include "s{number}"' for number in self._order)]
+        gates = {f"i{n}": self._gate(n, include) for n, include in enumerate(self._includes)}
+        return {"main": "\n".join([*head, ""]), **files, **gates}
+
+    def listing(self) -> str:
+        """After `copies`, return the whole shader as one text, with its includes written out."""
+        times: Counter[int] = Counter()
+
+        def written_out(number: int, outer: tuple[int, ...]) -> str:
+            def include(n: int, directive: str) -> str:
+                target = self._includes[n].target
+                if target is None or times[target] > _MOST_REPEATS:
+                    return directive
+                return "" if target in (*outer, number) else written_out(target, (*outer, number))
+
+            times[number] += 1
+            return self._once(number, self._edited(number, include).strip("\n") + "\n")
+
+        texts = (written_out(number, ()) for number in self._order)
+        return "\n".join([*self._head(), *filter(str.strip, texts)])
+
+    def _head(self) -> list[str]:
         head = [self._version, "#extension GL_GOOGLE_include_directive : enable"]
-        code = "".join(files.values())
+        code = "\n".join(self._code)
         if re.search(r"\b(printf|debugPrintfEXT)\b", code):
             head.append("#extension GL_EXT_debug_printf : enable")
             if not re.search(r"(#\s*define|void)\s+printf\b", code):
                 head.append("#define printf debugPrintfEXT")
-        head += [f'#include "s{number}"' for number in self._order]
-        gates = {f"i{n}": self._gate(n, include) for n, include in enumerate(self._includes)}
-        return {"main": "\n".join([*head, ""]), **files, **gates}
+        return head
 
-    def _copy(self, number: int) -> str:
-        text = self.sources[number].text
-        code = without_comments(text)
-        edits = [(match, "") for match in _ONCE.finditer(code)]
-        if number == 0 and (version := _VERSION.search(code)):
-            edits.append((version, ""))
+    def _scan(self, number: int) -> None:
+        code = without_comments(self.sources[number].text)
+        self._code.append(code)
         for match in _INCLUDE.finditer(code):
-            edits.append((match, f'#include "i{len(self._includes)}"'))
-            line = code.count("\n", 0, match.start()) + 1
-            self._includes.append(_Include(number, line, match[1], self._find(number, match[1])))
-        for match, new in sorted(edits, key=lambda edit: -edit[0].start()):
-            start = code.index("#", match.start())  # a comment may end before it
-            text = text[:start] + (new or blank(text[start : match.end()])) + text[match.end() :]
-        return for_glslang(text)
+            line, target = code.count("\n", 0, match.start()) + 1, self._find(number, match[2])
+            self._includes.append(_Include(number, line, match.span(1), match[2], target))
+
+    def _edited(self, number: int, include: Callable[[int, str], str]) -> str:
+        """Return a source without the directives that vkt acts on, and with other includes."""
+        text, code = self.sources[number].text, self._code[number]
+        edits = [(match.span(1), "") for match in _ONCE.finditer(code)]
+        if number == 0 and (version := _VERSION.search(code)):
+            edits.append((version.span(1), ""))
+        for n, found in enumerate(self._includes):
+            if found.source == number:
+                edits.append((found.span, include(n, text[slice(*found.span)])))
+        for (start, end), new in sorted(edits, reverse=True):
+            text = text[:start] + new + text[end:]
+        return text
+
+    def _once(self, number: int, text: str) -> str:
+        """Give a text the guard that a source's `#pragma once` asks for."""
+        if _ONCE.search(self._code[number]):
+            return f"#ifndef VKT_SEEN_{number}\n#define VKT_SEEN_{number}\n{text}#endif\n"
+        return text
 
     def _folders(self, number: int, written: str) -> list[Path]:
         near = [folder for n in (number, 0) if (folder := self.sources[n].folder) is not None]
@@ -118,14 +156,12 @@ class Tree:
         """Return the file that an include goes through. To reach it from within is a cycle."""
         if include.target is None:
             return "#error\n"
-        inside, seen = f"VKT_INSIDE_{number}", f"VKT_SEEN_{include.target}"
-        gate = (
+        inside = f"VKT_INSIDE_{number}"
+        return self._once(
+            include.target,
             f"#ifdef {inside}\n#error\n#else\n#define {inside}\n"
-            f'#include "s{include.target}"\n#undef {inside}\n#endif\n'
+            f'#include "s{include.target}"\n#undef {inside}\n#endif\n',
         )
-        if _ONCE.search(without_comments(self.sources[include.target].text)):
-            return f"#ifndef {seen}\n#define {seen}\n{gate}#endif\n"
-        return gate
 
     @property
     def texts(self) -> dict[str, str]:
@@ -167,7 +203,7 @@ class Tree:
         routes, queue = {start: [start]}, deque([start])
         while queue:
             number = queue.popleft()
-            for source, _, _, target in self._includes:
+            for source, _, _, _, target in self._includes:
                 if source == number and target is not None and target not in routes:
                     routes[target] = [*routes[number], target]
                     queue.append(target)

@@ -46,9 +46,12 @@ class Op(IntEnum):
     FunctionEnd = 56
     FunctionCall = 57
     Variable = 59
+    ImageTexelPointer = 60
     Load = 61
     Store = 62
     CopyMemory = 63
+    AccessChain = 65
+    InBoundsAccessChain = 66
     ArrayLength = 68
     Decorate = 71
     MemberDecorate = 72
@@ -57,10 +60,17 @@ class Op(IntEnum):
     VectorShuffle = 79
     CompositeExtract = 81
     CompositeInsert = 82
+    CopyObject = 83
+    SampledImage = 86
     ImageSampleImplicitLod = 87
+    ImageRead = 98
     ImageWrite = 99
+    ImageQuerySize = 104
+    ImageQueryLod = 105
     UConvert = 113
     SConvert = 114
+    FConvert = 115
+    Bitcast = 124
     SNegate = 126
     IAdd = 128
     ISub = 130
@@ -93,8 +103,17 @@ class Op(IntEnum):
     BitwiseXor = 198
     BitwiseAnd = 199
     Not = 200
+    AtomicLoad = 227
+    AtomicStore = 228
+    AtomicCompareExchange = 230
+    AtomicIAdd = 234
+    AtomicUMin = 237
+    AtomicXor = 242
+    Phi = 245
     LoopMerge = 246
     SelectionMerge = 247
+    Label = 248
+    Branch = 249
     BranchConditional = 250
     Switch = 251
     NoLine = 317
@@ -106,10 +125,12 @@ class Op(IntEnum):
     TypeAccelerationStructureKHR = 5341
     DecorateString = 5632
     MemberDecorateString = 5633
+    AtomicFAddEXT = 6035
 
 
 class Decoration(IntEnum):
     SpecId = 1
+    Block = 2
     BufferBlock = 3
     RowMajor = 4
     ArrayStride = 6
@@ -124,6 +145,7 @@ class Decoration(IntEnum):
 
 class StorageClass(IntEnum):
     UniformConstant = 0
+    Input = 1
     Uniform = 2
     Workgroup = 4
     PushConstant = 9

@@ -59,6 +59,7 @@ class Format:
     """Raises ValueError if the arguments do not suit the string."""
 
     def __init__(self, text: str, arguments: Sequence[Type]) -> None:
+        self.text = text
         self._fields: list[_Field] = []
         wanted = sum(match[0] != "%%" for match in _FIELD.finditer(text))
         before, at = "", 0

@@ -19,7 +19,7 @@ from .types import Array, Image, Opaque, Struct, aligned
 COMPUTE = 5  # the execution model
 _LOCAL_SIZE, _LOCAL_SIZE_ID = 17, 38  # execution modes
 _WORKGROUP_SIZE = 25  # the built-in
-_BOUND = (StorageClass.UniformConstant, StorageClass.Uniform, StorageClass.StorageBuffer)
+BOUND = (StorageClass.UniformConstant, StorageClass.Uniform, StorageClass.StorageBuffer)
 _IMAGE_KINDS = {"image": "storage image", "texture": "texture", "sampler": "combined sampler"}
 _OPAQUE_KINDS = {"sampler": "sampler", "accelerationStructureEXT": "acceleration structure"}
 
@@ -93,7 +93,7 @@ def _reflect(spirv: bytes, spec: tuple[tuple[int, Number], ...], entry: str | No
         used = _ids_used(module, function)
         bindings, push, shared = [], None, 0
         for id_, (storage, type_id) in declared.variables.items():
-            if storage in _BOUND:
+            if storage in BOUND:
                 bindings.append(binding_of(module, declared, id_, used=id_ in used))
             elif storage == StorageClass.PushConstant and (push is None or id_ in used):
                 push = expect(declared.types[type_id], Struct)

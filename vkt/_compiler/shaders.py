@@ -30,6 +30,7 @@ class Shader:
     files: tuple[Path, ...] = ()  # all that could change it, some of which may not exist
     compiled: bool = False  # whether glslang ran
     texts: Mapping[str, str] = field(default_factory=dict)  # by the names in messages
+    listing: str = ""  # GLSL that compiles alone, with the defines and the includes written out
 
 
 def load(
@@ -68,7 +69,7 @@ def load(
     except CompileError as error:
         error._files = tuple(tree.paths)
         raise
-    return Shader(spirv, main.text, tuple(tree.paths), compiled, tree.texts)
+    return Shader(spirv, main.text, tuple(tree.paths), compiled, tree.texts, tree.listing())
 
 
 def _with_real_names(module: Module, tree: Tree) -> bytes:

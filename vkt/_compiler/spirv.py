@@ -35,7 +35,7 @@ class Module:
             words = struct.unpack(f"{_BYTE_ORDERS[data[:4]]}{len(data) // 4}I", data)
             self.header = words[:3]
             self.version = words[1] >> 16, words[1] >> 8 & 255
-            self.bound = words[3]
+            self.bound: int = words[3]
             if self.version[0] != 1 or not 0 < self.bound <= _MOST_IDS:
                 raise ValueError("its header has no valid version and number of ids")
             self.code = list(_instructions(words))

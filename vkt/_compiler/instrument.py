@@ -1,0 +1,171 @@
+"""Rewrites a shader so that its printf calls, and its accesses out of range, reach the host."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from .._errors import CompileError
+from .editor import Editor
+from .opcodes import Op
+from .printf import Format, formats
+from .ranges import Bound, Check, Ranges, is_atomic
+from .records import MOST_FAULT_WORDS, Writer
+from .shaders import without_notes
+from .sources import at_line
+from .spirv import Instruction, Module, reading
+from .types import Reference, Scalar, Type, parts
+
+# A printf whose format starts with this is a fault. It lets GLSL check what SPIR-V cannot see.
+FAULT_PREFIX = "IndexError: "
+
+_WRITES = (Op.Store, Op.AtomicStore, Op.CopyMemory, Op.ImageWrite)
+
+
+class Site(NamedTuple):
+    """A place in a shader that writes records."""
+
+    message: Format | Bound
+    place: tuple[str, int] | None
+
+
+def instrument(
+    spirv: bytes, texts: Mapping[str, str], address: int, first_site: int, *, ranges: bool
+) -> tuple[bytes, list[Site]]:
+    """Return a module that reports to the buffer at `address`, and its sites in order."""
+    with reading():
+        rewriter = _Rewriter(Module(spirv), texts, address, first_site, ranges)
+        return without_printf(rewriter.run()), rewriter.sites
+
+
+def without_printf(spirv: bytes) -> bytes:
+    return without_notes(Module(spirv))
+
+
+class _Rewriter:
+    """A guarded access gets a block of its own, so each of the old blocks becomes several."""
+
+    def __init__(
+        self, module: Module, texts: Mapping[str, str], address: int, first_site: int, ranges: bool
+    ) -> None:
+        self.sites: list[Site] = []
+        self._texts, self._first_site = texts, first_site
+        self._formats = formats(module, texts)
+        self._edit = Editor(module)
+        self._writer = Writer(self._edit, address)
+        self._ranges = Ranges(self._edit) if ranges else None
+        self._place: tuple[str, int] | None = None
+        self._ends: dict[int, int] = {}  # for each old block, the last of its new ones
+        self._sampled: dict[int, tuple[int, tuple[int, ...]]] = {}  # OpSampledImage and its block
+
+    def run(self) -> bytes:
+        edit, first_new_id = self._edit, self._edit.module.bound
+        code = list(edit.module.located())
+        code = code[[op for (op, _), _ in code].index(Op.Function) :]
+        if self._ranges:
+            code = _with_bare_loop_headers(edit, code)
+        block, phis = 0, []
+        for instruction, self._place in code:
+            op, args = instruction
+            if op == Op.Phi:
+                phis.append(len(edit.body))
+            elif op == Op.Label and args[0] < first_new_id:
+                block = args[0]
+            if op == Op.ExtInst and args[1] in self._formats:
+                self._printf(self._formats[args[1]], args[5:])
+            elif self._ranges:
+                self._guard(*self._ranges.check(self._beside_its_sampler(instruction)))
+            else:
+                edit.do(op, *args)
+            self._ends[block] = edit.label
+        for at in phis:
+            operands = list(edit.body[at].args)
+            operands[3::2] = [self._ends[parent] for parent in operands[3::2]]
+            edit.body[at] = Instruction(Op.Phi, tuple(operands))
+        return edit.finish()
+
+    def _site(self, message: Format | Bound) -> int:
+        self.sites.append(Site(message, self._place))
+        return self._first_site + len(self.sites) - 1
+
+    def _printf(self, format_: Format, values: Sequence[int]) -> None:
+        words = [word for value in values for word in self._edit.words(value)]
+        if not format_.text.startswith(FAULT_PREFIX):
+            self._writer.log(self._site(format_), words)
+        elif len(words) <= MOST_FAULT_WORDS:
+            self._writer.fault(self._site(format_), words)
+        else:
+            problem = f"an IndexError takes at most {4 * MOST_FAULT_WORDS} bytes of values"
+            raise CompileError(at_line(self._texts, self._place, problem))
+
+    def _beside_its_sampler(self, instruction: Instruction) -> Instruction:
+        """An OpSampledImage must be in the block that uses it, so it may need repeating."""
+        edit, (op, args) = self._edit, instruction
+        if op == Op.SampledImage:
+            self._sampled[args[1]] = edit.label, args
+        elif Op.ImageSampleImplicitLod <= op <= Op.ImageQueryLod and args[2] in self._sampled:
+            label, (type_, _, *operands) = self._sampled[args[2]]
+            if label != edit.label:
+                again = edit.value(Op.SampledImage, type_, *operands)
+                return Instruction(op, (*args[:2], again, *args[3:]))
+        return instruction
+
+    def _guard(self, instruction: Instruction, checks: Sequence[Check]) -> None:
+        """Where a check fails: report it, skip a write, and give zero for a read."""
+        edit, (op, args) = self._edit, instruction
+        if not checks:
+            edit.do(op, *args)
+            return
+        is_read = op in (Op.Load, Op.ImageRead) or (is_atomic(op) and op not in _WRITES)
+        is_read = is_read and _has_zero(edit.declared.types.get(args[0]))
+        passed = edit.all([check.passed for check in checks])
+        good, bad, after = edit.new_id(), edit.new_id(), edit.new_id()
+        edit.do(Op.SelectionMerge, after, 0)
+        edit.do(Op.BranchConditional, passed, good, bad)
+        edit.do(Op.Label, good)
+        if is_read:
+            result = edit.value(op, args[0], *args[2:])
+        elif op in _WRITES:
+            edit.do(op, *args)
+        edit.do(Op.Branch, after)
+        edit.do(Op.Label, bad)
+        for check in checks:
+            self._writer.fault(self._site(check.bound), check.words, unless=check.passed)
+        edit.do(Op.Branch, after)
+        edit.do(Op.Label, after)
+        if is_read:
+            edit.do(Op.Phi, *args[:2], result, good, edit.constant(Op.ConstantNull, args[0]), bad)
+        elif op not in _WRITES:
+            edit.do(op, *args)  # with the index 0
+
+
+def _has_zero(type_: Type | None) -> bool:
+    """Images and addresses have none, and narrow types may be allowed only in memory."""
+    if isinstance(type_, Scalar):
+        return type_.size >= 4
+    if type_ is None or isinstance(type_, Reference) or not type_.size:
+        return False
+    return all(map(_has_zero, parts(type_)))
+
+
+_Located = tuple[Instruction, "tuple[str, int] | None"]
+
+
+def _with_bare_loop_headers(edit: Editor, code: list[_Located]) -> list[_Located]:
+    """Move the work of each loop's header, which cannot be split, to a block after it."""
+    result: list[_Located] = []
+    start = 0  # of the current block's work
+    for (op, args), place in code:
+        if op == Op.Label:
+            header = args[0]
+        if op == Op.LoopMerge and any(i.op not in (Op.Line, Op.NoLine) for i, _ in result[start:]):
+            work = edit.new_id()
+            merge, resume, *rest = args
+            loop = Instruction(op, (merge, work if resume == header else resume, *rest))
+            opening = loop, Instruction(Op.Branch, (work,)), Instruction(Op.Label, (work,))
+            result[start:start] = [(instruction, None) for instruction in opening]
+            continue
+        result.append((Instruction(op, args), place))
+        if op in (Op.Label, Op.Phi):
+            start = len(result)
+    return result

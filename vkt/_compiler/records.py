@@ -1,0 +1,95 @@
+"""The report buffer: its layout in words, and the SPIR-V that writes to it.
+
+A record is the number of a site, which is a place in some shader, and then that site's values.
+Nothing here branches: what must not be kept is written where the host does not look.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .editor import Editor
+from .opcodes import Decoration, Op, StorageClass
+from .printf import MOST_WORDS
+from .spirv import Instruction, words_of
+
+USED, DROPPED = 0, 1  # counts of the log's words, and of the records that it had no room for
+FAULT = 2  # the record of the first fault, whose values start with the invocation
+MOST_FAULT_WORDS = 8  # after those
+_IGNORED = 16  # later faults
+LOG = 32  # printf's records, which end at USED or with a site of 0
+LOG_WORDS = 1 << 18
+WORDS = LOG + LOG_WORDS + 1 + MOST_WORDS
+
+_PHYSICAL_ADDRESSES = 5347  # the capability
+_PHYSICAL_64 = 5348  # the addressing model
+_VULKAN_MODEL = 3
+_DEVICE, _QUEUE_FAMILY = 1, 5  # scopes
+_ALIGNED = 2
+
+
+class Writer:
+    """The buffer's address is a constant, which takes no binding or push constant of the user's."""
+
+    def __init__(self, edit: Editor, address: int) -> None:
+        self._edit = edit
+        edit.declare(Op.Capability, _PHYSICAL_ADDRESSES)
+        if edit.module.version < (1, 5):
+            edit.declare(Op.Extension, *words_of("SPV_KHR_physical_storage_buffer"))
+        at = [op for op, _ in edit.head].index(Op.MemoryModel)
+        model = edit.head[at].args[1]
+        edit.head[at] = Instruction(Op.MemoryModel, (_PHYSICAL_64, model))
+        scope = _QUEUE_FAMILY if model == _VULKAN_MODEL else _DEVICE
+        self._relaxed = edit.number(scope), edit.number(0)
+        words = edit.type(Op.TypeRuntimeArray, edit.uint)
+        block = edit.type(Op.TypeStruct, words)
+        edit.declare(Op.Decorate, words, Decoration.ArrayStride, 4)
+        edit.declare(Op.Decorate, block, Decoration.Block)
+        edit.declare(Op.MemberDecorate, block, 0, Decoration.Offset, 0)
+        self._block, self._word = (
+            edit.type(Op.TypePointer, StorageClass.PhysicalStorageBuffer, to)
+            for to in (block, edit.uint)
+        )
+        halves = edit.number(address & 0xFFFFFFFF), edit.number(address >> 32)
+        self._address = edit.constant(Op.ConstantComposite, edit.uints(2), *halves)
+
+    def log(self, site: int, values: Sequence[int]) -> None:
+        edit, number = self._edit, self._edit.number
+        length = 1 + len(values)
+        at = self._atomic(Op.AtomicIAdd, USED, number(length))
+        self._atomic(Op.AtomicUMin, USED, number(LOG_WORDS))  # so that the count never wraps
+        fits = edit.value(Op.ULessThanEqual, edit.bool, at, number(LOG_WORDS - length))
+        self._atomic(Op.AtomicIAdd, DROPPED, edit.select(fits, number(0), number(1)))
+        inside = edit.value(Op.ULessThan, edit.bool, at, number(LOG_WORDS))
+        at = edit.select(inside, at, number(LOG_WORDS))
+        self._store(at, LOG, [edit.select(fits, number(site), number(0)), *values])
+
+    def fault(self, site: int, values: Sequence[int], unless: int | None = None) -> None:
+        edit, number = self._edit, self._edit.number
+        zero, claim = number(0), number(site)
+        if unless is not None:
+            claim = edit.select(unless, zero, claim)
+        before = self._atomic(Op.AtomicCompareExchange, FAULT, zero, claim, zero)
+        first = edit.all(
+            [
+                edit.value(Op.IEqual, edit.bool, before, zero),
+                edit.value(Op.INotEqual, edit.bool, claim, zero),
+            ]
+        )
+        at = edit.select(first, number(FAULT), number(_IGNORED))
+        self._store(at, 1, [*edit.invocation(), *values])
+
+    def _pointer(self, at: int) -> int:
+        edit = self._edit
+        block = edit.value(Op.Bitcast, self._block, self._address)
+        return edit.value(Op.AccessChain, self._word, block, edit.number(0), at)
+
+    def _atomic(self, op: Op, word: int, *operands: int) -> int:
+        pointer = self._pointer(self._edit.number(word))
+        return self._edit.value(op, self._edit.uint, pointer, *self._relaxed, *operands)
+
+    def _store(self, at: int, skip: int, values: Sequence[int]) -> None:
+        edit = self._edit
+        for offset, value in enumerate(values, skip):
+            pointer = self._pointer(edit.value(Op.IAdd, edit.uint, at, edit.number(offset)))
+            edit.do(Op.Store, pointer, value, _ALIGNED, 4)

@@ -1,0 +1,144 @@
+"""The host's side of printf and of debug mode's range checks."""
+
+from __future__ import annotations
+
+import atexit
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from .._compiler import records
+from .._compiler.instrument import FAULT_PREFIX, Site
+from .._compiler.instrument import instrument as rewrite
+from .._compiler.reflection import reflect
+from .._compiler.shaders import Shader
+from .._compiler.sources import at_line
+from .._errors import Error
+from .._storage import host
+from .._storage.storage import new_buffer
+from .._vulkan.deferred import pending
+from .._vulkan.device import Device
+from .._vulkan.instance import debugging
+from .._vulkan.memory import Span
+
+_buffers: dict[Device, _Buffer] = {}
+
+
+class Reporter(NamedTuple):
+    spirv: bytes  # for the pipeline, with the interface that the shader had
+    buffer: _Buffer
+
+    def arm(self) -> Span:
+        """Return a span that the next dispatch writes. Hold the stream's lock over both."""
+        return self.buffer.arm()
+
+
+def instrument(device: Device, shader: Shader, name: str) -> Reporter | None:
+    """Return what to run in place of a shader, unless it has nothing to report."""
+    if not debugging() and not reflect(shader.spirv).prints:
+        return None
+    with device._runtime.stream.lock:
+        if device not in _buffers:
+            _buffers[device] = _Buffer(device)
+        return _buffers[device].reporter(shader, name)
+
+
+class _Caller:
+    """One thread's launches on one device since its last wait."""
+
+    def __init__(self, buffer: _Buffer) -> None:
+        self.buffer = buffer
+        self.fault: IndexError | None = None
+
+    def error(self) -> IndexError | None:
+        self.buffer.settle(self)
+        return self.fault
+
+
+class _Buffer:
+    """A device's report buffer. It holds one caller's records at a time, and is never freed."""
+
+    def __init__(self, device: Device) -> None:
+        self._stream = device._runtime.stream
+        self._storage = new_buffer(device, 4 * records.WORDS)
+        self._span = self._storage._span
+        self._sites: dict[int, tuple[Site, Shader, str]] = {}
+        self._reporters: dict[tuple[bytes, str, str, bool], Reporter | None] = {}
+        self._caller: _Caller | None = None
+        self._clear()
+        atexit.register(self._print_the_rest)
+
+    def reporter(self, shader: Shader, name: str) -> Reporter | None:
+        key = shader.spirv, repr(shader.texts), name, debugging()
+        if key not in self._reporters:
+            first, address = len(self._sites) + 1, self._span.address
+            spirv, sites = rewrite(shader.spirv, shader.texts, address, first, ranges=debugging())
+            self._sites |= {n: (site, shader, name) for n, site in enumerate(sites, first)}
+            self._reporters[key] = Reporter(spirv, self) if sites else None
+        return self._reporters[key]
+
+    def arm(self) -> Span:
+        caller = pending.checks.get(self)
+        if not isinstance(caller, _Caller):
+            caller = _Caller(self)
+        if caller is not self._caller:
+            self._collect()  # so that each thread gets its own faults
+        self._caller = pending.checks[self] = caller
+        return self._span
+
+    def settle(self, caller: _Caller) -> None:
+        self._stream.wait(self._span.written)  # the long wait needs no lock
+        with self._stream.lock:
+            if caller is self._caller:
+                self._collect()
+
+    def _print_the_rest(self) -> None:
+        """At exit, for a program that never waited."""
+        with suppress(Error):
+            if self._caller and (fault := self._caller.error()):
+                print(f"IndexError: {fault}", file=sys.stderr)
+
+    def _collect(self) -> None:
+        if (caller := self._caller) is None:
+            return
+        head = self._read(0, records.LOG)
+        log = self._read(records.LOG, head[records.USED]) if head[records.USED] else []
+        if any(head[: records.FAULT + 1]):
+            self._clear()
+        self._caller = None
+        if head[records.FAULT] and caller.fault is None:
+            caller.fault = self._fault(iter(head[records.FAULT :]))
+        if text := "".join(self._lines(iter(log), head[records.DROPPED])):
+            print(text, end="", flush=True)
+
+    def _read(self, start: int, count: int) -> list[int]:
+        words = np.empty(count, np.uint32)
+        # This is not a wait of the user's, so it must not raise what is due at the next one.
+        due, pending.checks = pending.checks, {}
+        try:
+            host.read(self._storage, 4 * start, words)
+        finally:
+            pending.checks = due
+        return list(words.tolist())
+
+    def _clear(self) -> None:
+        self._stream.fill(self._span, 0, 4 * records.LOG, 0)
+
+    def _lines(self, words: Iterator[int], dropped: int) -> Iterator[str]:
+        while number := next(words, 0):
+            yield self._sites[number][0].message.show(words)
+        if dropped:
+            yield (
+                f"vkt: {dropped:,} more printf lines were dropped, since the buffer of "
+                f"{4 * records.LOG_WORDS:,} bytes was full; print less between waits\n"
+            )
+
+    def _fault(self, words: Iterator[int]) -> IndexError:
+        site, shader, name = self._sites[next(words)]
+        invocation = next(words), next(words), next(words)
+        what = site.message.show(words).removeprefix(FAULT_PREFIX).rstrip()
+        message = f"kernel {name!r}, invocation {invocation}: {what}"
+        return IndexError(at_line(shader.texts, site.place, message))
