@@ -1,18 +1,6 @@
-// What every built-in shader starts with: extensions, parameters, and access to memory by address.
-// HAS_INT64, HAS_STORAGE_8BIT and HAS_STORAGE_16BIT are defined where the shader may use them.
+// What every built-in shader starts with: its parameters, its place in the grid, and access.glsl.
 
-#extension GL_EXT_buffer_reference : require
-#extension GL_EXT_buffer_reference_uvec2 : require
-#extension GL_EXT_control_flow_attributes : require
-#ifdef HAS_INT64
-#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
-#endif
-#ifdef HAS_STORAGE_8BIT
-#extension GL_EXT_shader_8bit_storage : require
-#endif
-#ifdef HAS_STORAGE_16BIT
-#extension GL_EXT_shader_16bit_storage : require
-#endif
+#include "access.glsl"
 
 // Unless told, a compiler may assume that there is no -0.0, infinity or NaN. 4461 is SPIR-V's
 // execution mode SignedZeroInfNanPreserve, and 4466 its capability.
@@ -26,11 +14,6 @@ spirv_execution_mode(capabilities = [4466], 4461, 64);
 
 layout(local_size_x_id = 0) in;
 layout(constant_id = 1) const int PARAM_COUNT = 1;
-
-// The includes that are read once for each operand add its name to theirs: load becomes load_a.
-#define PASTE(left, right) left##right
-#define JOIN(left, right) PASTE(left, right)
-#define NAMED(prefix) JOIN(prefix, T_NAME)
 
 // Parameters are 32-bit words. They are the push constants where they fit; else those hold the
 // address of a block in memory.
@@ -54,118 +37,6 @@ bool params_are_read = read_params();
 // `i` should be known once loops are unrolled, so that `params` stays in registers.
 uint param(int i) { return params[min(i, PARAM_COUNT - 1)]; }
 
-// Divide by the parameter at `i`, which is followed by its reciprocal, floor((2^32 - 1) / divisor).
-// The estimate is at most one short, for every 32-bit n.
-uint divide(uint n, int i, out uint remainder) {
-    uint divisor = param(i), quotient, unused;
-    umulExtended(n, param(i + 1), quotient, unused);
-    remainder = n - quotient * divisor;
-    bool short_by_one = remainder >= divisor;
-    remainder -= short_by_one ? divisor : 0u;
-    return quotient + uint(short_by_one);
-}
-
 // An axis may have only 65,535 groups, so a long grid is folded into two.
 uint group_number() { return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x; }
 uint invocation_number() { return group_number() * gl_WorkGroupSize.x + gl_LocalInvocationID.x; }
-
-// The address `bytes` after the one in the parameters `i` and `i + 1`.
-uvec2 address(int i, uint bytes) {
-    uint carry, low = uaddCarry(param(i), bytes, carry);
-    return uvec2(low, param(i + 1) + carry);
-}
-
-layout(buffer_reference, buffer_reference_align = 4) buffer Bytes4 { uint value; };
-#ifdef HAS_INT64
-// A CPU driver moves one component at a time, so wider components are faster.
-layout(buffer_reference, buffer_reference_align = 8) buffer Bytes8 { uint64_t value; };
-layout(buffer_reference, buffer_reference_align = 16) buffer Bytes16 { u64vec2 value; };
-uvec2 read8(uvec2 at) { return unpackUint2x32(Bytes8(at).value); }
-void write8(uvec2 at, uvec2 words) { Bytes8(at).value = packUint2x32(words); }
-uvec4 read16(uvec2 at) {
-    u64vec2 pair = Bytes16(at).value;
-    return uvec4(unpackUint2x32(pair.x), unpackUint2x32(pair.y));
-}
-void write16(uvec2 at, uvec4 words) {
-    Bytes16(at).value = u64vec2(packUint2x32(words.xy), packUint2x32(words.zw));
-}
-#else
-layout(buffer_reference, buffer_reference_align = 8) buffer Bytes8 { uvec2 value; };
-layout(buffer_reference, buffer_reference_align = 16) buffer Bytes16 { uvec4 value; };
-uvec2 read8(uvec2 at) { return Bytes8(at).value; }
-void write8(uvec2 at, uvec2 words) { Bytes8(at).value = words; }
-uvec4 read16(uvec2 at) { return Bytes16(at).value; }
-void write16(uvec2 at, uvec4 words) { Bytes16(at).value = words; }
-#endif
-
-// Each invocation of a workgroup of eight gets its 8 bytes of the `line`-th 64 from `at`, which all
-// share. lavapipe 26 makes plain loads of these, where an address for each would be a slow gather.
-#ifdef HAS_INT64
-#define SHARE_TYPE uint64_t
-#define SHARE_WORDS unpackUint2x32
-#else
-#define SHARE_TYPE uvec2
-#define SHARE_WORDS uvec2
-#endif
-layout(buffer_reference, buffer_reference_align = 8) readonly buffer Lines { SHARE_TYPE shares[]; };
-uvec2 read_line(uvec2 at, int line) {
-    SHARE_TYPE mine = Lines(at).shares[8 * line];
-    [[unroll]] for (int k = 1; k < 8; k++) {
-        SHARE_TYPE share = Lines(at).shares[8 * line + k];
-        mine = gl_LocalInvocationID.x == k ? share : mine;
-    }
-    return SHARE_WORDS(mine);
-}
-
-uint read4(uvec2 at) { return Bytes4(at).value; }
-void write4(uvec2 at, uint word) { Bytes4(at).value = word; }
-
-uint read_part(uvec2 at, int bits) {
-    return bitfieldExtract(read4(uvec2(at.x & ~3u, at.y)), int(at.x & 3u) * 8, bits);
-}
-
-// Other invocations may be writing the rest of the word.
-void write_part(uvec2 at, int bits, uint value) {
-    Bytes4 word = Bytes4(uvec2(at.x & ~3u, at.y));
-    int shift = int(at.x & 3u) * 8;
-    atomicAnd(word.value, bitfieldInsert(~0u, 0u, shift, bits));
-    atomicOr(word.value, value << shift);
-}
-
-#ifdef HAS_STORAGE_8BIT
-layout(buffer_reference, buffer_reference_align = 1) buffer Bytes1 { uint8_t value; };
-uint read1(uvec2 at) { return uint(Bytes1(at).value); }
-void write1(uvec2 at, uint value) { Bytes1(at).value = uint8_t(value); }
-#else
-uint read1(uvec2 at) { return read_part(at, 8); }
-void write1(uvec2 at, uint value) { write_part(at, 8, value); }
-#endif
-
-#ifdef HAS_STORAGE_16BIT
-layout(buffer_reference, buffer_reference_align = 2) buffer Bytes2 { uint16_t value; };
-uint read2(uvec2 at) { return uint(Bytes2(at).value); }
-void write2(uvec2 at, uint value) { Bytes2(at).value = uint16_t(value); }
-#else
-uint read2(uvec2 at) { return read_part(at, 16); }
-void write2(uvec2 at, uint value) { write_part(at, 16, value); }
-#endif
-
-// Where a position in a texture's row-major order is.
-struct Place {
-    ivec3 texel;
-    uint lane;
-};
-
-// The packing is the parameters from `i`: W, H and C, each with its reciprocal, then the packed
-// dimension's number among those. A flat (2-D) texture stacks the depth slices.
-Place locate(uint position, int i, bool flat_) {
-    uvec3 whc;
-    uint n = divide(divide(divide(position, i, whc.x), i + 2, whc.y), i + 4, whc.z);
-    uvec3 lanes = 3u * uvec3(equal(uvec3(param(i + 6)), uvec3(0, 1, 2)));
-    uvec3 extents = (uvec3(param(i), param(i + 2), param(i + 4)) + lanes) >> (lanes & 2u);
-    uvec3 texel = whc >> (lanes & 2u);
-    texel.z += n * extents.z;
-    if (flat_) texel = uvec3(texel.x, texel.z * extents.y + texel.y, 0);
-    lanes &= whc;
-    return Place(ivec3(texel), lanes.x | lanes.y | lanes.z);
-}

@@ -6,7 +6,7 @@
 //   T_PARAM   its first parameter: a buffer's address, a texture's packing, a scalar's bits
 //   T_WRITTEN 1 if the shader stores to it
 //   T_KIND    BUFFER, TEXTURE_2D, TEXTURE_3D, SCALAR or COUNTER;
-//             a texture also has T_BINDING and T_FORMAT
+//             a texture also has T_BINDING, counted from FIRST_BINDING, and T_FORMAT
 //
 // Elements are named by position (see Geometry). It gives:
 //
@@ -18,6 +18,10 @@
 //   lead_(position, count)    how far a position is past the start of its chunk
 //
 // A texture's store_ rewrites the texel, so no two invocations of a dispatch may store to one texel.
+
+#ifndef FIRST_BINDING
+#define FIRST_BINDING 0
+#endif
 
 #define BUFFER 0
 #define TEXTURE_2D 1
@@ -81,9 +85,9 @@ uvec4 NAMED(load_chunk_)(uint position, int count) {
 #endif
 
 #if T_WRITTEN
-layout(binding = T_BINDING, T_FORMAT) uniform T_IMAGE NAMED(image_);
+layout(binding = FIRST_BINDING + T_BINDING, T_FORMAT) uniform T_IMAGE NAMED(image_);
 #else
-layout(binding = T_BINDING, T_FORMAT) uniform readonly T_IMAGE NAMED(image_);
+layout(binding = FIRST_BINDING + T_BINDING, T_FORMAT) uniform readonly T_IMAGE NAMED(image_);
 #endif
 
 Place NAMED(locate_)(uint position) { return locate(position, T_PARAM, T_KIND == TEXTURE_2D); }

@@ -188,6 +188,8 @@ from ._measure.profiling import profile
 from ._measure.sources import glsl
 from ._storage.storage import vTensorStorage
 from ._tensor.tensor import vTensor
+from ._user.kernel import Kernel
+from ._user.sampled import Sampled
 from ._vulkan.device import Device, device, devices, synchronize
 from ._vulkan.target import Target
 
@@ -211,10 +213,12 @@ __all__ = [
     "Device",
     "DeviceLostError",
     "Error",
+    "Kernel",
     "LimitError",
     "MemoryLayout",
     "NoDeviceError",
     "OutOfMemoryError",
+    "Sampled",
     "StorageType",
     "Target",
     "UnsupportedError",

@@ -1,0 +1,59 @@
+"""One version of a user's shader, compiled."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from .._compiler.reflection import reflect
+from .._compiler.shaders import Shader, load
+from .._vulkan.device import Device
+from .._vulkan.runtime import Runtime
+from .only_read import only_read
+from .reports import Reporter, instrument
+from .tensor_ports import INCLUDE
+
+_MOST_VARIANTS = 64
+
+T = TypeVar("T")
+
+
+def remember(cache: dict[Hashable, T], key: Hashable, value: T, most: int) -> T:
+    """Add to a cache, from which the oldest entry goes once it is full."""
+    if len(cache) >= most:
+        cache.pop(next(iter(cache.copy())), None)  # another thread may be doing the same
+    cache[key] = value
+    return value
+
+
+class Build:
+    def __init__(
+        self, name: str, origin: str | Path | bytes, defines: Mapping[str, object] | None
+    ) -> None:
+        self.name, self._origin, self._defines = name, origin, defines
+        self.shader = load(origin, defines=defines)
+        self.reflection = reflect(self.shader.spirv)
+        self.only_read = only_read(self.shader.spirv)
+        self._uncounted = self.shader.compiled  # until there is a device to count it on
+        self._variants: dict[Hashable, Shader] = {"": self.shader}
+        self._reporters: dict[Hashable, Reporter | None] = {}
+
+    def variant(self, runtime: Runtime, operands: str) -> Shader:
+        """Return the shader with this GLSL for the tensors of vkt.glsl, if it has any."""
+        runtime.shaders_compiled += self._uncounted
+        self._uncounted = False
+        shader = self._variants.get(operands) if operands else self.shader
+        if shader is None:
+            shader = load(self._origin, defines=self._defines, includes={INCLUDE: operands})
+            runtime.shaders_compiled += shader.compiled
+            remember(self._variants, operands, shader, _MOST_VARIANTS)
+        return shader
+
+    def reporter(self, device: Device, shader: Shader) -> Reporter | None:
+        key = device, shader.spirv
+        try:
+            return self._reporters[key]
+        except KeyError:
+            reporter = instrument(device, shader, self.name)
+            return remember(self._reporters, key, reporter, _MOST_VARIANTS)

@@ -1,0 +1,229 @@
+"""Packs host values to a shader's declared types: push, uniform and specialization constants."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator, Mapping, Sequence
+from operator import index
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._compiler.declarations import SpecConstant
+from .._compiler.types import Array, Matrix, Scalar, Struct, Type, Vector
+from .._dtypes import DType, uint64
+
+_CODES = {"b": "I", "i": "bhiq", "u": "BHIQ", "f": " efd"}  # by the log2 of the item size
+
+
+class _OutOfRange(OverflowError, ValueError):
+    """A number that its declared type cannot hold."""
+
+
+class _Leaf(NamedTuple):
+    path: str
+    offset: int
+    dtype: DType
+
+
+class Packer:
+    """Packs the members of one block. `what` names a member in messages: "push constant"."""
+
+    def __init__(self, block: Struct, what: str) -> None:
+        self._block, self._what = block, what
+        self._leaves = list(_leaves(block, 0, ""))
+        self.size = block.size + -block.size % 4
+        self._order = sorted(range(len(self._leaves)), key=lambda i: self._leaves[i].offset)
+        codes, end = "<", 0
+        for _, offset, dtype in (self._leaves[i] for i in self._order):
+            codes += f"{offset - end}x{_code(dtype)}"
+            end = offset + dtype.itemsize
+        self._pack = struct.Struct(f"{codes}{self.size - end}x").pack
+        self._in_order = self._order == sorted(self._order)
+        self._names = [leaf.path for leaf in self._leaves]
+        self._flat = all(isinstance(member.type, Scalar) for member in block.members)
+
+    def pack(self, values: Any) -> bytes:
+        if self._in_order:
+            try:  # plain numbers of the right kinds, which is nearly every call
+                if type(values) is list or type(values) is tuple:
+                    return self._pack(*values)
+                if self._flat and type(values) is dict and len(values) == len(self._names):
+                    return self._pack(*[values[name] for name in self._names])
+            except (struct.error, OverflowError, KeyError, TypeError):
+                pass
+        numbers = [
+            _number(value, leaf.dtype, f"{self._what} '{leaf.path}'")
+            for leaf, value in zip(self._leaves, self._leaf_values(values), strict=True)
+        ]
+        return self._pack(*[numbers[i] for i in self._order])
+
+    def _leaf_values(self, values: Any) -> list[Any]:
+        values = {} if values is None else _plain(values)
+        if not isinstance(values, (Mapping, list)):
+            values = [values]
+        if isinstance(values, list) and not any(
+            isinstance(_plain(v), (Mapping, list)) for v in values
+        ):
+            if len(values) == len(self._leaves):
+                return values
+            # The block's words with its padding, which is how Kompute takes them.
+            if 4 * len(values) == self.size and all(x.dtype.itemsize == 4 for x in self._leaves):
+                return [values[leaf.offset // 4] for leaf in self._leaves]
+        return list(self._flatten(self._block, values, ""))
+
+    def _flatten(self, type_: Type, value: Any, path: str) -> Iterator[Any]:
+        """Yield a value's numbers in the order of `_leaves`."""
+        value, parts = _plain(value), _parts(type_, 0, path)
+        if parts is None:
+            yield value
+            return
+        if isinstance(type_, Struct) and isinstance(value, Mapping):
+            value = self._by_name(type_, value, [part[2] for part in parts], path)
+        elif isinstance(type_, Matrix) and isinstance(value, list):
+            value = self._columns(type_, value, path)
+        if not isinstance(value, list) or len(value) != len(parts):
+            given = len(value) if isinstance(value, list) else repr(value)
+            if not path:
+                raise TypeError(f"got {given} values, but {self._listing()}")
+            raise TypeError(
+                f"{self._what} '{path}' is a {type_}: give {len(parts)} values, not {given}"
+            )
+        for (part, _, part_path), item in zip(parts, value, strict=True):
+            yield from self._flatten(part, item, part_path)
+
+    def _by_name(
+        self, type_: Struct, given: Mapping[Any, Any], paths: list[str], path: str
+    ) -> list[Any]:
+        places = {member.name: i for i, member in enumerate(type_.members)}
+        found: dict[int, Any] = {}
+        for key, value in given.items():
+            place = places.get(key, key)
+            if place not in range(len(paths)):
+                known = f"'{path}' has {', '.join(places)}" if path else self._listing()
+                raise TypeError(f"there is no {self._what} {key!r}; {known}")
+            if place in found:
+                raise TypeError(f"{self._what} '{paths[place]}' is given twice")
+            found[place] = value
+        if missing := [f"'{name}'" for i, name in enumerate(paths) if i not in found]:
+            raise TypeError(f"missing {self._what} {', '.join(missing)}")
+        return [found[i] for i in range(len(paths))]
+
+    def _columns(self, type_: Matrix, value: list[Any], path: str) -> list[Any]:
+        """Read rows, as NumPy writes a matrix, or flat numbers, as GLSL's constructor does."""
+        rows, height = [_plain(row) for row in value], type_.column.count
+        if len(rows) == height * type_.columns:
+            return [rows[at : at + height] for at in range(0, len(rows), height)]
+        if len(rows) != height or any(
+            not isinstance(r, list) or len(r) != type_.columns for r in rows
+        ):
+            raise TypeError(
+                f"{self._what} '{path}' is a {type_}: give {height} rows of {type_.columns} values"
+            )
+        return [list(column) for column in zip(*rows, strict=True)]
+
+    def _listing(self) -> str:
+        members = ", ".join(f"{m.type} {m.name}".strip() for m in self._block.members)
+        return (
+            f"the {self._what}s are: {members}" if members else f"the shader has no {self._what}s"
+        )
+
+
+def pack_spec(declared: Sequence[SpecConstant], given: Any) -> tuple[tuple[int, bytes], ...]:
+    """Return the id and the bytes of each specialization constant that is given, by id."""
+    given = _plain(given)
+    if not isinstance(given, Mapping):
+        given = _by_id(declared, given if isinstance(given, list) else [given])
+    packed: dict[int, bytes] = {}
+    for key, value in given.items():
+        for constant in declared:
+            if key == constant.id or (key and key == constant.name):
+                break
+        else:
+            raise TypeError(f"there is no specialization constant {key!r}; {_list_spec(declared)}")
+        dtype = constant.type.dtype
+        what = f"specialization constant {constant.name or constant.id!r}"
+        if constant.id in packed:
+            raise TypeError(f"{what} is given twice")
+        packed[constant.id] = struct.pack(f"<{_code(dtype)}", _number(value, dtype, what))
+    return tuple(sorted(packed.items()))
+
+
+def unpack_spec(declared: Sequence[SpecConstant], packed: Mapping[int, bytes]) -> dict[int, Any]:
+    """Return the values that the shader will see."""
+    dtypes = {constant.id: constant.type.dtype for constant in declared}
+    return {id_: np.frombuffer(bits, dtypes[id_])[0].item() for id_, bits in packed.items()}
+
+
+def _by_id(declared: Sequence[SpecConstant], values: list[Any]) -> dict[int, Any]:
+    ids = [constant.id for constant in declared]
+    if len(values) <= len(ids):
+        return dict(zip(ids, values, strict=False))
+    if ids and len(values) == ids[-1] + 1:  # a value for each id, used or not, as Kompute has
+        return {id_: values[id_] for id_ in ids}
+    raise TypeError(f"got {len(values)} specialization constants, but {_list_spec(declared)}")
+
+
+def _list_spec(declared: Sequence[SpecConstant]) -> str:
+    known = ", ".join(f"{c.name} (id {c.id})" if c.name else f"id {c.id}" for c in declared)
+    return f"the shader has {known or 'none'}"
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.tolist()
+    return list(value) if isinstance(value, (tuple, range)) else value
+
+
+def _code(dtype: DType) -> str:
+    return _CODES[dtype.kind][dtype.itemsize.bit_length() - 1]
+
+
+def _number(value: Any, dtype: DType, what: str) -> int | float:
+    """Return `value` as the kind of number that `dtype` holds. Only a float is ever rounded."""
+    try:
+        if isinstance(value, (str, bytes, complex, np.complexfloating)):
+            raise TypeError
+        number = index(value) if isinstance(value, (int, np.integer)) else float(value)
+    except (TypeError, ValueError):
+        raise TypeError(f"{what} takes a real number, not {value!r}") from None
+    if dtype.kind != "f" and isinstance(number, float):
+        if not number.is_integer():
+            raise TypeError(f"{what} has type {Scalar(dtype)}, which cannot hold {value!r}")
+        number = int(number)
+    try:
+        struct.pack(f"<{_code(dtype)}", number)
+        if dtype.kind != "b" or number in (0, 1):
+            return number
+    except (struct.error, OverflowError):
+        pass
+    raise _OutOfRange(f"{what} has type {Scalar(dtype)}, for which {value!r} is out of range")
+
+
+def _parts(type_: Type, at: int, path: str) -> list[tuple[Type, int, str]] | None:
+    """Return the types, offsets and paths of what a type is made of; None for a number."""
+    if isinstance(type_, Struct):
+        prefix = f"{path}." if path else ""
+        members = enumerate(type_.members)
+        return [(m.type, at + m.offset, f"{prefix}{m.name or i}") for i, m in members]
+    part: Type
+    if isinstance(type_, Vector):
+        part, count, step = type_.scalar, type_.count, type_.scalar.size
+    elif isinstance(type_, Array):
+        part, count, step = type_.element, type_.length or 0, type_.stride
+    elif isinstance(type_, Matrix):
+        column, count, step = type_.column, type_.columns, type_.stride
+        part = column
+        if type_.row_major:
+            part, step = Array(column.scalar, column.count, step), column.scalar.size
+    else:
+        return None
+    return [(part, at + i * step, f"{path}[{i}]") for i in range(count)]
+
+
+def _leaves(type_: Type, at: int, path: str) -> Iterator[_Leaf]:
+    parts = _parts(type_, at, path)
+    if parts is None:  # a buffer reference is an address
+        yield _Leaf(path, at, type_.dtype if isinstance(type_, Scalar) else uint64)
+    for part in parts or ():
+        yield from _leaves(*part)

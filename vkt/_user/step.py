@@ -1,0 +1,109 @@
+"""The step that runs a user's shader. It names operands by slot, and holds no tensor."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .._vulkan.api import number_of
+from .._vulkan.memory import Span
+from .._vulkan.programs import Program
+from .._vulkan.runtime import Runtime
+from .tensor_ports import TensorTable
+
+if TYPE_CHECKING:
+    from .reports import Reporter
+
+BUFFER, IMAGE, VALUES, SAMPLER = range(4)
+_GENERAL = 1  # VkImageLayout
+
+
+class Use(NamedTuple):
+    """How one operand becomes a descriptor."""
+
+    slot: int
+    how: int
+    written: bool = False
+    detail: Any = None  # a buffer's range; an image's sampler, format and usage; a sampler
+
+
+class Run:
+    """Its operands are a call's arguments, then its push constants; host values are `Scalar`s.
+
+    Operands that replace the planned ones have their geometries and dtypes. A buffer's offset may
+    differ by a multiple of 256.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        uses: Sequence[Use],
+        tensors: TensorTable | None,
+        reporter: Reporter | None,
+        groups: tuple[int, int, int],
+        work: int,
+    ) -> None:
+        self.pipeline = program.pipeline
+        written = [use.slot for use in uses if use.written]
+        written += [slot for slot, is_written, _ in (tensors.uses if tensors else ()) if is_written]
+        self.written = tuple(sorted(written))
+        self._program, self._tensors, self._reporter = program, tensors, reporter
+        self._uses: list[tuple[Any, ...]] = [tuple(use) for use in uses]  # quicker to unpack
+        self._groups, self._work = groups, work
+
+    def record(self, runtime: Runtime, operands: Sequence[Any]) -> None:
+        words: list[int] = []
+        writes: list[Span] = []
+        reads: list[Span] = []
+        for slot, how, written, detail in self._uses:
+            operand = operands[slot]
+            if how == BUFFER:
+                span = operand.storage._span
+                at = span.offset + operand.geometry.offset * operand.dtype.itemsize
+                words += span.block.buffer_number, at, detail
+            elif how == IMAGE:
+                image = operand.storage._image
+                span = image.span
+                words += detail[0], runtime.images.view(image, detail[1], detail[2]), _GENERAL
+            elif how == VALUES:
+                span = _uniform(runtime, operand.bits, words)
+            else:
+                words += detail, 0, 0
+                continue
+            (writes if written else reads).append(span)
+        if self._tensors is not None:
+            _describe_tensors(runtime, self._tensors, operands, words, writes, reads)
+        if self._reporter is not None:
+            writes.append(self._reporter.arm())
+        self._program.run(words, operands[-1].bits, self._groups, writes, reads, self._work)
+
+
+def _uniform(runtime: Runtime, data: bytes, words: list[int]) -> Span:
+    """Put bytes where the device can read them, and add their descriptor."""
+    size = len(data) + -len(data) % 16
+    chunk, at = runtime.uploads.reserve(size, runtime.limits.uniform_buffer_alignment)
+    chunk.block.mapped[at : at + len(data)] = data
+    runtime.uploads.flush(chunk, at, size)
+    words += chunk.block.buffer_number, at, size
+    return chunk
+
+
+def _describe_tensors(
+    runtime: Runtime,
+    table: TensorTable,
+    operands: Sequence[Any],
+    words: list[int],
+    writes: list[Span],
+    reads: list[Span],
+) -> None:
+    addresses: list[int] = []
+    images: list[int] = []
+    for slot, written, shift in table.uses:
+        storage, geometry, dtype = operands[slot]
+        (writes if written else reads).append(storage._span)
+        if storage._image is None:
+            addresses.append(storage._span.address + (geometry.offset + shift) * dtype.itemsize)
+        else:
+            images += 0, number_of(storage._image.view), _GENERAL
+    reads.append(_uniform(runtime, table.pack_addresses(*addresses) + table.words, words))
+    words += images
