@@ -156,7 +156,7 @@ def test_old_stripped_and_big_endian_modules_say_the_same(rich, old):
     assert reflect(old).bindings == shader.bindings  # through BufferBlock
     swapped = np.frombuffer(rich, "<u4").astype(">u4").tobytes()
     assert reflect(swapped) == shader
-    assert load(swapped).spirv == rich
+    assert load(swapped).spirv == load(rich).spirv
     stripped = reflect(optimized(rich, "--strip-debug"))
     assert [(b.kind, b.readonly, b.used, b.type.size, b.names) for b in stripped.bindings] == [
         (b.kind, b.readonly, b.used, b.type.size, ()) for b in shader.bindings
@@ -215,9 +215,15 @@ def test_spirv_val_sees_foreign_spirv_once(old, tmp_path, monkeypatch):
     shader_capability, opencl_capability = (np.uint32([0x20011, n]).tobytes() for n in (1, 6))
     with pytest.raises(vkt.CompileError, match="spirv-val rejects"):
         load(old.replace(shader_capability, opencl_capability, 1))
-    load(old)
+    first = load(old)
     monkeypatch.delattr("vkt._compiler.glslang.run")
-    assert load(old).spirv == old
+    assert load(old) == first
+
+
+def test_a_language_newer_than_spirv_val_is_no_obstacle(old):
+    glsl, newer = (np.uint32([0x30003, n, 450]).tobytes() for n in (2, 99))
+    assert glsl in old
+    assert load(old.replace(glsl, newer)) == load(old)
 
 
 @pytest.mark.parametrize("ranges", [False, True])

@@ -72,7 +72,7 @@ class Declarations:
         self.constants: dict[int, tuple[Type, Value]] = {}
         self.spec: dict[int, SpecConstant] = {}  # by the result's id
         self.variables: dict[int, Variable] = {}
-        self.pointers: dict[int, Variable] = {}
+        self.pointers = {args[0]: Variable(args[1], args[2]) for args in module.all(Op.TypePointer)}
         self.inner: dict[int, tuple[int, ...]] = {}  # the ids of a type's members or element
         self.lengths: dict[int, int] = {}  # the id of each array's length
         self.literals = {args[1] for args in module.all(Op.Constant)}
@@ -87,10 +87,10 @@ class Declarations:
                 self._weigh(op, args)
                 self.types[args[0]] = self._type(op, args[0], args[1:])
             elif Op.ConstantTrue <= op <= Op.SpecConstantOp or op == Op.Undef:
-                type_ = self._known(args[0])
+                type_ = self.known(args[0])
                 self.constants[args[1]] = type_, self._constant(op, type_, args[1], args[2:])
 
-    def _known(self, id_: int) -> Type:
+    def known(self, id_: int) -> Type:
         """An extension can have types of its own, such as cooperative matrices."""
         return self.types.get(id_, Opaque("unknown"))
 
@@ -131,7 +131,7 @@ class Declarations:
             column = expect(self.types[args[0]], Vector)
             return Matrix(column, args[1], alignment(column), row_major=False)
         if op in (Op.TypeArray, Op.TypeRuntimeArray):
-            return self._array(id_, self._known(args[0]), args[1] if op == Op.TypeArray else None)
+            return self._array(id_, self.known(args[0]), args[1] if op == Op.TypeArray else None)
         if op == Op.TypeStruct:
             return self._struct(id_, args)
         if op == Op.TypeImage:
@@ -146,17 +146,11 @@ class Declarations:
             )
         if op == Op.TypeSampledImage:
             return replace(expect(self.types[args[0]], Image), stem="sampler")
-        if op == Op.TypePointer:
-            self.pointers[id_] = Variable(args[0], args[1])
         if op in (Op.TypePointer, Op.TypeForwardPointer):
             if args[0] != StorageClass.PhysicalStorageBuffer:
                 return Opaque("pointer")
-            return Reference(self._module.name(args[1]) if args[1:] else self._pointee_name(id_))
+            return Reference(self._module.name(self.pointers[id_].type))
         return Opaque(_OPAQUE.get(op, "unknown"))
-
-    def _pointee_name(self, id_: int) -> str:
-        pointers = self._module.all(Op.TypePointer)
-        return next((self._module.name(args[2]) for args in pointers if args[0] == id_), "")
 
     def _array(self, id_: int, element: Type, length_id: int | None) -> Array:
         length = None
@@ -171,7 +165,7 @@ class Declarations:
         members, end = [], 0
         for number, type_id in enumerate(types):
             decorations = self._module.decorations(id_, number)
-            type_ = _with_matrix_layout(self._known(type_id), decorations)
+            type_ = _with_matrix_layout(self.known(type_id), decorations)
             offset = decorations.get(Decoration.Offset, aligned(end, type_))
             members.append(Member(self._module.name(id_, number), type_, offset))
             end = offset + type_.size

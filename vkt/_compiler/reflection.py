@@ -98,7 +98,7 @@ def _reflect(spirv: bytes, spec: tuple[tuple[int, Number], ...], entry: str | No
             elif storage == StorageClass.PushConstant and (push is None or id_ in used):
                 push = expect(declared.types[type_id], Struct)
             elif storage == StorageClass.Workgroup and id_ in used:
-                shared = aligned(shared, declared.types[type_id]) + declared.types[type_id].size
+                shared = aligned(shared, declared.known(type_id)) + declared.known(type_id).size
         (x, x_id), (y, y_id), (z, z_id) = _local_size(module, declared, function)
         # `local_size_x_id` and a named constant may share an id.
         constants = sorted(declared.spec.values(), key=lambda one: (one.id, bool(one.name)))
@@ -174,7 +174,7 @@ def _local_size(module: Module, declared: Declarations, entry: int) -> list[tupl
 
 def binding_of(module: Module, declared: Declarations, id_: int, *, used: bool = True) -> Binding:
     storage, type_id = declared.variables[id_]
-    type_, count = declared.types[type_id], cast("int | None", 1)
+    type_, count = declared.known(type_id), cast("int | None", 1)
     while isinstance(type_, Array):
         count = count and type_.length and count * type_.length
         type_, type_id = type_.element, declared.inner[type_id][0]
@@ -196,7 +196,7 @@ def binding_of(module: Module, declared: Declarations, id_: int, *, used: bool =
             kind = f"{'storage' if type_.stem == 'image' else 'uniform'} texel buffer"
     else:
         type_ = expect(type_, Opaque)
-        kind = _OPAQUE_KINDS[type_.name]
+        kind = _OPAQUE_KINDS.get(type_.name, "unknown resource")
     return Binding(
         set=own.get(Decoration.DescriptorSet, 0),
         binding=own.get(Decoration.Binding, 0),

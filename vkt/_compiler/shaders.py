@@ -105,11 +105,11 @@ def _from_spirv(data: bytes, defines: Mapping[str, object] | None) -> Shader:
     module = Module(data)
     if defines:
         raise ValueError("SPIR-V is compiled already, so it takes no defines")
-    spirv = module.with_code(module.code)
+    with reading():
+        spirv = without_notes(module, keep=printf.INSTRUCTION_SET)
     _check(spirv, {})
     _validate(spirv, module.version)
-    with reading():
-        return Shader(without_notes(module, keep=printf.INSTRUCTION_SET))
+    return Shader(spirv)
 
 
 def _validate(spirv: bytes, version: tuple[int, int]) -> None:
@@ -126,7 +126,11 @@ def _validate(spirv: bytes, version: tuple[int, int]) -> None:
 
 
 def without_notes(module: Module, keep: str = "") -> bytes:
-    """Drop the non-semantic instructions, which Vulkan 1.2 takes only with an extension."""
+    """Drop what has no effect, and may be refused.
+
+    Vulkan 1.2 takes non-semantic instructions only with an extension, and an older spirv-val
+    rejects the name of a newer language, such as Slang.
+    """
     notes = {id_ for id_, name in module.imports.items() if name.startswith("NonSemantic.")}
     sets = {id_ for id_ in notes if module.imports[id_] != keep}
     gone = sets | {args[1] for args in module.all(Op.ExtInst) if args[2] in sets}
@@ -136,6 +140,8 @@ def without_notes(module: Module, keep: str = "") -> bytes:
             return text_of(args) != "SPV_KHR_non_semantic_info" or sets != notes
         if op in (Op.ExtInstImport, Op.Name, Op.Decorate):
             return args[0] not in gone
+        if op in (Op.Source, Op.SourceContinued):
+            return False
         return op != Op.ExtInst or args[1] not in gone
 
     return module.with_code([instruction for instruction in module.code if stays(*instruction)])

@@ -124,7 +124,7 @@ def reading() -> Iterator[None]:
     """Make a CompileError of an operand or an id that is missing, or is of the wrong kind."""
     try:
         yield
-    except (LookupError, ValueError) as error:
+    except (LookupError, ValueError, struct.error) as error:
         if isinstance(error, KeyError):
             cause = f"the number {error} stands for nothing that can be used there"
         elif isinstance(error, IndexError) or "values to unpack" in str(error):
