@@ -19,9 +19,8 @@ def poison_buffer(stream: Stream, span: Span) -> None:
     size, host = min(span.size, _MOST_BYTES) & -4, span.block.host
     if host is not None and stream.finished(span.used):
         np.ndarray(size, np.uint8, host, span.offset).fill(255)
-        return
-    with stream.aside(span) as commands:
-        vk.vkCmdFillBuffer(commands, span.block.buffer, span.offset, size, 2**32 - 1)
+    else:
+        stream.fill_aside(span, size, 2**32 - 1)
 
 
 def poison_image(stream: Stream, image: Image, bits: int, number: str) -> None:

@@ -173,6 +173,10 @@ class Stream:
         span.used = max(span.used, self.epoch - 1)
         span.written = max(span.written, self.epoch - 1)
 
+    def fill_aside(self, target: Span, size: int, word: int) -> None:
+        with self.aside(target) as commands:
+            vk.vkCmdFillBuffer(commands, target.block.buffer, target.offset, size, word)
+
     def _begin(self) -> None:
         if len(self._in_flight) >= _MOST_BATCHES:
             self.wait(self._in_flight[0].epoch)
