@@ -2,9 +2,9 @@
 #if !T_WRITTEN
 
 // Elements in one access: 1 is a plain load, and 0 says that one element fills the vector.
-layout(constant_id = FIRST_INPUT_CONSTANT + 2 * (T_NUMBER - OUTPUTS)) const int NAMED(CHUNK_) = 1;
+layout(constant_id = OPERAND_CONSTANT(T_NUMBER)) const int NAMED(CHUNK_) = 1;
 // It changes along the reduced axes. Otherwise it is loaded once.
-layout(constant_id = FIRST_INPUT_CONSTANT + 2 * (T_NUMBER - OUTPUTS) + 1) const bool NAMED(MOVES_) = true;
+layout(constant_id = OPERAND_CONSTANT(T_NUMBER) + 1) const bool NAMED(MOVES_) = true;
 
 T_BITS NAMED(vector_)[VECTOR];
 

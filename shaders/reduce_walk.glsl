@@ -10,7 +10,7 @@ layout(constant_id = 5) const int COLUMNS = 1;
 layout(constant_id = 6) const int DEPTH = 1;
 // Several invocations work on each output.
 layout(constant_id = 7) const bool TEAMS = false;
-#define FIRST_INPUT_CONSTANT 8
+#define OPERAND_CONSTANT(number) 8 + 2 * (number - OUTPUTS)
 
 // A job is one part of the reduced loop, for one vector of outputs. It has a team of invocations,
 // whose numbers differ only in the bits from team_shift() up to team_shift() + team_bits().

@@ -2,9 +2,9 @@
 // tensor.glsl, with T_NUMBER as the operand's place in the walk.
 
 // Elements in one access; 1 is a plain load or store.
-layout(constant_id = FIRST_OPERAND_CONSTANT + 2 * T_NUMBER) const int NAMED(CHUNK_) = 1;
+layout(constant_id = OPERAND_CONSTANT(T_NUMBER)) const int NAMED(CHUNK_) = 1;
 // Bit 0: neighbours in memory lie along y. Bits 1 and 2: it is broadcast along x, along y.
-layout(constant_id = FIRST_OPERAND_CONSTANT + 2 * T_NUMBER + 1) const int NAMED(SHAPE_) = 0;
+layout(constant_id = OPERAND_CONSTANT(T_NUMBER) + 1) const int NAMED(SHAPE_) = 0;
 
 T_BITS NAMED(tile_)[TILE];
 
@@ -26,6 +26,8 @@ uint NAMED(position_)(uint corner, int i) {
 }
 
 #if T_WRITTEN
+T_BITS NAMED(result_);  // of the latest COMPUTE
+
 void NAMED(store_tile_)(uint corner) {
     [[unroll]] for (int i = 0; i < TILE; i += NAMED(CHUNK_)) {
         uint position = NAMED(position_)(corner, i);

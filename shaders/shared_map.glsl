@@ -1,5 +1,5 @@
-// out = compute(inputs), with a tile for each workgroup. Transposed inputs turn in shared memory, so
-// that neighbouring invocations both read and write neighbouring addresses, as a GPU wants.
+// outputs = compute(inputs), with a tile for each workgroup. Transposed inputs turn in shared memory,
+// so that neighbouring invocations both read and write neighbouring addresses, as a GPU wants.
 
 #define LOAD_SHARED(name, k) load_shared_##name(corners[k], corner);
 #define FROM_SHARED(name, k) from_shared_##name(corners[k], cell)
@@ -15,7 +15,8 @@ void map_by_group() {
     for (int i = int(gl_LocalInvocationID.x); i < GROUP_TILE; i += int(gl_WorkGroupSize.x)) {
         ivec2 cell = ivec2(i % TILE_X, i / TILE_X);
         if (inside(corner + cell)) {
-            store_out(step_to(0, corners[0], cell), compute(ARGUMENTS(FROM_SHARED)));
+            COMPUTE(FROM_SHARED);
+            EACH_OUTPUT(TO_MEMORY)
         }
     }
 }

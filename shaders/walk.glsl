@@ -1,5 +1,5 @@
 // The loop of an element-wise shader, cut into tiles of TILE_X by TILE_Y elements along its first
-// two axes. OPERANDS is their count, with the output first; FIRST_PARAM follows their parameters.
+// two axes. OPERANDS is their count, with the outputs first; FIRST_PARAM follows their parameters.
 
 layout(constant_id = 2) const int RANK = 1;
 layout(constant_id = 3) const int TILE_X = 1;
@@ -16,7 +16,7 @@ layout(constant_id = 9) const bool ONE_LANE = false;
 // A workgroup has each tile (shared_map.glsl or line_map.glsl), not an invocation. Both ways are in
 // one shader, so that a new shape needs no run of the compiler.
 layout(constant_id = 10) const bool BY_GROUP = false;
-#define FIRST_OPERAND_CONSTANT 11
+#define OPERAND_CONSTANT(number) 11 + 2 * (number)
 
 const int TILE = BY_GROUP ? 1 : TILE_X * TILE_Y;
 const int GROUP_TILE = BY_GROUP ? TILE_X * TILE_Y : 0;

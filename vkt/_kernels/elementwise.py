@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .._dtypes import DOUBLES, DType, bool_, float64, int8, int64, part_of, uint64
+from .._layout.overlap import QUICK
 from .._promotion import Weak, inexact, result_type
 from .._vulkan.runtime import Runtime
 from . import ops
 from .casts import cast
-from .copy import unaliased
+from .copy import contiguous, copy, shares_bytes, unaliased
 from .interface import bits_type
-from .mapping import MEDIUM, Formula, loop_over, plan_map
-from .operand import COUNT, Form, Input, Operand
+from .mapping import MEDIUM, Formula, check_writable, loop_over, plan_map, writes_alongside
+from .operand import COUNT, Form, Input, Operand, scratch
 from .ops import Op
 from .plan import Plan, launch, planned
+from .tables import without_empty
 from .values import decode, encode, family, value_type
 
+_TEXTURES_ANYWHERE = 4  # in one dispatch, on any device
 _INFINITIES = {"float16": "0x7c00u", "bfloat16": "0x7f80u", "float32": "0x7f800000u"}
 
 
@@ -100,13 +103,53 @@ def _by_order(op: Op, signature: Signature) -> str:
 
 
 def plan_formula(runtime: Runtime, formula: Formula, *forms: Form) -> Plan:
-    loop = loop_over(forms)
+    """Plan one dispatch, for outputs that `staged_operands` leaves where they are."""
+    loop = loop_over(forms, formula.outputs, formula.tables)
     return () if loop is None else plan_map(runtime, formula, forms, loop)
 
 
+def staged_operands(runtime: Runtime, formula: Formula, *forms: Form) -> list[int]:
+    """Return the numbers of the textures that a dispatch cannot take, and buffers stand in for."""
+    textures = [k for k, (geometry, _) in enumerate(forms) if geometry and geometry.packing]
+    bound = [k for k in textures if k >= formula.outputs or writes_alongside(formula, k, forms)]
+    return [k for k in textures if k not in bound[: runtime.limits.max_storage_images]]
+
+
 def evaluate(formula: Formula, out: Operand, *inputs: Input) -> None:
-    """Write `formula(inputs)` to `out`. The inputs broadcast to it, and may overlap it."""
+    """Write `formula(inputs)` to `out`. The inputs broadcast to it, and may overlap it.
+
+    A formula's further outputs come before its inputs. No two outputs may share an element.
+    """
     runtime = out.storage._runtime
+    if formula.outputs > 1 or formula.tables or len(inputs) >= _TEXTURES_ANYWHERE:
+        _evaluate_many(runtime, formula, [out, *inputs])
+        return
     safe = [unaliased(each, out) if type(each) is Operand else each for each in inputs]
     plan = planned(runtime, plan_formula, formula, out.form, *[each.form for each in safe])
     launch(runtime, plan, (out, *safe))
+
+
+def _evaluate_many(runtime: Runtime, formula: Formula, given: list[Any]) -> None:
+    outputs, tables = formula.outputs, formula.tables
+    operands: list[Any] = [without_empty(x) if k in tables else x for k, x in enumerate(given)]
+    staged = planned(runtime, staged_operands, formula, *[each.form for each in operands])
+    for k in staged:
+        if k < outputs:
+            check_writable(given[k].geometry)
+        unread = k < outputs and k not in tables
+        _, geometry, dtype = given[k]
+        operands[k] = scratch(given[k], geometry.sizes, dtype) if unread else contiguous(given[k])
+    for k in range(outputs, len(operands)):
+        for j, target in enumerate(operands[:outputs]):
+            source = operands[k]
+            if type(source) is not Operand or type(target) is not Operand:
+                continue
+            if k not in tables and j not in tables:
+                operands[k] = unaliased(source, target)
+            elif shares_bytes(source, target, QUICK):
+                operands[k] = contiguous(source)
+    plan = planned(runtime, plan_formula, formula, *[each.form for each in operands])
+    launch(runtime, plan, operands)
+    for k in staged:
+        if k < outputs:
+            copy(given[k], operands[k])

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from dataclasses import replace
 from struct import Struct
 
 from .._compiler.glslang import compile_glsl
 from .._dtypes import DType
+from .._errors import LimitError
 from .._vulkan.pipelines import Pipeline
 from .._vulkan.runtime import Runtime
 from .operand import COUNT, Form
@@ -87,12 +89,16 @@ class Interface:
             f"#define FIRST_PARAM {self.first_free_param}",
         ]
 
-    def declarations(self, *includes: str) -> list[str]:
-        """Return the lines that read tensor.glsl, and any more includes, once for each operand."""
+    def declarations(self, *includes: str, tables: Container[int] = ()) -> list[str]:
+        """Return the lines that read tensor.glsl, and any more includes, once for each operand.
+
+        The operands whose numbers are in `tables` get table.glsl in place of those.
+        """
         lines = []
-        for defines in self._defines:
+        for number, defines in enumerate(self._defines):
+            more = ("table.glsl",) if number in tables else includes
             lines += [f"#define {name} {value}" for name, value in defines.items()]
-            lines += [f'#include "{include}"' for include in ("tensor.glsl", *includes)]
+            lines += [f'#include "{include}"' for include in ("tensor.glsl", *more)]
             lines += [f"#undef {name}" for name in defines]
         return lines
 
@@ -104,12 +110,35 @@ class Interface:
         words: Sequence[int],
         workgroup: int,
         constants: Sequence[int],
+        *,
+        checked: bool = False,
     ) -> Pipeline:
-        """Compile and specialize. The kernel's own `constants` have the ids from 2 on."""
+        """Compile and specialize. The kernel's own `constants` have the ids from 2 on.
+
+        A shader with a user's code is `checked` against the device's features and limits.
+        """
+        if self.images > (most := runtime.limits.max_storage_images):
+            raise LimitError(
+                f"{name} has {self.images} textures, past the device's max_storage_images of "
+                f'{most}; move some with .to(storage_type="buffer")'
+            )
         spirv, compiled = compile_glsl(source)
         runtime.shaders_compiled += compiled
-        values = (workgroup, self.slots.size // 4 + len(words), *constants)
-        return runtime.pipelines.get(name, source, spirv, tuple(map(int, values)), self.images)
+        values = tuple(map(int, (workgroup, self.slots.size // 4 + len(words), *constants)))
+        if checked:
+            _check(runtime, name, spirv, values)
+        return runtime.pipelines.get(name, source, spirv, values, self.images)
+
+
+def _check(runtime: Runtime, name: str, spirv: bytes, constants: Sequence[int]) -> None:
+    from .._compiler.reflection import reflect  # built-in kernels never import these
+    from .._compiler.requirements import require
+
+    shader = reflect(spirv, dict(enumerate(constants)))
+    # `head` asks for this one only where the device has it.
+    needed = tuple(each for each in shader.capabilities if each != "SignedZeroInfNanPreserve")
+    shader = replace(shader, capabilities=needed)
+    require(shader, runtime.limits, runtime.features, name=name, where="this device")
 
 
 def _slot_code(form: Form) -> str:

@@ -1,4 +1,4 @@
-"""Plans for `output = formula(inputs)`, element by element, on any views of any storages."""
+"""Plans for `outputs = formula(inputs)`, element by element, on any views of any storages."""
 
 from __future__ import annotations
 
@@ -6,15 +6,16 @@ from collections.abc import Iterator, Sequence
 from math import prod
 from typing import NamedTuple
 
-from .._layout.geometry import Geometry
-from .._layout.loops import Loop, collapse, split
+from .._layout.geometry import Geometry, row_major
+from .._layout.loops import Axis, Loop, collapse, split
 from .._layout.overlap import overlaps_itself
-from .._layout.views import broadcast_value
+from .._layout.views import broadcast_sizes, broadcast_value
 from .._vulkan.runtime import Runtime
 from . import tiling
 from .interface import Interface, bits_type, divisor
 from .operand import COUNT, PLAN_PERIOD, Form
 from .plan import Dispatch, Plan
+from .tables import add_tables, table_of, walked
 from .tiling import LINE_GROUP, Item, Tiling
 from .tuning import tuning_for
 
@@ -26,24 +27,62 @@ MOST_REACH = 2**31
 # formula's code for each of its elements, so heavier ones get smaller tiles.
 LIGHT, MEDIUM, HEAVY = 1, 2, 8
 
+# Each operand has a tile in registers, so more than these get smaller tiles too.
+_FEW_OPERANDS = 6
+
 _SCALAR = Geometry((), ())
 
 
 class Formula(NamedTuple):
-    """A GLSL function body from the bits of the inputs `x0`, `x1`, … to those of the output."""
+    """A GLSL function body from the bits of the inputs `x0`, `x1`, … to those of the output.
+
+    The first `outputs` operands are written. The body returns the first, and assigns the others
+    to `y1`, `y2`, …. `preamble` is GLSL for the top level, after the `includes`.
+
+    The operands whose numbers are in `tables` do not broadcast, and are no variables: the body
+    indexes them, as in `get_x1(index)` (see table.glsl). Among the outputs they come last, and
+    are buffers. Where they are the only outputs the body returns nothing.
+    """
 
     body: str
     includes: tuple[str, ...] = ()
     weight: int = LIGHT
     name: str = "map"
+    outputs: int = 1
+    preamble: str = ""
+    tables: tuple[int, ...] = ()
 
 
-def loop_over(forms: Sequence[Form]) -> Loop | None:
-    """Broadcast the inputs to the output and collapse them all. None means nothing to do."""
-    output, *inputs = (geometry or _SCALAR for geometry, _ in forms)
-    inputs = [broadcast_value(geometry, output.sizes) for geometry in inputs]
-    check_writable(output)
-    return collapse([output, *inputs]) if output.size else None
+def operand_names(outputs: int, count: int) -> list[str]:
+    """Return what a shader calls its operands, of which the first `outputs` are written."""
+    return [
+        "out",
+        *(f"y{k}" for k in range(1, outputs)),
+        *(f"x{k}" for k in range(count - outputs)),
+    ]
+
+
+def loop_over(forms: Sequence[Form], outputs: int = 1, tables: Sequence[int] = ()) -> Loop | None:
+    """Broadcast the inputs to the outputs and collapse them all. None means nothing to do."""
+    views = [geometry or _SCALAR for geometry, _ in walked(forms, tables)]
+    sizes = broadcast_sizes(*(view.sizes for view in views)) if 0 in tables else views[0].sizes
+    views = [broadcast_value(view, sizes) for view in views]
+    for number, (geometry, _) in enumerate(forms[:outputs]):
+        check_writable((geometry or _SCALAR) if number in tables else views[number])
+    if 0 in sizes:
+        return None
+    if 0 not in tables:
+        return collapse(views)
+    axes, offsets = collapse([row_major(sizes), *views[1:]])  # no output gives an order
+    return Loop(tuple(Axis(n, (0, *strides[1:])) for n, strides in axes), offsets)
+
+
+def writes_alongside(formula: Formula, number: int, forms: Sequence[Form]) -> bool:
+    """Tell whether an output can be written in the first's dispatch, with no race for a texel."""
+    geometry = forms[number][0]
+    if geometry is None or not geometry.packing:
+        return True
+    return number not in formula.tables and geometry == forms[0][0]
 
 
 def check_writable(geometry: Geometry) -> None:
@@ -68,39 +107,47 @@ def pieces(loop: Loop, items: Sequence[Item]) -> Iterator[tuple[Loop, list[int]]
 
 
 def plan_map(runtime: Runtime, formula: Formula, forms: Sequence[Form], loop: Loop) -> Plan:
-    """`forms` starts with the output's, and `loop` is `loop_over(forms)`."""
-    names = ["out", *(f"x{i}" for i in range(len(forms) - 1))]
-    interface = Interface(names, forms)
-    items = [
-        Item(dtype.itemsize, geometry and geometry.packing, dtype is COUNT)
-        for geometry, dtype in forms
-    ]
+    """`forms` starts with the outputs', and `loop` is what `loop_over` gives for them."""
+    outputs = formula.outputs
+    if not all(writes_alongside(formula, number, forms) for number in range(outputs)):
+        raise ValueError(f"the textures that {formula.name} writes differ from its first output")
+    names = operand_names(outputs, len(forms))
+    interface = Interface(names, forms, outputs)
+    tables = {number: table_of(forms[number]) for number in formula.tables}
+    items = []
+    for number, (geometry, dtype) in enumerate(walked(forms, tables)):
+        packing = geometry and geometry.packing
+        follows = bool(packing) and 0 < number < outputs
+        items.append(Item(dtype.itemsize, packing, dtype is COUNT, follows))
     tuning = tuning_for(runtime)
-    if formula.weight >= HEAVY:
+    tiled = formula.weight < HEAVY and 0 not in tables
+    if not tiled:
         tuning = tuning._replace(simple_below=MOST_ELEMENTS + 1)
-    elif formula.weight >= MEDIUM:
+    elif formula.weight >= MEDIUM or len(forms) > _FEW_OPERANDS:
         tuning = tuning._replace(tile_side=4, row_bytes=16, lines=tuning.lines // 4)
     moved = sum(dtype.itemsize for geometry, dtype in forms if geometry is not None)
-    grouped = formula.weight < HEAVY and not any(item.packing for item in items)
+    grouped = tiled and not any(item.packing for item in items)
     kinds = ["shared"] if tuning.shared_tiles else ["line"] if tuning.lines else []
     source = _source(runtime, formula, interface, names, forms, ["register", *kinds * grouped])
-    plan = []
+    plan, checked = [], bool(formula.preamble)
     for piece, shifts in pieces(loop, items):
         tiles = tiling.choose(piece, items, tuning, runtime.limits.max_shared_memory_size)
         workgroup = LINE_GROUP if tiles.kind == "line" else tuning.workgroup
         count = prod(tiles.counts) * prod(tiles.block)
         for lane in range(tiles.passes or 1):
             words = [*interface.words, count, *tiles.plane, lane, *_walk_params(tiles)]
+            constants = _constants(tiles)
+            add_tables(tables, interface.slots.size // 4, words, constants, shifts)
             dispatch = Dispatch(
                 runtime,
                 interface.pipeline(
-                    runtime, formula.name, source, words, workgroup, _constants(tiles)
+                    runtime, formula.name, source, words, workgroup, constants, checked=checked
                 ),
                 interface.slots,
                 words,
                 groups=-(-count // workgroup) if tiles.kind == "register" else count,
                 shifts=shifts,
-                outputs=1,
+                outputs=outputs,
                 work=piece.size * moved * formula.weight,
             )
             plan.append(dispatch)
@@ -138,19 +185,27 @@ def _source(
     forms: Sequence[Form],
     kinds: Sequence[str],
 ) -> str:
-    output, *inputs = (f"{bits_type(dtype)}" for _, dtype in forms)
-    arguments = ", ".join(f"{type_} {name}" for type_, name in zip(inputs, names[1:], strict=True))
-    each = [f"F({name}, {number})" for number, name in enumerate(names) if number]
+    numbers = [number for number in range(len(forms)) if number not in formula.tables]
+    outputs = [number for number in numbers if number < formula.outputs]
+    inputs = numbers[len(outputs) :]
+    each = {k: f"F({names[k]}, {k})" for k in numbers}
+    declared = {k: f"{bits_type(forms[k][1])} {names[k]}" for k in numbers}
+    parameters = [*(declared[k] for k in inputs), *(f"out {declared[k]}" for k in outputs[1:])]
+    arguments = [*(each[k] for k in inputs), *(f"result_{names[k]}" for k in outputs[1:])]
+    returned, assign = (bits_type(forms[0][1]), "result_out = ") if outputs else ("void", "")
     by_group = "if (BY_GROUP) map_by_group(); else " if len(kinds) > 1 else ""
     lines = [
         *interface.head(runtime),
         f"#define OPERANDS {len(forms)}",
-        f"#define EACH_INPUT(F) {' '.join(each)}",
-        f"#define ARGUMENTS(F) {', '.join(each)}",
+        f"#define EACH_INPUT(F) {' '.join(each[k] for k in inputs)}",
+        f"#define EACH_OUTPUT(F) {' '.join(each[k] for k in outputs)}",
+        f"#define COMPUTE(F) {assign}compute({', '.join(arguments)})",
+        *["#define ONLY_TABLES_WRITTEN"] * (not outputs),
         '#include "walk.glsl"',
-        *interface.declarations(*(f"{kind}_tile.glsl" for kind in kinds)),
+        *interface.declarations(*(f"{kind}_tile.glsl" for kind in kinds), tables=formula.tables),
         *(f'#include "{include}"' for include in formula.includes),
-        f"{output} compute({arguments}) {{ {formula.body} }}",
+        *filter(None, [formula.preamble]),
+        f"{returned} compute({', '.join(parameters)}) {{ {formula.body} }}",
         *(f'#include "{kind}_map.glsl"' for kind in kinds),
         f"void main() {{ {by_group}map_in_registers(); }}",
     ]

@@ -6,7 +6,7 @@ memory, and the same kernel reduces those.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from math import prod
 from typing import NamedTuple
 
@@ -16,11 +16,12 @@ from .._layout.views import broadcast, broadcast_sizes
 from .._vulkan.runtime import Runtime
 from . import reduction_tiling
 from .interface import Interface, divisor
-from .mapping import MOST_REACH
+from .mapping import MOST_REACH, operand_names
 from .operand import COUNT, PLAN_PERIOD, Form, Input, Operand, Scalar, scratch
 from .plan import Dispatch, Plan, launch, planned
 from .reduction_shader import Reduction, source_of
 from .reduction_tiling import Division, Piece
+from .tables import add_tables, table_of, walked
 from .tiling import Item
 from .tuning import tuning_for
 from .values import decode
@@ -33,48 +34,55 @@ def reduce(reduction: Reduction, axes: Sizes, out: Operand, *inputs: Input) -> N
     """Reduce the inputs, broadcast together, over `axes`, which count from the left.
 
     `out` is a row-major buffer that overlaps no input, with an element for each result.
+    A reduction's further outputs are the same, and come before its inputs. A table that is empty
+    is given as a scalar.
     """
     runtime = out.storage._runtime
-    forms = tuple([each.form for each in inputs])
-    passes = planned(runtime, _plan, reduction, axes, out.form, forms)
-    scalars = [each for each in inputs if type(each) is Scalar]
-    for plan, partial, reads in passes:
+    passes = planned(runtime, _plan, reduction, axes, out.form, *[each.form for each in inputs])
+    operands: list[Input] = [out, *inputs]
+    outputs, sources = operands[: reduction.outputs], operands[reduction.outputs :]
+    for plan, partial, still, reads in passes:
         if not reads:
-            inputs = tuple(x if type(x) is Scalar else Scalar(b"", x.dtype) for x in inputs)
+            sources = [x if k in still else Scalar(b"", x.dtype) for k, x in enumerate(sources)]
         if partial is None:
-            launch(runtime, plan, (out, *inputs))
+            launch(runtime, plan, (*outputs, *sources))
         else:
             totals = [scratch(out, partial, dtype) for _, dtype in reduction.members]
-            launch(runtime, plan, (*totals, *inputs))
-            inputs = (*totals, *scalars)
+            launch(runtime, plan, (*totals, *sources))
+            sources = [*totals, *[sources[k] for k in still]]
 
 
 class _Pass(NamedTuple):
     plan: Plan
     partial: Sizes | None  # the shape of the totals that it leaves to the next pass
-    reads: bool = True  # else there are no elements, and scalars stand in for the inputs
+    still: tuple[int, ...]  # the places of its scalars and tables, which every pass gets
+    reads: bool = True  # else there are no elements, and scalars stand in for the other inputs
 
 
-def _plan(
-    runtime: Runtime, reduction: Reduction, axes: Sizes, out: Form, forms: tuple[Form, ...]
-) -> list[_Pass]:
-    sizes = broadcast_sizes(*(geometry.sizes for geometry, _ in forms if geometry is not None))
+def _plan(runtime: Runtime, reduction: Reduction, axes: Sizes, *forms: Form) -> list[_Pass]:
+    views = walked(forms, reduction.tables)[reduction.outputs :]
+    sizes = broadcast_sizes(*(geometry.sizes for geometry, _ in views if geometry is not None))
     if prod(sizes) > LARGEST:
         raise LimitError(f"cannot reduce shape {sizes}: it has more than {LARGEST} elements")
-    inputs = {f"x{number}": form for number, form in enumerate(forms)}
-    scalars = {name: form for name, form in inputs.items() if form[0] is None}
     if not prod(n for axis, n in enumerate(sizes) if axis not in axes):
         return []
+    named = list(zip(operand_names(reduction.outputs, len(forms)), forms, strict=True))
+    results, inputs = dict(named[: reduction.outputs]), dict(named[reduction.outputs :])
+    tables = dict(named[number] for number in reduction.tables)
+    still = {name: form for name, form in inputs.items() if form[0] is None or name in tables}
     if 0 in sizes:
-        inputs = {name: (None, dtype) for name, (_, dtype) in inputs.items()}
-        return [_plan_pass(runtime, reduction, sizes, axes, out, inputs)._replace(reads=False)]
-    passes = [_plan_pass(runtime, reduction, sizes, axes, out, inputs)]
+        inputs = {name: still.get(name, (None, dtype)) for name, (_, dtype) in inputs.items()}
+        only = _plan_pass(runtime, reduction, sizes, axes, results, inputs, tables)
+        kept = tuple(k for k, name in enumerate(inputs) if name in still)
+        return [only._replace(still=kept, reads=False)]
+    passes = [_plan_pass(runtime, reduction, sizes, axes, results, inputs, tables)]
     members = ", ".join(decode(f"part_{name}", dtype) for name, dtype in reduction.members)
     of_totals = reduction._replace(map=f"return Total({members});", terms=None)
     while (partial := passes[-1].partial) is not None:
         inputs = {f"part_{name}": (row_major(partial), dtype) for name, dtype in reduction.members}
+        inputs |= still
         passes.append(
-            _plan_pass(runtime, of_totals, partial, (0,), out, inputs | scalars, final=True)
+            _plan_pass(runtime, of_totals, partial, (0,), results, inputs, tables, final=True)
         )
     return passes
 
@@ -84,17 +92,20 @@ def _plan_pass(
     reduction: Reduction,
     sizes: Sizes,
     axes: Sizes,
-    out: Form,
+    results: dict[str, Form],
     inputs: dict[str, Form],
+    table_names: Container[str],
     *,
     final: bool = False,
 ) -> _Pass:
     empty = 0 in sizes
     sizes = tuple(max(n, 1) for n in sizes)
     kept = row_major(tuple(1 if axis in axes else n for axis, n in enumerate(sizes)))
-    geometries = [kept, *(geometry or row_major(()) for geometry, _ in inputs.values())]
-    written = Item(max(dtype.itemsize for _, dtype in (out, *reduction.members)), None)
-    items = [written, *map(_item, inputs.values())]
+    places = [k for k, name in enumerate(inputs) if name in table_names]
+    views = walked(list(inputs.values()), places)
+    geometries = [kept, *(geometry or row_major(()) for geometry, _ in views)]
+    written = Item(max(dtype.itemsize for _, dtype in (*results.values(), *reduction.members)))
+    items = [written, *map(_item, views)]
     tuning = tuning_for(runtime)
     style = reduction_tiling.CPU if runtime.physical.kind == "software" else reduction_tiling.GPU
     division = reduction_tiling.divide(
@@ -105,7 +116,7 @@ def _plan_pass(
         simple=prod(sizes) < tuning.simple_below,
         final=final,
     )
-    partial, outputs = None, {"out": out}
+    partial, outputs = None, results
     if division.parts > 1:
         partial = division.parts, kept.size
         if prod(partial) * written.size > MOST_REACH:
@@ -113,36 +124,37 @@ def _plan_pass(
         outputs = {f"out_{name}": (row_major(partial), dtype) for name, dtype in reduction.members}
     forms = list((outputs | inputs).values())
     interface = Interface([*outputs, *inputs], forms, len(outputs))
-    source = source_of(runtime, reduction, interface, inputs, None if partial else out[1])
-    origin = (forms[0][0] or kept).offset
+    tables = {len(outputs) + k: table_of(forms[len(outputs) + k]) for k in places}
+    source = source_of(
+        runtime, reduction, interface, inputs, list(tables), {} if partial else results
+    )
+    origins = [(geometry or kept).offset for geometry, _ in outputs.values()]
     moved = sum(item.size for item in items[1:]) * reduction.weight
-    plan = []
+    plan, checked = [], bool(reduction.preamble)
     for piece in division.pieces:
-        starts, bases = _rebased(piece, items, origin + piece.first_part * kept.size)
-        bases = bases[:1] * len(outputs) + bases[1:]
+        starts, bases = _rebased(piece, items, origins[0] + piece.first_part * kept.size)
+        bases[:1] = [bases[0] + origin - origins[0] for origin in origins]
+        shifts = [base * dtype.itemsize for base, (_, dtype) in zip(bases, forms, strict=True)]
         jobs = piece.parts * prod(axis.size for axis in piece.kept)
         count = 0 if empty else prod(axis.size for axis in piece.reduced)
         words = [*interface.words, jobs, count, -(-count // piece.parts), kept.size]
         words += _walk_params(division, piece, starts)
+        constants = _constants(division, piece)
+        add_tables(tables, interface.slots.size // 4, words, constants, shifts)
         dispatch = Dispatch(
             runtime,
             interface.pipeline(
-                runtime,
-                reduction.name,
-                source,
-                words,
-                tuning.workgroup,
-                _constants(division, piece),
+                runtime, reduction.name, source, words, tuning.workgroup, constants, checked=checked
             ),
             interface.slots,
             words,
             groups=-(-jobs * division.team // tuning.workgroup),
-            shifts=[base * dtype.itemsize for base, (_, dtype) in zip(bases, forms, strict=True)],
+            shifts=shifts,
             outputs=len(outputs),
             work=piece.loop.size * moved + jobs * written.size,
         )
         plan.append(dispatch)
-    return _Pass(plan, partial)
+    return _Pass(plan, partial, tuple(k for k, (view, _) in enumerate(views) if view is None))
 
 
 def _item(form: Form) -> Item:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .._dtypes import DType
@@ -24,6 +25,10 @@ class Reduction(NamedTuple):
     """GLSL function bodies over the struct `Total`, whose members have the dtypes' value types.
 
     Elements are combined in any order. One that needs its index takes a `Counter` as an input.
+
+    `outputs`, `preamble` and `tables` are as in a `Formula`, but only inputs can be tables, and
+    the preamble can use `Total`.
+    `finish` assigns the further outputs, and an output's old bits are `load_out(at)`, ….
     """
 
     members: tuple[tuple[str, DType], ...]
@@ -35,6 +40,9 @@ class Reduction(NamedTuple):
     includes: tuple[str, ...] = ()
     weight: int = LIGHT
     name: str = "reduce"
+    outputs: int = 1
+    preamble: str = ""
+    tables: tuple[int, ...] = ()
 
 
 def source_of(
@@ -42,13 +50,18 @@ def source_of(
     reduction: Reduction,
     interface: Interface,
     inputs: dict[str, Form],
-    result: DType | None,
+    tables: Sequence[int],
+    results: dict[str, Form],
 ) -> str:
-    """Without a `result` dtype, the shader stores its totals as they are."""
+    """`tables` are numbers in the interface. Without `results`, it stores bare totals."""
     members = reduction.members
     terms = reduction.terms or Terms("Total", "return combine(a, b);", "return a;")
-    declared = {name: f"{bits_type(dtype)} {name}" for name, (_, dtype) in inputs.items()}
-    each = [f"F({name})" for name in inputs]
+    declared = {
+        name: f"{bits_type(dtype)} {name}"
+        for number, (name, (_, dtype)) in enumerate(inputs.items(), interface.outputs)
+        if number not in tables
+    }
+    each = [f"F({name})" for name in declared]
     lines = interface.head(runtime)
     shuffles = runtime.features.subgroup_shuffle
     if shuffles:
@@ -59,9 +72,10 @@ def source_of(
         f"#define EACH_INPUT(F) {' '.join(each)}",
         f"#define ARGUMENTS(F) {', '.join(each)}",
         '#include "reduce_walk.glsl"',
-        *interface.declarations("reduce_vector.glsl"),
+        *interface.declarations("reduce_vector.glsl", tables=tables),
         *(f'#include "{include}"' for include in ("values.glsl", *reduction.includes)),
         f"struct Total {{ {' '.join(f'{value_type(d)} {name};' for name, d in members)} }};",
+        *filter(None, [reduction.preamble]),
         f"#define Term {terms.type}",
         f"#define IDENTITY {reduction.identity}",
         f"Total combine(Total left, Total right) {{ {reduction.combine} }}",
@@ -75,10 +89,15 @@ def source_of(
         other = f"Total({', '.join(moved)})"
         lines += [f"Total shuffled(Total total, uint apart) {{ return {other}; }}"]
     stores = [f"store_out_{name}(at, {bits[name]});" for name in bits]
-    if result is not None:
-        scalars = [f"{declared[x]} = load_{x}(0u);" for x, form in inputs.items() if not form[0]]
+    if results:
+        scalars = [f"{declared[x]} = load_{x}(0u);" for x in declared if not inputs[x][0]]
         body = " ".join([*scalars, reduction.finish])
-        lines += [f"{bits_type(result)} finish(Total total) {{ {body} }}"]
-        stores = ["store_out(at, finish(total));"]
+        types = {name: bits_type(dtype) for name, (_, dtype) in results.items()}
+        _, *further = types
+        parameters = ["uint at", "Total total", *(f"out {types[y]} {y}" for y in further)]
+        lines += [f"{types['out']} finish({', '.join(parameters)}) {{ {body} }}"]
+        stores = [f"{types[y]} {y};" for y in further]
+        stores += [f"store_out(at, finish({', '.join(['at', 'total', *further])}));"]
+        stores += [f"store_{y}(at, {y});" for y in further]
     lines += [f"void put(uint at, Total total) {{ {' '.join(stores)} }}", '#include "reduce.glsl"']
     return "\n".join(lines) + "\n"

@@ -27,6 +27,7 @@ class Item(NamedTuple):
     size: int
     packing: Packing | None = None
     counts: bool = False  # it is a counter, with no memory
+    follows: bool = False  # it is a texture that is written texel for texel with the first output
 
 
 class Access(NamedTuple):
@@ -64,7 +65,7 @@ class Tiling(NamedTuple):
 
 
 def choose(loop: Loop, items: Sequence[Item], tuning: Tuning, shared_bytes: int) -> Tiling:
-    """Return the fastest way through a loop whose operand 0 is written."""
+    """Return the fastest way through a loop whose operand 0 is written, and perhaps others."""
     for number, item in enumerate(items):
         if item.packing:
             loop = isolate_packed_axis(loop, number, item.packing)
@@ -174,7 +175,7 @@ def _in_registers(
     tile, output, lead = _output_access(loop, items[0], tile)
     accesses = [output]
     for number, item in enumerate(items[1:], 1):
-        accesses.append(_access(loop, number, item, tile, lead))
+        accesses.append(output if item.follows else _access(loop, number, item, tile, lead))
     tiling = Tiling(loop, tuple(accesses), tile, lead=output.chunk - 1 if lead is None else lead)
     across, down, *_ = *tiling.counts, 1
     block_x = _block_side(across, most_block[0])
