@@ -188,7 +188,9 @@ from ._measure.profiling import profile
 from ._measure.sources import glsl
 from ._storage.storage import vTensorStorage
 from ._tensor.tensor import vTensor
+from ._user.elementwise import ElementwiseKernel
 from ._user.kernel import Kernel
+from ._user.reduction import ReductionKernel
 from ._user.sampled import Sampled
 from ._vulkan.device import Device, device, devices, synchronize
 from ._vulkan.target import Target
@@ -212,12 +214,14 @@ __all__ = [
     "CompileError",
     "Device",
     "DeviceLostError",
+    "ElementwiseKernel",
     "Error",
     "Kernel",
     "LimitError",
     "MemoryLayout",
     "NoDeviceError",
     "OutOfMemoryError",
+    "ReductionKernel",
     "Sampled",
     "StorageType",
     "Target",

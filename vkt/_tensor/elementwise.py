@@ -223,7 +223,7 @@ def _prepare(
     dtypes = [form if isinstance(form, type) else form[1] for form in forms]
     signature = resolve(op, [int64 if dtype is COUNT else dtype for dtype in dtypes])
     packers = tuple(
-        (place, _packer(dtype))
+        (place, packer(dtype))
         for place, (form, dtype) in enumerate(zip(forms, signature.inputs, strict=True))
         if isinstance(form, type)
     )
@@ -243,14 +243,14 @@ def _prepare(
     else:
         dtype = signature.result
         tensors = [geometry for (geometry, _), host in zip(forms, hosted, strict=True) if not host]
-        geometry = _result_geometry(runtime, sizes, dtype, tensors)
+        geometry = result_geometry(runtime, sizes, dtype, tensors)
         runtime.buffers.check_size(geometry.size * dtype.itemsize)  # before planning for all of it
     formula = formula_of(op, signature, sources, dtype)
     plan = plan_formula(runtime, formula, (geometry, dtype), *forms)
     return _Call(geometry, dtype, geometry.size * dtype.itemsize, packers, formula, plan)
 
 
-def _result_geometry(
+def result_geometry(
     runtime: Runtime, sizes: Sizes, dtype: DType, tensors: Sequence[Geometry]
 ) -> Geometry:
     """Keep the storage type and the layout where the tensors agree and the result fits."""
@@ -265,7 +265,7 @@ def _result_geometry(
 
 
 @cache
-def _packer(dtype: DType) -> Callable[[Any], Scalar]:
+def packer(dtype: DType) -> Callable[[Any], Scalar]:
     """Return the quickest function from a Python number to a scalar of a dtype."""
     if dtype.name not in _CODES:
         return partial(as_scalar, dtype=dtype)

@@ -1,0 +1,1 @@
+"""What `ElementwiseKernel` and `ReductionKernel` share: parameters, and users' GLSL bodies."""
