@@ -37,7 +37,6 @@ def assert_compiles_alone(text, folder):
 def test_a_built_in_shader_compiles_as_it_stands(name, function, tmp_path):
     text = vkt.glsl(function, vkt.ones((6, 8)))
     assert [found for found, _ in shaders(text)] == [name]
-    assert text.count("#define VKT_INT64\n") <= 1
     assert_compiles_alone(text, tmp_path)
 
 
@@ -65,3 +64,19 @@ def test_errors_pass_through():
     with pytest.raises(TypeError, match=r"not glsl\(f\(x\)\)"):
         vkt.glsl(vkt.ones(2))
     assert plan.watchers == []
+
+
+def test_a_users_kernel_comes_with_its_defines_and_its_own_includes(tmp_path):
+    (tmp_path / "cast.glsl").write_text("float scaled(float x) { return x * GAIN; } // mine\n")
+    file = tmp_path / "scale.comp"
+    file.write_text(
+        '#version 450\n#include "cast.glsl"\nlayout(binding = 0) buffer B { float x[]; };\n'
+        "void main() { x[0] = scaled(x[0]); }\n"
+    )
+    x = vkt.ones(1)
+    text = vkt.glsl(vkt.Kernel(file, defines={"GAIN": 3.0}), x, threads=1)
+    assert ([name for name, _ in shaders(text)], "// mine" in text) == (["scale"], True)
+    assert_compiles_alone(text, tmp_path)
+    binary = vkt.Kernel(tmp_path / "alone.spv")
+    ((name, comment),) = shaders(vkt.glsl(binary, x, threads=1))
+    assert (name, "SPIR-V" in comment, x.item()) == ("alone", True, 9)

@@ -160,6 +160,21 @@ def test_uploads_and_downloads_show(tag, size):
             assert row.device_time > 0
 
 
+def test_a_kernels_dense_copies_and_write_back_show(x):
+    source = """
+        layout(binding = 0) readonly buffer In { float a[]; };
+        layout(binding = 1) writeonly buffer Out { float b[]; };
+        void main() { b[gl_GlobalInvocationID.x] = 2 * a[gl_GlobalInvocationID.x]; }"""
+    double, out = vkt.Kernel(source, name="double"), vkt.zeros((6, 8))
+    assert calls(profiled(lambda: double(x, out, threads=48))) == {"double": 1}
+    p = profiled(lambda: double(x.T, out.T, threads=48))
+    assert [event.name for event in p.events] == ["copy", "copy", "double", "copy"]
+    assert {event.bytes for event in p.events} == {2 * x.nbytes}
+    assert p.kernels["double"].device_time > 0
+    assert vkt.benchmark(double, x, out, threads=48, max_time=0).name == "double"
+    assert_same(out, 2 * counting((6, 8)))
+
+
 def test_nothing_is_recorded_for_no_work(x):
     p = profiled(lambda: (x.T, x[:0] + 1))
     assert (p.events, p.kernels, p.device_time) == ((), {}, None)
