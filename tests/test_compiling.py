@@ -213,6 +213,14 @@ def test_the_cache_is_warm_in_another_process_and_never_stale(tmp_path):
     assert run_python(script, env) == "7 False 8 False 7 False"
 
 
+def test_a_later_load_can_keep_the_files_as_they_were(tmp_path):
+    path = write(tmp_path, {"main.comp": MAIN, "lib/size.glsl": "#include <v>"})
+    first = load(path, includes={"v": "#define SIZE 3"})
+    path.unlink()
+    write(tmp_path, {"lib/size.glsl": "broken"})
+    assert size_of(path, includes={"v": "#define SIZE 7"}, earlier=first) == 7
+
+
 def test_the_cache_in_memory_is_bounded(monkeypatch):
     monkeypatch.setattr(glslang, "_compiled", {})
     monkeypatch.setattr(glslang, "_MOST_REMEMBERED", 1)

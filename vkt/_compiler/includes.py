@@ -29,7 +29,7 @@ _MOST_REPEATS = 64  # of one file in a listing, since guarded files can include 
 class Source(NamedTuple):
     name: str  # as messages show it
     text: str
-    folder: Path | None  # where its includes are looked for first
+    folder: Path | None  # absolute: where its includes are looked for first
 
 
 class _Include(NamedTuple):
@@ -43,15 +43,18 @@ class _Include(NamedTuple):
 class Tree:
     """A main source, the lines that go before it, and all that they could include."""
 
-    def __init__(self, main: Source, before: list[Source], virtual: Mapping[str, str]) -> None:
+    def __init__(
+        self, main: Source, before: list[Source], virtual: Mapping[str, str], earlier: Tree | None
+    ) -> None:
         self.sources = [main, *before]
-        self.paths: dict[Path, None] = {}  # every place that was looked at
+        self.paths: dict[Path, str | None] = {}  # each place that was looked at, and what was there
+        self._earlier = earlier.paths if earlier else {}
         self._virtual = virtual
         self._numbers: dict[str, int] = {}  # of the sources, by real path or virtual name
         self._code: list[str] = []  # each source without its comments
         self._includes: list[_Include] = []
         if main.name != TEXT:
-            self.paths[Path(main.name).absolute()] = None
+            self.paths[Path(main.name).absolute()] = main.text
             self._numbers[os.path.realpath(main.name)] = 0
         version = _VERSION.search(without_comments(main.text))
         self._version_line = main.text.count("\n", 0, version.start()) + 1 if version else 0
@@ -132,19 +135,20 @@ class Tree:
             return self._add(name, Source(name, normalized(self._virtual[name]), SHADERS))
         for folder in self._folders(number, written):
             for path in folder / name, folder / name.replace("\\", "/"):
-                self.paths[path.absolute()] = None
-                if os.path.isfile(path):  # noqa: PTH113 - Path's raises for some bad names
-                    return self._add_file(path)
+                if (text := self._read(path)) is not None:
+                    return self._add(os.path.realpath(path), Source(str(path), text, path.parent))
         return None
 
-    def _add_file(self, path: Path) -> int:
-        identity = os.path.realpath(path)
-        if identity in self._numbers:
-            return self._numbers[identity]
-        try:
-            return self._add(identity, Source(str(path), read_text(path), path.parent))
-        except OSError as error:
-            raise CompileError(f"cannot read the include {path}: {error.strerror}") from None
+    def _read(self, path: Path) -> str | None:
+        if path not in self.paths:
+            self.paths[path] = self._earlier.get(path)
+            # Path's `is_file` raises for some bad names.
+            if path not in self._earlier and os.path.isfile(path):  # noqa: PTH113
+                try:
+                    self.paths[path] = read_text(path)
+                except OSError as error:
+                    raise CompileError(f"cannot read {path}: {error.strerror}") from None
+        return self.paths[path]
 
     def _add(self, identity: str, source: Source) -> int:
         if identity not in self._numbers:
@@ -190,7 +194,7 @@ class Tree:
     def _explain_include(self, include: _Include) -> str:
         if include.target is None:
             folders = self._folders(include.source, include.written)
-            places = " or ".join(str(folder.absolute()) for folder in folders)
+            places = " or ".join(map(str, folders))
             message = f"cannot find {include.written} in {places}"
         else:
             cycle = [include.source, *self._route(include.target, include.source)]

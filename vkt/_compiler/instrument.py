@@ -28,6 +28,10 @@ class Site(NamedTuple):
     message: Format | Bound
     place: tuple[str, int] | None
 
+    @property
+    def is_fault(self) -> bool:
+        return isinstance(self.message, Bound) or self.message.text.startswith(FAULT_PREFIX)
+
 
 def instrument(
     spirv: bytes, texts: Mapping[str, str], address: int, first_site: int, *, ranges: bool
@@ -90,10 +94,11 @@ class _Rewriter:
 
     def _printf(self, format_: Format, values: Sequence[int]) -> None:
         words = [word for value in values for word in self._edit.words(value)]
-        if not format_.text.startswith(FAULT_PREFIX):
-            self._writer.log(self._site(format_), words)
+        site = self._site(format_)
+        if not self.sites[-1].is_fault:
+            self._writer.log(site, words)
         elif len(words) <= MOST_FAULT_WORDS:
-            self._writer.fault(self._site(format_), words)
+            self._writer.fault(site, words)
         else:
             problem = f"an IndexError takes at most {4 * MOST_FAULT_WORDS} bytes of values"
             raise CompileError(at_line(self._texts, self._place, problem))

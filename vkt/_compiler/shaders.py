@@ -31,6 +31,7 @@ class Shader:
     compiled: bool = False  # whether glslang ran
     texts: Mapping[str, str] = field(default_factory=dict)  # by the names in messages
     listing: str = ""  # GLSL that compiles alone, with the defines and the includes written out
+    tree: Tree | None = field(default=None, compare=False, repr=False)
 
 
 def load(
@@ -39,12 +40,19 @@ def load(
     defines: Mapping[str, object] | None = None,
     prologue: str = "",
     includes: Mapping[str, str] | None = None,
+    earlier: Shader | None = None,
 ) -> Shader:
-    """`prologue` comes before the user's lines, and `includes` are files that are not on disk."""
-    if isinstance(shader, str):
+    """`prologue` comes before the user's lines, and `includes` are files that are not on disk.
+
+    The files that an `earlier` load of this shader saw are taken from it, as they were then.
+    """
+    seen = earlier.tree if earlier else None
+    if seen:
+        main = seen.sources[0]
+    elif isinstance(shader, str):
         if _FILE_NAME.fullmatch(shader):
             raise CompileError(f"a str is GLSL; for a file, pass pathlib.Path({shader!r})")
-        main = Source(TEXT, normalized(shader), Path())
+        main = Source(TEXT, normalized(shader), _working_directory())
     elif isinstance(shader, (bytes, bytearray, memoryview)):
         return _from_spirv(bytes(shader), defines)
     elif isinstance(shader, os.PathLike):
@@ -52,7 +60,7 @@ def load(
         data = path.read_bytes()
         if is_spirv(data) or path.suffix == ".spv":
             return _from_spirv_file(path, data, defines)
-        main = Source(str(path), decode(data), path.parent)
+        main = Source(str(path), decode(data), path.absolute().parent)
     else:
         raise TypeError(
             f"a shader is GLSL as a str, a path, or SPIR-V as bytes, not a {type(shader).__name__}"
@@ -61,7 +69,7 @@ def load(
         Source("<defines>", define_lines({} if defines is None else defines), None),
         Source("<generated>", prologue, glslang.SHADERS),
     ]
-    tree = Tree(main, before, includes or {})
+    tree = Tree(main, before, includes or {}, seen)
     try:
         spirv, compiled = glslang.compile_files(tree.copies(), tree.explain)
         spirv = _with_real_names(Module(spirv), tree)
@@ -69,7 +77,14 @@ def load(
     except CompileError as error:
         error._files = tuple(tree.paths)
         raise
-    return Shader(spirv, main.text, tuple(tree.paths), compiled, tree.texts, tree.listing())
+    return Shader(spirv, main.text, tuple(tree.paths), compiled, tree.texts, tree.listing(), tree)
+
+
+def _working_directory() -> Path | None:
+    try:
+        return Path.cwd()
+    except OSError:  # it was deleted
+        return None
 
 
 def _with_real_names(module: Module, tree: Tree) -> bytes:

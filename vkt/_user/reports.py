@@ -30,9 +30,13 @@ _buffers: dict[Device, _Buffer] = {}
 class Reporter(NamedTuple):
     spirv: bytes  # for the pipeline, with the interface that the shader had
     buffer: _Buffer
+    prints: bool
 
     def arm(self) -> Span:
-        """Return a span that the next dispatch writes. Hold the stream's lock over both."""
+        """Call before each dispatch, and hold the stream's lock over both.
+
+        A dispatch that `prints` lists the span among its writes, which keeps the lines in order.
+        """
         return self.buffer.arm()
 
 
@@ -77,7 +81,8 @@ class _Buffer:
             first, address = len(self._sites) + 1, self._span.address
             spirv, sites = rewrite(shader.spirv, shader.texts, address, first, ranges=debugging())
             self._sites |= {n: (site, shader, name) for n, site in enumerate(sites, first)}
-            self._reporters[key] = Reporter(spirv, self) if sites else None
+            prints = not all(site.is_fault for site in sites)
+            self._reporters[key] = Reporter(spirv, self, prints) if sites else None
         return self._reporters[key]
 
     def arm(self) -> Span:
@@ -90,7 +95,7 @@ class _Buffer:
         return self._span
 
     def settle(self, caller: _Caller) -> None:
-        self._stream.wait(self._span.written)  # the long wait needs no lock
+        self._stream.wait(self._stream.epoch)  # the long wait needs no lock
         with self._stream.lock:
             if caller is self._caller:
                 self._collect()
@@ -104,6 +109,7 @@ class _Buffer:
     def _collect(self) -> None:
         if (caller := self._caller) is None:
             return
+        self._stream.wait(self._stream.epoch)
         head = self._read(0, records.LOG)
         log = self._read(records.LOG, head[records.USED]) if head[records.USED] else []
         if any(head[: records.FAULT + 1]):
@@ -116,16 +122,19 @@ class _Buffer:
 
     def _read(self, start: int, count: int) -> list[int]:
         words = np.empty(count, np.uint32)
-        # This is not a wait of the user's, so it must not raise what is due at the next one.
+        runtime, stream = self._storage._runtime, self._stream
+        # This is no download of the user's: it raises nothing that is due, and is not counted.
+        counts = runtime.bytes_downloaded, stream.copies, stream.submits
         due, pending.checks = pending.checks, {}
         try:
             host.read(self._storage, 4 * start, words)
         finally:
             pending.checks = due
+            runtime.bytes_downloaded, stream.copies, stream.submits = counts
         return list(words.tolist())
 
     def _clear(self) -> None:
-        self._stream.fill(self._span, 0, 4 * records.LOG, 0)
+        self._stream.fill_aside(self._span, 4 * records.LOG, 0)
 
     def _lines(self, words: Iterator[int], dropped: int) -> Iterator[str]:
         while number := next(words, 0):
