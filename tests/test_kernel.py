@@ -1,6 +1,7 @@
 """vkt.Kernel on buffers: views, aliasing, constants, bad input and lifetimes."""
 
 import gc
+import pickle
 import struct
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
@@ -414,6 +415,13 @@ def test_a_file_reloads_and_keeps_its_last_good_version(tmp_path, watching):
     include.write_text("#define VALUE 3")
     refresh()
     assert value() == -3
+
+
+def test_a_kernel_is_pickled_as_its_source():
+    y = vkt.zeros(2)
+    axpy(y + 1, y)
+    pickle.loads(pickle.dumps(kernel(AXPY)))(y + 1, y, threads=2, push=[1])
+    assert y.tolist() == [5, 5]
 
 
 def test_only_a_file_reloads():

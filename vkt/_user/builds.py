@@ -45,7 +45,12 @@ class Build:
         self._uncounted = False
         shader = self._variants.get(operands) if operands else self.shader
         if shader is None:
-            shader = load(self._origin, defines=self._defines, includes={INCLUDE: operands})
+            shader = load(
+                self._origin,
+                defines=self._defines,
+                includes={INCLUDE: operands},
+                earlier=self.shader,
+            )
             runtime.shaders_compiled += shader.compiled
             remember(self._variants, operands, shader, _MOST_VARIANTS)
         return shader

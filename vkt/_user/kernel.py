@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,6 @@ from .._errors import CompileError, warn
 
 if TYPE_CHECKING:
     from .signature import Signature
-    from .version import Version
 
 
 class Kernel:
@@ -39,10 +39,8 @@ class Kernel:
             raise TypeError(f"a kernel's name is a string, not {name!r}")
         self._name = name or (self._origin.stem if isinstance(self._origin, Path) else "kernel")
         self._watching = reload
-        if reload:
-            self._need_file()
-        self._version = self._load()
-        self._seen = _contents(self._version.build.shader.files if reload else ())
+        self._seen: dict[str, bytes | None] = {}
+        self._adopt(_contents([self._need_file()] if reload else []))
 
     @property
     def name(self) -> str:
@@ -71,31 +69,36 @@ class Kernel:
 
         If it did not, a `RuntimeWarning` shows the error, and the last good version stays.
         """
-        self._need_file()
-        before = _contents(self._seen)  # so that an edit made while glslang runs is not missed
+        before = _contents([self._need_file(), *self._seen])
         try:
-            version = self._load()
+            self._adopt(before)
         except (CompileError, OSError) as error:
             self._seen = _contents(getattr(error, "_files", ())) | before
             warn(f"kernel '{self._name}' keeps its last good version: {error}", RuntimeWarning)
             return False
-        files = _contents(version.build.shader.files)
-        self._seen = {path: before.get(path, now) for path, now in files.items()}
-        self._version = version
         return True
 
     def _signature(self, spec: Any = None) -> Signature:
         """Return the shader under these constants: its reflection, and how to pack its others."""
         return self._version.signature(spec)
 
-    def _load(self) -> Version:
+    def _adopt(self, before: dict[str, bytes | None]) -> None:
+        """Compile. The contents from `before` it show an edit that is made while glslang runs."""
         from .version import Version  # `import vkt` does without the SPIR-V reader
 
-        return Version(self._name, self._origin, self._defines)
+        self._version = Version(self._name, self._origin, self._defines)
+        if self._watching:
+            files = _contents(self._version.build.shader.files)
+            self._seen = {path: before.get(path, now) for path, now in files.items()}
 
-    def _need_file(self) -> None:
+    def _need_file(self) -> Path:
         if not isinstance(self._origin, Path):
             raise ValueError("only a Kernel made from a file can reload; pass a pathlib.Path")
+        return self._origin
+
+    def __reduce__(self) -> tuple[partial[Kernel], tuple[object]]:
+        again = partial(Kernel, defines=self._defines, name=self._name, reload=self._watching)
+        return again, (self._origin,)
 
     def __repr__(self) -> str:
         return f"<vkt.Kernel '{self._name}'>"

@@ -10,7 +10,7 @@ from .._compiler.reflection import reflect
 from .._compiler.requirements import require
 from .._compiler.types import Struct
 from .._dtypes import uint8
-from .._errors import LimitError
+from .._errors import LimitError, UnsupportedError
 from .._kernels.operand import Operand, Scalar
 from .._layout.geometry import as_integers
 from .._tensor.base import Described
@@ -42,6 +42,11 @@ class Signature:
         self.arguments = ports_of(reflection.bindings, build.only_read)
         for port in self.arguments:
             check_supported(port)
+            if port.kind == TENSOR and not build.shader.source:
+                raise UnsupportedError(
+                    f"{port.label} is a tensor of vkt.glsl, which is compiled for each call's "
+                    "dtypes; give the Kernel the GLSL, not SPIR-V"
+                )
         # One for each descriptor, where an argument is an array of them.
         self.ports = [port for port in self.arguments for _ in range(port.binding.count or 0)]
         self.free_binding = 1 + max(

@@ -74,7 +74,9 @@ class Run:
         if self._tensors is not None:
             _describe_tensors(runtime, self._tensors, operands, words, writes, reads)
         if self._reporter is not None:
-            writes.append(self._reporter.arm())
+            reports = self._reporter.arm()
+            if self._reporter.prints:  # lines come in the calls' order; faults need no barrier
+                writes.append(reports)
         self._program.run(words, operands[-1].bits, self._groups, writes, reads, self._work)
 
 

@@ -52,6 +52,7 @@ class Features:
     float32_atomics: bool = False
     memory_model: bool = False
     variable_pointers: bool = False
+    descriptor_array_indexing: bool = False
     image_extended_formats: bool = False
     image_read_without_format: bool = False
     image_write_without_format: bool = False

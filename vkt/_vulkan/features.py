@@ -12,6 +12,13 @@ _FLAGS = {
     "float64": ("1.0", "shaderFloat64"),
     "int16": ("1.0", "shaderInt16"),
     "int64": ("1.0", "shaderInt64"),
+    "descriptor_array_indexing": (
+        "1.0",
+        "shaderStorageBufferArrayDynamicIndexing",
+        "shaderUniformBufferArrayDynamicIndexing",
+        "shaderStorageImageArrayDynamicIndexing",
+        "shaderSampledImageArrayDynamicIndexing",
+    ),
     "image_extended_formats": ("1.0", "shaderStorageImageExtendedFormats"),
     "image_read_without_format": ("1.0", "shaderStorageImageReadWithoutFormat"),
     "image_write_without_format": ("1.0", "shaderStorageImageWriteWithoutFormat"),
