@@ -134,6 +134,7 @@ def test_an_error_has_the_file_the_line_and_its_text(tmp_path):
         ("\n#version 450\n#include <v>\nvoid main() { x = P + V; }", "<string>:4: 'x'"),
         ("void main() {\n    int x;\n", "<string>:2: syntax error, unexpected end of file"),
         ("#version 450\n", "Missing entry point"),
+        ("#extension GL_X_new : enable\nnovelty<1> x;", "does not know the extension GL_X_new"),
         ("blur.comp", "pass pathlib.Path('blur.comp')"),
     ],
 )

@@ -66,7 +66,7 @@ class Editor:
         after = {Op.Capability: (Op.Capability,), Op.Extension: (Op.ExtInstImport, Op.MemoryModel)}
         if (op, args) not in self.head:
             ends = after.get(op, _AFTER_DECORATIONS)
-            at = next(at for at, (found, _) in enumerate(self.head) if found in ends)
+            at = [found in ends for found, _ in self.head].index(True)
             self.head.insert(at, Instruction(op, args))
 
     def do(self, op: int, *args: int) -> None:

@@ -44,7 +44,11 @@ class Tree:
     """A main source, the lines that go before it, and all that they could include."""
 
     def __init__(
-        self, main: Source, before: list[Source], virtual: Mapping[str, str], earlier: Tree | None
+        self,
+        main: Source,
+        before: list[Source],
+        virtual: Mapping[str, str],
+        earlier: Tree | None = None,
     ) -> None:
         self.sources = [main, *before]
         self.paths: dict[Path, str | None] = {}  # each place that was looked at, and what was there
@@ -189,7 +193,9 @@ class Tree:
             return self._explain_include(self._includes[int(gate[1])])
         if copy == "main":  # after the version, it is the end of the input
             line = self._version_line if line == 1 else main.text.rstrip().count("\n") + 1
-        return at_line(self.texts, (self.real_name(copy) or copy, line), message)
+        unknown = re.findall(r"^WARNING: .*extension not supported: (\w+)", output, re.MULTILINE)
+        notes = "".join(f"\nThis glslang does not know the extension {name}." for name in unknown)
+        return at_line(self.texts, (self.real_name(copy) or copy, line), message) + notes
 
     def _explain_include(self, include: _Include) -> str:
         if include.target is None:

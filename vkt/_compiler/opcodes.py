@@ -107,7 +107,6 @@ class Op(IntEnum):
     AtomicStore = 228
     AtomicCompareExchange = 230
     AtomicIAdd = 234
-    AtomicUMin = 237
     AtomicXor = 242
     Phi = 245
     LoopMerge = 246

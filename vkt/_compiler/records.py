@@ -57,10 +57,11 @@ class Writer:
         edit, number = self._edit, self._edit.number
         length = 1 + len(values)
         at = self._atomic(Op.AtomicIAdd, USED, number(length))
-        self._atomic(Op.AtomicUMin, USED, number(LOG_WORDS))  # so that the count never wraps
         fits = edit.value(Op.ULessThanEqual, edit.bool, at, number(LOG_WORDS - length))
         self._atomic(Op.AtomicIAdd, DROPPED, edit.select(fits, number(0), number(1)))
         inside = edit.value(Op.ULessThan, edit.bool, at, number(LOG_WORDS))
+        # Take the claim back, so that the count never wraps. SwiftShader's atomicMin loses adds.
+        self._atomic(Op.AtomicIAdd, USED, edit.select(inside, number(0), number(2**32 - length)))
         at = edit.select(inside, at, number(LOG_WORDS))
         self._store(at, LOG, [edit.select(fits, number(site), number(0)), *values])
 

@@ -134,9 +134,13 @@ def _validate(spirv: bytes, version: tuple[int, int]) -> None:
     if program is None or cache.read(key):
         return
     vulkan = "vulkan1.2" if version <= (1, 5) else "vulkan1.3"
-    status, messages = glslang.run([str(Path(program).absolute()), *_VALIDATE, vulkan, "-"], spirv)
+    program = str(Path(program).absolute())
+    status, messages = glslang.run([program, *_VALIDATE, vulkan, "-"], spirv)
     if status:
-        raise CompileError(f"spirv-val rejects the SPIR-V:\n{messages}")
+        release = " ".join(glslang.run([program, "--version"], b"")[1].split()[:2])
+        raise CompileError(
+            f"spirv-val rejects the SPIR-V, which is invalid or newer than {release}:\n{messages}"
+        )
     cache.write(key, b"valid")
 
 
