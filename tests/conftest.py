@@ -3,6 +3,7 @@
 import gc
 import logging
 import zlib
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -29,6 +30,19 @@ class _Recorder(logging.Handler):
 
 
 _recorder = _Recorder()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--require-kompute", action="store_true", help="fail, not skip, without kp")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("kompute") and not find_spec("kp"):
+        if item.config.getoption("require_kompute"):
+            pytest.fail("kp is not installed", pytrace=False)
+        pytest.skip("needs kp: make test-kompute")
+    if (marker := item.get_closest_marker("numpy2")) and np.__version__.startswith("1."):
+        pytest.skip(f"the oracle needs NumPy 2 for {marker.args[0]}")
 
 
 def pytest_configure(config):

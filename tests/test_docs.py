@@ -13,9 +13,12 @@ def examples(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if examples(page)], ids=lambda page: page.name
-)
+def case(page):
+    needs_kp = any(re.search(r"^import kp$", example, re.MULTILINE) for example in examples(page))
+    return pytest.param(page, id=page.name, marks=[pytest.mark.kompute] * needs_kp)
+
+
+@pytest.mark.parametrize("page", [case(page) for page in PAGES if examples(page)])
 def test_examples_run_and_their_assertions_hold(page):
     source = "\n".join(examples(page))
     assert "assert " in source
