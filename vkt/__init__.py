@@ -199,15 +199,21 @@ __version__ = "0.1.0"
 
 bfloat16: _dtypes.DType
 
-if not _TYPE_CHECKING:
+if _TYPE_CHECKING:
+    from . import kompute as kompute
+else:
 
     def __getattr__(name: str) -> object:
         if name == "bfloat16":
             return _dtypes.bfloat16()
+        if name == "kompute":
+            from importlib import import_module
+
+            return import_module("vkt.kompute")
         raise AttributeError(f"module 'vkt' has no attribute {name!r}")
 
     def __dir__() -> list[str]:
-        return [*globals(), "bfloat16"]
+        return [*{*globals(), "bfloat16", "kompute"}]
 
 
 __all__ = [
