@@ -17,6 +17,14 @@ def floats(shape: int | Sequence[int]) -> np.ndarray:
     return np.random.default_rng(0).random(shape, dtype=np.float32)
 
 
+def repeated_sum(count: int) -> np.ndarray:
+    """The first row of `floats((2, SMALL))`, with the second added `count` times."""
+    total, step = floats((2, SMALL))
+    for _ in range(count):
+        total = total + step
+    return total
+
+
 def small_arrays(count: int = SMALL_COUNT) -> list[np.ndarray]:
     """Vectors of 16 to 1,024 float32, like the biases and scales of a model."""
     rng = np.random.default_rng(0)
