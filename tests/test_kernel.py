@@ -99,14 +99,20 @@ def reversed_(array):
 
 
 @pytest.mark.parametrize("tag", [None, "minimum+staged"])
-@pytest.mark.parametrize("storage", ["buffer", "texture_2d"])
 @pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
-def test_a_view_is_seen_row_major_and_nothing_else_changes(view, storage, tag):
+def test_a_view_is_seen_row_major_and_nothing_else_changes(view, tag):
     x, y = counting((16, 8)), counting((16, 8)) * 100
-    tx, ty = (vkt.asarray(a, storage_type=storage, device=device_with(tag)) for a in (x, y))
+    tx, ty = (vkt.asarray(a, device=device_with(tag)) for a in (x, y))
     axpy(view(tx), view(ty))
     view(y)[...] += 2 * reversed_(view(x))
     assert_same(ty, y)
+
+
+def test_a_texture_is_no_buffer():
+    with pytest.raises(
+        TypeError, match=r"binding 0 .* is a buffer, but the tensor is a texture_2d"
+    ):
+        axpy(vkt.ones(8, storage_type="texture_2d"), vkt.ones(8))
 
 
 def test_dense_aligned_rows_need_no_copy_and_are_planned_once():

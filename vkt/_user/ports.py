@@ -82,6 +82,11 @@ def check_supported(port: Port) -> None:
 def check_buffer(runtime: Runtime, port: Port, operand: Operand) -> bool:
     """Check a tensor for a block, and tell whether it can be bound without a copy."""
     storage, geometry, dtype = operand
+    if geometry.packing:
+        raise TypeError(
+            f"{port.label} is a buffer, but the tensor is a {storage.storage_type.value}; "
+            "pass .contiguous(), or declare it as an image or as a tensor with vkt.glsl"
+        )
     blocks = [cast(Struct, block.type) for block in port.blocks]
     allowed = {scalar for block in blocks for scalar in scalars(block)}
     if dtype not in allowed:
@@ -100,11 +105,7 @@ def check_buffer(runtime: Runtime, port: Port, operand: Operand) -> bool:
     # Robust access counts in words, so it would let a stray write reach the rest of the last one.
     shares_word = port.written and nbytes % 4 and nbytes != storage._length
     misaligned = geometry.offset * dtype.itemsize % alignment
-    return (
-        nbytes > 0
-        and is_row_major(geometry)
-        and not (geometry.packing or misaligned or shares_word)
-    )
+    return nbytes > 0 and is_row_major(geometry) and not (misaligned or shares_word)
 
 
 def _check_length(label: str, blocks: Sequence[Struct], nbytes: int) -> None:
