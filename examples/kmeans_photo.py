@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-from pictures import read_photo, sample_photo, write_png
+from pictures import as_rgb, read_photo, sample_photo, write_png
 
 import vkt
 
@@ -35,12 +35,6 @@ def repaint(xp: ModuleType, photo: np.ndarray, colours: int, rounds: int) -> np.
         centres = xp.where(counts > 0, means, centres)
     painted = centres.astype(xp.uint8)[nearest(pixels, centres)]
     return np.asarray(painted.reshape(photo.shape))
-
-
-def as_rgb(photo: np.ndarray) -> np.ndarray:
-    """Three channels of 8 bits, without alpha."""
-    colour = photo[:, :, :3] if photo.shape[2] >= 3 else np.repeat(photo[:, :, :1], 3, axis=2)
-    return (colour >> 8 * (photo.itemsize - 1)).astype(np.uint8)
 
 
 def main() -> None:

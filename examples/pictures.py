@@ -38,6 +38,12 @@ def read_photo(path: Path) -> np.ndarray:
         sys.exit(f"error: cannot read {path}: {error}")
 
 
+def as_rgb(photo: np.ndarray) -> np.ndarray:
+    """Three channels of 8 bits, without alpha."""
+    colour = photo[:, :, :3] if photo.shape[2] >= 3 else np.repeat(photo[:, :, :1], 3, axis=2)
+    return (colour >> 8 * (photo.itemsize - 1)).astype(np.uint8)
+
+
 def write_png(pixels: np.ndarray, path: Path) -> None:
     image = Image.fromarray(pixels[:, :, 0] if pixels.shape[2] == 1 else pixels)
     try:

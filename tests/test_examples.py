@@ -1,10 +1,13 @@
-"""The examples that run one function on NumPy and on vkt find that they agree, and draw it."""
+"""The examples find that vkt agrees with NumPy, and draw the result."""
 
+import re
+import shutil
 import sys
 from pathlib import Path
 
 import numpy as np
-from helpers import run
+import pytest
+from helpers import run, target_text
 from PIL import Image
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -33,3 +36,42 @@ def test_heat_spreads(tmp_path):
     picture = picture_of("heat_equation.py", tmp_path, "--size", 48, "--steps", 32)
     warm = [np.count_nonzero(frame[:, :, 0]) for frame in np.split(picture, 4, axis=1)]
     assert 0 < warm[0] < warm[1] < warm[2] < warm[3]
+
+
+def test_blur_spreads_a_bar_into_a_gaussian(tmp_path):
+    photo = np.zeros((11, 29, 3), np.uint8)
+    photo[:, 14] = 255, 128, 0
+    Image.fromarray(photo).save(tmp_path / "photo.png")
+    picture = picture_of("blur_photo.py", tmp_path, tmp_path / "photo.png", "--sigma", 2)
+    before, after = np.split(picture, 2, axis=1)
+    bell = np.exp(-((np.arange(29) - 14) ** 2) / 8) / np.sqrt(8 * np.pi)
+    assert np.array_equal(before, photo)
+    assert np.abs(after - bell[:, None] * [255, 128, 0]).max() <= 2
+
+
+def test_the_sweep_keeps_to_the_limits_and_plots_a_line_for_each_height(tmp_path):
+    output = tmp_path / "sweep.png"
+    options = "--size", 37, "--sides", 4, 32, 256, "--seconds", 0.01, "--output", output
+    env = {"VKT_TARGET": target_text("minimum")}
+    result = run(sys.executable, EXAMPLES / "workgroup_sweep.py", *options, env=env)
+    assert result.returncode == 0, result.stderr
+    assert re.findall(r"(\d+ x \d+) +[\d.]+ ms", result.stdout) == ["4 x 4", "4 x 32", "32 x 4"]
+    assert "All 3 results agree" in result.stdout
+    with Image.open(output) as image:
+        colours = {colour[:3] for _, colour in image.getcolors(2**24)}
+    blue, orange, green = (31, 119, 180), (255, 127, 14), (44, 160, 44)
+    assert colours & {blue, orange, green} == {blue, orange}
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("blur_photo.py", []), ("workgroup_sweep.py", ["--size", 16, "--sides", 4])],
+)
+def test_a_wrong_blur_is_an_error(name, options, tmp_path):
+    copy = shutil.copytree(EXAMPLES, tmp_path / "examples")
+    shader = copy / "blur.comp"
+    shader.write_text(shader.read_text().replace("i <= radius", "i <= 0"))
+    result = run(sys.executable, copy / name, *options, "--output", tmp_path / "out.png")
+    assert result.returncode == 1
+    assert "differs from NumPy's" in result.stderr
+    assert not (tmp_path / "out.png").exists()
