@@ -7,6 +7,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES.remove(ROOT / "docs" / "tutorial.md")  # it needs files and a shell: see test_tutorial.py
 
 
 def examples(page):
