@@ -30,7 +30,7 @@ void map_in_registers() {
             EACH_OUTPUT(TO_TILE)
         }
         EACH_OUTPUT(STORE_TILE)
-    } else {
+    } else if (RAGGED) {  // said again, or SwiftShader keeps the loop
         // Edges are few, so this loop stays rolled and the shader small.
         ivec2 low = ivec2(max(-corner.x, 0), 0);
         ivec2 high = min(plane_size() - corner, ivec2(TILE_X, TILE_Y));

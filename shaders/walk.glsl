@@ -28,7 +28,8 @@ uint start(int operand) { return param(FIRST_PARAM + 4 + operand); }
 
 // Each axis has a stride for each operand, then its count of blocks, and that count's reciprocal.
 int axis_param(int axis) { return FIRST_PARAM + 4 + OPERANDS + axis * (OPERANDS + 2); }
-uint stride(int operand, int axis) { return axis < RANK ? param(axis_param(axis) + operand) : 0u; }
+// With `?:` this is a branch for each operand, and SwiftShader's compile time doubles with each.
+uint stride(int operand, int axis) { return mix(0u, param(axis_param(axis) + operand), axis < RANK); }
 
 // Return the tile's corner, and each operand's position at x = 0 in the tile's first row.
 // Strides may be negative: positions wrap round, and come right in the end.

@@ -166,12 +166,13 @@ def test_an_output_keeps_what_the_body_does_not_write():
 
 
 @pytest.mark.parametrize("tag", [None, "minimum"])
-def test_many_textures(rng, tag):
+def test_many_inputs_and_textures(rng, tag):
     names = [f"x{k}" for k in range(12)]
     body = "y = " + " + ".join(f"{k} * {name}" for k, name in enumerate(names))
     kernel = ElementwiseKernel(", ".join(f"T {name}" for name in names), "T y", body)
     hosts = random_array(rng, (12, 3, 5, 7), "i4")
-    result = kernel(*(TEXTURE.upload(host, device_with(tag)) for host in hosts))
+    pairs = zip([TEXTURE] * 5 + [BUFFER] * 7, hosts, strict=True)
+    result = kernel(*(placement.upload(host, device_with(tag)) for placement, host in pairs))
     assert_same(result, sum(k * host for k, host in enumerate(hosts)))
 
 
