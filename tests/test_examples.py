@@ -65,13 +65,15 @@ def test_the_sweep_keeps_to_the_limits_and_plots_a_line_for_each_height(tmp_path
 
 @pytest.mark.parametrize(
     ("name", "options"),
-    [("blur_photo.py", []), ("workgroup_sweep.py", ["--size", 16, "--sides", 4])],
+    [("blur_photo.py", ["photo.png"]), ("workgroup_sweep.py", ["--size", 16, "--sides", 4])],
 )
-def test_a_wrong_blur_is_an_error(name, options, tmp_path):
+def test_a_wrong_blur_is_an_error(name, options, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Image.new("RGB", (8, 8), "white").save("photo.png")
     copy = shutil.copytree(EXAMPLES, tmp_path / "examples")
     shader = copy / "blur.comp"
     shader.write_text(shader.read_text().replace("i <= radius", "i <= 0"))
-    result = run(sys.executable, copy / name, *options, "--output", tmp_path / "out.png")
+    result = run(sys.executable, copy / name, *options, "--output", "out.png")
     assert result.returncode == 1
     assert "differs from NumPy's" in result.stderr
     assert not (tmp_path / "out.png").exists()
