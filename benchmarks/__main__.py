@@ -3,15 +3,15 @@
 import argparse
 import gc
 import sys
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 import vkt
 from benchmarks import plot, report
+from benchmarks.client import Worker, WorkerError
 from benchmarks.harness import Bench, Measurement, Row, all_rows
 from benchmarks.job import WrongResultError
-from benchmarks.kompute.client import Worker, WorkerError
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -61,7 +61,8 @@ def main() -> None:
         return
 
     device = vkt.device()
-    with Worker(arguments.kompute, device.name) if arguments.kompute else nullcontext() as worker:
+    worker = arguments.kompute and Worker("benchmarks.kompute", arguments.kompute, device.name)
+    with closing(worker) if worker else nullcontext():
         bench = Bench(device, arguments.repeats, worker)
         setting = report.setting(bench)
         results = measure_rows(rows, bench)

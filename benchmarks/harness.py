@@ -10,8 +10,8 @@ from typing import Any, Protocol
 
 import vkt
 from benchmarks import rows
+from benchmarks.client import RemoteJob, Worker
 from benchmarks.job import Job, WrongResultError
-from benchmarks.kompute.client import Worker
 
 VKT, KOMPUTE, NUMPY = "vkt", "Kompute", "NumPy"
 
@@ -84,7 +84,7 @@ class Bench:
 
     def kompute(self, job: str, **arguments: Any) -> Contender | None:
         """The fastest variant of "module.function" under `kompute/jobs/`; arguments go as JSON."""
-        return self.worker.prepare(job, arguments) if self.worker else None
+        return RemoteJob(self.worker, job, arguments) if self.worker else None
 
     def race(self, contenders: dict[str, Contender | None]) -> Measurement:
         """Time the contenders in turns, so that the machine's noise falls on all alike."""
