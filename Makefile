@@ -2,12 +2,14 @@
 #
 #   make demo [PHOTO=file]
 #   make test [ARGS="-m 'not slow'"]
+#   make test-kompute [ARGS=...]    the same under NumPy 1.26, with the bridge to Kompute
 #   make lint
 #   make bench [ROWS="upload view"] [REPEATS=15] [DRIVER=system] [KOMPUTE=no]
 
 BIN := .venv/bin
+KOMPUTE_VENV := .tools/kompute
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-kompute lint bench
 .NOTPARALLEL:
 
 demo:
@@ -19,6 +21,13 @@ test:
 	@tools/setup_venv.sh dev
 	@tools/setup_vulkan.sh
 	$(BIN)/python -m pytest -n auto $(ARGS)
+
+test-kompute:
+	@tools/setup_kompute.sh >/dev/null
+	@tools/setup_venv.sh test,kompute $(KOMPUTE_VENV)
+	@tools/setup_vulkan.sh $(KOMPUTE_VENV)
+	@$(KOMPUTE_VENV)/bin/python -c 'import numpy as n; assert n.__version__[:5] == "1.26.", n.__version__'
+	$(KOMPUTE_VENV)/bin/python -m pytest -n auto --require-kompute $(ARGS)
 
 lint:
 	@tools/setup_venv.sh dev

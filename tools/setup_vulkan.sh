@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Install the Vulkan loader, a software driver and glslang, each only where it is missing.
+# setup_vulkan.sh [VENV]: install the Vulkan loader, a software driver and glslang, where missing.
 source "$(dirname "$0")/common.sh"
 
 have_loader() {
-    .venv/bin/python - <<'PY'
+    "${1:-.venv}/bin/python" - <<'PY'
 import contextlib, ctypes, sys
 
 for name in ("libvulkan.so.1", "libvulkan.dylib", "vulkan-1.dll"):
@@ -36,7 +36,7 @@ need() {
     what+="${what:+, }$2"
 }
 
-have_loader || need libvulkan1 "the Vulkan loader (often named vulkan-loader)"
+have_loader "$@" || need libvulkan1 "the Vulkan loader (often named vulkan-loader)"
 have_driver || need mesa-vulkan-drivers "a Vulkan driver (your GPU's, Mesa's lavapipe or MoltenVK)"
 have glslang || have glslangValidator || need glslang-tools "the shader compiler glslang"
 [[ -z $what ]] || install_packages "$what" "${packages[@]}"
