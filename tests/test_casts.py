@@ -1,12 +1,15 @@
 """Casts give NumPy's bits: at rounding ties, on overflow and among subnormals."""
 
+import math
 import warnings
 from contextlib import nullcontext
+from fractions import Fraction
 
 import ml_dtypes
 import numpy as np
 import pytest
 from helpers import (
+    BFLOAT16,
     COMPLEXES,
     DTYPES,
     FLOATS,
@@ -25,10 +28,22 @@ from numpy.exceptions import ComplexWarning
 
 import vkt
 
+# The ml_dtypes for NumPy 1.26 does, by way of float32.
+ROUNDS_TWICE = float(np.array(2**24 + 2**16 + 1).astype(BFLOAT16)) == 2**24
+
+
+def with_8_bits(number):
+    if not abs(number) < 2**128:
+        return number
+    unit = Fraction(2) ** (max(math.frexp(number)[1], -125) - 8)
+    return math.copysign(round(Fraction(number) / unit) * unit, number)
+
 
 def numpy_cast(array, dtype):
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
+        if ROUNDS_TWICE and dtype == BFLOAT16 and not np.can_cast(array.real.dtype, "f4"):
+            array = np.array([with_8_bits(number) for number in array.real.tolist()])
         return array.astype(dtype)
 
 
@@ -102,6 +117,21 @@ def check_cast(rng, source, destination, size, device):
 )
 def test_cast_between_any_two_dtypes(source, destination, rng):
     check_cast(rng, source, destination, int(rng.choice([3001, 10_007])), device_with())
+
+
+@pytest.mark.parametrize("source", ["i4", "u4", "i8", "u8", "f8", ">i8"])
+def test_the_host_rounds_to_bfloat16_as_the_device_does(source, rng):
+    native = np.dtype(source).newbyteorder("=")
+    with np.errstate(invalid="ignore"):
+        data = cast_input(rng, native, BFLOAT16, 2000)
+    expected = numpy_cast(data, BFLOAT16)
+    with np.errstate(all="ignore"):
+        assert_same(vkt.asarray(data.astype(source), dtype=BFLOAT16), expected, any_nan=True)
+    near_tie, nearest = native.type(2**24 + 2**16 + 1).item(), [2**24 + 2**17]
+    assert vkt.asarray([near_tie], dtype=BFLOAT16).tolist() == nearest
+    assert vkt.full(1, near_tie, dtype=BFLOAT16).tolist() == nearest
+    assert (vkt.zeros(1, dtype=BFLOAT16) + near_tie).tolist() == nearest
+    assert vkt.arange(near_tie, near_tie + 1, dtype=BFLOAT16).tolist() == nearest
 
 
 HARD_PAIRS = [

@@ -17,6 +17,7 @@ from .._promotion import result_type
 from .._vulkan.device import Device, DeviceLike
 from .._vulkan.device import device as find_device
 from .base import Described, operand_of
+from .bfloat16_rounding import ready_for
 from .elementwise import as_operand, device_of
 from .host_values import host_array
 
@@ -53,7 +54,8 @@ def uniform(low: Any, high: Any, size: Any, dtype: Any, device: DeviceLike) -> D
     if all(isinstance(bound, np.ndarray) for bound in bounds):
         working = formulas.working_dtype(target.dtype)
         with np.errstate(all="ignore"):
-            first, last = (bound.astype(target.dtype).astype(working) for bound in bounds)
+            rounded = (ready_for(target.dtype, np.asarray(b)).astype(target.dtype) for b in bounds)
+            first, last = (bound.astype(working) for bound in rounded)
             if not np.isfinite(last - first).all():
                 raise OverflowError(f"uniform: high - low is not finite in {target.dtype}")
         if (bounds[1] < bounds[0]).any():

@@ -12,6 +12,7 @@ from numpy.exceptions import ComplexWarning
 from .._dtypes import DOUBLES, KNOWN, Array, DType, as_dtype
 from .._errors import UnsupportedError, warn
 from .base import Described
+from .bfloat16_rounding import ready_for, rounds_twice
 
 # It wraps Python integers that are out of range, where NumPy 2 refuses them.
 _NUMPY_1 = np.__version__.startswith("1.")
@@ -32,10 +33,11 @@ def host_array(value: Any, dtype: DType | None) -> tuple[Array, DType]:
     if array.dtype not in KNOWN and array.dtype.kind not in "biufc":
         if array.dtype.kind != "O" and array.dtype.type.__module__ != "ml_dtypes":
             raise UnsupportedError(f"cannot convert values of dtype {array.dtype} to {dtype}")
-        array = array.astype(dtype)  # here, so that a bad element stops it before any is written
+        # Here, so that a bad element stops it before any is written.
+        array = array.astype(float if rounds_twice(dtype) else dtype)
     if warn_if_complex_is_lost(array.dtype, dtype):
         array = array.real
-    return array, dtype
+    return ready_for(dtype, array), dtype
 
 
 def warn_if_complex_is_lost(source: DType, target: DType) -> bool:
@@ -67,6 +69,8 @@ def _from_objects(value: Any, dtype: DType | None) -> tuple[Array, DType | None]
         for extreme in map(int, (array.min(), array.max()) if array.size else ()):
             if not info.min <= extreme <= info.max:
                 raise OverflowError(f"Python integer {extreme} out of bounds for {dtype}")
+    if rounds_twice(dtype) and array.dtype.kind != "c":
+        return array, None
     # Again from the objects: their common dtype may have rounded them.
     return array if array.dtype == dtype else np.asarray(value, dtype), None
 

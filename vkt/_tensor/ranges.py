@@ -12,6 +12,7 @@ from .._kernels.copy import fill
 from .._kernels.operand import Operand, Scalar
 from .._kernels.patterns import count, progression
 from .base import Described
+from .bfloat16_rounding import ready_for
 from .elementwise import as_scalar
 from .views import complex_part
 
@@ -84,7 +85,7 @@ def _rounded(value: float, dtype: DType) -> Scalar:
     if dtype.kind in "iu" and isfinite(value):
         return Scalar((floor(value) % 2**64).to_bytes(8, "little")[: dtype.itemsize], dtype)
     with np.errstate(all="ignore"):
-        return Scalar(np.array(value, float64).astype(dtype).tobytes(), dtype)
+        return Scalar(ready_for(dtype, np.array(value, float64)).astype(dtype).tobytes(), dtype)
 
 
 def _value(scalar: Scalar) -> Any:
