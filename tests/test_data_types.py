@@ -52,6 +52,7 @@ def test_finfo_and_iinfo():
             assert getattr(info, name) == getattr(expected, name)
 
 
+@pytest.mark.numpy2("isdtype")
 def test_isdtype():
     for dtype, kind in itertools.product(DTYPES, [*KINDS, np.dtype("i1")]):
         like = np.dtype("f2") if dtype == BFLOAT16 else dtype
@@ -84,6 +85,7 @@ def test_astype_and_to_device():
 
 
 @pytest.mark.parametrize("tag", [None, "minimum"])
+@pytest.mark.numpy2("__array_namespace_info__")
 def test_inspection(tag):
     info, numpys = vkt.__array_namespace_info__(), np.__array_namespace_info__()
     with device_with(tag) as device:

@@ -181,7 +181,9 @@ def test_two_dtypes(rng, name, first, second):
 def test_complex_products(rng, name, dtype):
     arrays = rng.normal(size=(1 + (name in BINARY), 600)).astype("f4").view(dtype)
     actual = getattr(vkt, name)(*map(vkt.asarray, arrays)).numpy()
-    np.testing.assert_allclose(actual, oracle(name, *arrays), rtol=3e-7, strict=True)
+    expected = oracle(name, *arrays)
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+    np.testing.assert_allclose(actual, expected, rtol=3e-7)
 
 
 @pytest.mark.parametrize("tag", [None, "minimum"])

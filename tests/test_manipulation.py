@@ -16,6 +16,7 @@ from helpers import (
     random_array,
     work_done,
 )
+from numpy2 import numpy2
 
 import vkt
 
@@ -79,7 +80,7 @@ def results(source, xp, x):
 
 def compare(source, tensor, array):
     made = results(source, vkt, tensor)
-    for result, expected in zip(made, results(source, np, array), strict=True):
+    for result, expected in zip(made, results(source, numpy2, array), strict=True):
         assert_same(result, expected, source)
     return made
 
@@ -139,7 +140,7 @@ def test_ravel_is_a_view_where_numpys_is(placement):
     tensor = placement.upload(array)
     for source in "x.ravel()", "xp.ravel(x[1, 1:])", "x.T.ravel()", "x[0, 0, ::2].ravel()":
         [result] = compare(source, tensor, array)
-        shared = np.shares_memory(results(source, np, array)[0], array)
+        shared = np.shares_memory(results(source, numpy2, array)[0], array)
         assert vkt.shares_memory(result, tensor) == shared, source
 
 
@@ -226,7 +227,7 @@ def test_fill_writes_only_its_view(placement):
 def test_bad_input_raises_what_numpy_raises(source, message):
     array = counting((2, 3))
     with pytest.raises((TypeError, ValueError)) as expected:
-        results(source, np, array)
+        results(source, numpy2, array)
     with pytest.raises(expected.type, match=message):
         results(source, vkt, vkt.asarray(array))
 

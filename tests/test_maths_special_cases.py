@@ -46,6 +46,8 @@ def by_the_standard(name, *operands):
         return np.where(undefined, complex(nan, nan), np.where(z == 0, 0, result)).astype(z.dtype)
     if name == "expm1":
         return np.where(np.isfinite(z) & (z != 0), result, np.exp(z) - 1)
+    if name == "acosh":  # NumPy 1.26 has a NaN here
+        result.imag[(z.real == 0) & np.isnan(z.imag)] = np.pi / 2
     if name == "tanh":
         result.imag[np.isinf(z.real)] = np.copysign(0, z.imag[np.isinf(z.real)])
         result.real[z.real == 0] = z.real[z.real == 0]

@@ -5,6 +5,7 @@ import inspect
 import numpy as np
 import pytest
 from helpers import BUFFER, PLACEMENTS, assert_same, cases
+from numpy2 import NUMPY_2, numpy2
 
 import vkt
 
@@ -98,7 +99,8 @@ def compare(actual, expected):
     elif np.asarray(expected).dtype.kind == "f":
         expected = expected.astype("f4") if expected.dtype == "f8" else expected
         tolerance = 5 * np.finfo(expected.dtype).eps
-        np.testing.assert_allclose(actual.numpy(), expected, tolerance, tolerance, strict=True)
+        assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+        np.testing.assert_allclose(actual.numpy(), expected, tolerance, tolerance)
     else:
         assert_same(actual, expected)
 
@@ -115,6 +117,8 @@ def compare(actual, expected):
     ),
 )
 def test_numpy_and_vkt_agree(rng, name, dtype, view, placement):
+    if not hasattr(numpy2, name) and not NUMPY_2:
+        pytest.skip(f"NumPy 1.26 has no {name}")
     hosts = rng.integers(1, 4, (2, 4, 6, 5)).astype(dtype)
     if dtype == "f4":
         hosts /= 2
@@ -126,7 +130,7 @@ def test_numpy_and_vkt_agree(rng, name, dtype, view, placement):
     tensors = [placement.upload(host) for host in hosts]
     try:
         with np.errstate(all="ignore"):
-            expected = run(np, [placement.mirror(host) for host in hosts])
+            expected = run(numpy2, [placement.mirror(host) for host in hosts])
     except TypeError:
         with pytest.raises(TypeError):
             run(vkt, tensors)

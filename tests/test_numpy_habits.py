@@ -5,6 +5,7 @@ import inspect
 import numpy as np
 import pytest
 from helpers import TEXTURE, assert_same, confirm_absent, counting, device_with
+from numpy2 import NUMPY_2
 
 import vkt
 
@@ -104,6 +105,8 @@ def test_floats_round_to_decimals(rng, dtype):
     if dtype == "c8":
         x.imag = x.real[::-1]
     for decimals in 1, 2, 3, 7, -1, -2, 400:
+        if (dtype, decimals) == ("f2", 7) and not NUMPY_2:
+            continue  # NumPy 1 widens, since 10**7 is no float16
         with np.errstate(all="ignore"):
             expected = np.round(x, decimals)
         assert_same(vkt.round(x, decimals), expected, f"{decimals=}", any_nan=True)

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from helpers import BUFFER, FULL_SWEEP, TEXTURE, assert_same, cases, counting, device_with
+from numpy2 import numpy2
 
 import vkt
 
@@ -30,7 +31,7 @@ OLD_AND_NEW = [
 def test_older_names_stand_for_what_they_do_in_numpy():
     for old, new, numpys in OLD_AND_NEW:
         assert old is new
-        assert getattr(np, new.__name__) is numpys
+        assert getattr(numpy2, new.__name__) is numpys
 
 
 @pytest.mark.parametrize(

@@ -17,13 +17,13 @@ from helpers import (
     counting,
     device_with,
 )
+from numpy2 import NUMPY_2
 
 import vkt
 from vkt._kernels import elementwise, ops
 from vkt._promotion import result_type
 
 NAMES = ["add", "sub", "mul", "floordiv", "mod", "pow", "and_", "or_", "xor", "lshift", "rshift"]
-NUMPY_2 = not np.__version__.startswith("1.")
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -1,5 +1,6 @@
 """Matrix products and their kin, against NumPy. Elements are small integers, so sums are exact."""
 
+import math
 import operator
 
 import numpy as np
@@ -50,7 +51,7 @@ def values(rng, shape, dtype="f4"):
         return random_array(rng, shape, dtype)  # they wrap
     if dtype.kind == "b":
         return np.asarray(rng.random(shape) < 0.2)
-    real, imaginary = rng.integers(-3, 4, (2, *shape))
+    real, imaginary = (part.reshape(shape) for part in rng.integers(-3, 4, (2, math.prod(shape))))
     return np.asarray(real + 1j * imaginary if dtype.kind == "c" else real).astype(dtype)
 
 

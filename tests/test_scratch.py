@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from helpers import BUFFER, TEXTURE, assert_same, cases, counting
+from numpy2 import numpy2
 
 import vkt
 from vkt._kernels import operand
@@ -49,7 +50,7 @@ def test_a_small_result_copies_no_operand(rng, peak, call):
     tensors = {name: vkt.asarray(host) for name, host in hosts.items()}
     result, most = peak(lambda: eval(call, {"xp": vkt, **tensors}))
     assert most < u.nbytes // 4
-    assert_same(result, eval(call, {"xp": np, **hosts}))
+    assert_same(result, eval(call, {"xp": numpy2, **hosts}))
 
 
 @pytest.mark.parametrize(
@@ -62,7 +63,7 @@ def test_a_lookup_of_bytes_keeps_few_places(rng, peak, monkeypatch, call):
     tensors = {"u": vkt.asarray(u), "r": vkt.asarray(r)}
     result, most = peak(lambda: eval(call, {"xp": vkt, "host": u, **tensors}))
     assert most < 3 * u.nbytes
-    assert_same(result, eval(call, {"xp": np, "host": u, "u": u, "r": r}))
+    assert_same(result, eval(call, {"xp": numpy2, "host": u, "u": u, "r": r}))
 
 
 def test_an_assignment_of_bytes_keeps_few_places(rng, peak):
@@ -142,5 +143,5 @@ def test_a_product_of_matrices_converts_its_operands(rng, call):
     c = (u - 1j * v).astype("c8")
     result = eval(call, {"xp": vkt, "u": vkt.asarray(u), "c": vkt.asarray(c)})
     np.testing.assert_array_equal(
-        result.numpy(), eval(call, {"xp": np, "u": u, "c": c}), strict=True
+        result.numpy(), eval(call, {"xp": numpy2, "u": u, "c": c}), strict=True
     )

@@ -53,7 +53,7 @@ def test_every_function_on_a_random_view(rng, dtype, placement, tag):
 
 @pytest.mark.parametrize("shape", [(), (0,), (6,), (2, 0), (2, 3, 4), (2, 2) + (1,) * 30], ids=len)
 def test_methods_and_odd_shapes(shape):
-    array = counting(shape) % 3
+    array = counting(shape) % np.float32(3)
     tensor = vkt.asarray(array)
     assert_same(vkt.argwhere(tensor), np.argwhere(array).astype("i8"))
     assert_same(vkt.argwhere(tensor + 1), np.argwhere(array + 1).astype("i8"))
