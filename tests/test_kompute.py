@@ -210,7 +210,7 @@ class TestBothExecutors:
         call(shader, out, groups=12, push=push)
         assert out.tolist() == [*pushed, 1, tenth, 1, 0, one, 2**32 - 7]
 
-    @pytest.mark.parametrize("placement", [BUFFER, PLACEMENTS[-1]], ids=str)
+    @pytest.mark.parametrize("placement", [BUFFER, PLACEMENTS[2]], ids=str)
     def test_views_threads_and_gaps_between_bindings(self, rng, call, placement):
         shader = kernel(
             """

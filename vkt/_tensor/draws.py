@@ -146,6 +146,7 @@ def _with_parameters(
 def _input(value: Described | Array, dtype: DType, target: Operand) -> Operand | Scalar:
     if isinstance(value, Described):
         return value._operand
+    value = ready_for(dtype, value).astype(dtype)
     if value.ndim:
-        return as_operand(value.astype(dtype), target.storage._device)
-    return Scalar(value.astype(dtype).tobytes(), dtype)
+        return as_operand(value, target.storage._device)
+    return Scalar(value.tobytes(), dtype)
