@@ -209,7 +209,7 @@ def test_wide_constants():
 @pytest.mark.parametrize(
     ("push", "spec", "error", "message"),
     [
-        (None, None, TypeError, "shift"),
+        (None, None, TypeError, "push= is missing.*shift"),
         ({"shift": 1}, None, TypeError, "missing push constant 'v'"),
         (PUSH | {"extra": 1}, None, TypeError, "no push constant 'extra'"),
         (PUSH | {"shift": 2**31}, None, OverflowError, "'shift'"),
@@ -435,3 +435,65 @@ def test_only_a_file_reloads():
         vkt.Kernel(AXPY, reload=True)
     with pytest.raises(ValueError, match="from a file"):
         kernel(AXPY).reload()
+
+
+def test_an_unused_binding_takes_none_and_counts_against_no_limit():
+    spare = "".join(f"layout(binding = {n}) buffer S{n} {{ float s{n}; }};" for n in range(1, 40))
+    first = kernel(f"""layout(binding = 0) buffer X {{ float x; }}; {spare}
+        layout(binding = 40) uniform sampler2D pictures[2];
+        layout(set = 40, binding = 0) uniform U {{ float u; }};
+        void main() {{ x += 1; }}""")
+    x = vkt.zeros(1, device=device_with("minimum"))
+    first(*[x] * 40, None, [2], groups=1)
+    first(x, *[None] * 41, groups=1)
+    assert x.tolist() == [2]
+    with pytest.raises(TypeError, match=r"no argument for set 40, binding 0.*None will do"):
+        first(x, *[None] * 40, groups=1)
+    with pytest.raises(TypeError, match=r"binding 0 .*not NoneType"):
+        first(*[None] * 42, groups=1)
+    with pytest.raises(TypeError, match=r"binding 1 .*int32"):
+        first(x, x.view(vkt.int32), *[None] * 40, groups=1)
+
+
+def test_a_run_time_index_into_bindings_needs_its_feature():
+    each = kernel("""layout(constant_id = 0) const int N = 2;
+        layout(binding = 0) buffer X { uint x; } parts[N];
+        void main() { parts[gl_WorkGroupID.x].x = 7; }""")
+    for device in device_with(), device_with("raspberry-pi-5"):
+        x = vkt.zeros(1, dtype=vkt.uint32, device=device)
+        able = device.features.descriptor_array_indexing
+        refused = pytest.raises(vkt.UnsupportedError, match="descriptor_array_indexing")
+        with nullcontext() if able else refused:
+            each([x], groups=1, spec={"N": 1})
+        assert x.tolist() == [7 * able]
+    assert not able
+
+
+def test_every_device_has_std430_uniform_blocks_and_one_member_structs_unwrap():
+    wrapped = kernel("""#extension GL_EXT_scalar_block_layout : require
+        struct Taps { float data[3]; };
+        struct Options { Taps taps; float scale; };
+        layout(binding = 0, std430) uniform U { Options options; };
+        layout(binding = 1) buffer Y { float y; };
+        void main() { y += options.scale * options.taps.data[2]; }""")
+    y = vkt.zeros(1, device=device_with("minimum"))
+    wrapped({"options": {"taps": {"data": [1, 2, 3]}, "scale": 1}}, y, groups=1)
+    wrapped({"taps": np.array([1, 2, 3]), "scale": 10}, y, groups=1)
+    assert y.tolist() == [33]
+    with pytest.raises(TypeError, match="no member 'gain'; 'options' has taps, scale"):
+        wrapped({"gain": 1}, y, groups=1)
+
+
+def test_rows_of_three_are_no_padded_vec3s():
+    second = kernel("layout(binding = 0) buffer X { vec3 x[]; }; void main() { x[1] = vec3(1); }")
+    with pytest.raises(ValueError, match=r"vec3, 16 bytes apart.*rows have 3"):
+        second(vkt.zeros((4, 3)), groups=1)
+    x = vkt.zeros((3, 4))
+    second(x, groups=1)
+    assert x.tolist()[1][:3] == [1, 1, 1]
+
+
+def test_a_compiled_file_has_the_name_of_its_source(tmp_path):
+    path = tmp_path / "axpy.comp.spv"
+    path.write_bytes(kernel(AXPY)._signature().build.shader.spirv)
+    assert vkt.Kernel(path).name == "axpy"

@@ -143,3 +143,24 @@ def test_an_images_views_go_with_it(monkeypatch):
     del t
     vkt.synchronize()
     assert driver.live["ImageView"] == driver.live["Image"] == 0
+
+
+def test_a_shadow_sampler_is_refused():
+    shadow = vkt.Kernel("""layout(binding = 0) uniform sampler2DShadow depths;
+        layout(binding = 1) buffer Y { float y; };
+        void main() { y = textureLod(depths, vec3(0.5), 0); }""")
+    with pytest.raises(vkt.UnsupportedError, match="shadow sampler"):
+        shadow(vkt.zeros((4, 2, 2), storage_type="texture_2d"), vkt.zeros(1), groups=1)
+
+
+def test_a_separate_sampler_filters_no_integers():
+    apart = vkt.Kernel("""layout(binding = 0) uniform utexture2D counts;
+        layout(binding = 1) uniform sampler modes;
+        layout(binding = 2) buffer Y { uint y; };
+        void main() { y = textureLod(usampler2D(counts, modes), vec2(0.5), 0).x; }""")
+    counts = vkt.ones((4, 2, 2), dtype=vkt.uint32, storage_type="texture_2d")
+    y = vkt.zeros(1, dtype=vkt.uint32)
+    with pytest.raises(vkt.UnsupportedError, match=r"'counts'.*no linear filter"):
+        apart(counts, vkt.Sampled(counts, "linear"), y, groups=1)
+    apart(counts, vkt.Sampled(counts), y, groups=1)
+    assert y.tolist() == [1]

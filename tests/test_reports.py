@@ -1,5 +1,6 @@
 """printf and debug mode's range checks, from a shader to Python."""
 
+import gc
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -321,3 +322,15 @@ def test_vkt_debug_turns_the_checks_on(monkeypatch):
     monkeypatch.setenv("VKT_DEBUG", "1")
     vkt.Kernel(SHIFT)(vkt.ones(4), vkt.zeros(3), threads=4, push=[0, 0])
     assert "index 3 " in fault()
+
+
+def test_an_instrumented_shader_goes_with_its_kernel_but_not_before_its_lines(capsys):
+    def alive():
+        gc.collect()
+        return [o for o in gc.get_objects() if type(o) is reports.Reporter and o.name == "brief"]
+
+    vkt.Kernel('void main() { printf("last words"); }', name="brief")(groups=1)
+    assert len(alive()) == 1
+    vkt.synchronize()
+    assert capsys.readouterr().out == "last words\n"
+    assert not alive()

@@ -97,7 +97,7 @@ def run(
     workgroups = signature.groups(device, threads, groups)
     if not all(workgroups):  # Kompute would take 0 to mean its default
         return
-    ports = list(zip(signature.arguments, arguments, strict=True))
+    ports = [pair for pair in zip(signature.arguments, arguments, strict=True) if pair[0].used]
     for port, argument in ports:
         _check_fits(argument, port.label)
 

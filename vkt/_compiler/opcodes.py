@@ -63,6 +63,11 @@ class Op(IntEnum):
     CopyObject = 83
     SampledImage = 86
     ImageSampleImplicitLod = 87
+    ImageSampleDrefImplicitLod = 89
+    ImageSampleDrefExplicitLod = 90
+    ImageSampleProjDrefImplicitLod = 93
+    ImageSampleProjDrefExplicitLod = 94
+    ImageDrefGather = 97
     ImageRead = 98
     ImageWrite = 99
     ImageQuerySize = 104

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import cast
@@ -22,6 +22,9 @@ _WORKGROUP_SIZE = 25  # the built-in
 BOUND = (StorageClass.UniformConstant, StorageClass.Uniform, StorageClass.StorageBuffer)
 _IMAGE_KINDS = {"image": "storage image", "texture": "texture", "sampler": "combined sampler"}
 _OPAQUE_KINDS = {"sampler": "sampler", "accelerationStructureEXT": "acceleration structure"}
+_INDEXED = {"uniform buffer": 28, "storage buffer": 30, "storage image": 31}  # capabilities
+_INDEXED |= dict.fromkeys(("combined sampler", "texture", "sampler"), 29)
+_DEPTH_COMPARISONS = {op for op in Op if "Dref" in op.name}
 
 # Any operand may name a variable, except in these, whose literals could be mistaken for one.
 _ID_OPERANDS: dict[int, slice] = {
@@ -52,6 +55,7 @@ class Binding:
     names: tuple[str, ...]  # of the instance, the block and the members
     type: Struct | Image | Opaque  # of one descriptor
     count: int | None  # of descriptors; None if the array is unsized
+    is_array: bool
     readonly: bool
     writeonly: bool
     used: bool
@@ -76,6 +80,7 @@ class Reflection:
     capabilities: tuple[str, ...]
     extensions: tuple[str, ...]
     prints: bool
+    compares_depth: bool
 
 
 def reflect(
@@ -102,6 +107,8 @@ def _reflect(spirv: bytes, spec: tuple[tuple[int, Number], ...], entry: str | No
         (x, x_id), (y, y_id), (z, z_id) = _local_size(module, declared, function)
         # `local_size_x_id` and a named constant may share an id.
         constants = sorted(declared.spec.values(), key=lambda one: (one.id, bool(one.name)))
+        capabilities = [args[0] for args in module.all(Op.Capability)]
+        capabilities += _implied_capabilities(module, declared)
         return Reflection(
             entry=name,
             version=module.version,
@@ -111,10 +118,21 @@ def _reflect(spirv: bytes, spec: tuple[tuple[int, Number], ...], entry: str | No
             push=push,
             spec=tuple({constant.id: constant for constant in constants}.values()),
             shared_bytes=shared,
-            capabilities=tuple(capability_name(args[0]) for args in module.all(Op.Capability)),
+            capabilities=tuple(map(capability_name, dict.fromkeys(capabilities))),
             extensions=tuple(map(text_of, module.all(Op.Extension))),
             prints=any(is_printf(module, instruction) for instruction in module.code),
+            compares_depth=any(op in _DEPTH_COMPARISONS for op, _ in module.code),
         )
+
+
+def _implied_capabilities(module: Module, declared: Declarations) -> Iterator[int]:
+    """A run-time index into an array of bindings needs one, which compilers do not declare."""
+    for args in *module.all(Op.AccessChain), *module.all(Op.InBoundsAccessChain):
+        variable = declared.variables.get(args[2])
+        if variable and variable.storage in BOUND and set(args[3:4]) - declared.constants.keys():
+            binding = binding_of(module, declared, args[2])
+            if binding.is_array and binding.kind in _INDEXED:
+                yield _INDEXED[binding.kind]
 
 
 def _entry_point(module: Module, wanted: str | None) -> tuple[str, int]:
@@ -175,6 +193,7 @@ def _local_size(module: Module, declared: Declarations, entry: int) -> list[tupl
 def binding_of(module: Module, declared: Declarations, id_: int, *, used: bool = True) -> Binding:
     storage, type_id = declared.variables[id_]
     type_, count = declared.known(type_id), cast("int | None", 1)
+    is_array = isinstance(type_, Array)
     while isinstance(type_, Array):
         count = count and type_.length and count * type_.length
         type_, type_id = type_.element, declared.inner[type_id][0]
@@ -205,6 +224,7 @@ def binding_of(module: Module, declared: Declarations, id_: int, *, used: bool =
         names=tuple(dict.fromkeys(filter(None, names))),
         type=type_,
         count=count,
+        is_array=is_array,
         readonly=Decoration.NonWritable in qualifiers or not kind.startswith("storage"),
         writeonly=Decoration.NonReadable in qualifiers,
         used=used,

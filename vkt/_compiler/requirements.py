@@ -102,6 +102,8 @@ def _unsupported(shader: Reflection, features: Features) -> Iterator[str]:
     for extension in shader.extensions:
         if extension not in _EXTENSIONS:
             yield f"it uses the extension {extension}, which vkt does not enable"
+    if shader.compares_depth:
+        yield "it uses a shadow sampler, and no texture has a depth format"
     if not features.scalar_block_layout:
         blocks = {str(binding): binding.type for binding in shader.bindings if binding.used}
         for name, block in (*blocks.items(), ("the push constant block", shader.push)):

@@ -8,10 +8,8 @@ from typing import TypeVar
 
 from .._compiler.reflection import reflect
 from .._compiler.shaders import Shader, load
-from .._vulkan.device import Device
 from .._vulkan.runtime import Runtime
 from .only_read import only_read
-from .reports import Reporter, instrument
 from .tensor_ports import INCLUDE
 
 _MOST_VARIANTS = 64
@@ -37,7 +35,6 @@ class Build:
         self.only_read = only_read(self.shader.spirv)
         self._uncounted = self.shader.compiled  # until there is a device to count it on
         self._variants: dict[Hashable, Shader] = {"": self.shader}
-        self._reporters: dict[Hashable, Reporter | None] = {}
 
     def variant(self, runtime: Runtime, operands: str) -> Shader:
         """Return the shader with this GLSL for the tensors of vkt.glsl, if it has any."""
@@ -54,11 +51,3 @@ class Build:
             runtime.shaders_compiled += shader.compiled
             remember(self._variants, operands, shader, _MOST_VARIANTS)
         return shader
-
-    def reporter(self, device: Device, shader: Shader) -> Reporter | None:
-        key = device, shader.spirv
-        try:
-            return self._reporters[key]
-        except KeyError:
-            reporter = instrument(device, shader, self.name)
-            return remember(self._reporters, key, reporter, _MOST_VARIANTS)

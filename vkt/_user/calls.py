@@ -7,6 +7,7 @@ from math import prod
 from typing import TYPE_CHECKING, Any, cast
 
 from .._compiler.types import Image
+from .._errors import UnsupportedError
 from .._kernels.copy import copy, shares_bytes
 from .._kernels.operand import Operand, allocate
 from .._kernels.plan import launch
@@ -50,9 +51,11 @@ class Call:
         uses, tensors, work = [], [], _INVOCATION_WORK * prod(groups) * signature.invocations
         for slot, (port, operand) in enumerate(zip(ports, operands, strict=True)):
             if type(operand) is not Operand:
-                uses.append(Use(slot, VALUES))
+                uses += [Use(slot, VALUES)] * port.used
                 continue
             use, stand_in, direct = _check(self._runtime, slot, port, operand, modes.get(slot))
+            if not port.used:
+                continue
             if use and use.how == IMAGE and not operand.geometry.size and all(groups):
                 raise ValueError(f"{port.label} is an image, and Vulkan has no empty ones")
             if not direct or slot in set_apart:
@@ -63,6 +66,7 @@ class Call:
                 geometry = self._copies.get(slot, operand.geometry)
                 tensors.append((slot, port, geometry, operand.dtype))
             work += min(operand.geometry.size * operand.dtype.itemsize, operand.storage._span.size)
+        _check_separate_filters(self._runtime, ports, operands, modes)
         self._outputs = [n for n in self._copies if ports[n].written and n not in self._twins]
         table = None
         if tensors:
@@ -152,6 +156,26 @@ def _check(
     packing: Any = geometry.packing
     whole = fresh(geometry.sizes, packing.storage_type, packing.layout)
     return Use(slot, IMAGE, port.written, (sampler, *view)), whole, is_whole_image(operand)
+
+
+def _check_separate_filters(
+    runtime: Runtime, ports: Sequence[Port], operands: Sequence[Any], modes: dict[int, Modes]
+) -> None:
+    """A linear sampler needs a texture that it can filter. Only the shader knows which."""
+    samplers = [slot for slot in modes if ports[slot].kind == "sampler" and ports[slot].used]
+    if all(modes[slot][0] != "linear" for slot in samplers):
+        return
+    refusals = []
+    for port, operand in zip(ports, operands, strict=True):
+        if port.kind == "texture" and port.used:
+            try:
+                check_image(runtime, port, operand, "linear")
+            except UnsupportedError as error:
+                refusals.append(error)
+            else:
+                return
+    if refusals:
+        raise refusals[0]
 
 
 def _sampler(runtime: Runtime, modes: Modes, integers: bool) -> int:

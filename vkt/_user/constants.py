@@ -27,10 +27,11 @@ class _Leaf(NamedTuple):
 
 
 class Packer:
-    """Packs the members of one block. `what` names a member in messages: "push constant"."""
+    """Packs the members of one block. In messages each is a `noun`, of the `owner` if given."""
 
-    def __init__(self, block: Struct, what: str) -> None:
-        self._block, self._what = block, what
+    def __init__(self, block: Struct, noun: str, owner: str = "") -> None:
+        self._block, self._noun, self._owner = block, noun, owner or "the shader"
+        self._what = f"{owner} {noun}".lstrip()
         self._leaves = list(_leaves(block, 0, ""))
         self.size = block.size + -block.size % 4
         self._order = sorted(range(len(self._leaves)), key=lambda i: self._leaves[i].offset)
@@ -78,16 +79,18 @@ class Packer:
         if parts is None:
             yield value
             return
-        if isinstance(type_, Struct) and isinstance(value, Mapping):
+        if isinstance(type_, Struct) and _is_for_only_member(type_, value):
+            value = [value]
+        elif isinstance(type_, Struct) and isinstance(value, Mapping):
             value = self._by_name(type_, value, [part[2] for part in parts], path)
         elif isinstance(type_, Matrix) and isinstance(value, list):
             value = self._columns(type_, value, path)
         if not isinstance(value, list) or len(value) != len(parts):
             given = len(value) if isinstance(value, list) else repr(value)
             if not path:
-                raise TypeError(f"got {given} values, but {self._listing()}")
+                raise TypeError(f"got {_values(len(value))}, but {self.listing()}")
             raise TypeError(
-                f"{self._what} '{path}' is a {type_}: give {len(parts)} values, not {given}"
+                f"{self._what} '{path}' is a {type_}: give {_values(len(parts))}, not {given}"
             )
         for (part, _, part_path), item in zip(parts, value, strict=True):
             yield from self._flatten(part, item, part_path)
@@ -100,8 +103,8 @@ class Packer:
         for key, value in given.items():
             place = places.get(key, key)
             if place not in range(len(paths)):
-                known = f"'{path}' has {', '.join(places)}" if path else self._listing()
-                raise TypeError(f"there is no {self._what} {key!r}; {known}")
+                known = f"'{path}' has {', '.join(places)}" if path else self.listing()
+                raise TypeError(f"there is no {self._noun} {key!r}; {known}")
             if place in found:
                 raise TypeError(f"{self._what} '{paths[place]}' is given twice")
             found[place] = value
@@ -122,11 +125,25 @@ class Packer:
             )
         return [list(column) for column in zip(*rows, strict=True)]
 
-    def _listing(self) -> str:
+    def listing(self) -> str:
         members = ", ".join(f"{m.type} {m.name}".strip() for m in self._block.members)
-        return (
-            f"the {self._what}s are: {members}" if members else f"the shader has no {self._what}s"
-        )
+        if not members:
+            return f"{self._owner} has no {self._noun}s"
+        return f"the {self._noun}s of {self._owner} are: {members}"
+
+
+def _is_for_only_member(type_: Struct, value: Any) -> bool:
+    """HLSL and Slang compilers wrap things in structs of one member, which users never wrote."""
+    if len(type_.members) != 1:
+        return False
+    [only] = type_.members
+    if isinstance(value, Mapping):
+        return isinstance(only.type, Struct) and only.name not in value and 0 not in value
+    return not isinstance(value, list) or (len(value) > 1 and not isinstance(only.type, Scalar))
+
+
+def _values(count: int) -> str:
+    return f"{count} value{'s' * (count != 1)}"
 
 
 def pack_spec(declared: Sequence[SpecConstant], given: Any) -> tuple[tuple[int, bytes], ...]:

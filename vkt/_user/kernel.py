@@ -37,7 +37,7 @@ class Kernel:
         self._defines = dict(defines) if isinstance(defines, Mapping) else defines
         if name is not None and not isinstance(name, str):
             raise TypeError(f"a kernel's name is a string, not {name!r}")
-        self._name = name or (self._origin.stem if isinstance(self._origin, Path) else "kernel")
+        self._name = name or _default_name(self._origin)
         self._watching = reload
         self._seen: dict[str, bytes | None] = {}
         self._adopt(_contents([self._need_file()] if reload else []))
@@ -102,6 +102,10 @@ class Kernel:
 
     def __repr__(self) -> str:
         return f"<vkt.Kernel '{self._name}'>"
+
+
+def _default_name(origin: object) -> str:
+    return Path(origin.name.removesuffix(".spv")).stem if isinstance(origin, Path) else "kernel"
 
 
 def _contents(files: Iterable[str | Path]) -> dict[str, bytes | None]:

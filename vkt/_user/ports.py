@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple, cast
 
 from .._compiler.reflection import Binding
-from .._compiler.types import Array, Image, Struct, scalars
+from .._compiler.types import Array, Image, Struct, Vector, scalars
 from .._dtypes import DType
 from .._errors import LimitError, UnsupportedError
 from .._kernels.operand import Operand
@@ -32,6 +32,7 @@ class Port(NamedTuple):
     kind: str
     label: str
     written: bool
+    used: bool  # one that is not gets no descriptor, so it counts against no limit
 
     @property
     def binding(self) -> Binding:
@@ -54,7 +55,8 @@ def ports_of(bindings: Sequence[Binding], only_read: Container[tuple[int, int]])
             label = f"binding {blocks[0].binding} ('{_declaration(blocks[0])[1]}')"
         writable = kind in (TENSOR, "storage buffer", "storage image") and place not in only_read
         written = writable and any(block.used and not block.readonly for block in blocks)
-        ports.append(Port(blocks, kind, label, written))
+        used = kind == TENSOR or any(block.used for block in blocks)
+        ports.append(Port(blocks, kind, label, written, used))
     return ports
 
 
@@ -100,7 +102,7 @@ def check_buffer(runtime: Runtime, port: Port, operand: Operand) -> bool:
             f"{port.label}: {nbytes:,} bytes are past the device's max_{kind}_buffer_range of "
             f"{most:,}; pass a slice at a time, or declare it as a tensor with vkt.glsl"
         )
-    _check_length(port.label, blocks, nbytes)
+    _check_length(port.label, blocks, nbytes, geometry.sizes)
     alignment = getattr(runtime.limits, f"{kind}_buffer_alignment")
     # Robust access counts in words, so it would let a stray write reach the rest of the last one.
     shares_word = port.written and nbytes % 4 and nbytes != storage._length
@@ -108,11 +110,17 @@ def check_buffer(runtime: Runtime, port: Port, operand: Operand) -> bool:
     return nbytes > 0 and is_row_major(geometry) and not (misaligned or shares_word)
 
 
-def _check_length(label: str, blocks: Sequence[Struct], nbytes: int) -> None:
+def _check_length(label: str, blocks: Sequence[Struct], nbytes: int, sizes: Sequence[int]) -> None:
     if nbytes < (least := max(block.size for block in blocks)):
         raise ValueError(f"{label} needs at least {least:,} bytes, but the tensor has {nbytes:,}")
     if len(blocks) == 1 and (member := blocks[0].runtime_array):
         array = cast(Array, member.type)
+        is_padded = isinstance(array.element, Vector) and array.element.size < array.stride
+        if is_padded and len(sizes) > 1 and sizes[-1] == 3 and not member.offset:
+            raise ValueError(
+                f"{label} is an array of {array.element}, {array.stride} bytes apart, but the "
+                "tensor's rows have 3 elements; pad them, or declare the block layout(scalar)"
+            )
         if (nbytes - member.offset) % array.stride:
             raise ValueError(
                 f"{label} is an array of {array.element}, {array.stride} bytes apart, but the "

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import atexit
 import sys
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -27,17 +27,24 @@ from .._vulkan.memory import Span
 _buffers: dict[Device, _Buffer] = {}
 
 
-class Reporter(NamedTuple):
-    spirv: bytes  # for the pipeline, with the interface that the shader had
-    buffer: _Buffer
-    prints: bool
+class Reporter:
+    """An instrumented shader. It lives as long as its pipelines, and its unread records."""
+
+    def __init__(
+        self, buffer: _Buffer, shader: Shader, name: str, address: int, first: int
+    ) -> None:
+        # The new module has the interface that the shader had.
+        self.spirv, sites = rewrite(shader.spirv, shader.texts, address, first, ranges=debugging())
+        self.sites = dict(enumerate(sites, first))
+        self.prints = not all(site.is_fault for site in sites)
+        self.name, self.texts, self._buffer = name, shader.texts, buffer
 
     def arm(self) -> Span:
         """Call before each dispatch, and hold the stream's lock over both.
 
         A dispatch that `prints` lists the span among its writes, which keeps the lines in order.
         """
-        return self.buffer.arm()
+        return self._buffer.arm(self)
 
 
 def instrument(device: Device, shader: Shader, name: str) -> Reporter | None:
@@ -48,6 +55,9 @@ def instrument(device: Device, shader: Shader, name: str) -> Reporter | None:
         if device not in _buffers:
             _buffers[device] = _Buffer(device)
         return _buffers[device].reporter(shader, name)
+
+
+_Sites = dict[int, tuple[Site, Reporter]]
 
 
 class _Caller:
@@ -69,29 +79,30 @@ class _Buffer:
         self._stream = device._runtime.stream
         self._storage = new_buffer(device, 4 * records.WORDS)
         self._span = self._storage._span
-        self._sites: dict[int, tuple[Site, Shader, str]] = {}
-        self._reporters: dict[tuple[bytes, str, str, bool], Reporter | None] = {}
+        self._next_site = 1
+        self._reporters: WeakValueDictionary[Hashable, Reporter] = WeakValueDictionary()
+        self._armed: set[Reporter] = set()  # whose records may be in the buffer
         self._caller: _Caller | None = None
         self._clear()
         atexit.register(self._print_the_rest)
 
     def reporter(self, shader: Shader, name: str) -> Reporter | None:
         key = shader.spirv, repr(shader.texts), name, debugging()
-        if key not in self._reporters:
-            first, address = len(self._sites) + 1, self._span.address
-            spirv, sites = rewrite(shader.spirv, shader.texts, address, first, ranges=debugging())
-            self._sites |= {n: (site, shader, name) for n, site in enumerate(sites, first)}
-            prints = not all(site.is_fault for site in sites)
-            self._reporters[key] = Reporter(spirv, self, prints) if sites else None
-        return self._reporters[key]
+        reporter = self._reporters.get(key)
+        if reporter is None:
+            reporter = Reporter(self, shader, name, self._span.address, self._next_site)
+            self._reporters[key] = reporter
+            self._next_site += len(reporter.sites)
+        return reporter if reporter.sites else None
 
-    def arm(self) -> Span:
+    def arm(self, reporter: Reporter) -> Span:
         caller = pending.checks.get(self)
         if not isinstance(caller, _Caller):
             caller = _Caller(self)
         if caller is not self._caller:
             self._collect()  # so that each thread gets its own faults
         self._caller = pending.checks[self] = caller
+        self._armed.add(reporter)
         return self._span
 
     def settle(self, caller: _Caller) -> None:
@@ -112,12 +123,14 @@ class _Buffer:
         self._stream.wait(self._stream.epoch)
         head = self._read(0, records.LOG)
         log = self._read(records.LOG, head[records.USED]) if head[records.USED] else []
+        sites: _Sites = {}
         if any(head[: records.FAULT + 1]):
+            sites = {n: (site, one) for one in self._armed for n, site in one.sites.items()}
             self._clear()
-        self._caller = None
+        self._caller, self._armed = None, set()
         if head[records.FAULT] and caller.fault is None:
-            caller.fault = self._fault(iter(head[records.FAULT :]))
-        if text := "".join(self._lines(iter(log), head[records.DROPPED])):
+            caller.fault = _fault(sites, iter(head[records.FAULT :]))
+        if text := "".join(_lines(sites, iter(log), head[records.DROPPED])):
             print(text, end="", flush=True)
 
     def _read(self, start: int, count: int) -> list[int]:
@@ -136,18 +149,20 @@ class _Buffer:
     def _clear(self) -> None:
         self._stream.fill_aside(self._span, 4 * records.LOG, 0)
 
-    def _lines(self, words: Iterator[int], dropped: int) -> Iterator[str]:
-        while number := next(words, 0):
-            yield self._sites[number][0].message.show(words)
-        if dropped:
-            yield (
-                f"vkt: {dropped:,} more printf lines were dropped, since the buffer of "
-                f"{4 * records.LOG_WORDS:,} bytes was full; print less between waits\n"
-            )
 
-    def _fault(self, words: Iterator[int]) -> IndexError:
-        site, shader, name = self._sites[next(words)]
-        invocation = next(words), next(words), next(words)
-        what = site.message.show(words).removeprefix(FAULT_PREFIX).rstrip()
-        message = f"kernel {name!r}, invocation {invocation}: {what}"
-        return IndexError(at_line(shader.texts, site.place, message))
+def _lines(sites: _Sites, words: Iterator[int], dropped: int) -> Iterator[str]:
+    while number := next(words, 0):
+        yield sites[number][0].message.show(words)
+    if dropped:
+        yield (
+            f"vkt: {dropped:,} more printf lines were dropped, since the buffer of "
+            f"{4 * records.LOG_WORDS:,} bytes was full; print less between waits\n"
+        )
+
+
+def _fault(sites: _Sites, words: Iterator[int]) -> IndexError:
+    site, reporter = sites[next(words)]
+    invocation = next(words), next(words), next(words)
+    what = site.message.show(words).removeprefix(FAULT_PREFIX).rstrip()
+    message = f"kernel {reporter.name!r}, invocation {invocation}: {what}"
+    return IndexError(at_line(reporter.texts, site.place, message))

@@ -22,7 +22,7 @@ from .builds import Build, remember
 from .calls import Call, Modes, find_overlaps
 from .constants import Packer, unpack_spec
 from .ports import TENSOR, check_supported, ports_of
-from .reports import Reporter
+from .reports import Reporter, instrument
 from .sampled import Sampled
 from .tensor_ports import TensorTable
 
@@ -53,10 +53,10 @@ class Signature:
             (b.binding for b in reflection.bindings if b.set == 0), default=-1
         )
         self.free_id = 1 + max((constant.id for constant in reflection.spec), default=-1)
-        self._has_arrays = any(port.binding.count != 1 for port in self.arguments)
+        self._has_arrays = any(port.binding.is_array for port in self.arguments)
         self._packers: dict[int, Packer] = {}
         self._calls: dict[Hashable, Call] = {}
-        self._programs: dict[Hashable, Program] = {}
+        self._programs: dict[Hashable, tuple[Program, Reporter | None]] = {}
 
     def call(self, arguments: Sequence[Any], threads: Any, groups: Any, push: Any) -> None:
         if len(arguments) != len(self.arguments):
@@ -87,6 +87,8 @@ class Signature:
         if not storages:
             key.append(current_device())
         overlaps = find_overlaps(self.ports, operands) if len(storages) < len(operands) else ()
+        if push is None and self.push.size:
+            raise TypeError(f"push= is missing; {self.push.listing()}")
         bits = self.push.pack(push if push is not None else ())
         call = self._calls.get(form := (overlaps, *key))
         if call is None:
@@ -122,56 +124,61 @@ class Signature:
         constants = {**self.constants, **(table.constants if table else {})}
         shader = self.build.variant(runtime, table.glsl if table else "")
         key = runtime, shader.spirv, *constants.items()
-        program = self._programs.get(key)
-        if program is None:
-            where = f"{device} ({device.name})"
-            reflection = reflect(shader.spirv, self._values)
-            require(reflection, device.limits, device.features, name=name, where=where)
-        reporter = self.build.reporter(device, shader)
-        if program is None:
-            slots = [
-                Slot(port.binding.set, port.binding.binding, port.kind, port.binding.count or 0)
-                for port in self.arguments
-                if port.kind != TENSOR
-            ]
-            with runtime.stream.lock:
-                program = Program(
-                    runtime.graveyard,
-                    name,
-                    shader.listing,
-                    (reporter or shader).spirv,
-                    entry=self.reflection.entry,
-                    constants=constants,
-                    slots=slots + (table.slots if table else []),
-                    push_bytes=self.push.size,
-                )
-            remember(self._programs, key, program, _MOST_PROGRAMS)
-        return program, reporter
+        if made := self._programs.get(key):
+            return made
+        where = f"{device} ({device.name})"
+        reflection = reflect(shader.spirv, self._values)
+        require(reflection, device.limits, device.features, name=name, where=where)
+        reporter = instrument(device, shader, name)
+        slots = [
+            Slot(port.binding.set, port.binding.binding, port.kind, port.binding.count or 0)
+            for port in self.arguments
+            if port.used and port.kind != TENSOR
+        ]
+        with runtime.stream.lock:
+            program = Program(
+                runtime.graveyard,
+                name,
+                shader.listing,
+                (reporter or shader).spirv,
+                entry=self.reflection.entry,
+                constants=constants,
+                slots=slots + (table.slots if table else []),
+                push_bytes=self.push.size,
+            )
+        return remember(self._programs, key, (program, reporter), _MOST_PROGRAMS)
 
     def _wrong_count(self, given: int) -> str:
         labels = [port.label for port in self.arguments]
         if given < len(labels):
-            return f"no argument for {', '.join(labels[given:])}"
+            unused = not any(port.used for port in self.arguments[given:])
+            hint = "; None will do for a binding that the shader never uses" * unused
+            return f"no argument for {', '.join(labels[given:])}{hint}"
         return f"got {given} arguments, but the shader has {', '.join(labels) or 'no bindings'}"
 
     def _spread(self, arguments: Sequence[Any]) -> list[Any]:
         spread: list[Any] = []
         for port, argument in zip(self.arguments, arguments, strict=True):
-            count = port.binding.count
-            if count != 1 and not (isinstance(argument, (list, tuple)) and len(argument) == count):
+            count = port.binding.count or 0
+            if not port.binding.is_array or (argument is None and not port.used):
+                spread += [argument] * count
+            elif isinstance(argument, (list, tuple)) and len(argument) == count:
+                spread += argument
+            else:
                 raise TypeError(f"{port.label} is an array: give a list of {count} arguments")
-            spread += [argument] if count == 1 else argument
         return spread
 
-    def _values_for(self, slot: int, values: Any) -> Scalar:
+    def _values_for(self, slot: int, values: Any) -> Scalar | None:
         port = self.ports[slot]
+        if values is None and not port.used:
+            return None
         if port.kind != "uniform buffer":
             raise TypeError(
                 f"{port.label} takes a vTensor, not {type(values).__name__}; "
                 "convert it with vkt.asarray"
             )
         if slot not in self._packers:
-            self._packers[slot] = Packer(cast(Struct, port.binding.type), f"{port.label} member")
+            self._packers[slot] = Packer(cast(Struct, port.binding.type), "member", port.label)
         return Scalar(self._packers[slot].pack(values), uint8)
 
     def _device_of(self, operands: Sequence[Any]) -> Device:

@@ -65,7 +65,6 @@ class Features:
     subgroup_shuffle_relative: bool = False
     subgroup_clustered: bool = False
     subgroup_quad: bool = False
-    subgroup_extended_types: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

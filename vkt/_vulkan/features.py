@@ -32,9 +32,8 @@ _FLAGS = {
     "uniform_8bit": ("1.2", "uniformAndStorageBuffer8BitAccess"),
     "push_8bit": ("1.2", "storagePushConstant8"),
     "int64_atomics": ("1.2", "shaderBufferInt64Atomics"),
-    "scalar_block_layout": ("1.2", "scalarBlockLayout", "uniformBufferStandardLayout"),
+    "scalar_block_layout": ("1.2", "scalarBlockLayout"),
     "memory_model": ("1.2", "vulkanMemoryModel", "vulkanMemoryModelDeviceScope"),
-    "subgroup_extended_types": ("1.2", "shaderSubgroupExtendedTypes"),
     "float32_atomics": (
         "VK_EXT_shader_atomic_float",
         "shaderBufferFloat32Atomics",
@@ -42,6 +41,14 @@ _FLAGS = {
     ),
     "robust_buffers": ("VK_EXT_robustness2", "robustBufferAccess2"),
     "robust_images": ("VK_EXT_image_robustness", "robustImageAccess"),
+}
+# Vulkan requires these of every full device, so users' shaders have them under any tag. Built-in
+# kernels use addresses, and do not pay for robust access.
+_REQUIRED = {
+    "robustBufferAccess": "1.0",
+    "uniformBufferStandardLayout": "1.2",
+    "shaderSubgroupExtendedTypes": "1.2",
+    "subgroupBroadcastDynamicId": "1.2",
 }
 # What comes with a feature on the devices that have it.
 _COMPANIONS = {
@@ -91,8 +98,8 @@ class FeatureChain:
         wanted = {ours: flags for ours, flags in _FLAGS.items() if getattr(features, ours)}
         chain = FeatureChain([part for part, *_ in wanted.values()])
         chain.parts["1.2"].bufferDeviceAddress = chain.parts["1.2"].timelineSemaphore = True
-        # Vulkan requires it of every full device. Built-in kernels use addresses, and do not pay.
-        chain.parts["1.0"].robustBufferAccess = self.parts["1.0"].robustBufferAccess
+        for name, part in _REQUIRED.items():
+            setattr(chain.parts[part], name, getattr(self.parts[part], name))
         for ours, (part, *names) in wanted.items():
             for name in *names, *_COMPANIONS.get(ours, ()):
                 setattr(chain.parts[part], name, getattr(self.parts[part], name))
