@@ -1,17 +1,24 @@
-"""Measure vkt against Kompute and NumPy; print a table, and write JSON and a plot."""
+"""Measure vkt against its peers and NumPy; print tables, and write JSON and plots."""
 
 import argparse
 import gc
 import sys
-from contextlib import closing, nullcontext
+from contextlib import ExitStack, closing
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 import vkt
 from benchmarks import plot, report
 from benchmarks.client import Worker, WorkerError
-from benchmarks.harness import Bench, Measurement, Row, all_rows
+from benchmarks.harness import KOMPUTE, Bench, Measurement, Row, all_rows
 from benchmarks.job import WrongResultError
+
+
+def parse_peer(text: str) -> tuple[str, Path]:
+    name, _, python = text.partition("=")
+    if not python:
+        raise argparse.ArgumentTypeError(f"{text} is not NAME=PYTHON")
+    return name, Path(python)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -20,6 +27,14 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--list", action="store_true", help="say what each row measures, and stop")
     parser.add_argument("--repeats", type=int, default=15, help="samples of each contender")
     parser.add_argument("--kompute", type=Path, metavar="PYTHON", help="a Python that has kp")
+    parser.add_argument(
+        "--peer",
+        type=parse_peer,
+        action="append",
+        default=[],
+        metavar="NAME=PYTHON",
+        help="a peer, and a Python that has it; tools/setup_peers.sh makes them",
+    )
     parser.add_argument("--output", type=Path, default=Path("out/bench"), metavar="FOLDER")
     arguments = parser.parse_args()
     if arguments.repeats < 1:
@@ -35,6 +50,21 @@ def choose_rows(patterns: list[str]) -> list[Row]:
     return [row for row in rows if any(fnmatchcase(row.name, p) for p in patterns or ["*"])]
 
 
+def start_workers(
+    pythons: dict[str, Path], device_name: str, stack: ExitStack
+) -> tuple[dict[str, Worker], dict[str, str]]:
+    """The peers that opened the device, and why the others did not."""
+    workers, left_out = {}, {}
+    for name, python in pythons.items():
+        module = "benchmarks.kompute" if name == KOMPUTE else f"benchmarks.peers.{name}"
+        try:
+            workers[name] = stack.enter_context(closing(Worker(module, python, device_name)))
+        except WorkerError as error:
+            left_out[name] = str(error)
+            print(f"{name} is left out: {error}", file=sys.stderr)
+    return workers, left_out
+
+
 def measure_rows(rows: list[Row], bench: Bench) -> list[tuple[Row, Measurement]]:
     """The results of the rows that worked. The others are reported as they fail."""
     results = []
@@ -48,8 +78,8 @@ def measure_rows(rows: list[Row], bench: Bench) -> list[tuple[Row, Measurement]]
         gc.collect()
         bench.device.synchronize()
         bench.device.empty_cache()
-        if bench.worker:
-            bench.worker.release()
+        for worker in bench.workers.values():
+            worker.release()
     return results
 
 
@@ -61,19 +91,22 @@ def main() -> None:
         return
 
     device = vkt.device()
-    worker = arguments.kompute and Worker("benchmarks.kompute", arguments.kompute, device.name)
-    with closing(worker) if worker else nullcontext():
-        bench = Bench(device, arguments.repeats, worker)
-        setting = report.setting(bench)
+    pythons = {KOMPUTE: arguments.kompute} if arguments.kompute else {}
+    with ExitStack() as stack:
+        workers, left_out = start_workers(pythons | dict(arguments.peer), device.name, stack)
+        bench = Bench(device, arguments.repeats, workers)
+        setting = report.setting(bench, left_out)
         results = measure_rows(rows, bench)
 
     if results:
-        print(report.table(setting, results))
-        arguments.output.mkdir(parents=True, exist_ok=True)
-        figures, picture = arguments.output / "results.json", arguments.output / "results.png"
-        report.write_json(setting, results, figures)
-        plot.write(setting, results, picture)
-        print(f"\nWrote {figures} and {picture}")
+        text, folder = report.table(setting, results), arguments.output
+        print(text)
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "results.md").write_text(text + "\n", encoding="utf-8")
+        report.write_json(setting, results, folder / "results.json")
+        plot.write(setting, results, folder / "results.png")
+        plot.write_peers(setting, results, folder / "peers.svg")
+        print(f"\nWrote the tables, every sample and the plots to {folder}")
     # A missed target may be noise, so only a failed row fails the run.
     if len(results) < len(rows):
         sys.exit(f"error: {len(rows) - len(results)} of {len(rows)} rows failed")
@@ -82,5 +115,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except (WorkerError, vkt.Error) as error:
+    except vkt.Error as error:
         sys.exit(f"error: {error}")

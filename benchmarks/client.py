@@ -33,7 +33,7 @@ class Worker:
         # Resolving the link would leave the venv.
         self._command = [python.absolute(), "-m", "benchmarks.worker"]
         self._opening = module, device_name
-        self._timeout = timeout
+        self.timeout = timeout
         self._start()
 
     def _start(self) -> None:
@@ -63,7 +63,7 @@ class Worker:
         process, expired = self._process, threading.Event()
         if process.stdout.closed:
             raise WorkerError("crashed", "its process has ended")
-        watchdog = threading.Timer(self._timeout, lambda: (expired.set(), process.kill()))
+        watchdog = threading.Timer(self.timeout, lambda: (expired.set(), process.kill()))
         watchdog.start()
         try:
             with suppress(BrokenPipeError):  # the empty answer below reports it
@@ -74,7 +74,7 @@ class Worker:
         if expired.is_set() or not line:
             self.close()
             if expired.is_set():
-                raise WorkerError("timed out", f"no answer in {self._timeout:g} s")
+                raise WorkerError("timed out", f"no answer in {self.timeout:g} s")
             raise WorkerError("crashed", f"its process ended with status {process.returncode}")
         answer = json.loads(line)
         if "error" in answer:

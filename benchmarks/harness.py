@@ -10,10 +10,16 @@ from typing import Any, Protocol
 
 import vkt
 from benchmarks import rows
-from benchmarks.client import RemoteJob, Worker
+from benchmarks.client import RemoteJob, Worker, WorkerError
 from benchmarks.job import Job, WrongResultError
+from benchmarks.workloads import WORKLOADS
 
 VKT, KOMPUTE, NUMPY = "vkt", "Kompute", "NumPy"
+EAGER = "vkt, eager"  # where VKT is jitted
+FASTEST = "the fastest peer"
+
+# A slow peer stops early, when it has this many samples and they add up to this long.
+FEWEST_SAMPLES, PEER_SECONDS = 3, 0.5
 
 
 class Contender(Protocol):
@@ -31,8 +37,13 @@ class Measurement:
     samples: dict[str, list[float]]
     unit: str = "s"
     notes: dict[str, str] = field(default_factory=dict)
+    peers: tuple[str, ...] = ()  # the contenders that are other Vulkan libraries
+    failures: dict[str, WorkerError] = field(default_factory=dict)
+    dispatches: int | None = None  # in one run of vkt's
 
     def median(self, name: str) -> float | None:
+        if name == FASTEST:
+            return min(filter(None, map(self.median, self.peers)), default=None)
         return statistics.median(self.samples[name]) if name in self.samples else None
 
 
@@ -55,6 +66,25 @@ class Target:
         return "met" if ratio <= self.limit else "missed"
 
 
+@dataclass(frozen=True)
+class Dispatches:
+    """A bound on the number of vkt's dispatches."""
+
+    limit: int
+
+    @property
+    def text(self) -> str:
+        return f"dispatches ≤ {self.limit}"
+
+    def ratio(self, measurement: Measurement) -> None:
+        return None
+
+    def verdict(self, measurement: Measurement) -> str:
+        if not measurement.dispatches:
+            return "not measured"
+        return "met" if measurement.dispatches <= self.limit else "missed"
+
+
 def at_most(factor: float, baseline: str) -> Target:
     return Target(baseline, factor, f"≤ {factor:g}× {baseline}")
 
@@ -69,7 +99,7 @@ class Bench:
 
     device: vkt.Device
     repeats: int
-    worker: Worker | None
+    workers: dict[str, Worker]
 
     def on_device(self, work: Callable[[], Any], expected: Any, **options: Any) -> Job:
         """A job for vkt, whose time includes the wait for the device."""
@@ -84,33 +114,48 @@ class Bench:
 
     def kompute(self, job: str, **arguments: Any) -> Contender | None:
         """The fastest variant of "module.function" under `kompute/jobs/`; arguments go as JSON."""
-        return RemoteJob(self.worker, job, arguments) if self.worker else None
+        worker = self.workers.get(KOMPUTE)
+        return worker and RemoteJob(worker, job, arguments)
+
+    def peers(self, workload: str, kompute: str | None = None) -> dict[str, Contender | None]:
+        """Every peer's side of a workload. Kompute has one only where its job is named."""
+        jobs = {name: RemoteJob(worker, workload) for name, worker in self.workers.items()}
+        return {**jobs, KOMPUTE: self.kompute(kompute) if kompute else None}
 
     def race(self, contenders: dict[str, Contender | None]) -> Measurement:
-        """Time the contenders in turns, so that the machine's noise falls on all alike."""
+        """Time the contenders in turns, so that the machine's noise falls on all alike.
+
+        A peer that fails at any point has no time. Anyone else's failure is the row's.
+        """
         present = {name: job for name, job in contenders.items() if job is not None}
-        _check(present)
-        for job in present.values():
-            job.sample()  # a second warm-up: the first of them filled pools and caches
+        peers = tuple(name for name in present if name in self.workers)
+        samples: dict[str, list[float]] = {name: [] for name in present}
+        failures: dict[str, WorkerError] = {}
 
-        names = list(present)
-        samples: dict[str, list[float]] = {name: [] for name in names}
+        def in_turn(step: Callable[[str], Any], first: int = 0) -> None:
+            names = list(samples)
+            for name in names[first % len(names) :] + names[: first % len(names)]:
+                try:
+                    step(name)
+                except WrongResultError as error:
+                    raise WrongResultError(f"{name}: {error}") from None
+                except WorkerError as error:
+                    failures[name] = error.with_traceback(None)  # its frames hold the tensors
+                    del samples[name]
+
+        def take_sample(name: str) -> None:
+            times = samples[name]
+            if name not in peers or len(times) < FEWEST_SAMPLES or sum(times) < PEER_SECONDS:
+                times.append(present[name].sample())
+
+        in_turn(lambda name: present[name].check())
+        in_turn(lambda name: present[name].sample())  # a second warm-up, with full pools and caches
         for repeat in range(self.repeats):
-            first = repeat % len(names)
-            for name in names[first:] + names[:first]:
-                samples[name].append(present[name].sample())
-
-        _check(present)  # cached plans and reused memory take other paths than a first call
-        notes = {name: job.note for name, job in present.items() if job.note}
-        return Measurement(samples, notes=notes)
-
-
-def _check(contenders: dict[str, Contender]) -> None:
-    for name, job in contenders.items():
-        try:
-            job.check()
-        except WrongResultError as error:
-            raise WrongResultError(f"{name}: {error}") from None
+            in_turn(take_sample, repeat)
+        # Cached plans and reused memory take other paths than a first call.
+        in_turn(lambda name: present[name].check())
+        notes = {name: present[name].note for name in samples if present[name].note}
+        return Measurement(samples, notes=notes, peers=peers, failures=failures)
 
 
 Measure = Callable[[Bench], Measurement]
@@ -121,21 +166,27 @@ class Row:
     name: str
     title: str
     method: str
-    targets: tuple[Target, ...]
+    targets: tuple[Target | Dispatches, ...]
     measure: Measure
 
+
+Results = list[tuple[Row, Measurement]]
 
 _ROWS: dict[str, Row] = {}
 
 
-def row(title: str, *targets: Target) -> Callable[[Measure], Measure]:
-    """Make a function a row, under the function's name. Its docstring says what is timed."""
+def row(title: str, *targets: Target | Dispatches) -> Callable[[Measure], Measure]:
+    """Make a function a row, under the function's name. Its docstring says what is timed.
+
+    The row of a workload is also held against the fastest peer.
+    """
 
     def register(measure: Measure) -> Measure:
         name = measure.__name__
         if name in _ROWS:
             raise ValueError(f"two rows are named {name}")
-        _ROWS[name] = Row(name, title, inspect.getdoc(measure) or "", targets, measure)
+        bounds = (*targets, at_most(1.1, FASTEST)) if name in WORKLOADS else targets
+        _ROWS[name] = Row(name, title, inspect.getdoc(measure) or "", bounds, measure)
         return measure
 
     return register

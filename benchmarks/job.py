@@ -29,6 +29,16 @@ def same_bits(result: Any, expected: Any) -> bool:
     return np.array_equal(result.ravel().view(np.uint8), expected.ravel().view(np.uint8))
 
 
+def _difference(result: Any, expected: Any) -> str:
+    if not isinstance(expected, np.ndarray | np.generic):
+        return "wrong result"
+    result = np.asarray(result)
+    if result.shape != expected.shape:
+        return f"shape {result.shape} for {expected.shape}"
+    worst = np.abs(np.subtract(result, expected, dtype=np.complex128)).argmax()
+    return f"{result.dtype} {result.flat[worst]:.8g} for {expected.flat[worst]:.8g}"
+
+
 @dataclass
 class Job:
     """`run` is timed, and must wait for the device. `read` turns what it returns into arrays.
@@ -44,8 +54,10 @@ class Job:
     note: str = ""
 
     def check(self) -> None:
-        if not self.agrees(self.read(self.run()), self.expected):
-            raise WrongResultError(f"wrong result ({self.note})" if self.note else "wrong result")
+        result = self.read(self.run())
+        if not self.agrees(result, self.expected):
+            reason = _difference(result, self.expected)
+            raise WrongResultError(f"{reason} ({self.note})" if self.note else reason)
 
     def sample(self) -> float:
         """Seconds for one run. Short work is repeated, as its first run finds the caches cold."""

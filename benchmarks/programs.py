@@ -34,19 +34,29 @@ def layer_norm(xp: Any, x: Array, weight: Array, bias: Array) -> Array:
     return centred / xp.sqrt(variance + EPSILON) * weight + bias
 
 
-def stencil(xp: Any, grid: Array) -> Array:
-    """Jacobi's iteration, with the border held fixed."""
-    u = grid.copy()
+def neighbours_mean(u: Array) -> Array:
+    return 0.25 * (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:])
+
+
+def relax(u: Array) -> Array:
+    """Jacobi's iteration in place, with the border held fixed."""
     for _ in range(STENCIL_STEPS):
-        u[1:-1, 1:-1] = 0.25 * (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:])
+        u[1:-1, 1:-1] = neighbours_mean(u)
     return u
+
+
+def stencil(xp: Any, grid: Array) -> Array:
+    return relax(grid.copy())
+
+
+def crop(image: Array) -> Array:
+    return image[CROP_TOP : CROP_TOP + CROP_SIDE, CROP_LEFT : CROP_LEFT + CROP_SIDE]
 
 
 def preprocess(xp: Any, image: Array, mean: Array, deviation: Array) -> Array:
     """Crop and mirror a uint8 HWC picture, and normalise it into a dense float32 CHW one."""
-    crop = image[CROP_TOP : CROP_TOP + CROP_SIDE, CROP_LEFT : CROP_LEFT + CROP_SIDE]
-    pixels = (crop[:, ::-1].astype(xp.float32) / 255 - mean) / deviation
-    return xp.ascontiguousarray(xp.moveaxis(pixels, -1, 0))
+    pixels = (crop(image)[:, ::-1].astype(xp.float32) / 255 - mean) / deviation
+    return xp.moveaxis(pixels, -1, 0).copy()
 
 
 def nbody(xp: Any, position: Array, velocity: Array, mass: Array) -> list[Array]:

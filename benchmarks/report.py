@@ -4,12 +4,23 @@ import json
 import os
 import platform
 import textwrap
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks.harness import KOMPUTE, NUMPY, VKT, Bench, Measurement, Row, Target
-
-Results = list[tuple[Row, Measurement]]
+from benchmarks import comparison
+from benchmarks.harness import (
+    KOMPUTE,
+    NUMPY,
+    VKT,
+    Bench,
+    Dispatches,
+    Measurement,
+    Results,
+    Row,
+    Target,
+)
+from benchmarks.text import markdown, quantity
 
 COLUMNS = (VKT, KOMPUTE, NUMPY)
 
@@ -22,7 +33,7 @@ def _processor() -> str:
     return platform.processor() or platform.machine()
 
 
-def setting(bench: Bench) -> dict[str, str]:
+def setting(bench: Bench, left_out: dict[str, str]) -> dict[str, str]:
     """What the figures were measured on."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return {
@@ -33,22 +44,16 @@ def setting(bench: Bench) -> dict[str, str]:
         "python": platform.python_version(),
         "vkt": version("vkt"),
         "numpy": version("numpy"),
-        "kompute": bench.worker.version if bench.worker else "not run",
+        **{name: worker.version for name, worker in bench.workers.items()},
+        **{name: f"left out ({reason})" for name, reason in left_out.items()},
         "repeats": str(bench.repeats),
     }
 
 
-def quantity(value: float | None, unit: str) -> str:
-    if value is None:
-        return "-"
-    if unit == "B":
-        return f"{value / 2**20:.1f} MiB"
-    scales = ((1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns"))
-    scale, name = next((pair for pair in scales if value >= 0.9995 * pair[0]), scales[-1])
-    return f"{value / scale:.3g} {name}"
-
-
-def _target_cells(target: Target, measurement: Measurement) -> list[str]:
+def _target_cells(target: Target | Dispatches, measurement: Measurement) -> list[str]:
+    verdict = target.verdict(measurement)
+    if isinstance(target, Dispatches):
+        return [target.text, str(measurement.dispatches), verdict]
     ratio = target.ratio(measurement)
     if ratio is None:
         measured = "-"
@@ -59,11 +64,26 @@ def _target_cells(target: Target, measurement: Measurement) -> list[str]:
     text = target.text
     if target.baseline not in COLUMNS:
         text += f" ({quantity(measurement.median(target.baseline), measurement.unit)})"
-    return [text, measured, target.verdict(measurement)]
+    return [text, measured, verdict]
+
+
+def _remarks(results: Results) -> list[str]:
+    """Why contenders have no time, then which variants were raced."""
+    failures = [
+        f"- {row.name}, {name}, {failure.kind}: {failure}"
+        for row, measurement in results
+        for name, failure in measurement.failures.items()
+    ]
+    notes = [
+        f"- {row.name}, {name}: {note}"
+        for row, measurement in results
+        for name, note in measurement.notes.items()
+    ]
+    return [*failures, "", *notes]
 
 
 def table(setting: dict[str, str], results: Results) -> str:
-    """The setting, then a Markdown table of medians with a line for each target, then notes."""
+    """Markdown: the setting, medians with a line for each target, the peers, and remarks."""
     lines = [["row", "work", *COLUMNS, "target", "measured", "verdict"]]
     for row, measurement in results:
         medians = [quantity(measurement.median(name), measurement.unit) for name in COLUMNS]
@@ -71,17 +91,9 @@ def table(setting: dict[str, str], results: Results) -> str:
         for cells in [_target_cells(t, measurement) for t in row.targets] or [["-", "-", "-"]]:
             lines.append(start + cells)
             start = [""] * len(start)
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-
-    heading = [f"{key:<10} {value}" for key, value in setting.items()]
-    body = [f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines]
-    notes = [
-        f"{row.name}, {name}: {note}"
-        for row, measurement in results
-        for name, note in measurement.notes.items()
-    ]
-    return "\n".join(["", *heading, "", *body, "", *notes]).rstrip()
+    heading = [f"- {key}: {value}" for key, value in setting.items()]
+    parts = heading, markdown(lines), comparison.table(results), _remarks(results)
+    return "\n\n".join("\n".join(part).strip() for part in parts if any(part))
 
 
 def methods(rows: list[Row]) -> str:
@@ -89,6 +101,7 @@ def methods(rows: list[Row]) -> str:
 
 
 def write_json(setting: dict[str, str], results: Results, path: Path) -> None:
+    shares = comparison.bandwidth_shares(results)
     rows = [
         {
             "name": row.name,
@@ -98,11 +111,16 @@ def write_json(setting: dict[str, str], results: Results, path: Path) -> None:
             "medians": {name: measurement.median(name) for name in measurement.samples},
             "samples": measurement.samples,
             "notes": measurement.notes,
+            "failures": {
+                name: {"kind": failure.kind, "reason": str(failure)}
+                for name, failure in measurement.failures.items()
+            },
+            "dispatches": measurement.dispatches,
+            "share_of_copy_bandwidth": shares.get(row.name),
             "targets": [
                 {
+                    **asdict(target),
                     "text": target.text,
-                    "baseline": target.baseline,
-                    "limit": target.limit,
                     "ratio": target.ratio(measurement),
                     "verdict": target.verdict(measurement),
                 }
@@ -111,4 +129,6 @@ def write_json(setting: dict[str, str], results: Results, path: Path) -> None:
         }
         for row, measurement in results
     ]
-    path.write_text(json.dumps({"setting": setting, "rows": rows}, indent=2) + "\n")
+    mean = comparison.mean_speedup(results)
+    figures = {"setting": setting, "mean_speedup_over_fastest_peer": mean, "rows": rows}
+    path.write_text(json.dumps(figures, indent=2) + "\n")

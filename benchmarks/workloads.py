@@ -32,10 +32,12 @@ class Workload:
     """`program(xp, *inputs())` gives an array or a list of them, always float32.
 
     A result must have NumPy's bits, or with `rtol` be that near to NumPy's in float64.
+    `least_bytes` must be read and written, for a kernel whose limit should be the memory's speed.
     """
 
     inputs: Callable[[], Sequence[np.ndarray]]
     program: Callable[..., Any]
+    least_bytes: int = 0
     rtol: float = 0
     atol: float = 0
 
@@ -82,27 +84,30 @@ def _bodies() -> list[np.ndarray]:
 
 
 _near = partial(Workload, rtol=1e-4, atol=1e-5)
+_MIB = 2**20
 
 WORKLOADS = {
     "upload": Workload(_one(LARGE), lambda xp, a: a),
     "download": Workload(_one(LARGE), lambda xp, a: a),
     "small_uploads": Workload(small_arrays, lambda xp, *arrays: list(arrays)),
-    "dense_copy": Workload(_one(LARGE), lambda xp, a: a),
-    "transpose": Workload(_one(SQUARE), lambda xp, a: a.T),
-    "nchw_to_nhwc": Workload(_one(NCHW), lambda xp, a: a.transpose(TO_NHWC)),
-    "add": Workload(_two(LARGE), lambda xp, a, b: a + b),
-    "add_transposed": Workload(_two(*SQUARE), lambda xp, a, b: a + b.T),
+    "dense_copy": Workload(_one(LARGE), lambda xp, a: a, 128 * _MIB),
+    "transpose": Workload(_one(SQUARE), lambda xp, a: a.T, 128 * _MIB),
+    "nchw_to_nhwc": Workload(_one(NCHW), lambda xp, a: a.transpose(TO_NHWC), 128 * _MIB),
+    "add": Workload(_two(LARGE), lambda xp, a, b: a + b, 192 * _MIB),
+    "add_transposed": Workload(_two(*SQUARE), lambda xp, a, b: a + b.T, 192 * _MIB),
     "chain": _near(_two(SMALL), programs.chain),
-    "sum_all": _near(_one(LARGE), lambda xp, a: a.sum()),
-    "sum_rows": _near(_one(SQUARE), lambda xp, a: a.sum(axis=1)),
-    "sum_columns": _near(_one(SQUARE), lambda xp, a: a.sum(axis=0)),
+    "sum_all": _near(_one(LARGE), lambda xp, a: a.sum(), 64 * _MIB),
+    "sum_rows": _near(_one(SQUARE), lambda xp, a: a.sum(axis=1), 64 * _MIB),
+    "sum_columns": _near(_one(SQUARE), lambda xp, a: a.sum(axis=0), 64 * _MIB),
     "matmul": Workload(partial(whole_numbers, MATRIX, MATRIX), lambda xp, a, b: a @ b),
-    "matmul_vector": Workload(partial(whole_numbers, SQUARE, SQUARE[:1]), lambda xp, a, v: a @ v),
-    "gelu": _near(_activations, programs.gelu),
+    "matmul_vector": Workload(
+        partial(whole_numbers, SQUARE, SQUARE[:1]), lambda xp, a, v: a @ v, 64 * _MIB
+    ),
+    "gelu": _near(_activations, programs.gelu, 64 * _MIB),
     # Its results are small: an absolute tolerance would let most of them be anything.
-    "softmax": _near(_activations, programs.softmax, atol=0),
-    "layer_norm": _near(_layer, programs.layer_norm),
+    "softmax": _near(_activations, programs.softmax, 64 * _MIB, atol=0),
+    "layer_norm": _near(_layer, programs.layer_norm, 64 * _MIB),
     "stencil": _near(_one(GRID), programs.stencil),
-    "preprocess": _near(_picture, programs.preprocess),
+    "preprocess": _near(_picture, programs.preprocess, 3 * programs.CROP_SIDE**2 * (1 + 4)),
     "nbody": _near(_bodies, programs.nbody),
 }

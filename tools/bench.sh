@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Set the benchmark up and run it, passing the arguments on.
 # DRIVER=system uses the machine's own drivers in place of lavapipe 26; KOMPUTE=no leaves Kompute out.
+# PEERS chooses the other libraries: all (the default), none, or names such as "wgpu tinygrad".
 source "$(dirname "$0")/common.sh"
 
 tools/setup_venv.sh bench
@@ -18,4 +19,8 @@ if [[ ${KOMPUTE:-yes} != no ]]; then
     kompute=$(tools/setup_kompute.sh)
     set -- --kompute "$kompute" "$@"
 fi
+peers=$(tools/setup_peers.sh)
+while IFS= read -r peer; do
+    [[ -z $peer ]] || set -- --peer "$peer" "$@"
+done <<<"$peers"
 exec .venv/bin/python -m benchmarks "$@"

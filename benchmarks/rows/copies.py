@@ -4,10 +4,9 @@ import numpy as np
 
 import vkt
 from benchmarks.harness import KOMPUTE, NUMPY, VKT, Bench, Measurement, at_most, faster, row
-from benchmarks.inputs import LARGE, NCHW, SQUARE, floats
+from benchmarks.inputs import NCHW
 from benchmarks.job import Job
-
-TO_NHWC = (0, 2, 3, 1)
+from benchmarks.workloads import TO_NHWC, WORKLOADS
 
 
 def vkt_copy(bench: Bench, array: np.ndarray, axes: tuple[int, ...]) -> Job:
@@ -16,13 +15,14 @@ def vkt_copy(bench: Bench, array: np.ndarray, axes: tuple[int, ...]) -> Job:
     return bench.on_device(lambda: destination.copyfrom(source), array.transpose(axes))
 
 
-def _race(bench: Bench, array: np.ndarray, axes: tuple[int, ...], kompute_job: str) -> Measurement:
+def _race(bench: Bench, name: str, axes: tuple[int, ...]) -> Measurement:
+    (array,) = WORKLOADS[name].inputs()
     source = array.transpose(axes)
     destination = np.zeros(source.shape, source.dtype)
     return bench.race(
         {
             VKT: vkt_copy(bench, array, axes),
-            KOMPUTE: bench.kompute(kompute_job),
+            **bench.peers(name, f"copies.{name}"),
             NUMPY: Job(lambda: np.copyto(destination, source), source, read=lambda _: destination),
         }
     )
@@ -31,16 +31,16 @@ def _race(bench: Bench, array: np.ndarray, axes: tuple[int, ...], kompute_job: s
 @row("dense copy, 64 MiB", at_most(1.2, NUMPY))
 def dense_copy(bench: Bench) -> Measurement:
     """`b.copyfrom(a)`, Kompute's `OpTensorCopy` or a vec4 shader, and `np.copyto(b, a)`."""
-    return _race(bench, floats(LARGE), (0,), "copies.dense_copy")
+    return _race(bench, "dense_copy", (0,))
 
 
 @row("transposed copy, 4096²", faster(3, NUMPY), faster(2, KOMPUTE))
 def transpose(bench: Bench) -> Measurement:
     """`b.copyfrom(a.T)`, a Kompute shader with an element a thread, and `np.copyto(b, a.T)`."""
-    return _race(bench, floats(SQUARE), (1, 0), "copies.transpose")
+    return _race(bench, "transpose", (1, 0))
 
 
 @row(f"NCHW to NHWC, {NCHW}", at_most(1, NUMPY))
 def nchw_to_nhwc(bench: Bench) -> Measurement:
     """A permuted view into a dense array. Kompute's shader writes a whole pixel a thread."""
-    return _race(bench, floats(NCHW), TO_NHWC, "copies.nchw_to_nhwc")
+    return _race(bench, "nchw_to_nhwc", TO_NHWC)

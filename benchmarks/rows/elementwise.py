@@ -7,8 +7,9 @@ import numpy as np
 
 import vkt
 from benchmarks.harness import KOMPUTE, NUMPY, VKT, Bench, Measurement, at_most, faster, row
-from benchmarks.inputs import CHAIN, LARGE, SMALL, SQUARE, floats
+from benchmarks.inputs import CHAIN, SMALL, floats
 from benchmarks.job import Job, WrongResultError, same_bits
+from benchmarks.workloads import WORKLOADS
 from vkt._vulkan import stream
 from vkt._vulkan.api import ffi, vk
 
@@ -18,12 +19,12 @@ RAW = "raw dispatch"
 @row("a + b, 16M", faster(1.8, KOMPUTE), at_most(2, NUMPY))
 def add(bench: Bench) -> Measurement:
     """vkt and NumPy make a new result. Kompute's shader, an element a thread, reuses one."""
-    a, b = floats((2, LARGE))
+    a, b = WORKLOADS["add"].inputs()
     x, y = vkt.asarray(a), vkt.asarray(b)
     return bench.race(
         {
             VKT: bench.on_device(lambda: x + y, a + b),
-            KOMPUTE: bench.kompute("elementwise.add"),
+            **bench.peers("add", "elementwise.add"),
             NUMPY: Job(lambda: a + b, a + b),
         }
     )
@@ -31,11 +32,15 @@ def add(bench: Bench) -> Measurement:
 
 @row("a + b.T, 4096²", at_most(0.6, NUMPY))
 def add_transposed(bench: Bench) -> Measurement:
-    """Each makes a new result."""
-    a, b = floats((2, *SQUARE))
+    """vkt and NumPy make a new result."""
+    a, b = WORKLOADS["add_transposed"].inputs()
     x, y = vkt.asarray(a), vkt.asarray(b)
     return bench.race(
-        {VKT: bench.on_device(lambda: x + y.T, a + b.T), NUMPY: Job(lambda: a + b.T, a + b.T)}
+        {
+            VKT: bench.on_device(lambda: x + y.T, a + b.T),
+            NUMPY: Job(lambda: a + b.T, a + b.T),
+            **bench.peers("add_transposed"),
+        }
     )
 
 

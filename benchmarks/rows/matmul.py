@@ -4,8 +4,9 @@ import numpy as np
 
 import vkt
 from benchmarks.harness import KOMPUTE, NUMPY, VKT, Bench, Measurement, at_most, faster, row
-from benchmarks.inputs import MATRIX, SQUARE, whole_numbers
+from benchmarks.inputs import MATRIX, whole_numbers
 from benchmarks.job import Job
+from benchmarks.workloads import WORKLOADS
 
 BATCH = (64, 128, 128)
 
@@ -21,8 +22,8 @@ def _contenders(bench: Bench, a: np.ndarray, b: np.ndarray, *, transposed: bool 
 @row("matmul, 512³", faster(15, KOMPUTE), at_most(15, NUMPY))
 def matmul(bench: Bench) -> Measurement:
     """`a @ b`, and a naive Kompute shader with a sum for each thread."""
-    contenders = _contenders(bench, *whole_numbers(MATRIX, MATRIX))
-    return bench.race({**contenders, KOMPUTE: bench.kompute("matmul.naive")})
+    contenders = _contenders(bench, *WORKLOADS["matmul"].inputs())
+    return bench.race(contenders | bench.peers("matmul", "matmul.naive"))
 
 
 @row("transposed matmul, 512³", at_most(15, NUMPY))
@@ -40,4 +41,5 @@ def matmul_batched(bench: Bench) -> Measurement:
 @row("matrix times vector, 4096²", at_most(15, NUMPY))
 def matmul_vector(bench: Bench) -> Measurement:
     """`a @ v`."""
-    return bench.race(_contenders(bench, *whole_numbers(SQUARE, SQUARE[:1])))
+    contenders = _contenders(bench, *WORKLOADS["matmul_vector"].inputs())
+    return bench.race(contenders | bench.peers("matmul_vector"))

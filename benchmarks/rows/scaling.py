@@ -6,8 +6,9 @@ from dataclasses import replace
 from benchmarks.harness import VKT, Bench, Measurement, at_most, row
 from benchmarks.inputs import LARGE, NCHW, SMALL_COUNT, SQUARE, floats, small_arrays
 from benchmarks.job import Job
-from benchmarks.rows.copies import TO_NHWC, vkt_copy
+from benchmarks.rows.copies import vkt_copy
 from benchmarks.rows.transfers import vkt_download, vkt_small_uploads, vkt_upload
+from benchmarks.workloads import TO_NHWC
 
 SCALE = 10
 BASE = "time at 1×"

@@ -6,6 +6,7 @@ import vkt
 from benchmarks.harness import KOMPUTE, NUMPY, VKT, Bench, Measurement, at_most, faster, row
 from benchmarks.inputs import LARGE, SMALL_COUNT, floats, small_arrays
 from benchmarks.job import Job
+from benchmarks.workloads import WORKLOADS
 
 
 def vkt_upload(bench: Bench, array: np.ndarray) -> Job:
@@ -26,11 +27,11 @@ def upload(bench: Bench) -> Measurement:
 
     vkt's memory comes from its pool; the other two get theirs from the system.
     """
-    array = floats(LARGE)
+    (array,) = WORKLOADS["upload"].inputs()
     return bench.race(
         {
             VKT: vkt_upload(bench, array),
-            KOMPUTE: bench.kompute("transfers.upload"),
+            **bench.peers("upload", "transfers.upload"),
             NUMPY: Job(array.copy, array),
         }
     )
@@ -53,11 +54,11 @@ def upload_into(bench: Bench) -> Measurement:
 @row("download 64 MiB", at_most(1.3, NUMPY))
 def download(bench: Bench) -> Measurement:
     """Each makes a new, independent array: `t.numpy()`, Kompute's `data().copy()`, `a.copy()`."""
-    array = floats(LARGE)
+    (array,) = WORKLOADS["download"].inputs()
     return bench.race(
         {
             VKT: vkt_download(bench, array),
-            KOMPUTE: bench.kompute("transfers.download"),
+            **bench.peers("download", "transfers.download"),
             NUMPY: Job(array.copy, array),
         }
     )
@@ -66,11 +67,11 @@ def download(bench: Bench) -> Measurement:
 @row(f"{SMALL_COUNT} small uploads, new tensors", faster(8, KOMPUTE), at_most(30, NUMPY))
 def small_uploads(bench: Bench) -> Measurement:
     """As `upload`, for arrays of 64 B to 4 KiB, with one wait at the end."""
-    arrays = small_arrays()
+    arrays = WORKLOADS["small_uploads"].inputs()
     return bench.race(
         {
             VKT: vkt_small_uploads(bench, arrays),
-            KOMPUTE: bench.kompute("transfers.small_uploads"),
+            **bench.peers("small_uploads", "transfers.small_uploads"),
             NUMPY: Job(lambda: [array.copy() for array in arrays], arrays),
         }
     )
