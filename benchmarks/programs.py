@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from benchmarks.inputs import CHAIN
 
 Array = Any
@@ -56,7 +58,8 @@ def crop(image: Array) -> Array:
 def preprocess(xp: Any, image: Array, mean: Array, deviation: Array) -> Array:
     """Crop and mirror a uint8 HWC picture, and normalise it into a dense float32 CHW one."""
     pixels = (crop(image)[:, ::-1].astype(xp.float32) / 255 - mean) / deviation
-    return xp.moveaxis(pixels, -1, 0).copy()
+    planes = xp.moveaxis(pixels, -1, 0)
+    return np.ascontiguousarray(planes) if xp is np else planes.contiguous()
 
 
 def nbody(xp: Any, position: Array, velocity: Array, mass: Array) -> list[Array]:

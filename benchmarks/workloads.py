@@ -103,7 +103,8 @@ WORKLOADS = {
     "matmul_vector": Workload(
         partial(whole_numbers, SQUARE, SQUARE[:1]), lambda xp, a, v: a @ v, 64 * _MIB
     ),
-    "gelu": _near(_activations, programs.gelu, 64 * _MIB),
+    # The formula itself is this far from the true GELU, and some peers use a rough tanh.
+    "gelu": _near(_activations, programs.gelu, 64 * _MIB, atol=5e-4),
     # Its results are small: an absolute tolerance would let most of them be anything.
     "softmax": _near(_activations, programs.softmax, 64 * _MIB, atol=0),
     "layer_norm": _near(_layer, programs.layer_norm, 64 * _MIB),

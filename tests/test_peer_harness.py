@@ -84,7 +84,7 @@ def test_a_peer_without_the_device_does_not_start(start):
 
 
 def test_a_tolerance_lets_no_nan_and_no_other_shape_or_dtype_through():
-    agrees, exact = WORKLOADS["gelu"].agrees, np.ones(3)
+    agrees, exact = WORKLOADS["layer_norm"].agrees, np.ones(3)
     assert agrees(np.float32([1, 1, 1.00001]), exact)
     for result in np.float32([1, 1, np.nan]), np.float32([1]), exact:
         assert not agrees(result, exact)
