@@ -1,6 +1,6 @@
 """tinygrad on WebGPU, which Dawn puts on Vulkan. Kernels are fused and replayed by `TinyJit`.
 
-Its search for faster kernels takes minutes, so it is off unless BEAM=2 is in the environment.
+Its search for faster kernels (BEAM) is left off, as it is by default.
 """
 
 import os
@@ -20,8 +20,6 @@ from benchmarks.workloads import TO_NHWC
 Array = np.ndarray
 Ways = Iterator[Way]
 
-FUSED_ADDS = 100
-
 
 def connect(device_name: str) -> Any:
     dawn = f"{sysconfig.get_path('purelib')}/pydawn/lib/libwebgpu_dawn_{platform.machine()}.so"
@@ -37,10 +35,6 @@ def connect(device_name: str) -> Any:
     return device
 
 
-def release(device: Any) -> None:
-    device.allocator.free_cache()
-
-
 def _read(result: Any) -> Any:
     return list(map(_read, result)) if isinstance(result, list) else result.numpy()
 
@@ -54,13 +48,13 @@ def _way(device: Any, work: Callable[[], Any], note: str = "") -> Way:
     return Way(run, _read, note)
 
 
-def _jitted(function: Callable[..., Any], note: str = "TinyJit") -> Callable[..., Ways]:
+def _jitted(function: Callable[..., Any]) -> Callable[..., Ways]:
     def ways(device: Any, *arrays: Array) -> Ways:
         tensors = [Tensor(array).realize() for array in arrays]
         replay = TinyJit(function)
         for _ in range(2):  # the first call runs as it is, and the second is captured
             replay(*tensors)
-        yield _way(device, lambda: replay(*tensors), note)
+        yield _way(device, lambda: replay(*tensors), "TinyJit")
 
     return ways
 
@@ -82,15 +76,6 @@ def download(device: Any, a: Array) -> Ways:
     yield Way(Tensor(a).realize().numpy, np.asarray)
 
 
-def _chain(total: Tensor, step: Tensor) -> Tensor:
-    # One expression of them all is too deep for its compiler.
-    for _ in range(programs.CHAIN // FUSED_ADDS):
-        for _ in range(FUSED_ADDS):
-            total = total + step
-        total = total.realize()
-    return total
-
-
 def _stencil(u: Tensor) -> Tensor:
     inside = Tensor.ones(u.shape[0] - 2, u.shape[1] - 2).pad((1, 1, 1, 1)) > 0
     for _ in range(programs.STENCIL_STEPS):
@@ -108,7 +93,7 @@ transpose = _jitted(lambda a: a.T.contiguous())
 nchw_to_nhwc = _jitted(lambda a: a.permute(TO_NHWC).contiguous())
 add = _jitted(lambda a, b: a + b)
 add_transposed = _jitted(lambda a, b: a + b.T)
-chain = _jitted(_chain, f"TinyJit, {FUSED_ADDS} adds to a kernel")
+chain = _jitted(lambda a, b: programs.chain(Tensor, a, b))
 sum_all = _jitted(lambda a: a.sum())
 sum_rows = _jitted(lambda a: a.sum(1))
 sum_columns = _jitted(lambda a: a.sum(0))
