@@ -256,3 +256,11 @@ def test_a_file_of_spirv_is_known_by_its_content(tmp_path):
     error = failure(path)
     assert str(error).startswith(f"{path}: the SPIR-V is truncated")
     assert error._files == (path,)
+
+
+def test_the_device_and_not_the_compiler_limits_the_local_size():
+    wide = vkt.Kernel("layout(local_size_x = 65536, local_size_z = 128) in; void main() {}")
+    with pytest.raises(vkt.LimitError, match="local_size_x is 65,536, past the max_workgroup_size"):
+        wide(groups=1)
+    with pytest.raises(vkt.CompileError, match="<string>:2: 'y' : undeclared"):
+        vkt.Kernel("layout(local_size_z = 128) in;\nvoid main() { y; }")

@@ -334,3 +334,11 @@ def test_an_instrumented_shader_goes_with_its_kernel_but_not_before_its_lines(ca
     vkt.synchronize()
     assert capsys.readouterr().out == "last words\n"
     assert not alive()
+
+
+def test_a_profile_shows_no_reading_of_reports(capsys):
+    with vkt.profile() as profile:
+        vkt.Kernel('void main() { printf("last words"); }', name="seen")(groups=1)
+        vkt.synchronize()
+    assert capsys.readouterr().out == "last words\n"
+    assert [event.name for event in profile.events] == ["seen"]

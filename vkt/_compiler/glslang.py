@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -19,6 +20,7 @@ MISSING = "glslang was not found on PATH; install " + _HINTS.get(
     sys.platform, "glslang-tools (Debian, Ubuntu) or glslang (Fedora, Arch, conda-forge)"
 )
 _FLAGS = ("--target-env", "vulkan1.2", "-S", "comp")
+_WORKGROUP_LIMITS = re.compile(r"(MaxComputeWorkGroupSize[XYZ]) \d+")
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel has the shaders inside the package; a checkout has them beside it.
@@ -95,6 +97,11 @@ def _compile_files(program: str, files: Mapping[str, str], explain: Callable[[st
         output = folder / "shader.spv"
         command = [program, "-g", *_FLAGS, "-o", output.name, next(iter(files))]
         status, messages = run(command, b"", folder)
+        if status and "gl_MaxComputeWorkGroupSize" in messages:
+            # That limit is glslang's own, and the device decides. Asking for the rest takes a run.
+            limits = _WORKGROUP_LIMITS.sub(r"\1 2147483647", run([program, "-c"], b"")[1])
+            (folder / "limits.conf").write_bytes(limits.encode())
+            status, messages = run([*command, "limits.conf"], b"", folder)
         if status or not output.exists():
             raise CompileError(explain(messages) or f"glslang failed with status {status}")
         return output.read_bytes()

@@ -90,15 +90,16 @@ def read(storage: vTensorStorage, at: int, out: Array) -> None:
     """Wait for the bytes from `at`, and copy them into the row-major array `out`."""
     raise_deferred()
     if not watchers:
-        _read(storage, at, out)
+        read_unwatched(storage, at, out)
         return
     stream = storage._runtime.stream
     stream.wait(stream.epoch)  # earlier work is no part of the download
     with _watched(storage._runtime, "download", out.nbytes):
-        _read(storage, at, out)
+        read_unwatched(storage, at, out)
 
 
-def _read(storage: vTensorStorage, at: int, out: Array) -> None:
+def read_unwatched(storage: vTensorStorage, at: int, out: Array) -> None:
+    """Do the same for vkt's own ends: no profile shows it, and it raises nothing that is due."""
     runtime, span = storage._runtime, storage._span
     stream = runtime.stream
     if span.block.readable:

@@ -136,13 +136,11 @@ class _Buffer:
     def _read(self, start: int, count: int) -> list[int]:
         words = np.empty(count, np.uint32)
         runtime, stream = self._storage._runtime, self._stream
-        # This is no download of the user's: it raises nothing that is due, and is not counted.
+        # This is no download of the user's, so it is not counted.
         counts = runtime.bytes_downloaded, stream.copies, stream.submits
-        due, pending.checks = pending.checks, {}
         try:
-            host.read(self._storage, 4 * start, words)
+            host.read_unwatched(self._storage, 4 * start, words)
         finally:
-            pending.checks = due
             runtime.bytes_downloaded, stream.copies, stream.submits = counts
         return list(words.tolist())
 
