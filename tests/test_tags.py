@@ -41,7 +41,14 @@ def test_minimum_enables_no_optional_feature(monkeypatch):
     driver = Watching().install(monkeypatch)
     handle, _ = device._physical.open(device.features)
     vk.vkDestroyDevice(handle, ffi.NULL)
-    assert driver.features == {"bufferDeviceAddress", "timelineSemaphore", "robustBufferAccess"}
+    required_by_vulkan = {
+        "timelineSemaphore",
+        "robustBufferAccess",
+        "uniformBufferStandardLayout",
+        "shaderSubgroupExtendedTypes",
+        "subgroupBroadcastDynamicId",
+    }
+    assert driver.features == {"bufferDeviceAddress", *required_by_vulkan}
     assert not any(dataclasses.astuple(device.features))
 
 

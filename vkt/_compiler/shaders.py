@@ -96,8 +96,8 @@ def _with_real_names(module: Module, tree: Tree) -> bytes:
             text = module.strings[args[0]]
             text = (tree.real_name(text) or text) if args[0] in files else unescaped(text)
             args = (args[0], *words_of(text))
-        if op != Op.SourceContinued:
-            code.append(Instruction(op, args[:3] if op == Op.Source else args))
+        if op not in (Op.Source, Op.SourceContinued):
+            code.append(Instruction(op, args))
     return module.with_code(code)
 
 
