@@ -19,7 +19,8 @@ def shaders_compiled(cache, **env):
 
 
 def entries(cache):
-    return [path for path in cache.rglob("*") if path.is_file()]
+    files = [path for path in cache.rglob("*") if path.is_file()]
+    return [path for path in files if not path.name.startswith("pipelines-")]
 
 
 @pytest.fixture(scope="module")

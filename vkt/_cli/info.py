@@ -10,7 +10,8 @@ from importlib import metadata
 
 import numpy as np
 
-from .._compiler import cache, glslang
+from .. import _cache as cache
+from .._compiler import glslang
 from .._errors import Error
 from .._vulkan.api import DRIVER_HINT
 from .._vulkan.device import Device, devices

@@ -12,8 +12,8 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+from .. import _cache as disk
 from .._errors import CompileError
-from . import cache as disk
 
 _HINTS = {"darwin": "`brew install glslang`", "win32": "the Vulkan SDK"}
 MISSING = "glslang was not found on PATH; install " + _HINTS.get(

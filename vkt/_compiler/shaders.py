@@ -10,8 +10,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from .. import _cache as cache
 from .._errors import CompileError
-from . import cache, glslang, printf
+from . import glslang, printf
 from .includes import TEXT, Source, Tree
 from .opcodes import Op
 from .reflection import reflect

@@ -138,6 +138,7 @@ class Signature:
         with runtime.stream.lock:
             program = Program(
                 runtime.graveyard,
+                runtime.pipelines.cache,
                 name,
                 shader.listing,
                 (reporter or shader).spirv,

@@ -44,8 +44,7 @@ class Device:
         with _registry.lock:
             _registry.refuse_forked()
             if self not in _registry.runtimes:
-                staged = "staged" in self._tags
-                runtime = Runtime(self._physical, self._limits, self._features, staged=staged)
+                runtime = Runtime(self._physical, self._limits, self._features, self._tags)
                 _registry.runtimes[self] = runtime
             return _registry.runtimes[self]
 
@@ -177,6 +176,7 @@ class _Registry:
         # frees everything. But a driver must not be at work while that happens.
         for runtime in list(self.runtimes.values()):
             runtime.stream.settle()
+            runtime.pipelines.cache.save()
 
 
 _current = _Current()

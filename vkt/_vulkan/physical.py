@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from .._errors import NoDeviceError
+from . import cooperative
 from .api import Handle, array, check, create, ffi, listing, strings, struct, text, vk
 from .capabilities import Features, Limits
 from .features import FeatureChain
@@ -35,6 +36,7 @@ class PhysicalDevice:
         self.name = text(core.deviceName)
         self.kind = KINDS.get(core.deviceType, "virtual")
         self.driver = f"Vulkan {core.apiVersion >> 22}.{core.apiVersion >> 12 & 1023}"
+        self.ids, self.cache_uuid = (core.vendorID, core.deviceID), bytes(core.pipelineCacheUUID)
         self.memory_types = self._read_memory_types()
         self.queue_family = self._find_compute_queue()
         self.features = Features()
@@ -47,6 +49,8 @@ class PhysicalDevice:
             self.features = self._offered.features(subgroup_operations)
             addresses = self._offered.parts["1.2"].bufferDeviceAddress
             self.lacks = None if addresses else "buffer device addresses"
+        # What is stored for a device and driver is filed under this.
+        self.identity = f"{self.name} {self.ids}, {self.driver} {core.driverVersion}"
         if self.queue_family is None:
             self.lacks = "a compute queue"
         self.limits = _limits(core.limits, min(largest, self.memory_size))
@@ -95,17 +99,18 @@ class PhysicalDevice:
         vk.vkGetPhysicalDeviceFormatProperties(self.handle, format_, properties)
         return int(properties.optimalTilingFeatures)
 
-    def open(self, features: Features) -> tuple[Handle, Handle]:
+    def open(self, features: Features, *, matrices: bool = False) -> tuple[Handle, Handle]:
         """Return a new logical device with exactly these optional features, and its queue."""
         if self.lacks:
             raise NoDeviceError(f"{self.name} lacks {self.lacks}; a newer driver may have it")
         chain = self._offered.request(features)
         # A device that offers this extension, as MoltenVK does, must have it enabled.
         extensions = [*chain.extensions, *self.extensions & {"VK_KHR_portability_subset"}]
+        extensions += cooperative.EXTENSIONS if matrices else ()
         device = create(
             "Device",
             self.handle,
-            pNext=chain.head,
+            pNext=cooperative.enabling(chain.head) if matrices else chain.head,
             queueCreateInfoCount=1,
             pQueueCreateInfos=struct(
                 "VkDeviceQueueCreateInfo",

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from .api import Handle, array, check, create, destroy, ffi, struct, vk
 from .instance import name_object
+from .pipeline_cache import PipelineCache
 
 PUSH_BYTES = 128  # what every device has
+_FULL_SUBGROUPS = 2  # of VkPipelineShaderStageCreateFlagBits
 
 
 class Pipeline(NamedTuple):
@@ -21,14 +23,21 @@ class Pipeline(NamedTuple):
 
 
 class Pipelines:
-    def __init__(self, device: Handle) -> None:
-        self._device = device
+    def __init__(self, device: Handle, cache: PipelineCache) -> None:
+        self._device, self.cache = device, cache
         self._lock = threading.Lock()
         self._layouts: dict[int, tuple[Handle, Handle]] = {}
         self._pipelines: dict[tuple[bytes, tuple[int, ...]], Pipeline] = {}
 
     def get(
-        self, name: str, source: str, spirv: bytes, constants: tuple[int, ...], images: int
+        self,
+        name: str,
+        source: str,
+        spirv: bytes,
+        constants: tuple[int, ...],
+        images: int,
+        *,
+        full_subgroups: bool = False,
     ) -> Pipeline:
         """Constant `i` has the id `i`; `images` counts the storage images, bindings 0, 1, …."""
         with self._lock:
@@ -36,7 +45,10 @@ class Pipelines:
             if key not in self._pipelines:
                 layout, set_layout = self._layout(images)
                 words = {i: value.to_bytes(4, "little") for i, value in enumerate(constants)}
-                handle = create_pipeline(self._device, name, spirv, "main", words, layout)
+                flags = _FULL_SUBGROUPS if full_subgroups else 0
+                handle = create_pipeline(
+                    self._device, self.cache, name, spirv, "main", words, layout, flags
+                )
                 self._pipelines[key] = Pipeline(handle, layout, set_layout, name, source)
             found = self._pipelines[key]  # two kernels may have the same code
             return found if found.name == name else found._replace(name=name, source=source)
@@ -67,11 +79,13 @@ class Pipelines:
 
 def create_pipeline(
     device: Handle,
+    cache: PipelineCache,
     name: str,
     spirv: bytes,
     entry: str,
     constants: Mapping[int, bytes],
     layout: Handle,
+    flags: int = 0,
 ) -> Handle:
     """`constants` are the bytes of specialization constants, by id."""
     code = array("uint32_t", len(spirv) // 4)
@@ -83,6 +97,7 @@ def create_pipeline(
         data += bits.ljust(8, b"\0")
     stage = struct(
         "VkPipelineShaderStageCreateInfo",
+        flags=flags,
         stage=vk.VK_SHADER_STAGE_COMPUTE_BIT,
         module=module,
         pName=array("char", entry.encode()),
@@ -97,7 +112,7 @@ def create_pipeline(
     info = struct("VkComputePipelineCreateInfo", stage=stage[0], layout=layout)
     handle = ffi.new("VkPipeline *")
     try:
-        result = vk.vkCreateComputePipelines(device, ffi.NULL, 1, info, ffi.NULL, handle)
+        result = vk.vkCreateComputePipelines(device, cache.handle, 1, info, ffi.NULL, handle)
     finally:
         destroy("ShaderModule", device, module)
     check(result, "vkCreateComputePipelines")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from .api import Handle, array, create, destroy, ffi, struct, vk
 from .memory import Span
+from .pipeline_cache import PipelineCache
 from .pipelines import Pipeline, create_pipeline
 from .stream import Stream
 
@@ -60,6 +61,7 @@ class Program:
     def __init__(
         self,
         graveyard: Graveyard,
+        cache: PipelineCache,
         name: str,
         source: str,
         spirv: bytes,
@@ -92,7 +94,7 @@ class Program:
                 "VkPushConstantRange", stageFlags=_SHADER_COMPUTE, size=push_bytes
             ),
         )
-        handle = create_pipeline(self._device, name, spirv, entry, constants, layout)
+        handle = create_pipeline(self._device, cache, name, spirv, entry, constants, layout)
         self._objects.append(("Pipeline", handle))
         self.pipeline = Pipeline(handle, layout, None, name, source)
 

@@ -9,12 +9,14 @@ from typing import Any
 
 from .._errors import OutOfMemoryError
 from .api import Handle, ffi
-from .capabilities import Features, Limits
+from .capabilities import PROFILES, Features, Limits
+from .cooperative import best_shape
 from .deferred import raise_deferred
 from .images import Images
 from .instance import is_validated
 from .memory import Block, Choice, Heap, Span, image_choices, staging_choices, tensor_choices
 from .physical import PhysicalDevice
+from .pipeline_cache import PipelineCache
 from .pipelines import Pipelines
 from .pool import ALIGNMENT, Pool
 from .programs import Graveyard
@@ -41,13 +43,18 @@ class Stats:
 
 class Runtime:
     def __init__(
-        self, physical: PhysicalDevice, limits: Limits, features: Features, *, staged: bool
+        self, physical: PhysicalDevice, limits: Limits, features: Features, tags: tuple[str, ...]
     ) -> None:
         self.physical, self.limits, self.features = physical, limits, features
-        self.handle, queue = physical.open(features)
+        self.tags, staged = tags, "staged" in tags
+        # No tag that lists features has cooperative matrices among them.
+        allowed = all(PROFILES[tag].features is None for tag in tags)
+        allowed = allowed and features.float16 and features.memory_model
+        self.matrix_shape = best_shape(physical.handle, physical.extensions) if allowed else None
+        self.handle, queue = physical.open(features, matrices=bool(self.matrix_shape))
         self.stream = Stream(self.handle, queue, physical.queue_family)
         self.heap = Heap(self.handle, limits, is_host=physical.kind == "software")
-        self.pipelines = Pipelines(self.handle)
+        self.pipelines = Pipelines(self.handle, PipelineCache(self.handle, physical))
         self.graveyard = Graveyard(self.handle, self.stream)
         self.samplers = Samplers(self.handle)
         self.debugging = is_validated()
@@ -64,6 +71,7 @@ class Runtime:
             )
         )
         self.plans: dict[Hashable, Any] = {}  # the kernels' cache
+        self.tuning: Any = None  # and their choice of variants
         self.bytes_uploaded = self.bytes_downloaded = self.shaders_compiled = 0
         self._most_cached = min(physical.memory_size // 4, 1 << 30)
 

@@ -1,4 +1,7 @@
-"""Compiled shaders on disk. Whatever goes wrong here is only a miss."""
+"""Shaders, pipelines and tunings on disk. Whatever goes wrong here is only a miss.
+
+An entry whose key ends in a whole digest can be made again, and may be dropped for room.
+"""
 
 from __future__ import annotations
 
@@ -20,6 +23,10 @@ def directory() -> Path:
     return Path(os.path.expanduser(root), "vkt")  # noqa: PTH111
 
 
+def path_of(key: str) -> Path:
+    return directory() / f"{key}.vkt"
+
+
 def _checksum(key: str, data: bytes) -> bytes:
     # With the key in it, a whole entry under the wrong name is damaged too.
     return hashlib.sha256(key.encode() + data).digest()
@@ -27,7 +34,7 @@ def _checksum(key: str, data: bytes) -> bytes:
 
 def read(key: str) -> bytes | None:
     try:
-        entry = (directory() / f"{key}.vkt").read_bytes()
+        entry = path_of(key).read_bytes()
     except OSError:
         return None
     data = entry[_DIGEST:]
@@ -41,7 +48,7 @@ def write(key: str, data: bytes) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         draft.write_bytes(_checksum(key, data) + data)
-        draft.replace(folder / f"{key}.vkt")
+        draft.replace(path_of(key))
         if key.startswith("0"):  # one write in sixteen
             _prune(folder)
     except OSError:
@@ -49,8 +56,14 @@ def write(key: str, data: bytes) -> None:
             draft.unlink()
 
 
+def remove(key: str) -> None:
+    with suppress(OSError):
+        path_of(key).unlink()
+
+
 def _prune(folder: Path) -> None:
-    entries = [(path.stat(), path) for path in folder.glob("?" * 2 * _DIGEST + ".vkt")]
+    pattern = "*" + "[0-9a-f]" * 2 * _DIGEST + ".vkt"
+    entries = [(path.stat(), path) for path in folder.glob(pattern)]
     excess = sum(stat.st_size for stat, _ in entries) - _MOST_BYTES
     for stat, path in sorted(entries, key=lambda entry: entry[0].st_mtime):
         if excess <= 0:

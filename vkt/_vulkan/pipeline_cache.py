@@ -1,0 +1,85 @@
+"""The driver's compiled pipelines, kept on disk. Whatever goes wrong here is only a miss."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import threading
+from contextlib import suppress
+from struct import Struct
+
+from .. import _cache as disk
+from .._errors import Error
+from .api import Handle, array, check, create, destroy, ffi, vk
+from .physical import PhysicalDevice
+
+# Every process reads and checks all of it. A cache cannot drop entries, so a full one starts again.
+MOST_BYTES = 16 << 20
+
+# VkPipelineCacheHeaderVersionOne: its length and version, the vendor, the device and the UUID.
+_HEADER = Struct("<IIII16s")
+
+
+class PipelineCache:
+    def __init__(self, device: Handle, physical: PhysicalDevice) -> None:
+        self._device, self._process = device, os.getpid()
+        self._header = _HEADER.pack(_HEADER.size, 1, *physical.ids, physical.cache_uuid)
+        self.key = (
+            "pipelines-" + hashlib.sha256(self._header + physical.identity.encode()).hexdigest()
+        )
+        self._lock = threading.Lock()
+        self._handle: Handle = None
+        self._known_size = 0
+
+    @property
+    def handle(self) -> Handle:
+        """The VkPipelineCache, which is loaded for the first pipeline."""
+        with self._lock:
+            if self._handle is None:
+                self._handle = self._load()
+                self._known_size = self._size(self._handle)
+            return self._handle
+
+    def save(self) -> None:
+        """Add to the file what this process has compiled, if anything."""
+        if self._handle is None or os.getpid() != self._process:
+            return
+        with self._lock, suppress(Error, MemoryError):
+            size = self._size(self._handle)
+            if size <= self._known_size:
+                return
+            data = self._merged()
+            if len(data) > MOST_BYTES:
+                disk.remove(self.key)
+            else:
+                disk.write(self.key, data)
+            self._known_size = size
+
+    def _merged(self) -> bytes:
+        """Return ours together with the file's, to which other processes may have added."""
+        both = self._load()
+        try:
+            ours = array("VkPipelineCache", [self._handle])
+            check(vk.vkMergePipelineCaches(self._device, both, 1, ours), "vkMergePipelineCaches")
+            size = ffi.new("size_t *", self._size(both))
+            data = array("char", size[0])
+            check(vk.vkGetPipelineCacheData(self._device, both, size, data), "reading pipelines")
+            return bytes(ffi.buffer(data, size[0]))
+        finally:
+            destroy("PipelineCache", self._device, both)
+
+    def _load(self) -> Handle:
+        # Drivers trust this data, and some crash on what is damaged or another's.
+        data = disk.read(self.key)
+        if data and data.startswith(self._header):
+            with suppress(Error):
+                start = ffi.from_buffer(data)
+                return create(
+                    "PipelineCache", self._device, initialDataSize=len(data), pInitialData=start
+                )
+        return create("PipelineCache", self._device)
+
+    def _size(self, cache: Handle) -> int:
+        size = ffi.new("size_t *")
+        failed = vk.vkGetPipelineCacheData(self._device, cache, size, ffi.NULL) < 0
+        return 0 if failed else int(size[0])
