@@ -13,7 +13,10 @@ spirv_execution_mode(capabilities = [4466], 4461, 64);
 #endif
 
 layout(local_size_x_id = 0) in;
-layout(constant_id = 1) const int PARAM_COUNT = 1;
+// In a recording that jit replays, the first LINKS pairs of parameters name a cell of a table in
+// their top 24 bits, and add the rest to it. The last pair is the table's address.
+layout(constant_id = 1) const int PARAMS_AND_LINKS = 1;
+const int PARAM_COUNT = PARAMS_AND_LINKS & 0xffff, LINKS = PARAMS_AND_LINKS >> 16;
 
 // Parameters are 32-bit words. They are the push constants where they fit; else those hold the
 // address of a block in memory.
@@ -29,6 +32,12 @@ bool read_params() {
         [[unroll]] for (int i = 0; i < PARAM_COUNT; i++) params[i] = block.words[i];
     } else {
         [[unroll]] for (int i = 0; i < PARAM_COUNT; i++) params[i] = push.words[i & 31];
+    }
+    [[unroll]] for (int i = 0; i < 2 * LINKS; i += 2) {
+        Block table = Block(uvec2(params[max(PARAM_COUNT - 2, 0)], params[PARAM_COUNT - 1]));
+        uint cell = params[i + 1] >> 8, carry;
+        params[i] = uaddCarry(table.words[2u * cell], params[i], carry);
+        params[i + 1] = table.words[2u * cell + 1u] + carry + bitfieldExtract(int(params[i + 1]), 0, 8);
     }
     return true;
 }

@@ -10,19 +10,9 @@
 #define FROM_VECTOR(name) vector_##name[i]
 
 Total totals[COLUMNS];
-shared Total posted[TEAMS ? gl_WorkGroupSize.x : 1u];
 
-// Vulkan promises neither that subgroups are full, nor which invocations they hold. So invocations
-// are numbered by subgroup where all are full, and else subgroups go unused.
-#ifdef HAS_SHUFFLE
-bool by_subgroup() { return TEAMS && gl_NumSubgroups * gl_SubgroupSize == gl_WorkGroupSize.x; }
-uint local_number() {
-    uint number = gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID;
-    return by_subgroup() ? number : gl_LocalInvocationID.x;
-}
-#else
-uint local_number() { return gl_LocalInvocationID.x; }
-#endif
+#include "team.glsl"
+#include "team_total.glsl"
 
 // Add the vectors `first`, `first + apart`, … to the totals: DEPTH of them, or those before `end`.
 void take_vectors(uint origins[VIEWS], uint first, uint apart, uint end) {
@@ -51,25 +41,8 @@ void take_vectors(uint origins[VIEWS], uint first, uint apart, uint end) {
     }
 }
 
-// Return the whole team's total, to its first member.
-Total team_total(Total total, uint me) {
-    uint apart = 1u << team_shift(), end = apart << team_bits();
-#ifdef HAS_SHUFFLE
-    for (; by_subgroup() && apart < min(end, gl_SubgroupSize); apart *= 2u) {
-        total = combine(total, shuffled(total, apart));
-    }
-#endif
-    for (; apart < end; apart *= 2u) {
-        posted[me] = total;
-        barrier();
-        total = combine(total, posted[me ^ apart]);
-        barrier();
-    }
-    return total;
-}
-
 void main() {
-    uint me = local_number();
+    uint me = local_number(TEAMS);
     uint member = bitfieldExtract(me, team_shift(), team_bits());
     uint team = bitfieldInsert(me >> team_bits(), me, 0, team_shift());
     uint job = group_number() * (gl_WorkGroupSize.x >> team_bits()) + team;
@@ -87,7 +60,7 @@ void main() {
     }
     if (TEAMS) {
         [[unroll]] for (int column = 0; column < COLUMNS; column++) {
-            totals[column] = team_total(totals[column], me);
+            totals[column] = team_total(totals[column], me, 1u << team_shift(), members << team_shift());
         }
     }
     if (employed && member == 0u) {

@@ -155,7 +155,7 @@ def random_array(rng, shape, dtype):
 
 
 def counting(shape, dtype="f4"):
-    return np.arange(math.prod(shape)).astype(dtype).reshape(shape)
+    return np.arange(np.prod(shape, dtype=int)).astype(dtype).reshape(shape)
 
 
 def assert_same(actual, expected, note="", *, any_nan=False):

@@ -5,7 +5,7 @@ Each wraps the real driver, which still does the work.
 
 import importlib
 import pkgutil
-from collections import Counter
+from collections import Counter, defaultdict
 
 import vkt._vulkan
 from vkt._vulkan.api import array, create, ffi, struct, vk
@@ -28,38 +28,46 @@ class Reversing(Wrapper):
     """Runs the commands between two barriers in reverse."""
 
     def __init__(self):
-        self.state = {}
-        self.held = []
+        self.state, self.held = defaultdict(dict), defaultdict(list)  # by command buffer
         self.reordered = 0
 
     def __getattr__(self, name):
         function = getattr(vk, name)
         if name.startswith("vkCmdBind"):
-            return lambda *arguments: self.state.update({name: (function, arguments)})
-        if name.startswith(("vkCmdCopy", "vkCmdFill", "vkCmdClear")):
-            return lambda *arguments: self.held.append([(function, arguments)])
+            return lambda *arguments: self.state[arguments[0]].update({name: (function, arguments)})
+        if name.startswith(("vkCmdCopy", "vkCmdFill", "vkCmdClear", "vkCmdUpdate", "vkCmdExecute")):
+            return lambda *arguments: self.held[arguments[0]].append([(function, arguments)])
         return function
 
     def vkCmdBindDescriptorSets(self, *arguments):
-        frozen = array("VkDescriptorSet", list(arguments[5]))
-        self.state["sets"] = vk.vkCmdBindDescriptorSets, (*arguments[:5], frozen, *arguments[6:])
+        frozen = (*arguments[:5], array("VkDescriptorSet", list(arguments[5])), *arguments[6:])
+        self.state[arguments[0]]["sets"] = vk.vkCmdBindDescriptorSets, frozen
 
     def vkCmdPushConstants(self, *arguments):
         data = arguments[-1]
         frozen = data if isinstance(data, bytes) else ffi.from_buffer(bytes(ffi.buffer(data)))
-        self.state["push"] = vk.vkCmdPushConstants, (*arguments[:-1], frozen)
+        self.state[arguments[0]]["push"] = vk.vkCmdPushConstants, (*arguments[:-1], frozen)
 
     def vkCmdDispatch(self, *arguments):
-        self.held.append([*self.state.values(), (vk.vkCmdDispatch, arguments)])
-        self.state.pop("sets", None)
-        self.state.pop("push", None)
+        state = self.state[arguments[0]]
+        self.held[arguments[0]].append([*state.values(), (vk.vkCmdDispatch, arguments)])
+        state.pop("sets", None)
+        state.pop("push", None)
 
-    def vkCmdPipelineBarrier(self, *arguments):
-        self.reordered += max(len(self.held) - 1, 0)
-        while self.held:
-            for function, held in self.held.pop():
-                function(*held)
-        vk.vkCmdPipelineBarrier(*arguments)
+    def vkCmdPipelineBarrier(self, commands, *arguments):
+        self._release(commands)
+        vk.vkCmdPipelineBarrier(commands, *arguments)
+
+    def vkEndCommandBuffer(self, commands):
+        self._release(commands)
+        return vk.vkEndCommandBuffer(commands)
+
+    def _release(self, commands):
+        held = self.held.pop(commands, [])
+        self.reordered += max(len(held) - 1, 0)
+        for command in reversed(held):
+            for function, arguments in command:
+                function(*arguments)
 
 
 class Holding(Wrapper):

@@ -182,6 +182,7 @@ from ._errors import (
     OutOfMemoryError,
     UnsupportedError,
 )
+from ._jit.function import jit
 from ._layout.kinds import MemoryLayout, StorageType
 from ._measure.benchmarking import benchmark
 from ._measure.profiling import profile
@@ -338,6 +339,7 @@ __all__ = [
     "isin",
     "isinf",
     "isnan",
+    "jit",
     "left_shift",
     "less",
     "less_equal",

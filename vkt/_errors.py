@@ -3,14 +3,20 @@
 import sys
 import warnings
 from pathlib import Path
+from types import FrameType
+
+
+def user_frame() -> tuple[FrameType, int]:
+    """Return the frame that called into vkt or NumPy, and its level as seen from the caller."""
+    frame, level = sys._getframe(1), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(("vkt.", "numpy.")):
+        frame, level = frame.f_back, level + 1
+    return frame, level
 
 
 def warn(message: str, category: type[Warning]) -> None:
     """Warn at the user's line, however deep in vkt this is."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("vkt."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
+    warnings.warn(message, category, stacklevel=user_frame()[1])
 
 
 class Error(Exception):

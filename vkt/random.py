@@ -14,11 +14,13 @@ import numpy as np
 
 from ._dtypes import DTypeLike, int64
 from ._kernels.elementwise import evaluate
-from ._kernels.operand import Counter
+from ._kernels.operand import Counter, Scalar
 from ._layout.geometry import SizesLike, row_major
 from ._tensor import draws as _draws
 from ._tensor.elementwise import device_of as _device_of
 from ._tensor.tensor import vTensor, wrap
+from ._tracing import tracer
+from ._tracing.tape import Varying
 
 if TYPE_CHECKING:
     from ._api.elementwise.calling import Value
@@ -30,6 +32,7 @@ __all__ = ["Generator", "default_rng"]
 
 # One for all generators, so that they can be copied and pickled.
 _lock = threading.Lock()
+_BLOCK = np.dtype("V16")
 
 
 class Generator:
@@ -109,13 +112,20 @@ class Generator:
     def _take(self, draw: _draws.Draw, out: vTensor | None = None) -> vTensor:
         formula, target, parameters = draw
         geometry = row_major(target.geometry.sizes)
+        if tracing := tracer():
+            start: bytes = Varying.of(tracing.tape.append(self._advance, geometry.size), 16)
+        else:
+            start = self._advance(geometry.size)
+        block, key = Scalar(start, _BLOCK), _draws.word(self._key)
+        evaluate(formula, target, Counter(geometry), block, key, *parameters)
+        return wrap(target) if out is None else out
+
+    def _advance(self, count: int) -> bytes:
+        """Take this many blocks of the stream, and return the number of the first."""
         with _lock:
             start = self._position
-            self._position += geometry.size
-        places = Counter(geometry._replace(offset=start))
-        stream, key = _draws.word(self._stream), _draws.word(self._key)
-        evaluate(formula, target, places, stream, key, *parameters)
-        return wrap(target) if out is None else out
+            self._position += count
+        return (self._stream << 64 | start % 2**64).to_bytes(16, "little")
 
     def __repr__(self) -> str:
         return "Generator(Philox4x32-10)"

@@ -92,7 +92,7 @@ def add_host_time(bench: Bench) -> Measurement:
         total = x + y  # opens a batch, binds the pipeline, and leaves its constants in the plan
         (step,) = next(call.plan for call in runtime.plans.values() if hasattr(call, "plan"))
         commands, between, null = runtime.stream._commands, runtime.stream._between, ffi.NULL
-        layout, push, (groups, _) = step.pipeline.layout, step._push, step._groups
+        layout, push, (groups, _) = step.pipeline.layout, step._push, step.groups
         size, stage = len(push), vk.VK_SHADER_STAGE_COMPUTE_BIT
         stages = vk.VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | vk.VK_PIPELINE_STAGE_TRANSFER_BIT
         barrier, constants, dispatch = (

@@ -20,6 +20,7 @@ from .._tensor.elementwise import device_of
 from .._tensor.host_values import HoldsTensors, host_array
 from .._tensor.parts import nested
 from .._tensor.tensor import vTensor, wrap
+from .._tracing.floats import TracedFloat
 from .._vulkan.device import DeviceLike
 from .._vulkan.device import device as find_device
 
@@ -135,6 +136,8 @@ def full(
     if isinstance(fill_value, vTensor):
         device = fill_value.device if device is None else device
         dtype = fill_value.dtype if dtype is None else dtype
+    elif type(fill_value) is TracedFloat:
+        dtype = host_array(fill_value.__class__(0), None)[1] if dtype is None else dtype
     else:
         fill_value, dtype = host_array(fill_value, None if dtype is None else as_dtype(dtype))
     result = vTensor(

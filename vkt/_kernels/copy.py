@@ -11,19 +11,19 @@ from .._layout.packing import LANES, Packing
 from .._layout.views import broadcast, broadcast_value
 from .._vulkan.runtime import Runtime
 from .casts import cast
-from .mapping import MEDIUM, Formula, loop_over, plan_map
+from .mapping import MEDIUM, Formula, Mapping, loop_over, plan_map
 from .operand import Form, Operand, Scalar, scratch
 from .plan import BufferCopy, BufferFill, ImageCopy, Plan, Step, launch, planned
 
-_SAME_BITS = Formula("return x0;", name="copy")
-_FILL = _SAME_BITS._replace(name="fill")
+SAME_BITS = Formula("return x0;", name="copy")
+_FILL = SAME_BITS._replace(name="fill")
 
 
 def copy(target: Operand, source: Operand) -> None:
     runtime = target.storage._runtime
     plan = planned(runtime, _plan_copy, target.form, source.form)
     if source.storage is target.storage:
-        if source.dtype == target.dtype and _in_step(source, target):
+        if source.dtype == target.dtype and in_step(source, target):
             return
         if (safe := unaliased(source, target)) is not source:
             copy(target, safe)
@@ -48,7 +48,7 @@ def contiguous(source: Operand) -> Operand:
 
 def unaliased(source: Operand, target: Operand) -> Operand:
     """Return `source`, or a copy if an element-wise write to `target` could change it too soon."""
-    if source.storage is not target.storage or _in_step(source, target):
+    if source.storage is not target.storage or in_step(source, target):
         return source
     if not shares_bytes(source, target, QUICK):
         return source
@@ -64,7 +64,7 @@ def shares_bytes(a: Operand, b: Operand, effort: int) -> bool:
     )
 
 
-def _in_step(source: Operand, target: Operand) -> bool:
+def in_step(source: Operand, target: Operand) -> bool:
     """Tell whether each element is read from the very place that it is written to."""
     if source.dtype.itemsize != target.dtype.itemsize:
         return False
@@ -85,8 +85,8 @@ def _plan_copy(runtime: Runtime, target: Form, source: Form) -> Plan:
         return plan_map(runtime, formula, (target, source), loop)
     packings = [geometry and geometry.packing for geometry, _ in (target, source)]
     if step := _transfer_command(loop, packings[0], packings[1], target[1].itemsize):
-        return (step,)
-    return plan_map(runtime, _SAME_BITS, (target, source), loop)
+        return Mapping(SAME_BITS, step)
+    return plan_map(runtime, SAME_BITS, (target, source), loop)
 
 
 def _transfer_command(
@@ -122,5 +122,5 @@ def _plan_fill(runtime: Runtime, target: Form, one_word: bool) -> Plan:
     start, nbytes = loop.offsets[0], loop.size * dtype.itemsize
     dense = not geometry.packing and [axis.strides[0] for axis in loop.axes] == [1]
     if dense and one_word and (start * dtype.itemsize | nbytes) % 4 == 0:
-        return (BufferFill(start, nbytes),)
+        return Mapping(SAME_BITS, BufferFill(start, nbytes))
     return plan_map(runtime, _FILL, forms, loop)

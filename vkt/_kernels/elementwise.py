@@ -76,7 +76,9 @@ def formula_of(op: Op, signature: Signature, sources: Sequence[DType], target: D
     if on_bits and result != bool_:
         bits = code
     else:
-        lines.append(f"{value_type(result)} value = {code};")
+        # Fused with its neighbours, it must still round as it does alone.
+        precise = "precise " * (family(result) in "fc")
+        lines.append(f"{precise}{value_type(result)} value = {code};")
         bits = encode("value", result)
     lines += [f"{bits_type(result)} result = {bits};", f"return {cast('result', result, target)};"]
     weight = max(op.weight(common), MEDIUM if casts or signature.by_order else 0)

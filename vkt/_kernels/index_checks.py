@@ -8,10 +8,12 @@ from typing import NamedTuple, cast
 from .._dtypes import int64, uint32
 from .._layout.array_keys import out_of_bounds
 from .._layout.geometry import Geometry, row_major
+from .._tracing import tracer
 from .._vulkan.deferred import pending
+from .._vulkan.device import Device
 from .._vulkan.runtime import Runtime
 from .copy import fill
-from .operand import Form, Operand, Scalar, scratch
+from .operand import Form, Operand, Scalar, allocate, scratch
 from .plan import Plan, launch, planned
 from .transfer import download
 from .visiting import Shader, in_order, plan_visit, wide
@@ -43,14 +45,16 @@ def checked(index: Operand, axis: int, size: int) -> Operand:
     places = scratch(index, index.geometry.sizes, int64)
     if index.geometry.size:
         plan = planned(runtime, _plan_check, index.form, axis, size)
-        launch(runtime, plan, (places, _fault_record(index), index))
+        device = index.storage._device
+        record = t.provided(_fault_record, device) if (t := tracer()) else _fault_record(device)
+        launch(runtime, plan, (places, record, index))
     return places
 
 
-def _fault_record(beside: Operand) -> Operand:
-    runtime = beside.storage._runtime
+def _fault_record(device: Device) -> Operand:
+    runtime = device._runtime
     if runtime not in pending.checks:
-        record = scratch(beside, (_FAULT.size // 4,), uint32)
+        record = allocate(device, row_major((_FAULT.size // 4,)), uint32)
         fill(record, Scalar(bytes(4), uint32))
         pending.checks[runtime] = _Fault(record)
     return cast("_Fault", pending.checks[runtime]).record

@@ -14,7 +14,7 @@ from .._vulkan.runtime import Runtime
 from . import tiling
 from .interface import Interface, bits_type, divisor
 from .operand import COUNT, PLAN_PERIOD, Form
-from .plan import Dispatch, Plan
+from .plan import Dispatch, Plan, Step
 from .tables import add_tables, table_of, walked
 from .tiling import LINE_GROUP, Item, Tiling
 from .tuning import tuning_for
@@ -51,6 +51,14 @@ class Formula(NamedTuple):
     outputs: int = 1
     preamble: str = ""
     tables: tuple[int, ...] = ()
+
+
+class Mapping(list[Step]):
+    """The plan for a formula, which a tracer may fuse with others."""
+
+    def __init__(self, formula: Formula, *steps: Step) -> None:
+        super().__init__(steps)
+        self.formula = formula
 
 
 def operand_names(outputs: int, count: int) -> list[str]:
@@ -129,7 +137,7 @@ def plan_map(runtime: Runtime, formula: Formula, forms: Sequence[Form], loop: Lo
     grouped = tiled and not any(item.packing for item in items)
     kinds = ["shared"] if tuning.shared_tiles else ["line"] if tuning.lines else []
     source = _source(runtime, formula, interface, names, forms, ["register", *kinds * grouped])
-    plan, checked = [], bool(formula.preamble)
+    plan, checked = Mapping(formula), bool(formula.preamble)
     for piece, shifts in pieces(loop, items):
         tiles = tiling.choose(piece, items, tuning, runtime.limits.max_shared_memory_size)
         workgroup = LINE_GROUP if tiles.kind == "line" else tuning.workgroup

@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager, ExitStack
 from struct import Struct
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
+from .._tracing import tracer, tracers
 from .._vulkan.pipelines import PUSH_BYTES, Pipeline
 from .._vulkan.runtime import Runtime
 from .operand import COUNT, PLAN_PERIOD, Counter, Operand, Scalar
@@ -21,6 +22,10 @@ T = TypeVar("T")
 
 
 class Step(Protocol):
+    @property
+    def written(self) -> Sequence[int]:
+        """The numbers of the operands that it writes."""
+
     def record(self, runtime: Runtime, operands: Sequence[Any]) -> None: ...
 
 
@@ -52,6 +57,9 @@ def remember(runtime: Runtime, key: Hashable, plan: object) -> None:
 
 def launch(runtime: Runtime, plan: Plan, operands: Sequence[Any]) -> None:
     """Record a plan's commands. All work between tensors passes through here."""
+    if tracers and (tracing := tracer()):
+        tracing.launched(plan, operands)
+        return
     with runtime.stream.lock:
         if not watchers:
             for step in plan:
@@ -83,7 +91,8 @@ class Dispatch:
         outputs: int,
         work: int,
     ) -> None:
-        self.pipeline, self._work = pipeline, work
+        self.pipeline, self.work = pipeline, work
+        self.shifts, self.slot_bytes = shifts, slots.size
         self.written = range(outputs)
         self._uses = [(number, shift, number < outputs) for number, shift in enumerate(shifts)]
         self._patch = slots.pack_into
@@ -93,7 +102,11 @@ class Dispatch:
         if len(self._params) > PUSH_BYTES:
             self._block_address, self._push = runtime.constants(_ADDRESS.size)
         rows = -(-groups // runtime.limits.max_workgroup_count[0])
-        self._groups = -(-groups // rows), rows
+        self.groups = -(-groups // rows), rows
+
+    @property
+    def fixed_params(self) -> bytes:
+        return bytes(self._params[self.slot_bytes :])
 
     def record(self, runtime: Runtime, operands: Sequence[Any]) -> None:
         # This is most of the cost of a small operation. Named tuples are slow to unpack.
@@ -101,7 +114,7 @@ class Dispatch:
         for number, shift, written in self._uses:
             operand = operands[number]
             if type(operand) is not Operand:
-                slots.append(operand[0] if type(operand) is Scalar else _count(operand, shift))
+                slots.append(operand[0] if type(operand) is Scalar else slot_of(operand, shift))
                 continue
             storage = operand.storage
             span = storage._span
@@ -124,13 +137,15 @@ class Dispatch:
             _ADDRESS.pack_into(self._block_address, 0, chunk.address + at)
             reads.append(chunk)
         runtime.stream.dispatch(
-            self.pipeline, self._push, self._groups, writes, reads, views, self._work
+            self.pipeline, self._push, self.groups, writes, reads, views, self.work
         )
 
 
-def _count(counter: Counter, shift: int) -> int:
-    """Return what a counter's positions are added to."""
-    return ((counter.geometry.offset & -PLAN_PERIOD) + shift // COUNT.itemsize) % 2**64
+def slot_of(operand: Operand | Counter, shift: int) -> int:
+    """Return what a dispatch counts positions from: a counter's value, or a buffer's byte."""
+    if type(operand) is Counter:
+        return ((operand.geometry.offset & -PLAN_PERIOD) + shift // COUNT.itemsize) % 2**64
+    return _first_byte(operand, 0) + shift
 
 
 def _first_byte(operand: Any, start: int) -> int:
@@ -142,6 +157,7 @@ class BufferCopy(NamedTuple):
     target_start: int
     source_start: int
     nbytes: int
+    written: Sequence[int] = (0,)
 
     def record(self, runtime: Runtime, operands: Sequence[Any]) -> None:
         target, source = operands
@@ -154,6 +170,7 @@ class BufferFill(NamedTuple):
 
     start: int
     nbytes: int
+    written: Sequence[int] = (0,)
 
     def record(self, runtime: Runtime, operands: Sequence[Any]) -> None:
         target, scalar = operands
@@ -167,6 +184,7 @@ class ImageCopy(NamedTuple):
     """A whole image, to or from another image or a buffer that has its bytes in their order."""
 
     buffer_start: int
+    written: Sequence[int] = (0,)
 
     def record(self, runtime: Runtime, operands: Sequence[Any]) -> None:
         target, source = operands
@@ -178,3 +196,6 @@ class ImageCopy(NamedTuple):
             runtime.images.from_buffer(to._image, from_._span, at)
         else:
             runtime.images.copy(to._image, from_._image)
+
+
+BUILT_IN_STEPS = Dispatch, BufferCopy, BufferFill, ImageCopy

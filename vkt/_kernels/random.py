@@ -1,6 +1,7 @@
 """Formulas from a place in a random stream to a value of each distribution.
 
-Their inputs are a counter, the stream's number and its key, and then the distribution's parameters.
+Their inputs are a counter from 0, the draw's first place with the stream's number, the stream's
+key, and then the distribution's parameters.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ _DIGITS = {"float16": 11, "bfloat16": 8}
 
 
 def _formula(name: str, *lines: str) -> Formula:
-    body = "\n".join(["uvec4 block = philox(uvec4(x0, x1), x2);", *lines])
+    body = "\n".join(["uvec4 block = philox(uvec4(add64(x0, x1.xy), x1.zw), x2);", *lines])
     return Formula(body, ("random.glsl",), HEAVY, f"random.{name}")
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from .._errors import LimitError
 from .._layout.geometry import Sizes, row_major
 from .._layout.views import broadcast, broadcast_sizes
+from .._tracing import tracer, tracers
 from .._vulkan.runtime import Runtime
 from . import reduction_tiling
 from .interface import Interface, divisor
@@ -38,6 +39,8 @@ def reduce(reduction: Reduction, axes: Sizes, out: Operand, *inputs: Input) -> N
     is given as a scalar.
     """
     runtime = out.storage._runtime
+    if tracers and (tracing := tracer()) and tracing.reduced(reduction, axes, (out, *inputs)):
+        return
     passes = planned(runtime, _plan, reduction, axes, out.form, *[each.form for each in inputs])
     operands: list[Input] = [out, *inputs]
     outputs, sources = operands[: reduction.outputs], operands[reduction.outputs :]

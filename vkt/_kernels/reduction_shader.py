@@ -54,19 +54,15 @@ def source_of(
     results: dict[str, Form],
 ) -> str:
     """`tables` are numbers in the interface. Without `results`, it stores bare totals."""
-    members = reduction.members
-    terms = reduction.terms or Terms("Total", "return combine(a, b);", "return a;")
     declared = {
         name: f"{bits_type(dtype)} {name}"
         for number, (name, (_, dtype)) in enumerate(inputs.items(), interface.outputs)
         if number not in tables
     }
     each = [f"F({name})" for name in declared]
-    lines = interface.head(runtime)
-    shuffles = runtime.features.subgroup_shuffle
-    if shuffles:
-        lines += ["#extension GL_KHR_shader_subgroup_shuffle : require", "#define HAS_SHUFFLE"]
-    lines += [
+    lines = [
+        *interface.head(runtime),
+        *shuffle_lines(runtime),
         f"#define OUTPUTS {interface.outputs}",
         f"#define VIEWS {1 + len(inputs)}",
         f"#define EACH_INPUT(F) {' '.join(each)}",
@@ -74,20 +70,9 @@ def source_of(
         '#include "reduce_walk.glsl"',
         *interface.declarations("reduce_vector.glsl", tables=tables),
         *(f'#include "{include}"' for include in ("values.glsl", *reduction.includes)),
-        f"struct Total {{ {' '.join(f'{value_type(d)} {name};' for name, d in members)} }};",
-        *filter(None, [reduction.preamble]),
-        f"#define Term {terms.type}",
-        f"#define IDENTITY {reduction.identity}",
-        f"Total combine(Total left, Total right) {{ {reduction.combine} }}",
-        f"Term map({', '.join(declared.values())}) {{ {reduction.map} }}",
-        f"Term join(Term a, Term b) {{ {terms.join} }}",
-        f"Total widen(Term a) {{ {terms.widen} }}",
+        *total_lines(runtime, reduction, ", ".join(declared.values())),
     ]
-    bits = {name: encode(f"total.{name}", dtype) for name, dtype in members}
-    if shuffles:  # as bits, since shuffling doubles is one more optional feature
-        moved = (decode(f"subgroupShuffleXor({bits[name]}, apart)", d) for name, d in members)
-        other = f"Total({', '.join(moved)})"
-        lines += [f"Total shuffled(Total total, uint apart) {{ return {other}; }}"]
+    bits = _bits(reduction)
     stores = [f"store_out_{name}(at, {bits[name]});" for name in bits]
     if results:
         scalars = [f"{declared[x]} = load_{x}(0u);" for x in declared if not inputs[x][0]]
@@ -101,3 +86,34 @@ def source_of(
         stores += [f"store_{y}(at, {y});" for y in further]
     lines += [f"void put(uint at, Total total) {{ {' '.join(stores)} }}", '#include "reduce.glsl"']
     return "\n".join(lines) + "\n"
+
+
+def shuffle_lines(runtime: Runtime) -> list[str]:
+    lines = ["#extension GL_KHR_shader_subgroup_shuffle : require", "#define HAS_SHUFFLE"]
+    return lines * runtime.features.subgroup_shuffle
+
+
+def total_lines(runtime: Runtime, reduction: Reduction, parameters: str) -> list[str]:
+    """Return the definitions of `Total` and of its functions. `parameters` are those of `map`."""
+    members = reduction.members
+    terms = reduction.terms or Terms("Total", "return combine(a, b);", "return a;")
+    lines = [
+        f"struct Total {{ {' '.join(f'{value_type(d)} {name};' for name, d in members)} }};",
+        *filter(None, [reduction.preamble]),
+        f"#define Term {terms.type}",
+        f"#define IDENTITY {reduction.identity}",
+        f"Total combine(Total left, Total right) {{ {reduction.combine} }}",
+        f"Term map({parameters}) {{ {reduction.map} }}",
+        f"Term join(Term a, Term b) {{ {terms.join} }}",
+        f"Total widen(Term a) {{ {terms.widen} }}",
+    ]
+    if runtime.features.subgroup_shuffle:  # as bits, since shuffling doubles is one more feature
+        bits = _bits(reduction)
+        moved = (decode(f"subgroupShuffleXor({bits[name]}, apart)", d) for name, d in members)
+        other = f"Total({', '.join(moved)})"
+        lines += [f"Total shuffled(Total total, uint apart) {{ return {other}; }}"]
+    return lines
+
+
+def _bits(reduction: Reduction) -> dict[str, str]:
+    return {name: encode(f"total.{name}", dtype) for name, dtype in reduction.members}

@@ -97,6 +97,7 @@ def _plan_level(
         for loop, along in _segments(out[0], sums, source[0], axis, length)
         for piece in _pieces(loop, along, forms)
     ]
+    name = "cumulative_sum" if op is ops.add else "cumulative_prod"
     vectorise = out[0].size >= tuning.simple_below and not source[0].packing
 
     def plan(pass_: int) -> Iterator[Dispatch]:
@@ -107,7 +108,7 @@ def _plan_level(
             constants = len(loop.axes), team, pass_, vectorise and _is_dense(loop, along)
             yield Dispatch(
                 runtime,
-                interface.pipeline(runtime, f"scan {op}", text, words, tuning.workgroup, constants),
+                interface.pipeline(runtime, name, text, words, tuning.workgroup, constants),
                 interface.slots,
                 words,
                 groups=-(-loop.size * team // tuning.workgroup),

@@ -24,7 +24,7 @@ def name_of(plan: Plan) -> str:
 
 def bytes_of(plan: Plan, operands: Sequence[Any]) -> int:
     """Count each view that is read once, and each that is written once."""
-    written = getattr(plan[0], "written", (0,))  # a transfer command writes its first operand
+    written = plan[0].written
     views = {
         (id(operand.storage), operand.geometry, number in written): _distinct_bytes(operand)
         for number, operand in enumerate(operands)

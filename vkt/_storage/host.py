@@ -10,6 +10,7 @@ import numpy as np
 
 from .._dtypes import Array, DType
 from .._layout.indexing import slabs
+from .._tracing import tracer, tracers
 from .._vulkan.deferred import raise_deferred
 from .._vulkan.device import Device
 from .._vulkan.memory import Span
@@ -41,7 +42,7 @@ def new_buffer_of(device: Device, array: Array) -> vTensorStorage:
     storage = new_buffer(device, nbytes, True)
     runtime, span = storage._runtime, storage._span
     host = span.block.host
-    if host is None or span.used > runtime.stream.completed or watchers:
+    if host is None or span.used > runtime.stream.completed or watchers or tracers:
         write(storage, 0, array, array.dtype)
     else:
         at = span.offset
@@ -52,6 +53,9 @@ def new_buffer_of(device: Device, array: Array) -> vTensorStorage:
 
 def write(storage: vTensorStorage, at: int, array: Array, dtype: DType) -> None:
     """Store `array` as row-major `dtype` from byte `at`. The array is free again on return."""
+    if tracers and (tracing := tracer()):
+        tracing.uploaded(storage, at, array, dtype)
+        return
     if not watchers:
         _write(storage, at, array, dtype)
         return
@@ -88,6 +92,8 @@ def _write(storage: vTensorStorage, at: int, array: Array, dtype: DType) -> None
 
 def read(storage: vTensorStorage, at: int, out: Array) -> None:
     """Wait for the bytes from `at`, and copy them into the row-major array `out`."""
+    if tracing := tracer():
+        tracing.read()
     raise_deferred()
     if not watchers:
         read_unwatched(storage, at, out)

@@ -9,6 +9,7 @@ from .._dtypes import DType, kind_of
 from .._errors import LimitError, UnsupportedError
 from .._layout.kinds import StorageType
 from .._layout.packing import Packing
+from .._tracing import tracer, tracers
 from .._vulkan.capabilities import Limits
 from .._vulkan.device import Device
 from .._vulkan.images import Image
@@ -98,6 +99,8 @@ def new_buffer(device: Device, nbytes: int, for_host: bool = False) -> vTensorSt
         storage._span = runtime.buffers.take(nbytes, stream if for_host else None)
         if runtime.debugging and not for_host:
             poison_buffer(stream, storage._span)
+    if tracers and (tracing := tracer()):
+        tracing.created(storage, None)
     return storage
 
 
@@ -121,6 +124,8 @@ def new_texture(device: Device, packing: Packing, dtype: DType) -> vTensorStorag
         storage._device, storage._runtime, storage._length = device, runtime, 0
         storage._image, storage._span = image, image.span
     storage._texture = packing.storage_type, extents
+    if tracing := tracer():
+        tracing.created(storage, (packing, dtype))
     return storage
 
 

@@ -9,6 +9,7 @@ from .._kernels.operand import Operand
 from .._layout.geometry import Sizes, layout_of
 from .._layout.kinds import MemoryLayout, StorageType
 from .._storage.storage import vTensorStorage
+from .._tracing import tracer
 from .._vulkan.device import Device
 
 if TYPE_CHECKING:
@@ -46,6 +47,8 @@ class Described:
     @property
     def offset(self) -> int:
         """In elements from the storage's start; for a texture, in its row-major order."""
+        if tracing := tracer():
+            tracing.pin(self._operand.storage)
         return self._operand.geometry.offset
 
     @property

@@ -11,11 +11,13 @@ from .._layout.geometry import Geometry, Sizes, fresh, has_layout, layout_of, ro
 from .._layout.kinds import MemoryLayout, StorageType
 from .._layout.views import broadcast_value, part
 from .._promotion import result_type
+from .._tracing.floats import TracedFloat
 from .._vulkan.device import Device, DeviceLike
 from .._vulkan.device import device as find_device
 from .base import Described
 from .host_values import HoldsTensors, host_array, warn_if_complex_is_lost
 from .parts import nested
+from .scalars import varying_scalar
 
 
 def fresh_geometry(
@@ -35,6 +37,9 @@ def assign(target: Operand, value: Any, *, across_devices: bool) -> None:
     """Write a tensor or a host value into `target`, broadcasting and casting it."""
     if isinstance(value, Described):
         _assign_operand(target, value._operand, across_devices=across_devices)
+        return
+    if type(value) is TracedFloat:
+        copy.fill(target, varying_scalar(value, target.dtype))
         return
     try:
         array, dtype = host_array(value, target.dtype)

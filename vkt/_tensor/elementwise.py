@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
-from math import inf
-from struct import Struct
-from struct import error as StructError
+from functools import cache
+from math import inf, nan
 from typing import Any
 
 import numpy as np
@@ -25,19 +23,16 @@ from .._layout.kinds import LAYOUTS, StorageType
 from .._layout.views import broadcast_sizes
 from .._promotion import check_same_kind
 from .._storage.storage import new_buffer, texture_problem
+from .._tracing.floats import TracedFloat
 from .._vulkan.device import Device
 from .._vulkan.device import device as current_device
 from .._vulkan.runtime import Runtime
 from .base import Described, operand_of
 from .host_values import host_array
+from .scalars import packer, varying_scalar
 
 WEAK = frozenset((bool, int, float, complex))
 _new = tuple.__new__
-_CODES = {"bool": "?", "float32": "f", "float64": "d"} | {
-    f"{sign}int{8 << i}": code.upper() if sign else code
-    for sign in ("", "u")
-    for i, code in enumerate("bhiq")
-}
 
 
 @dataclass(slots=True)
@@ -100,6 +95,9 @@ def apply(op: Op, arguments: Sequence[Any], out: object = None) -> Operand:
 def _apply_anew(op: Op, arguments: Sequence[Any], out: object, shortcut: Hashable) -> Operand:
     target = None if out is None else operand_of(out, "out=")
     device = device_of(*arguments, out)
+    varying = {k: each for k, each in enumerate(arguments) if type(each) is TracedFloat}
+    if varying:  # no rule depends on the value of a NaN
+        arguments = [nan if k in varying else each for k, each in enumerate(arguments)]
     if op is ops.power:
         _check_exponent(*arguments)
     read = _as_compared if op.orders else as_input
@@ -114,6 +112,8 @@ def _apply_anew(op: Op, arguments: Sequence[Any], out: object, shortcut: Hashabl
         remember(runtime, shortcut, call)
     for place, pack in call.packers:
         inputs[place] = pack(inputs[place])
+    for place, parameter in varying.items():
+        inputs[place] = varying_scalar(parameter, inputs[place].dtype)
     if target is None:
         target = allocate(device, call.geometry, call.dtype)
         launch(runtime, call.plan, (target, *inputs))
@@ -262,24 +262,3 @@ def result_geometry(
     if geometry.packing and texture_problem(runtime.limits, geometry.packing, dtype):
         return row_major(sizes)
     return geometry
-
-
-@cache
-def packer(dtype: DType) -> Callable[[Any], Scalar]:
-    """Return the quickest function from a Python number to a scalar of a dtype."""
-    if dtype.name not in _CODES:
-        return partial(as_scalar, dtype=dtype)
-    pack = Struct("<" + _CODES[dtype.name]).pack
-
-    def quickly(number: Any) -> Scalar:
-        try:
-            return _new(Scalar, (pack(number), dtype))
-        except (StructError, OverflowError):  # it is out of range: let NumPy's rules decide
-            return as_scalar(number, dtype)
-
-    return quickly
-
-
-def as_scalar(number: Any, dtype: DType) -> Scalar:
-    array, _ = host_array(number, dtype)
-    return Scalar(array.astype(dtype).tobytes(), dtype)

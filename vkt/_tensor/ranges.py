@@ -13,7 +13,7 @@ from .._kernels.operand import Operand, Scalar
 from .._kernels.patterns import count, progression
 from .base import Described
 from .bfloat16_rounding import ready_for
-from .elementwise import as_scalar
+from .scalars import as_scalar
 from .views import complex_part
 
 

@@ -16,7 +16,8 @@ from .._kernels.elementwise import evaluate
 from .._kernels.mapping import HEAVY, Formula
 from .._kernels.operand import Operand, scratch
 from .base import Described
-from .elementwise import apply, as_scalar
+from .elementwise import apply
+from .scalars import as_scalar
 from .views import complex_part
 
 # The first powers of ten that float64 and uint64 cannot hold.

@@ -13,8 +13,8 @@ from .._kernels.scan import scan
 from .._layout.geometry import as_axis
 from .._layout.views import part
 from .._promotion import accumulated
-from .elementwise import as_scalar
 from .host_values import warn_if_complex_is_lost
+from .scalars import as_scalar
 from .views import reshaped
 
 

@@ -22,8 +22,9 @@ from .._layout.views import part
 from .._promotion import result_type
 from .._vulkan.device import Device
 from .array_indexing import read
-from .elementwise import apply, as_input, as_operand, as_scalar, device_of
+from .elementwise import apply, as_input, as_operand, device_of
 from .index_arrays import as_index_array
+from .scalars import as_scalar
 from .sorting import as_row_major
 from .views import reshaped
 

@@ -18,6 +18,7 @@ from .._layout.geometry import (
     is_row_major,
     row_major,
 )
+from .._tracing import tracer
 
 
 def reshaped(operand: Operand, shape: Any, copy: bool | None) -> Operand:
@@ -44,8 +45,12 @@ def strided(operand: Operand, sizes: Any, strides: Any, offset: Any) -> Operand:
         raise UnsupportedError("a texture has no strides; use .to(storage_type='buffer') first")
     start = geometry.offset if offset is None else index(offset)
     capacity = storage.buffer_length // dtype.itemsize
-    steps = as_integers(strides, "strides")
-    return operand.seen_as(views.within(as_sizes(sizes), steps, start, capacity))
+    view = views.within(as_sizes(sizes), as_integers(strides, "strides"), start, capacity)
+    if tracing := tracer():
+        (low, high), (least, most) = view.bounds, geometry.bounds
+        if offset is not None or low < least or high > most or not geometry.size:
+            tracing.pin(storage)
+    return operand.seen_as(view)
 
 
 def over_bytes(operand: Operand, shape: Any, dtype: DType, byte_offset: Any) -> Operand:

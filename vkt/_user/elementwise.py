@@ -16,7 +16,8 @@ from .._kernels.operand import Counter, Operand, Scalar, allocate
 from .._kernels.plan import Plan, launch, planned
 from .._layout.geometry import Geometry, Sizes, row_major
 from .._tensor.base import Described
-from .._tensor.elementwise import packer, result_geometry
+from .._tensor.elementwise import result_geometry
+from .._tensor.scalars import packer
 from .._tensor.tensor import wrap
 from .._vulkan.runtime import Runtime
 from .bodies.library import from_bits, glsl_type, to_bits

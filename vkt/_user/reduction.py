@@ -17,7 +17,7 @@ from .._kernels.reduction_shader import Reduction
 from .._kernels.tables import without_empty
 from .._layout.geometry import Geometry, Sizes, as_axes, as_integers, is_row_major, row_major
 from .._layout.overlap import QUICK
-from .._tensor.elementwise import packer
+from .._tensor.scalars import packer
 from .._tensor.tensor import vTensor, wrap
 from .._vulkan.runtime import Runtime
 from .bodies.messages import in_users_words

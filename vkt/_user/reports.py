@@ -19,6 +19,7 @@ from .._compiler.sources import at_line
 from .._errors import Error
 from .._storage import host
 from .._storage.storage import new_buffer
+from .._tracing import traced_by
 from .._vulkan.deferred import pending
 from .._vulkan.device import Device
 from .._vulkan.instance import debugging
@@ -51,7 +52,7 @@ def instrument(device: Device, shader: Shader, name: str) -> Reporter | None:
     """Return what to run in place of a shader, unless it has nothing to report."""
     if not debugging() and not reflect(shader.spirv).prints:
         return None
-    with device._runtime.stream.lock:
+    with device._runtime.stream.lock, traced_by(None):
         if device not in _buffers:
             _buffers[device] = _Buffer(device)
         return _buffers[device].reporter(shader, name)

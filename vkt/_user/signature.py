@@ -14,6 +14,8 @@ from .._errors import LimitError, UnsupportedError
 from .._kernels.operand import Operand, Scalar
 from .._layout.geometry import as_integers
 from .._tensor.base import Described
+from .._tracing import tracers
+from .._tracing.floats import packed
 from .._vulkan.device import Device
 from .._vulkan.device import device as current_device
 from .._vulkan.pool import ALIGNMENT
@@ -87,9 +89,11 @@ class Signature:
         if not storages:
             key.append(current_device())
         overlaps = find_overlaps(self.ports, operands) if len(storages) < len(operands) else ()
-        if push is None and self.push.size:
-            raise TypeError(f"push= is missing; {self.push.listing()}")
-        bits = self.push.pack(push if push is not None else ())
+        if push is None:
+            if self.push.size:
+                raise TypeError(f"push= is missing; {self.push.listing()}")
+            push = ()
+        bits = packed(self.push.pack, push) if tracers else self.push.pack(push)
         call = self._calls.get(form := (overlaps, *key))
         if call is None:
             device = self._device_of(operands)
@@ -180,7 +184,7 @@ class Signature:
             )
         if slot not in self._packers:
             self._packers[slot] = Packer(cast(Struct, port.binding.type), "member", port.label)
-        return Scalar(self._packers[slot].pack(values), uint8)
+        return Scalar(packed(self._packers[slot].pack, values), uint8)
 
     def _device_of(self, operands: Sequence[Any]) -> Device:
         placed = [

@@ -6,6 +6,8 @@ import threading
 from collections.abc import Hashable
 from typing import Protocol
 
+from .._tracing import traced_by
+
 
 class Check(Protocol):
     def error(self) -> Exception | None:
@@ -25,6 +27,8 @@ def raise_deferred() -> None:
     """Settle all of this thread's checks, and raise the first error among them."""
     if checks := pending.checks:
         pending.checks = {}
-        for error in [check.error() for check in checks.values()]:
+        with traced_by(None):  # the checks are of calls that came before the trace
+            errors = [check.error() for check in checks.values()]
+        for error in errors:
             if error is not None:
                 raise error

@@ -20,6 +20,9 @@ class Pipeline(NamedTuple):
     set_layout: Handle
     name: str  # of the kernel, for profiles and messages
     source: str  # its GLSL; empty if it came as SPIR-V
+    spirv: bytes = b""
+    constants: tuple[int, ...] = ()
+    full_subgroups: bool = False
 
 
 class Pipelines:
@@ -49,9 +52,17 @@ class Pipelines:
                 handle = create_pipeline(
                     self._device, self.cache, name, spirv, "main", words, layout, flags
                 )
-                self._pipelines[key] = Pipeline(handle, layout, set_layout, name, source)
+                self._pipelines[key] = Pipeline(
+                    handle, layout, set_layout, name, source, spirv, constants, full_subgroups
+                )
             found = self._pipelines[key]  # two kernels may have the same code
             return found if found.name == name else found._replace(name=name, source=source)
+
+    def changed(self, pipeline: Pipeline, id_: int, value: int) -> Pipeline:
+        """Return a pipeline that has no images, with another value for one of its constants."""
+        constants = (*pipeline.constants[:id_], value, *pipeline.constants[id_ + 1 :])
+        code = pipeline.name, pipeline.source, pipeline.spirv
+        return self.get(*code, constants, 0, full_subgroups=pipeline.full_subgroups)
 
     def _layout(self, images: int) -> tuple[Handle, Handle]:
         if images not in self._layouts:

@@ -68,7 +68,7 @@ class Stream:
         # Each is given the command buffer of a batch that has begun, and None before it ends.
         self.listeners: list[Callable[[Handle], None]] = []
         self._between = struct("VkMemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=ACCESSES)
-        self._barrier = _STAGES, _STAGES, 0, 1, self._between, 0, ffi.NULL, 0, ffi.NULL
+        self.barrier_arguments = _STAGES, _STAGES, 0, 1, self._between, 0, ffi.NULL, 0, ffi.NULL
         self._last = struct(
             "VkMemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=ACCESSES | _HOST_READ
         )
@@ -86,7 +86,7 @@ class Stream:
             if span.written == epoch:
                 conflict = True
         if conflict:
-            vk.vkCmdPipelineBarrier(self._commands, *self._barrier)
+            vk.vkCmdPipelineBarrier(self._commands, *self.barrier_arguments)
             self.barriers += 1
             self.epoch = epoch = epoch + 1
         for span in writes:
@@ -97,7 +97,7 @@ class Stream:
 
     def barrier(self, image: Handle) -> None:
         """End the epoch, changing an image's layout on the way."""
-        vk.vkCmdPipelineBarrier(self._commands, *self._barrier[:-2], 1, image)
+        vk.vkCmdPipelineBarrier(self._commands, *self.barrier_arguments[:-2], 1, image)
         self.barriers += 1
         self.epoch += 1
 
@@ -115,6 +115,11 @@ class Stream:
             vk.vkCmdBindPipeline(commands, _BIND_COMPUTE, pipeline.handle)
             self._bound = pipeline
         return commands
+
+    def bind_nothing(self, writes: Sequence[Span], reads: Sequence[Span]) -> Handle:
+        """Prepare for a secondary command buffer, after which no pipeline is bound."""
+        self._bound = None
+        return self.prepare(writes, reads)
 
     def dispatch(
         self,
@@ -167,9 +172,9 @@ class Stream:
     def aside(self, span: Span) -> Iterator[Handle]:
         """Give the command buffer for a write that changes no count, and no other's barriers."""
         commands = self.prepare((), ())
-        vk.vkCmdPipelineBarrier(commands, *self._barrier)
+        vk.vkCmdPipelineBarrier(commands, *self.barrier_arguments)
         yield commands
-        vk.vkCmdPipelineBarrier(commands, *self._barrier)
+        vk.vkCmdPipelineBarrier(commands, *self.barrier_arguments)
         span.used = max(span.used, self.epoch - 1)
         span.written = max(span.written, self.epoch - 1)
 

@@ -15,7 +15,9 @@ from ..._layout.overlap import EXACT
 from ..._layout.views import broadcast_sizes
 from ..._promotion import result_type
 from ..._tensor.base import Described, operand_of
-from ..._tensor.elementwise import WEAK, as_input, device_of, packer
+from ..._tensor.elementwise import WEAK, as_input, device_of
+from ..._tensor.scalars import packer, varying_scalar
+from ..._tracing.floats import TracedFloat
 from ..._vulkan.device import Device
 
 _PARAMETER = re.compile(r"\s*(raw\s+)?(\w+)\s+([A-Za-z]\w*)\s*", re.ASCII)
@@ -62,6 +64,10 @@ class Parameters:
                 value = value._operand
             elif parameter.written:
                 operand_of(value, f"the output {parameter.name!r} of {self.kernel}")
+            elif type(value) is TracedFloat:
+                values.append(value)
+                forms.append(float)
+                continue
             elif type(value) not in WEAK:
                 try:
                     value = as_input(value, device)
@@ -185,6 +191,8 @@ def _packer(label: str, form: Any, dtype: DType) -> Callable[[Any], Scalar]:
     pack = packer(dtype)
 
     def packed(number: Any) -> Scalar:
+        if type(number) is TracedFloat:
+            return varying_scalar(number, dtype)
         if type(number) is Scalar:  # one of NumPy's integers or bools
             number = int.from_bytes(number.bits, "little", signed=number.dtype.kind == "i")
         try:

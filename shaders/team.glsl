@@ -1,0 +1,11 @@
+// Vulkan promises neither that subgroups are full, nor which invocations they hold. So invocations
+// are numbered by subgroup where all are full, and else subgroups go unused.
+#ifdef HAS_SHUFFLE
+bool by_subgroup() { return gl_NumSubgroups * gl_SubgroupSize == gl_WorkGroupSize.x; }
+uint local_number(bool in_teams) {
+    uint number = gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID;
+    return in_teams && by_subgroup() ? number : gl_LocalInvocationID.x;
+}
+#else
+uint local_number(bool in_teams) { return gl_LocalInvocationID.x; }
+#endif

@@ -1,0 +1,105 @@
+"""Writes a kernel's terms as one formula, or as one reduction."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from .._kernels.interface import bits_type
+from .._kernels.mapping import HEAVY, LIGHT, MEDIUM, Formula
+from .._kernels.operand import Scalar
+from .._kernels.reduction_shader import Reduction
+from .kernel import Term
+
+# The most weight, all told, that still suits the tiles of a light formula, and of a medium one.
+_STILL_LIGHT, _STILL_MEDIUM = 4, 32
+_MOST_NAMED = 8
+
+
+class Code:
+    """GLSL statements over the inputs `x0`, `x1`, …, with a function for each kind of formula."""
+
+    def __init__(self) -> None:
+        self.inputs: list[Any] = []
+        self.lines: list[str] = []
+        self.formulas: list[Formula] = []
+        self.names: dict[Term, str] = {}
+        self._functions: dict[tuple[str, str, str], str] = {}
+
+    def name(self, term: Term) -> str:
+        """Return the variable that holds a term, after computing it if need be."""
+        if term not in self.names:
+            self.names[term] = self._compute(term) if term.formula else self.load(term)
+        return self.names[term]
+
+    def load(self, term: Term) -> str:
+        self.inputs.append(term.source)
+        return f"x{len(self.inputs) - 1}"
+
+    def _compute(self, term: Term) -> str:
+        assert term.formula
+        arguments = ", ".join([self.name(each) for each in term.arguments])
+        key = bits_type(term.dtype), parameters(term.arguments), term.formula.body
+        function = self._functions.setdefault(key, f"step{len(self._functions)}")
+        self.formulas.append(term.formula)
+        name = f"v{len(self.formulas)}"
+        self.assign(term, name, f"{function}({arguments})")
+        return name
+
+    def assign(self, term: Term, name: str, value: str) -> None:
+        self.lines.append(f"{bits_type(term.dtype)} {name} = {value};")
+
+    @property
+    def preamble(self) -> str:
+        return "\n".join(
+            f"{result} {function}({declared}) {{\n{body}\n}}"
+            for (result, declared, body), function in self._functions.items()
+        )
+
+    def summary(self, *more: Formula | Reduction) -> dict[str, Any]:
+        """Return the fields that a formula or a reduction gets from all of its parts."""
+        parts = [*self.formulas, *more]
+        weights = [part.weight for part in parts]
+        overall = LIGHT if sum(weights) <= _STILL_LIGHT else MEDIUM
+        names = list(dict.fromkeys(part.name for part in parts))
+        if len(names) > _MOST_NAMED:
+            names[_MOST_NAMED - 1 : -1] = ["…"]
+        return {
+            "includes": tuple(dict.fromkeys(file for part in parts for file in part.includes)),
+            "weight": HEAVY if sum(weights) > _STILL_MEDIUM else max(overall, *weights),
+            "name": "+".join(names),
+            "preamble": self.preamble,
+        }
+
+
+def parameters(terms: Sequence[Term]) -> str:
+    return ", ".join(f"{bits_type(term.dtype)} x{k}" for k, term in enumerate(terms))
+
+
+def as_formula(outputs: Sequence[Term]) -> tuple[Formula, list[Any]]:
+    """Return the formula that gives these terms, and its inputs."""
+    code = Code()
+    first, *others = [code.name(term) for term in outputs]
+    stores = [f"y{k} = {name};" for k, name in enumerate(others, 1)]
+    body = "\n".join(["", *code.lines, *stores, f"return {first};", ""])
+    return Formula(body, outputs=len(outputs), **code.summary()), code.inputs
+
+
+def as_reduction(reduction: Reduction, arguments: Sequence[Term]) -> tuple[Reduction, list[Any]]:
+    """Return the reduction that takes these terms in place of its inputs, and its own inputs."""
+    code = Code()
+    given = {k: (code.name(term), term) for k, term in enumerate(arguments)}
+    scalars = {k: pair for k, pair in given.items() if type(pair[1].source) is Scalar}
+    fused = reduction._replace(
+        map="\n".join(["", *code.lines, _given(given, reduction.map)]),
+        finish=_given(scalars, reduction.finish),
+        **code.summary(reduction),
+    )
+    return fused, code.inputs
+
+
+def _given(inputs: dict[int, tuple[str, Term]], body: str) -> str:
+    """Return a body in a scope in which its `x0`, `x1`, … are other variables."""
+    outer = [f"{bits_type(term.dtype)} given{k} = {name};" for k, (name, term) in inputs.items()]
+    inner = [f"{bits_type(term.dtype)} x{k} = given{k};" for k, (_, term) in inputs.items()]
+    return f"{' '.join(outer)}\n{{ {' '.join(inner)}\n{body} }}"

@@ -1,0 +1,143 @@
+"""A traced function's floats, which may differ from call to call."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from math import ceil, floor, trunc
+from typing import Any
+
+import numpy as np
+
+from .tape import Entry, Tape, Varying
+from .trees import flatten, unflatten
+
+
+def _arithmetic(function: Any, order: int = 1) -> Any:
+    def method(self: TracedFloat, *others: Any) -> Any:
+        if others and not isinstance(others[0], (int, float, complex, np.generic)):
+            return NotImplemented  # such as a tensor, whose own operator takes over
+        return self._derive(function, (self, *others)[::order])
+
+    return method
+
+
+def _reading(function: Any) -> Any:
+    def method(self: TracedFloat, *others: Any, **options: Any) -> Any:
+        return function(self.read(), *others, **options)
+
+    return method
+
+
+def _comparing(function: Callable[..., Any]) -> Any:
+    def method(self: TracedFloat, other: Any) -> Any:
+        if hasattr(type(other), "_operand"):
+            return NotImplemented
+        return function(self.read(), _numbers(other))
+
+    return method
+
+
+def _numbers(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(_numbers, value))
+    return value.read() if type(value) is TracedFloat else value
+
+
+class TracedFloat:
+    """Stands in for a float argument, and for what arithmetic makes of one.
+
+    It is no subclass of float, whose value C code could read unnoticed. So any use that the tape
+    cannot repeat goes through `read`, which makes the argument static.
+    """
+
+    __slots__ = ("_entry", "_sources", "_tape", "_value")
+
+    def __init__(self, value: Any, tape: Tape, entry: Entry, sources: frozenset[int]) -> None:
+        self._value, self._tape, self._entry, self._sources = value, tape, entry, sources
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return type(self._value)  # for isinstance
+
+    def read(self) -> Any:
+        self._tape.static |= self._sources
+        return self._value
+
+    def entry_on(self, tape: Tape) -> Any:
+        """Return the entry, or just the value if that is of another trace."""
+        return self._entry if tape is self._tape else self._value
+
+    def bits(self, pack: Callable[..., bytes], *arguments: Any) -> bytes:
+        """Return `pack(value, *arguments)`, for a scalar operand."""
+        now = pack(self._value, *arguments)
+        if not self._tape.open:
+            return now
+        return Varying.of(self._tape.once(pack, self._entry, *arguments), len(now))
+
+    def _derive(self, function: Callable[..., Any], operands: Sequence[Any]) -> Any:
+        tape = self._tape
+        ours = [each for each in operands if type(each) is TracedFloat and each._tape is tape]
+        values = [each._value if type(each) is TracedFloat else each for each in operands]
+        value = function(*values)
+        # Whether a fractional power is real depends on the sign of its base.
+        unsure = function is pow and not isinstance(values[1], int) and values[0] <= 0
+        if not tape.open or unsure or not isinstance(value, (float, np.floating)):
+            tape.static.update(*(each._sources for each in ours))
+            return value
+        arguments = [
+            each._entry if any(each is own for own in ours) else constant
+            for each, constant in zip(operands, values, strict=True)
+        ]
+        sources = frozenset().union(*(each._sources for each in ours))
+        return TracedFloat(value, tape, tape.once(function, *arguments), sources)
+
+    __add__, __radd__ = _arithmetic(operator.add), _arithmetic(operator.add, -1)
+    __sub__, __rsub__ = _arithmetic(operator.sub), _arithmetic(operator.sub, -1)
+    __mul__, __rmul__ = _arithmetic(operator.mul), _arithmetic(operator.mul, -1)
+    __mod__, __rmod__ = _arithmetic(operator.mod), _arithmetic(operator.mod, -1)
+    __pow__, __rpow__ = _arithmetic(pow), _arithmetic(pow, -1)
+    __truediv__, __rtruediv__ = _arithmetic(operator.truediv), _arithmetic(operator.truediv, -1)
+    __floordiv__, __rfloordiv__ = _arithmetic(operator.floordiv), _arithmetic(operator.floordiv, -1)
+    __divmod__, __rdivmod__ = _arithmetic(divmod), _arithmetic(divmod, -1)
+    __neg__, __pos__, __abs__ = map(_arithmetic, (operator.neg, operator.pos, operator.abs))
+
+    __eq__, __ne__, __lt__ = map(_comparing, (operator.eq, operator.ne, operator.lt))
+    __le__, __gt__, __ge__ = map(_comparing, (operator.le, operator.gt, operator.ge))
+    __bool__, __int__, __float__, __complex__ = map(_reading, (bool, int, float, complex))
+    __round__, __floor__, __ceil__, __trunc__ = map(_reading, (round, floor, ceil, trunc))
+    __hash__, __repr__, __str__, __format__ = map(_reading, (hash, repr, str, format))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return np.asarray(self.read(), dtype)
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        return self.__array_function__(getattr(ufunc, method), (), inputs, options)
+
+    def __array_function__(self, function: Any, _: Any, args: Any, kwargs: Any) -> Any:
+        """NumPy gets the number itself, which promotes otherwise than an array of it."""
+        return function(*_numbers(args), **{name: _numbers(it) for name, it in kwargs.items()})
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return type(self._value), (self.read(),)
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(self._value, name)
+        self.read()
+        return found
+
+
+def packed(pack: Callable[[Any], bytes], tree: Any) -> bytes:
+    """Return `pack(tree)`, as bits that follow the traced floats among the tree's leaves."""
+    leaves: list[Any] = []
+    shape = flatten(tree, leaves, [])
+    tapes = [leaf._tape for leaf in leaves if type(leaf) is TracedFloat and leaf._tape.open]
+    if not tapes:
+        return pack(tree)
+
+    def repack(*values: Any) -> bytes:
+        return pack(unflatten(shape, iter(values)))
+
+    now = repack(*[leaf._value if type(leaf) is TracedFloat else leaf for leaf in leaves])
+    entries = [leaf.entry_on(tapes[0]) if type(leaf) is TracedFloat else leaf for leaf in leaves]
+    return Varying.of(tapes[0].append(repack, *entries), len(now))

@@ -1,0 +1,88 @@
+"""Dispatches that are recorded once, in a secondary command buffer, and run many times."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .api import array, check, create, ffi, struct, vk
+from .memory import Span
+from .pipelines import Pipeline
+from .runtime import Runtime
+from .stream import BATCH_WORK
+
+# What a recorded dispatch costs however little it moves. The host has no part in that.
+RECORDED_WORK = BATCH_WORK // 4096
+_MOST_UPDATED = 65536  # bytes, by one command
+
+
+class Command(NamedTuple):
+    pipeline: Pipeline
+    push: bytes
+    groups: tuple[int, int]
+    work: int
+    waits: bool  # for the commands before it
+
+
+class Recording:
+    """Making one and running it need the stream's lock."""
+
+    def __init__(self, runtime: Runtime, commands: Sequence[Command]) -> None:
+        self._stream, self._graveyard, self._used = runtime.stream, runtime.graveyard, 0
+        self._graveyard.reap()
+        self._pool = create(
+            "CommandPool", runtime.handle, queueFamilyIndex=runtime.physical.queue_family
+        )
+        self._commands = commands  # and with them the pipelines
+        self._barriers = sum(command.waits for command in commands)
+        self._work = sum(command.work + RECORDED_WORK for command in commands)
+        self._buffers = array("VkCommandBuffer", 1)
+        info = struct(
+            "VkCommandBufferAllocateInfo",
+            commandPool=self._pool,
+            level=vk.VK_COMMAND_BUFFER_LEVEL_SECONDARY,
+            commandBufferCount=1,
+        )
+        result = vk.vkAllocateCommandBuffers(runtime.handle, info, self._buffers)
+        check(result, "vkAllocateCommandBuffers")
+        self._record()
+
+    def _record(self) -> None:
+        buffer, bound = self._buffers[0], None
+        begin = struct(
+            "VkCommandBufferBeginInfo",
+            flags=vk.VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT,
+            pInheritanceInfo=struct("VkCommandBufferInheritanceInfo"),
+        )
+        check(vk.vkBeginCommandBuffer(buffer, begin), "vkBeginCommandBuffer")
+        for pipeline, push, groups, _, waits in self._commands:
+            if waits:
+                vk.vkCmdPipelineBarrier(buffer, *self._stream.barrier_arguments)
+            if pipeline is not bound:
+                bound = pipeline
+                vk.vkCmdBindPipeline(buffer, vk.VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle)
+            stage, data = vk.VK_SHADER_STAGE_COMPUTE_BIT, ffi.from_buffer(push)
+            vk.vkCmdPushConstants(buffer, pipeline.layout, stage, 0, len(push), data)
+            vk.vkCmdDispatch(buffer, *groups, 1)
+        check(vk.vkEndCommandBuffer(buffer), "vkEndCommandBuffer")
+
+    def run(self, writes: Sequence[Span], reads: Sequence[Span]) -> None:
+        stream = self._stream
+        commands = stream.bind_nothing(writes, reads)
+        self._used = stream.epoch
+        vk.vkCmdExecuteCommands(commands, 1, self._buffers)
+        stream.dispatches += len(self._commands)
+        stream.barriers += self._barriers
+        stream.recorded(self._work)
+
+    def __del__(self) -> None:
+        if hasattr(self, "_pool"):
+            self._graveyard.waiting.append((self._used, [("CommandPool", self._pool)]))
+
+
+def update(runtime: Runtime, span: Span, data: bytes) -> None:
+    """Write whole words to the start of a span, in stream order and with no staging."""
+    commands = runtime.stream.prepare((span,), ())
+    for at in range(0, len(data), _MOST_UPDATED):
+        piece = ffi.from_buffer(data[at : at + _MOST_UPDATED])
+        vk.vkCmdUpdateBuffer(commands, span.block.buffer, span.offset + at, len(piece), piece)
