@@ -2,10 +2,17 @@
 
 import argparse
 import gc
+import os
 import sys
 from contextlib import ExitStack, closing
 from fnmatch import fnmatchcase
 from pathlib import Path
+
+# These would hold NumPy's BLAS below its best, and vkt behind the validation layers.
+# They must go before either is imported, and only here: the tests import this package too.
+os.environ.pop("OPENBLAS_CORETYPE", None)
+os.environ.pop("OPENBLAS_L2_SIZE", None)
+os.environ.pop("VKT_DEBUG", None)
 
 import vkt
 from benchmarks import plot, report
