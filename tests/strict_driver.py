@@ -81,7 +81,9 @@ class Holding(Wrapper):
         self.stages = array("VkPipelineStageFlags", [vk.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT])
 
     def vkQueueSubmit(self, queue, count, info, fence):
-        timeline = ffi.cast("VkTimelineSemaphoreSubmitInfo *", info.pNext)
+        given = ffi.cast("VkTimelineSemaphoreSubmitInfo *", info.pNext)
+        timeline, info = (ffi.new(ffi.typeof(each), each[0]) for each in (given, info))
+        info.pNext = timeline
         timeline.waitSemaphoreValueCount, timeline.pWaitSemaphoreValues = 1, self.values
         info.waitSemaphoreCount, info.pWaitSemaphores = 1, self.gate
         info.pWaitDstStageMask = self.stages

@@ -238,7 +238,7 @@ def test_a_huge_product_is_planned_as_bounded_dispatches_or_refused():
     forms = [(row_major(shape), dtype) for shape in shapes]
     plan = matmul._plan(vkt.device()._runtime, *forms, dtype, 1, False).plan
     assert len(plan) == side**3 // matmul_blocks.MOST_PRODUCTS
-    assert min(dispatch._work for dispatch in plan) >= BATCH_WORK
+    assert min(dispatch.work for dispatch in plan) >= BATCH_WORK
     wide = vkt.broadcast_to(vkt.ones(1), (16, 2**50))
     with pytest.raises(vkt.LimitError, match="products"):
         wide @ wide.T

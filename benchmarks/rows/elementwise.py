@@ -80,6 +80,7 @@ def add_host_time(bench: Bench) -> Measurement:
     runtime = bench.device._runtime
 
     def with_vkt() -> float:
+        runtime.stream.quota = stream.BATCH_WORK  # as in a long run; the baseline has no submit
         start = time.perf_counter()
         total = _chain(x, y, count)
         seconds = time.perf_counter() - start

@@ -24,6 +24,8 @@ from .pipelines import Pipeline
 # a GPU and far from any watchdog on a slow one. The device then runs while Python records.
 BATCH_WORK = 128 << 20
 COMMAND_WORK = BATCH_WORK // 128  # what a command costs however little it moves
+# After a wait the device is idle, so the first batch is small. Each next one is twice as large.
+_FIRST_QUOTA = BATCH_WORK // 8
 _MOST_BATCHES = 16  # in flight; the host waits rather than run further ahead
 _WAIT_NS = 50_000_000  # between looks at Ctrl-C
 
@@ -60,10 +62,24 @@ class Stream:
         timeline = struct("VkSemaphoreTypeCreateInfo", semaphoreType=vk.VK_SEMAPHORE_TYPE_TIMELINE)
         self._timeline = array("VkSemaphore", [create("Semaphore", device, pNext=timeline)])
         self._reading = ffi.new("uint64_t *")
+        self._signalled = array("uint64_t", 1)
+        signal = struct(
+            "VkTimelineSemaphoreSubmitInfo",
+            signalSemaphoreValueCount=1,
+            pSignalSemaphoreValues=self._signalled,
+        )
+        self._submit = struct(
+            "VkSubmitInfo",
+            pNext=signal,
+            commandBufferCount=1,
+            signalSemaphoreCount=1,
+            pSignalSemaphores=self._timeline,
+        )
+        self._waiters = threading.local()  # each thread has its own VkSemaphoreWaitInfo
         self._in_flight: deque[Batch] = deque()
         self.batch: Batch  # the open one, while there are `_commands`
         self._commands: Handle = None  # the open batch's command buffer
-        self._work = 0
+        self._work, self.quota = 0, _FIRST_QUOTA  # in the open batch, and at which it is submitted
         self._bound: Pipeline | None = None
         # Each is given the command buffer of a batch that has begun, and None before it ends.
         self.listeners: list[Callable[[Handle], None]] = []
@@ -104,8 +120,12 @@ class Stream:
     def recorded(self, work: int) -> None:
         """Account for the command just recorded."""
         self._work += work + COMMAND_WORK
-        if self._work >= BATCH_WORK:
-            self.submit()
+        if self._work >= self.quota:
+            self._submit_full()
+
+    def _submit_full(self) -> None:
+        self.quota = min(2 * self.quota, BATCH_WORK)
+        self.submit()
 
     def bind(self, pipeline: Pipeline, writes: Sequence[Span], reads: Sequence[Span]) -> Handle:
         """Prepare for a dispatch of this pipeline."""
@@ -144,8 +164,8 @@ class Stream:
         vk.vkCmdDispatch(commands, groups[0], groups[1], 1)
         self.dispatches += 1
         self._work += work + COMMAND_WORK  # as `recorded` does, without the call
-        if self._work >= BATCH_WORK:
-            self.submit()
+        if self._work >= self.quota:
+            self._submit_full()
 
     def copy(self, target: Span, target_at: int, source: Span, source_at: int, size: int) -> None:
         """Copy bytes between ranges that do not overlap."""
@@ -202,19 +222,7 @@ class Stream:
         for listener in self.listeners:
             listener(None)
         batch.epoch = self.epoch
-        signal = struct(
-            "VkTimelineSemaphoreSubmitInfo",
-            signalSemaphoreValueCount=1,
-            pSignalSemaphoreValues=array("uint64_t", [batch.epoch]),
-        )
-        info = struct(
-            "VkSubmitInfo",
-            pNext=signal,
-            commandBufferCount=1,
-            pCommandBuffers=batch.buffers,
-            signalSemaphoreCount=1,
-            pSignalSemaphores=self._timeline,
-        )
+        self._signalled[0], self._submit.pCommandBuffers = batch.epoch, batch.buffers
         # This barrier also orders the next batch after this one, and shows the host the results.
         null, stages = ffi.NULL, _STAGES | _HOST_STAGE
         vk.vkCmdPipelineBarrier(commands, _STAGES, stages, 0, 1, self._last, 0, null, 0, null)
@@ -229,8 +237,9 @@ class Stream:
             self.epoch += 1
             self.submits += 1
             self._in_flight += (batch,)
-            result = result or vk.vkQueueSubmit(self._queue, 1, info, null)
-        self._check(result, "submitting commands")
+            result = result or vk.vkQueueSubmit(self._queue, 1, self._submit, null)
+        if result:
+            self._check(result, "submitting commands")
 
     def release(self) -> None:
         """Free the batches that are kept for reuse. The device must be idle."""
@@ -253,21 +262,27 @@ class Stream:
             if epoch > self.submitted:
                 self.submit()
             # Wait for a value that is signalled as such: some validation layers hang on any other.
-            signalled = (batch.epoch for batch in self._in_flight if batch.epoch >= epoch)
-            epoch = next(signalled, self.submitted)
-        info = struct(
-            "VkSemaphoreWaitInfo",
-            semaphoreCount=1,
-            pSemaphores=self._timeline,
-            pValues=array("uint64_t", [epoch]),
-        )
+            if epoch < self.submitted:
+                signalled = (batch.epoch for batch in self._in_flight if batch.epoch >= epoch)
+                epoch = next(signalled, self.submitted)
+            else:
+                epoch, self.quota = self.submitted, _FIRST_QUOTA
+        info = getattr(self._waiters, "info", None) or self._new_wait_info()
+        info.pValues[0] = epoch
         while True:
             result = vk.vkWaitSemaphores(self._device, info, _WAIT_NS)
             with self.lock:
-                self._check(result, "waiting for the device")
-                if result != vk.VK_TIMEOUT:
+                if result == vk.VK_SUCCESS:
                     self.completed = max(self.completed, epoch)
                     return
+                self._check(result, "waiting for the device")
+
+    def _new_wait_info(self) -> Handle:
+        value = array("uint64_t", 1)
+        self._waiters.info = struct(
+            "VkSemaphoreWaitInfo", semaphoreCount=1, pSemaphores=self._timeline, pValues=value
+        )
+        return self._waiters.info
 
     def _check(self, result: int, doing: str) -> None:
         """After any failure here, recorded work is lost, and no tensor's values can be trusted."""
