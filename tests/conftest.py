@@ -2,12 +2,14 @@
 
 import gc
 import logging
+import os
 import zlib
 from importlib.util import find_spec
 
 import numpy as np
 import pytest
 
+from vkt import _cache
 from vkt._kernels import tuning
 
 pytest.register_assert_rewrite("helpers")
@@ -46,6 +48,9 @@ def pytest_runtest_setup(item):
 
 
 def pytest_configure(config):
+    # A cache of the suite's own, for child processes too, has no tuning of the user's in it.
+    if _cache.directory().name != "test-suite":
+        os.environ["VKT_CACHE_DIR"] = str(_cache.directory().absolute() / "test-suite")
     config.addinivalue_line("filterwarnings", "ignore:.*software:RuntimeWarning")
     logging.getLogger("vkt").addHandler(_recorder)
 
@@ -83,19 +88,25 @@ def rng(request):
 
 
 @pytest.fixture
-def tuned(monkeypatch):
-    """Gives a device on which even small copies take one tuning's wide paths."""
-    from helpers import VARIANTS, device_with  # after its assertions are set to be rewritten
+def retune():
+    """Gives a device that has no plan from before, and uses a `Tuning` until the test ends."""
+    from helpers import device_with  # after its assertions are set to be rewritten
 
     used = []
 
-    def choose(name, tag=None):
-        for kind in "CPU", "GPU":
-            monkeypatch.setattr(tuning, kind, VARIANTS[name]._replace(simple_below=0))
+    def choose(chosen=None, tag=None):
         used.append(device_with(tag))
-        used[-1]._runtime.plans.clear()
+        tuning.use(used[-1]._runtime, chosen)
         return used[-1]
 
     yield choose
     for device in used:
-        device._runtime.plans.clear()
+        tuning.use(device._runtime, None)
+
+
+@pytest.fixture
+def tuned(retune):
+    """Gives a device on which even small copies take one tuning's wide paths."""
+    from helpers import VARIANTS
+
+    return lambda name, tag=None: retune(VARIANTS[name]._replace(simple_below=0), tag)

@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 import vkt
-from vkt._kernels import tuning
+from vkt._kernels import variants
 
 FULL_SWEEP = os.environ.get("VKT_TEST_SWEEP") == "full"
 
@@ -29,8 +29,8 @@ DOUBLE_DTYPES = [np.dtype("f8"), np.dtype("c16")]
 
 TAGS = ["minimum", "staged", "raspberry-pi-5", "apple-m1"]
 TARGET_TAGS = [None, *TAGS]
-TUNINGS = {"cpu": tuning.CPU, "gpu": tuning.GPU}
-VARIANTS = TUNINGS | {"lines": tuning.CPU._replace(lines=4)}
+TUNINGS = {"cpu": variants.CPU, "gpu": variants.GPU}
+VARIANTS = TUNINGS | {"lines": variants.CPU._replace(lines=4)}
 STORAGES = ["buffer", "texture_2d", "texture_3d"]
 LAYOUTS = ["width_packed", "height_packed", "channels_packed"]
 

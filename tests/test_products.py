@@ -12,6 +12,7 @@ from helpers import (
     PLACEMENTS,
     TARGET_TAGS,
     TEXTURE,
+    TUNINGS,
     assert_same,
     cases,
     confirm_absent,
@@ -21,28 +22,20 @@ from helpers import (
 from random_views import random_recipe
 
 import vkt
-from vkt._kernels import matmul, matmul_blocks
+from vkt._kernels import matmul, matmul_blocks, tuning
 from vkt._layout.geometry import row_major
 from vkt._vulkan.stream import BATCH_WORK
 
-TUNINGS = {"cpu": matmul_blocks.CPU, "gpu": matmul_blocks.GPU}
-
 
 @pytest.fixture
-def tuned(monkeypatch):
+def tuned(retune):
     """Gives a device that takes one tuning's blocks, and has no plan from before."""
-    used = []
 
-    def choose(name=None, tag=None):
-        for kind in ("CPU", "GPU") if name else ():
-            monkeypatch.setattr(matmul_blocks, kind, TUNINGS[name])
-        used.append(device_with(tag))
-        used[-1]._runtime.plans.clear()
-        return used[-1]
+    def choose(name, tag=None):
+        blocks = {field: getattr(TUNINGS[name], field) for field in ("large", "small", "matrices")}
+        return retune(tuning.with_choices(device_with(tag)._runtime, {})._replace(**blocks), tag)
 
-    yield choose
-    for device in used:
-        device._runtime.plans.clear()
+    return choose
 
 
 def values(rng, shape, dtype="f4"):
@@ -93,13 +86,14 @@ def test_the_widest_dtype_fits_the_least_shared_memory(rng, tuned, monkeypatch):
     dtype = np.dtype("c16" if device.features.float64 else "c8")
     limits = device_with("minimum")._runtime.limits
     monkeypatch.setattr(device._runtime, "limits", limits)
+    tuned("gpu")
     a = values(rng, (40, 40), dtype)
     x = vkt.asarray(a, device=device)
     assert_equal(x @ x, a @ a)
     loop = matmul._as_matrices(row_major((99, 99)), row_major((99, 1, 9)), row_major((99, 9)))
     across, down, rows, columns, depth = matmul_blocks._choose(
         device._runtime, loop, [(row_major(()), np.dtype("c16"))] * 3
-    )
+    ).blocks
     assert 1 < down <= 128 // across
     assert (across * columns + down * rows + 2) * depth * 16 <= 16384
 

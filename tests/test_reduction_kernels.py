@@ -2,11 +2,10 @@
 
 import numpy as np
 import pytest
-from helpers import BUFFER, TEXTURE, assert_same, counting, device_with, random_array
+from helpers import BUFFER, TEXTURE, TUNINGS, assert_same, counting, device_with, random_array
 
 import vkt
 from vkt import ReductionKernel
-from vkt._kernels import reduction_tiling
 
 DOT = ReductionKernel("T x, T y", "T z", "x * y", "a + b", "z = a", "0", "dot")
 LEAST = ReductionKernel("T x", "T y", "x", "min(a, b)", "y = a", None, "least")
@@ -28,13 +27,12 @@ EXTREMES = ReductionKernel(
 )
 
 
-@pytest.fixture(params=["CPU", "GPU"])
-def device(request, monkeypatch, tuned):
+@pytest.fixture(params=TUNINGS)
+def device(request, retune):
     """One on which small reductions take a style's wide paths and several passes."""
-    style = getattr(reduction_tiling, request.param)._replace(shortest_run=2)
-    for name in "CPU", "GPU":
-        monkeypatch.setattr(reduction_tiling, name, style)
-    return tuned(request.param.lower())
+    tuning = TUNINGS[request.param]
+    style = tuning.reduction._replace(shortest_run=2)
+    return retune(tuning._replace(simple_below=0, reduction=style))
 
 
 @pytest.mark.parametrize("placement", [BUFFER, TEXTURE], ids=str)

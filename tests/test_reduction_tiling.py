@@ -9,11 +9,12 @@ from random_views import pick, places, positions, random_geometry
 
 from vkt._kernels import mapping, reduction_tiling
 from vkt._kernels.tiling import Item
+from vkt._kernels.variants import CPU, GPU
 from vkt._layout.geometry import fresh, row_major
 from vkt._layout.kinds import LAYOUTS, StorageType
 from vkt._layout.views import broadcast
 
-STYLES = {"cpu": reduction_tiling.CPU, "gpu": reduction_tiling.GPU}
+STYLES = {"cpu": CPU.reduction, "gpu": GPU.reduction}
 
 
 def check_chunks(at, chunk, packing):

@@ -16,6 +16,7 @@ from helpers import (
     PLACEMENTS,
     TARGET_TAGS,
     TEXTURE,
+    TUNINGS,
     assert_same,
     cases,
     confirm_absent,
@@ -48,28 +49,22 @@ FUNCTIONS = [
 ROUNDED = [vkt.sum, vkt.prod, vkt.mean, vkt.var, vkt.std]
 PLACES = [vkt.argmin, vkt.argmax]
 EXTREMES = [vkt.min, vkt.max, *PLACES]
-STYLES = {"cpu": reduction_tiling.CPU, "gpu": reduction_tiling.GPU}
+STYLES = {name: each.reduction for name, each in TUNINGS.items()}
 
 
 @pytest.fixture
-def styled(monkeypatch):
+def styled(monkeypatch, retune):
     """Gives a device that uses one style. With `eager`, small work takes the paths of large."""
-    used = []
 
     def choose(name, tag=None, *, eager=False):
-        style = STYLES[name]._replace(shortest_run=2) if eager else STYLES[name]
-        for kind in "CPU", "GPU":
-            monkeypatch.setattr(reduction_tiling, kind, style)
-            if eager:
-                monkeypatch.setattr(tuning, kind, getattr(tuning, kind)._replace(simple_below=0))
-                monkeypatch.setattr(reduction_tiling, "_LONG_AXIS", 64)
-        used.append(device_with(tag))
-        used[-1]._runtime.plans.clear()
-        return used[-1]
+        chosen = tuning.with_choices(device_with(tag)._runtime, {})._replace(reduction=STYLES[name])
+        if eager:
+            monkeypatch.setattr(reduction_tiling, "_LONG_AXIS", 64)
+            style = STYLES[name]._replace(shortest_run=2)
+            chosen = chosen._replace(simple_below=0, reduction=style)
+        return retune(chosen, tag)
 
-    yield choose
-    for device in used:
-        device._runtime.plans.clear()
+    return choose
 
 
 def values_for(function, rng, shape, dtype):

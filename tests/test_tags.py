@@ -63,10 +63,9 @@ def test_minimums_shaders_stay_inside_its_limits(rng):
         assert workgroup <= 128
 
 
-def test_a_long_grid_is_folded(monkeypatch):
-    device = device_with("minimum")
-    monkeypatch.setattr(tuning, "CPU", tuning.CPU._replace(simple_below=2**30))
-    monkeypatch.setattr(tuning, "GPU", tuning.GPU._replace(simple_below=2**30))
+def test_a_long_grid_is_folded(monkeypatch, retune):
+    usual = tuning.tuning_for(device_with("minimum")._runtime)
+    device = retune(usual._replace(simple_below=2**30), "minimum")
     size = 65536 * 128 + 3
     tensor = vkt.zeros((size, 4), dtype=vkt.uint8, device=device)
     driver = Watching().install(monkeypatch)

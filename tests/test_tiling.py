@@ -13,7 +13,7 @@ import vkt
 from vkt._kernels import mapping, tiling
 from vkt._kernels.interface import divisor
 from vkt._kernels.tiling import Item
-from vkt._kernels.tuning import CPU, GPU
+from vkt._kernels.variants import CPU, GPU
 from vkt._layout import views
 from vkt._layout.geometry import fresh, row_major
 from vkt._layout.kinds import MemoryLayout, StorageType

@@ -2,7 +2,7 @@
 // A workgroup takes a block of one result, and each invocation ROWS by COLUMNS sums of that.
 //
 // All three have one dtype, except that partial sums of half types are wide. The source defines
-// VALUE, plus, times, decode, decode_out and encode, and ends with registers.glsl or shared.glsl.
+// VALUE, plus, times, decode, decode_out and encode, and ends with one of the other files here.
 
 layout(constant_id = 2) const int BATCH_RANK = 0;
 layout(constant_id = 3) const int ROWS = 1;
@@ -37,14 +37,14 @@ uvec3 starts;  // of this workgroup's matrices
 uint top, left;  // of its block
 VALUE sums[ROWS][COLUMNS];
 
-void find_block() {
+void find_block(uint height, uint width) {
     starts = three_params(FIRST_PARAM + 6);
     uint number = min(group_number(), block_count() - 1u);
     [[unroll]] for (int axis = 0; axis < 2 + BATCH_RANK; axis++) {
         uint index = number;
         if (axis <= BATCH_RANK) number = divide(number, axis_param(axis) + 3, index);
-        if (axis == 0) left = index * BLOCK_COLUMNS;
-        else if (axis == 1) top = index * BLOCK_ROWS;
+        if (axis == 0) left = index * width;
+        else if (axis == 1) top = index * height;
         else starts += index * three_params(axis_param(axis));
     }
     [[unroll]] for (int i = 0; i < ROWS; i++) {

@@ -29,7 +29,7 @@ void add_products(uint k, int depth) {
 }
 
 void main() {
-    find_block();
+    find_block(BLOCK_ROWS, BLOCK_COLUMNS);
     uint column = left + gl_LocalInvocationID.x * COLUMNS;
     // lavapipe 26 runs a uniform load once more after its loop has ended, hence each min.
     uint deep = length_of_k() / DEPTH * DEPTH;

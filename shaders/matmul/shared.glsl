@@ -30,7 +30,7 @@ void load_tiles(uint k) {
 
 // The invocations' rows and columns are interleaved, so that neighbours touch neighbours.
 void main() {
-    find_block();
+    find_block(BLOCK_ROWS, BLOCK_COLUMNS);
     uint x = gl_LocalInvocationID.x % ACROSS, y = gl_LocalInvocationID.x / ACROSS;
     for (uint k = 0u; k < length_of_k(); k += DEPTH) {
         load_tiles(k);

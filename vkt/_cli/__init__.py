@@ -9,13 +9,14 @@ import sys
 from collections.abc import Sequence
 
 from .._errors import Error
-from . import bench, compiling, info
+from . import bench, compiling, info, tune
 from .command import Command
 
 _COMMANDS: dict[str, Command] = {
     "info": info,
     "compile": compiling,
     "bench": bench,
+    "tune": tune,
 }
 
 

@@ -112,6 +112,7 @@ class Interface:
         constants: Sequence[int],
         *,
         checked: bool = False,
+        cooperative: bool = False,
     ) -> Pipeline:
         """Compile and specialize. The kernel's own `constants` have the ids from 2 on.
 
@@ -127,7 +128,13 @@ class Interface:
         values = tuple(map(int, (workgroup, self.slots.size // 4 + len(words), *constants)))
         if checked:
             _check(runtime, name, spirv, values)
-        return runtime.pipelines.get(name, source, spirv, values, self.images)
+        if cooperative:
+            from .._compiler.cooperative import to_khronos
+
+            spirv = to_khronos(spirv)
+        return runtime.pipelines.get(
+            name, source, spirv, values, self.images, full_subgroups=cooperative
+        )
 
 
 def _check(runtime: Runtime, name: str, spirv: bytes, constants: Sequence[int]) -> None:

@@ -6,17 +6,21 @@ from collections.abc import Iterator, Sequence
 from math import prod
 from typing import NamedTuple
 
-from .._dtypes import DType
+from .._dtypes import DType, float16
 from .._layout.geometry import Geometry
 from .._layout.loops import Axis, Loop, split
+from .._vulkan.cooperative import MatrixShape
 from .._vulkan.runtime import Runtime
 from . import ops
+from .cooperative import extents, shared_bytes
 from .elementwise import expression
 from .interface import Interface, bits_type, divisor
 from .mapping import MOST_ELEMENTS, MOST_REACH
 from .operand import PLAN_PERIOD, Form
 from .plan import Dispatch, Plan
+from .tuning import tuning_for
 from .values import decode, encode, value_type
+from .variants import Blocks
 
 # An invocation adds at most this many products in a row, which bounds its rounding error and its
 # loop. A longer inner dimension is cut into slabs.
@@ -24,30 +28,29 @@ SLAB = 1024
 # In one dispatch: enough to fill a large GPU, and well under a second on a weak one.
 MOST_PRODUCTS = 2**31
 
-
-class Blocks(NamedTuple):
-    """How the work is shared out. Each of these adds the same products in the same order."""
-
-    across: int  # invocations of a workgroup, along the columns
-    down: int  # and along the rows; more than one go through shared memory
-    rows: int  # of an invocation's sums
-    columns: int
-    depth: int  # steps along the inner dimension in a turn of the loop
+_ELEMENT = MatrixShape(1, 1, 1, 1)
 
 
-class Tuning(NamedTuple):
-    large: Blocks
-    small: Blocks  # for results that would leave most of a large block empty
+class _Variant(NamedTuple):
+    blocks: Blocks
+    shape: MatrixShape | None = None  # of cooperative matrices
 
+    @property
+    def shader(self) -> str:
+        return "cooperative" if self.shape else "shared" if self.blocks.down > 1 else "registers"
 
-GPU = Tuning(
-    large=Blocks(across=16, down=16, rows=4, columns=4, depth=16),
-    small=Blocks(across=32, down=1, rows=4, columns=1, depth=4),
-)
-CPU = Tuning(
-    large=Blocks(across=8, down=1, rows=16, columns=8, depth=4),
-    small=Blocks(across=8, down=1, rows=4, columns=1, depth=4),
-)
+    @property
+    def workgroup(self) -> int:
+        return self.blocks.across * self.blocks.down * (self.shape.subgroup if self.shape else 1)
+
+    @property
+    def sides(self) -> tuple[int, int]:
+        """The columns and the rows of a workgroup's block."""
+        height, width, _ = extents(self.shape or _ELEMENT, self.blocks)
+        return width, height
+
+    def is_mostly_empty(self, loop: Loop) -> bool:
+        return any(2 * n <= side for (n, _), side in zip(loop.axes, self.sides, strict=False))
 
 
 def slab_length(inner: Axis, forms: Sequence[Form]) -> int:
@@ -64,8 +67,8 @@ def plan_blocks(
     Slabs are dealt in turn to `partials` results, which follow each other in `out`.
     """
     interface = Interface(("out", "a", "b"), forms)
-    blocks = _choose(runtime, loop, forms)
-    source = _source(runtime, interface, forms[1][1], forms[0][1], shared=blocks.down > 1)
+    variant = _choose(runtime, loop, forms)
+    source = _source(runtime, interface, forms[1][1], forms[0][1], variant.shader)
     plan = []
     for start, count, length in _stretches(inner.size, slab_length(inner, forms), partials):
         slabs = Axis(count, (loop.size, *(step * length for step in inner.strides[1:])))
@@ -73,7 +76,7 @@ def plan_blocks(
         stretch = Loop((*loop.axes, slabs), tuple(offsets))
         slab, adds = Axis(length, inner.strides), start > 0
         for piece in split(stretch, min(MOST_PRODUCTS // length, MOST_ELEMENTS), _reaches(forms)):
-            plan.append(_dispatch(runtime, interface, source, forms, blocks, piece, slab, adds))
+            plan.append(_dispatch(runtime, interface, source, forms, variant, piece, slab, adds))
     return plan
 
 
@@ -94,23 +97,28 @@ def _reaches(forms: Sequence[Form]) -> list[int]:
     ]
 
 
-def _choose(runtime: Runtime, loop: Loop, forms: Sequence[Form]) -> Blocks:
-    large, small = CPU if runtime.physical.kind == "software" else GPU
-    limits = runtime.limits
-    most = min(limits.max_workgroup_invocations, limits.max_workgroup_size[0])
-    large = large._replace(down=min(large.down, most // large.across))
+def _choose(runtime: Runtime, loop: Loop, forms: Sequence[Form]) -> _Variant:
+    tuning, dtype = tuning_for(runtime), forms[1][1]
+    if tuning.matrices and dtype == float16:
+        by_matrices = _Variant(tuning.matrices, runtime.matrix_shape)
+        if not by_matrices.is_mostly_empty(loop):
+            return by_matrices
+    large, small = tuning.large, _Variant(tuning.small)
     # More columns take twice as long to compile, which only wide results of whole words repay.
-    if forms[1][1].itemsize != 4 or loop.axes[0].size < 2 * large.across * large.columns:
+    if dtype.itemsize != 4 or loop.axes[0].size < 2 * large.across * large.columns:
         large = large._replace(columns=min(large.columns, 4))
-    width, height = large.across * large.columns, large.down * large.rows
-    if 2 * loop.axes[0].size <= width or 2 * loop.axes[1].size <= height:
+    if _Variant(large).is_mostly_empty(loop):
         return small
     if large.down == 1:  # every load is unrolled, and a texture's is a lot of code
-        return small if any(geometry and geometry.packing for geometry, _ in forms) else large
-    step_bytes = (width + height + 2) * max(forms[1][1].itemsize, 4)
-    while large.depth * step_bytes > limits.max_shared_memory_size:
+        return small if any(map(_is_texture, forms)) else _Variant(large)
+    step_bytes = (sum(_Variant(large).sides) + 2) * max(dtype.itemsize, 4)
+    while large.depth * step_bytes > runtime.limits.max_shared_memory_size:
         large = large._replace(depth=large.depth // 2)
-    return large
+    return _Variant(large)
+
+
+def _is_texture(form: Form) -> bool:
+    return bool(form[0] and form[0].packing)
 
 
 def _dispatch(
@@ -118,7 +126,7 @@ def _dispatch(
     interface: Interface,
     source: str,
     forms: Sequence[Form],
-    blocks: Blocks,
+    variant: _Variant,
     piece: Loop,
     slab: Axis,
     adds: bool,
@@ -131,28 +139,24 @@ def _dispatch(
         0 if geometry and geometry.packing else whole.view(number).bounds[0] & -PLAN_PERIOD
         for number, (geometry, _) in enumerate(forms)
     ]
-    counts = [
-        -(-columns.size // (blocks.across * blocks.columns)),
-        -(-rows.size // (blocks.down * blocks.rows)),
-        *(axis.size for axis in batch),
-    ]
+    width, height = variant.sides
+    counts = [-(-columns.size // width), -(-rows.size // height), *(axis.size for axis in batch)]
     words = [*interface.words, prod(counts), rows.size, columns.size, slab.size, *slab.strides[1:]]
     words += [at - base for at, base in zip(piece.offsets, bases, strict=True)]
     for axis, count in zip(whole.axes[1:], counts, strict=True):
         words += [*axis.strides, *divisor(count)]
     del words[-2:]  # nothing is divided by the last axis's count
+    blocks = variant.blocks
     constants = [len(batch), blocks.rows, blocks.columns, blocks.depth, blocks.across, adds]
-    if blocks.down > 1:
-        constants += [_along_k(slab, rows, 1), _along_k(slab, columns, 2)]
-    else:
-        constants += [_chunks(whole.view(2), forms[2], blocks)]
+    constants += _variant_constants(variant, whole, forms)
     # A block reads its rows of `a` and its columns of `b`.
-    sides = blocks.across * blocks.columns + blocks.down * blocks.rows
-    moved = prod(counts) * sides * slab.size * forms[1][1].itemsize
+    moved = prod(counts) * (width + height) * slab.size * forms[1][1].itemsize
+    cooperative = variant.shape is not None
+    name = "matmul_cooperative" if cooperative else "matmul"
     return Dispatch(
         runtime,
         interface.pipeline(
-            runtime, "matmul", source, words, blocks.across * blocks.down, constants
+            runtime, name, source, words, variant.workgroup, constants, cooperative=cooperative
         ),
         interface.slots,
         words,
@@ -163,8 +167,20 @@ def _dispatch(
     )
 
 
-def _along_k(slab: Axis, side: Axis, number: int) -> bool:
-    return abs(slab.strides[number]) < abs(side.strides[number])
+def _variant_constants(variant: _Variant, whole: Loop, forms: Sequence[Form]) -> list[int]:
+    """Return those of its shader, for a loop over k, the columns, the rows and the batch."""
+    if variant.shader == "registers":
+        return [_chunks(whole.view(2), forms[2], variant.blocks)]
+    slab, columns, rows, *_ = whole.axes
+    along_k: list[int] = []
+    dense = []
+    for number, side in (1, rows), (2, columns):
+        along_k.append(abs(slab.strides[number]) < abs(side.strides[number]))
+        step = (slab if along_k[-1] else side).strides[number]
+        dense.append(step == 1 and not _is_texture(forms[number]))
+    if variant.shape is None:
+        return along_k
+    return [*along_k, *dense, *variant.shape, shared_bytes(variant.shape, variant.blocks) // 16]
 
 
 def _chunks(view: Geometry, form: Form, blocks: Blocks) -> int:
@@ -180,9 +196,7 @@ def _chunks(view: Geometry, form: Form, blocks: Blocks) -> int:
     return 2 if along == 1 and (across | blocks.depth) % 4 == 0 else 0
 
 
-def _source(
-    runtime: Runtime, interface: Interface, dtype: DType, out: DType, *, shared: bool
-) -> str:
+def _source(runtime: Runtime, interface: Interface, dtype: DType, out: DType, shader: str) -> str:
     lines = [
         *interface.head(runtime),
         *interface.declarations(),
@@ -194,6 +208,6 @@ def _source(
         f"VALUE decode_out({bits_type(out)} bits) {{ return {decode('bits', out)}; }}",
         f"{bits_type(out)} encode(VALUE value) {{ return {encode('value', out)}; }}",
         '#include "matmul/block.glsl"',
-        f'#include "matmul/{"shared" if shared else "registers"}.glsl"',
+        f'#include "matmul/{shader}.glsl"',
     ]
     return "\n".join(lines) + "\n"

@@ -110,7 +110,7 @@ def _plan_pass(
     written = Item(max(dtype.itemsize for _, dtype in (*results.values(), *reduction.members)))
     items = [written, *map(_item, views)]
     tuning = tuning_for(runtime)
-    style = reduction_tiling.CPU if runtime.physical.kind == "software" else reduction_tiling.GPU
+    style = tuning.reduction
     division = reduction_tiling.divide(
         [broadcast(geometry, sizes) for geometry in geometries],
         items,

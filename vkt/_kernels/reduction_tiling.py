@@ -14,6 +14,7 @@ from .._layout.loops import Axis, Loop, collapse, isolate_packed_axis, lane_walk
 from .._layout.packing import LANES
 from . import mapping
 from .tiling import Item
+from .variants import Style
 
 # The elements for one invocation, whose loop must end well before a driver's limit on iterations.
 LONGEST_RUN = 8192
@@ -22,44 +23,6 @@ _SHORT_AXIS = 4  # such as a pixel's channels: it is one vector, even if that ta
 _LONG_AXIS = 1024  # worth two more dispatches for its ends, so that the rest is aligned
 _FEW = 4  # vectors, which every member of a team should get
 _COALESCED = 32  # invocations that should read side by side
-
-
-class Style(NamedTuple):
-    """What suits a kind of device."""
-
-    teams: bool  # neighbouring invocations share an output, so that they read neighbouring memory
-    row_bytes: int  # in a vector along a reduced axis
-    column_bytes: int  # in a vector along a kept axis
-    most_columns: int  # outputs for one invocation
-    depth: int  # vectors that an invocation loads at a time
-    most_terms: int  # elements in those
-    busy: int  # invocations that fill the device
-    shortest_run: int  # vectors for one invocation; less work is not worth a second pass
-
-
-GPU = Style(
-    teams=True,
-    row_bytes=16,
-    column_bytes=16,
-    most_columns=4,
-    depth=4,
-    most_terms=64,
-    busy=2**18,
-    shortest_run=16,
-)
-
-# Barriers are slow. Along a row an invocation reads whole cache lines. Down columns, the eight that
-# run in step share one line, and many rows at a time keep the memory busy.
-CPU = Style(
-    teams=False,
-    row_bytes=64,
-    column_bytes=8,
-    most_columns=8,
-    depth=16,
-    most_terms=64,
-    busy=2**14,
-    shortest_run=128,
-)
 
 
 class Access(NamedTuple):

@@ -12,12 +12,11 @@ from typing import Literal, NamedTuple
 
 from .._layout.loops import Loop, isolate_packed_axis, lane_walk
 from .._layout.packing import LANES, Packing
-from .tuning import Tuning
+from .variants import Tuning
 
 _CHUNK_BYTES = 16  # the widest access
 _MOST_ROW_ELEMENTS = 16
 _MOST_TILE_BYTES = 256  # of one operand, in an invocation's registers
-_SHARED_SIDE = 32
 LINE_GROUP = 8  # invocations that share a line
 
 
@@ -94,9 +93,9 @@ def choose(loop: Loop, items: Sequence[Item], tuning: Tuning, shared_bytes: int)
         return _in_lines(loop, items, tuning.lines) or _in_registers(
             loop, items, (_row_length(loop, items, tuning), 1), (1, 1)
         )
-    if transposed and tuning.shared_tiles:
+    if transposed and tuning.shared_tiles and tuning.shared_side:
         along_y = tuple(Access(along_y=unit == y) for unit in units)
-        if tiling := _in_shared_memory(loop, items, along_y, shared_bytes):
+        if tiling := _in_shared_memory(loop, items, along_y, tuning.shared_side, shared_bytes):
             return tiling
     return _in_registers(loop, items, _tile_shape(loop, items, tuning), tuning.block)
 
@@ -133,13 +132,13 @@ def _tile_shape(loop: Loop, items: Sequence[Item], tuning: Tuning) -> tuple[int,
 
 
 def _in_shared_memory(
-    loop: Loop, items: Sequence[Item], accesses: tuple[Access, ...], shared_bytes: int
+    loop: Loop, items: Sequence[Item], accesses: tuple[Access, ...], most: int, shared_bytes: int
 ) -> Tiling | None:
     # Narrow elements and texels do better in registers, where they move several at a time.
     if items[0].size < 4 or any(item.packing for item in items):
         return None
     turned = sum(item.size for item, access in zip(items, accesses, strict=True) if access.along_y)
-    for side in _SHARED_SIDE, _SHARED_SIDE // 2:
+    for side in most, most // 2:
         needed = turned * side * (side + 1) + _CHUNK_BYTES * 2 * len(items)
         if needed <= shared_bytes and min(loop.axes[0].size, loop.axes[1].size) >= side:
             return Tiling(loop, accesses, (side, side), kind="shared")

@@ -1,0 +1,86 @@
+"""`vkt tune`: find the fastest kernel variants for a device, and store them."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from math import inf
+
+from .. import _cache as disk
+from .._kernels.tuning import key_of, store, stored, use
+from .._kernels.variants import KNOBS
+from .._measure.tuning import Race, changes, tune
+from .command import Report, named_device, target
+
+SUMMARY = "measure the kernels' variants on a device, and keep the fastest"
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.description = "Run it on an idle machine. Exits with status 1 if a result is wrong."
+    parser.add_argument("--target", type=target, help="the device (default: VKT_TARGET's)")
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument(
+        "--max-time", type=_seconds, default=60.0, metavar="SECONDS", help="(default: 60)"
+    )
+    either.add_argument("--reset", action="store_true", help="go back to the defaults")
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 < float(text) < inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"a time is a positive number of seconds, not {text!r}")
+
+
+def run(options: Namespace) -> tuple[Report, bool]:
+    device = named_device(options.target)
+    runtime, path = device._runtime, disk.path_of(key_of(device._runtime))
+    races = []
+    if options.reset:
+        path.unlink(missing_ok=True)
+        use(runtime, None)
+    else:
+        store(runtime, stored(runtime))  # a cache that cannot be written is an error at once
+        races = list(tune(device, options.max_time))
+        store(runtime, changes(races))
+    names = {"target": str(device), "name": device.name, "kind": device.kind}
+    report = {
+        "device": names | {"driver": device.driver},
+        "file": None if options.reset else str(path),
+        "knobs": {race.knob: _entries(race) for race in races},
+    }
+    return report, not any(trial.right is False for race in races for trial in race.trials)
+
+
+def _entries(race: Race) -> list[Report]:
+    return [
+        {
+            "variant": KNOBS[race.knob].label(trial.candidate),
+            "default": trial is race.trials[0],
+            "chosen": trial is race.chosen,
+            "right": trial.right,
+            "gain": trial.gain(race.trials[0]),
+        }
+        for trial in race.trials
+    ]
+
+
+def as_text(report: Report) -> str:
+    device = report["device"]
+    lines = [f"{device['target']}: {device['name']}, {device['driver']}"]
+    if report["file"] is None:
+        return "\n".join([*lines, "It now uses the defaults."])
+    for name, entries in report["knobs"].items():
+        lines += ["", name, *map(_line, entries)]
+    lines += ["", f"Speeds are against the default's. Those marked * are kept in {report['file']}"]
+    every = [entry for entries in report["knobs"].values() for entry in entries]
+    if any(entry["gain"] is None and entry["right"] is not False for entry in every):
+        lines.append("Time ran out before all were measured; run it again, or raise --max-time.")
+    return "\n".join(lines)
+
+
+def _line(entry: Report) -> str:
+    speed = "-" if entry["gain"] is None else f"{entry['gain']:.2f}x"
+    note = "WRONG RESULT" if entry["right"] is False else "default" * entry["default"]
+    return f"  {'*' * entry['chosen']:2}{speed:>6}  {entry['variant']}  {note}".rstrip()
