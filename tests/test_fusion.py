@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from strict_driver import Wrapper
 
 import vkt
-from vkt._jit import program
+from vkt._jit import fusion, program
+from vkt._jit.call import Call
+from vkt._jit.capture import capture
 from vkt._layout.composition import compose
 from vkt._layout.geometry import Geometry, row_major
 from vkt._layout.loops import collapse
@@ -156,6 +158,26 @@ def test_a_long_chain_is_cut_into_few_kernels():
         return x
 
     assert commands(chain, counting(9), counting(9)) == 8
+
+
+def test_many_loads_of_one_storage_meet_their_writes(monkeypatch):
+    def running(x):
+        y = x + x
+        first = y[0] + y[1]
+        for i in range(1, len(y)):
+            y[i] += y[i - 1]
+        return first, y[2] + y[-1]
+
+    monkeypatch.setattr(fusion, "_MOST_WAITING", 2)
+    assert commands(running, counting((6, 3))) <= 7
+
+
+def test_a_cheap_chain_is_not_repeated_by_every_reader():
+    def chain(x):
+        return tuple((x := -x).max() for _ in range(12))
+
+    nodes = capture(chain, Call((vkt.ones(9),), {})).tracer.nodes
+    assert max(kernel.weight for kernel in fusion.fused(nodes)) <= 4
 
 
 def test_temporaries_share_memory(monkeypatch):

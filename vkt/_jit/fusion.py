@@ -10,7 +10,7 @@ from bisect import insort
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
-from math import prod
+from math import inf, prod
 from typing import Any, cast
 
 from .._kernels.copy import shares_bytes
@@ -26,6 +26,10 @@ from .kernel import Kernel, Term
 _CHEAP = 2**16
 # What a kernel both reads and writes is copied first, if that is at most this many results' worth.
 _WORTH_A_COPY = 1.5
+# A value is computed in at most this many kernels. Else each link of a chain repeats all before it.
+_MOST_REPEATS = 3
+# Each write is compared with this many loads of its storage at most, so that time stays linear.
+_MOST_WAITING = 64
 
 
 def fused(nodes: Sequence[Node]) -> list[Kernel]:
@@ -40,6 +44,8 @@ class _Fusion:
         self.kernels: list[Kernel] = []
         # Loads that have not met the write that they see.
         self._waiting: defaultdict[Value, list[Term]] = defaultdict(list)
+        # For a value with loads that were given up on, the place of the first kernel among them.
+        self._read_from: dict[Value, int] = {}
         # Stores, last first, and the views that they replace for whoever looks after the call.
         self._stores: defaultdict[Value, list[tuple[Kernel, Operand]]] = defaultdict(list)
         self._replaced: set[Operand] = set()
@@ -47,8 +53,11 @@ class _Fusion:
     def take(self, node: Node, place: int) -> None:
         readers = [load for out in node.outputs for load in self._readers(node, out)]
         shown = any(
-            value_of(out).origin is not Origin.TEMPORARY
-            and not (node.how and out in self._replaced)
+            value_of(out) in self._read_from
+            or (
+                value_of(out).origin is not Origin.TEMPORARY
+                and not (node.how and out in self._replaced)
+            )
             for out in node.outputs
         )
         if not (readers or shown or node.has_effects):
@@ -69,7 +78,14 @@ class _Fusion:
                 self._store(self.kernels[-1], out)
         for kernel in {load.kernel: None for load in readers} if moved else self.kernels[-1:]:
             for load in kernel.take_new_loads():
-                self._waiting[load.value].append(load)
+                self._wait(load)
+
+    def _wait(self, load: Term) -> None:
+        value, waiting = load.value, self._waiting[load.value]
+        waiting.append(load)
+        if len(waiting) > _MOST_WAITING:
+            place = waiting.pop(0).kernel.place
+            self._read_from[value] = min(place, self._read_from.get(value, place))
 
     def _readers(self, node: Node, out: Operand) -> list[Term]:
         return [
@@ -115,6 +131,8 @@ class _Fusion:
         )
         load, *others = (each for each in readers if each.kernel is kernel)
         if others or not kernel.takes_outputs or not kernel.has_room(node, 1):
+            return False
+        if self._read_from.get(load.value, inf) <= kernel.place:
             return False
         view = load.source.geometry
         if view.packing or view.size != out.geometry.size or overlaps_itself(view):
@@ -164,4 +182,5 @@ def _worth_repeating(node: Node, weight: int, readers: Sequence[Term]) -> bool:
     if repeated <= 0 or (len(readers) == 1 and repeated * weight <= _CHEAP):
         return True
     loads = {each for each in inputs if type(each) is Operand and distinct(each) >= size}
-    return weight == LIGHT and len(loads) <= 1
+    kernels = {load.kernel for load in readers}
+    return weight == LIGHT and len(loads) <= 1 and len(kernels) <= _MOST_REPEATS

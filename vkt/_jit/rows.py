@@ -105,11 +105,12 @@ class Rows:
         view = Geometry((*self._outer, self._sizes[self._axis]), (*steps, along), offset)
         return each._replace(geometry=view)
 
-    def drop_unread(self, read_later: set[Value]) -> None:
+    def drop_unread(self, last_read: dict[Value, int], end: int) -> None:
         self.outputs = {
             out: term
             for out, term in self.outputs.items()
-            if value_of(out).origin is not Origin.TEMPORARY or value_of(out) in read_later
+            if value_of(out).origin is not Origin.TEMPORARY
+            or last_read.get(value_of(out), 0) >= end
         }
 
 
@@ -150,7 +151,7 @@ def in_rows(kernels: Sequence[Kernel]) -> Iterator[Kernel | Rows]:
         ):
             start, rows = index - 1, longer
         if rows:
-            rows.drop_unread({value for value, last in last_read.items() if last >= end})
+            rows.drop_unread(last_read, end)
             yield from kernels[done:start]
             yield rows
             done = end
