@@ -5,6 +5,7 @@ import math
 import threading
 import weakref
 from collections import namedtuple
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -138,6 +139,85 @@ def test_a_variable_that_is_bound_anew_is_noticed():
     assert model.forward(x).tolist() == [117, 117]
 
 
+class Layer:
+    gain = 1.0
+
+    def __init__(self, weight):
+        self.weight, self.mask = weight, None
+
+    @property
+    def scaled(self):
+        return self.weight * self.gain
+
+    def __call__(self, x):
+        return x * self.scaled * (1 if self.mask is None else self.mask)
+
+
+def test_state_is_followed_through_objects_containers_and_helpers():
+    def helper(x):
+        return activation(x) + options["shift"] + offsets
+
+    def forward(x):
+        for layer in model.layers:
+            x = layer(x)
+        return helper(x)
+
+    def check():
+        before = len(traces)
+        for _ in range(2):
+            assert_same(jitted(x), forward(x).numpy())
+        assert len(traces) == before + 1
+
+    x, twos = vkt.ones(2), vkt.full(2, 2.0)
+    model = first = SimpleNamespace(layers=[Layer(x)])
+    activation, options, offsets = vkt.positive, {"shift": np.float32(0)}, np.zeros(2, "f4")
+    jitted, traces = traced(forward)
+    check()
+    for name, value in ("weight", twos), ("gain", 3.0), ("mask", twos[:]):
+        setattr(model.layers[0], name, value)
+        check()
+    model.layers.append(Layer(twos))
+    check()
+    options["shift"] = np.float32(5)
+    check()
+    activation = vkt.negative
+    check()
+    offsets = offsets + 1
+    check()
+    model = SimpleNamespace(layers=[Layer(twos), *first.layers])
+    check()
+
+
+def test_a_failed_trace_leaves_good_values_in_what_it_kept():
+    kept, x, image = {}, vkt.ones(3), TEXTURES[0].upload(counting(3))
+
+    def failing(x):
+        x += 1
+        image[...] += 1
+        kept.update(table=vkt.arange(3) * 2, total=(x + image).sum(), view=x[1:])
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        vkt.jit(failing)(x)
+    assert kept["table"].tolist() == [0, 2, 4]
+    assert kept["total"].item() == counting(3).sum() + 9
+    assert kept["view"].storage is x.storage
+    assert x.tolist() == [1, 1, 1]
+    assert_same(image, counting(3))
+
+
+def test_a_function_that_keeps_tensors_runs_once_on_a_captured_argument():
+    state, sums = vkt.arange(500), [vkt.asarray(0)]
+
+    def step(x):
+        x[1:] = state[:-1]
+        sums.append(sums[-1] + state.sum())
+
+    vkt.jit(step)(state)
+    assert state.tolist() == [0, *range(499)]
+    assert [each.item() for each in sums] == [0, sum(range(499))]
+
+
 def test_an_argument_may_also_be_captured():
     def shifted(x):
         x[1:] = state[:-1] * 2
@@ -231,6 +311,18 @@ def test_a_float_that_is_read_is_static(read):
     assert len(traces) <= 2
 
 
+def test_a_float_is_static_if_its_arithmetic_fails_or_an_object_may_hold_it():
+    def guarded(x, r):
+        try:
+            return x * (1 / r)
+        except ZeroDivisionError:
+            return x * 0
+
+    jitted, boxed = vkt.jit(guarded), vkt.jit(lambda r: SimpleNamespace(half=r / 2))
+    assert [jitted(vkt.ones(1), r).item() for r in (0.0, 2.0)] == [0, 0.5]
+    assert [boxed(r).half for r in (1.0, 3.0)] == [0.5, 1.5]
+
+
 def test_ints_bools_and_strings_are_static():
     jitted, traces = traced(lambda x, k: x + k if k != "no" else x * 0)
     x = vkt.zeros(1, "bool")
@@ -251,6 +343,23 @@ def test_random_numbers_are_new_on_each_call_and_the_plain_functions():
         for got, wanted in zip(jitted(ours, x), noisy(theirs, x), strict=True):
             assert_same(got, wanted.numpy())
     assert len(traces) == 1
+
+
+def test_a_generator_that_the_function_seeds_starts_as_it_does_without_jit():
+    def draw(seed):
+        rng = vkt.random.default_rng(seed)
+        return rng.random(4) - rng.random(4)
+
+    def lazily():
+        return kept.setdefault("rng", vkt.random.default_rng(1)).random(4)
+
+    jitted, traces = traced(draw)
+    assert [jitted(1).tolist() for _ in range(2)] == [draw(1).tolist()] * 2
+    assert jitted(None).tolist() != jitted(None).tolist()
+    assert len(traces) == 2
+    kept, jitted = {}, vkt.jit(lazily)
+    wanted = vkt.random.default_rng(1).random((3, 4))
+    assert [jitted().tolist() for _ in range(3)] == wanted.tolist()
 
 
 def test_an_index_out_of_range_is_reported_on_any_call():

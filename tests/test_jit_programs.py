@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from helpers import BUFFER, FULL_SWEEP, TEXTURES, assert_same, device_with
 from strict_driver import Reversing
+from test_namespace import CALLS
 
 import vkt
 
@@ -103,3 +104,24 @@ def test_jit_eager_and_numpy_agree(seed, monkeypatch):
             results = function(vkt, *arguments(tensor, starts))
             for got, wanted in zip((*results, tensor), (*expected, host), strict=True):
                 assert_same(got, wanted, f"{places}\n{source}")
+
+
+READ_VALUES = ("allclose", "argwhere", "array_equal", "nonzero", "unique")
+TRACEABLE = sorted(name for name in CALLS if not name.startswith(READ_VALUES))
+
+
+def tensors_of(result):
+    results = result if isinstance(result, (tuple, list)) else [result]
+    return [vkt.asarray(each).copy() for each in results]
+
+
+@pytest.mark.parametrize("name", random.Random(0).sample(TRACEABLE, 80 if FULL_SWEEP else 5))
+def test_a_public_function_gives_the_same_between_fused_copies(rng, name):
+    def plain(a, b):
+        return tensors_of(eval(CALLS[name], {**vars(vkt), "a": a[::-1].copy(), "b": b}))
+
+    jitted = vkt.jit(plain)
+    for _ in range(2):
+        a, b = vkt.asarray(rng.integers(1, 4, (2, 2, 3, 5), "i4"))
+        for got, wanted in zip(jitted(a, b), plain(a, b), strict=True):
+            assert_same(got, wanted.numpy(), any_nan=True)

@@ -43,6 +43,8 @@ class Generator:
     """
 
     def __init__(self, seed: _Seed = None) -> None:
+        if seed is not None and (tracing := tracer()):
+            tracing.generators.add(self)
         if not isinstance(seed, np.random.SeedSequence):
             seed = np.random.SeedSequence(seed)
         self._key, self._stream = map(int, seed.generate_state(2, np.uint64))
@@ -112,7 +114,7 @@ class Generator:
     def _take(self, draw: _draws.Draw, out: vTensor | None = None) -> vTensor:
         formula, target, parameters = draw
         geometry = row_major(target.geometry.sizes)
-        if tracing := tracer():
+        if (tracing := tracer()) and self not in tracing.generators:
             start: bytes = Varying.of(tracing.tape.append(self._advance, geometry.size), 16)
         else:
             start = self._advance(geometry.size)

@@ -13,6 +13,7 @@ from .._tracing.trees import flatten
 from .._vulkan.device import device as current_device
 
 ALIGNMENT = 16  # bytes; no built-in kernel tells apart offsets that differ by a multiple of this
+_SIGNED = complex, np.generic  # their zeros of either sign compare equal
 
 
 class Call:
@@ -40,7 +41,7 @@ class Call:
                 self.floats.append(leaf)
                 key.append(type(leaf))
             else:
-                key.append((type(leaf), repr(leaf) if isinstance(leaf, complex) else leaf))
+                key.append((type(leaf), repr(leaf) if isinstance(leaf, _SIGNED) else leaf))
         self.storages: list[Any] = []
         self.starts: list[int] = []
         self.groups: list[int] = []  # of each tensor

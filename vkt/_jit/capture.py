@@ -19,6 +19,7 @@ from .._tracing.tape import Entry, Tape
 from .._tracing.trees import contents, flatten, unflatten
 from .call import Call
 from .graph import Origin, Value, value_of
+from .stepwise import duplicate, run_stepwise
 from .tracer import Tracer
 
 
@@ -28,6 +29,9 @@ class Argument(NamedTuple):
     place: int
 
 
+_SEEN_THROUGH = Operand, Entry, Argument, type(None), int, float, complex, str, np.generic, np.dtype
+
+
 class Capture(NamedTuple):
     tracer: Tracer
     arguments: list[Value]  # for each group
@@ -35,7 +39,7 @@ class Capture(NamedTuple):
     # A leaf is an operand, an entry of the tape, an argument, or else a constant.
     shape: Hashable
     leaves: list[Any]
-    keeps_tensors: bool  # the function put some where they outlive it
+    is_for_once: bool  # tensors or generators that it made outlive it, as a replay's would not
 
 
 class _Alias(vTensorStorage):
@@ -63,21 +67,48 @@ def capture(function: Callable[..., Any], call: Call) -> Capture:
     ]
     try:
         shape, leaves = _run(function, call, tracer, arguments)
+    except BaseException:
+        _rescue(tracer, call)
+        raise
     finally:
         tracer.tape.open = False
-    if _survivors(tracer):
+    if _survivors(tracer) or tracer.generators:
         gc.collect()  # those in cycles were not kept
     survivors = _survivors(tracer)
     for storage in survivors:
         value = tracer.values[storage]
         if value.origin is Origin.TEMPORARY:
             value.origin, value.source = Origin.CAPTURED, storage
-    if originals := {each: each.original for each in survivors if type(each) is _Alias}:
-        _replace_aliases(originals)
+    _replace_aliases(survivors)
     for leaf in leaves:
         if type(leaf) is Operand and value_of(leaf).origin is Origin.TEMPORARY:
             value_of(leaf).origin = Origin.RESULT
-    return Capture(tracer, arguments, shape, leaves, bool(survivors))
+        elif not isinstance(leaf, _SEEN_THROUGH):  # an object, which may hold a traced float
+            tracer.tape.static.update(range(len(call.floats)))
+    return Capture(tracer, arguments, shape, leaves, bool(survivors or tracer.generators))
+
+
+def _rescue(tracer: Tracer, call: Call) -> None:
+    """Give their values to the tensors that outlive a failed trace, such as a table in a cache.
+
+    Arguments and captured tensors stay as they are: what would write them writes copies.
+    """
+    survivors = _survivors(tracer)
+    _replace_aliases(survivors)
+    storages = {tracer.values[each]: each for each in survivors if type(each) is not _Alias}
+    if not storages:
+        return
+    outside = {
+        value: call.storages[value.source] if value.origin is Origin.ARGUMENT else value.source
+        for node in tracer.nodes
+        for value in node.values
+        if value.origin in (Origin.ARGUMENT, Origin.CAPTURED)
+    }
+    outputs = (out for node in tracer.nodes for out in node.outputs)
+    written = {outside[value_of(out)]: out for out in outputs if value_of(out) in outside}
+    copies = {each: duplicate(out._replace(storage=each)) for each, out in written.items()}
+    storages |= {value: copies.get(each, each) for value, each in outside.items()}
+    run_stepwise(tracer.nodes, storages, tracer.tape.run(call.floats))
 
 
 def _run(
@@ -123,9 +154,10 @@ def _survivors(tracer: Tracer) -> list[vTensorStorage]:
     return [storage for storage, value in tracer.values.items() if value.origin in ours]
 
 
-def _replace_aliases(originals: dict[Any, vTensorStorage]) -> None:
+def _replace_aliases(survivors: list[vTensorStorage]) -> None:
     """Give a kept view of an argument its real storage, by which overlap is recognised."""
-    for each in gc.get_objects():
+    originals: dict[Any, Any] = {each: each.original for each in survivors if type(each) is _Alias}
+    for each in gc.get_objects() if originals else ():
         operand = getattr(each, "_operand", None) if issubclass(type(each), Described) else None
         if type(operand) is Operand and operand.storage in originals:
             each._operand = operand._replace(storage=originals[operand.storage])

@@ -72,7 +72,7 @@ class _Traces:
     def add(self, call: Call) -> tuple[Trace, list[Any]]:
         trace = Trace(self._function, call)
         storages = trace.storages(call) or []
-        if trace.keeps_tensors:  # a replay would not keep its own
+        if trace.is_for_once:
             self._uncached += 1
             if self._uncached == _PATIENCE:
                 name = getattr(self._function, "__name__", "a jitted function")
@@ -90,6 +90,7 @@ class _Traces:
 
 
 _KEEPS_TENSORS = (
-    "is traced on every call, which is slow, since it keeps tensors in variables or objects "
-    "outside itself. Return them in tuples, lists or dicts, or write into existing ones with [...]"
+    "is traced on every call, which is slow, since it keeps tensors or new generators in "
+    "variables or objects outside itself. Return tensors in tuples, lists or dicts, or write into "
+    "existing ones with [...]"
 )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -56,44 +56,49 @@ class Program:
 
         The first storages are seen `shifts` bytes later than in the trace.
         """
-        device = self._device
-        runtime = device._runtime
+        runtime = self._device._runtime
         with runtime.stream.lock:
-            for value in self._makes:
-                if value.origin is Origin.CONSTANT:
-                    storages.append(value.source)
-                elif value.origin is Origin.PROVIDED:
-                    storages.append(entries[value.source[0]].storage)
-                elif value.texture:
-                    storages.append(new_texture(device, *value.texture))
-                else:
-                    storages.append(new_buffer(device, value.nbytes))
+            storages += [storage_for(value, entries) for value in self._makes]
             seen = storages
             if any(shifts):
                 moved = [
                     _Moved(s, by) if by else s for s, by in zip(storages, shifts, strict=False)
                 ]
                 seen = moved + storages[len(shifts) :]
-            if self._table and not watchers:
+            watched = bool(watchers)  # another thread may start or stop watching
+            if self._table and not watched:
                 spans = [storage._span for storage in storages]
                 own = self._table.fill([storage._span.address for storage in seen], entries)
-            for part in self.nodes if watchers else self._parts:
+            for part in self.nodes if watched else self._parts:
                 if isinstance(part, Node):
-                    launch(runtime, part.plan or (), self._bound(part, seen, entries))
+                    operands = bound(part, lambda value: seen[self.numbers[value]], entries)
+                    launch(runtime, part.plan or (), operands)
                 else:
                     recording, writes, reads = part
                     recording.run([spans[k] for k in writes], [spans[k] for k in reads] + own)
 
-    def _bound(self, node: Node, storages: Sequence[Any], entries: Sequence[Any]) -> list[Any]:
-        operands = []
-        for each in node.operands:
-            if type(each) is Operand:
-                storage = storages[self.numbers[value_of(each)]]
-                each = _new(Operand, (storage, each.geometry, each.dtype))
-            elif type(each) is Scalar and type(each.bits) is Varying:
-                each = _new(Scalar, (entries[each.bits.entry[0]], each.dtype))
-            operands.append(each)
-        return operands
+
+def storage_for(value: Value, entries: Sequence[Any]) -> Any:
+    """Return a call's storage for a value that is neither an argument nor captured."""
+    if value.origin is Origin.CONSTANT:
+        return value.source
+    if value.origin is Origin.PROVIDED:
+        return entries[value.source[0]].storage
+    if value.texture:
+        return new_texture(value._device, *value.texture)
+    return new_buffer(value._device, value.nbytes)
+
+
+def bound(node: Node, storage_of: Callable[[Value], Any], entries: Sequence[Any]) -> list[Any]:
+    """Return a launch's operands with a call's storages and scalars."""
+    operands = []
+    for each in node.operands:
+        if type(each) is Operand:
+            each = _new(Operand, (storage_of(value_of(each)), each.geometry, each.dtype))
+        elif type(each) is Scalar and type(each.bits) is Varying:
+            each = _new(Scalar, (entries[each.bits.entry[0]], each.dtype))
+        operands.append(each)
+    return operands
 
 
 def _is_linkable(node: Node) -> bool:

@@ -19,24 +19,29 @@ from .call import Call
 from .capture import Argument, capture
 from .graph import Node, Origin, Value, value_of
 from .program import Program
-from .variables import variables_of
+from .stepwise import Stepwise
+from .variables import Variables
 
 _new = tuple.__new__
 
 
 class Trace:
     def __init__(self, function: Callable[..., Any], call: Call) -> None:
-        variables = variables_of(function, call.leaves)
-        tracer, arguments, self._shape, self._leaves, self.keeps_tensors = capture(function, call)
-        # What the function itself assigns, such as a count of its calls, is not its input.
-        self._variables = [variable for variable in variables if variable.is_unchanged()]
+        self._function = function
+        self._variables = Variables([function, *call.leaves])
+        tracer, arguments, self._shape, self._leaves, self.is_for_once = capture(function, call)
+        self._variables.forget_changed([function, *call.leaves])
         self._tape = tracer.tape
         self._static = {k: repr(call.floats[k]) for k in tracer.tape.static}
 
         captured = [value for value in tracer.values.values() if value.origin is Origin.CAPTURED]
         results = [value_of(leaf) for leaf in self._leaves if type(leaf) is Operand]
-        device = _device_of(tracer.nodes, results)
-        self._program = program = Program(device, tracer.nodes, [*arguments, *captured], results)
+        parts = tracer.nodes, [*arguments, *captured], results
+        self._program = program = (
+            Stepwise(*parts)
+            if self.is_for_once
+            else Program(_device_of(tracer.nodes, results), *parts)
+        )
         # A captured storage that dies was replaced, so it is held only until the first call.
         self._held = [value.source for value in captured]
         self._captured = [ref(storage) for storage in self._held]
@@ -65,10 +70,7 @@ class Trace:
         for number in self._bound:
             if (call.starts[number] - self._starts[number]) % BINDING_ALIGNMENT:
                 return False
-        for variable in self._variables:  # noqa: SIM110 - a generator is slower
-            if not variable.is_unchanged():
-                return False
-        return True
+        return self._variables.are_unchanged([self._function, *call.leaves])
 
     def storages(self, call: Call) -> list[Any] | None:
         """Return the arguments' storages and the captured ones; None if one of those is gone."""
@@ -81,7 +83,7 @@ class Trace:
 
         Arguments in different groups share nothing, unless `as_strided` reached out of them.
         """
-        if not self._writes or len(set(storages)) == len(storages):
+        if self.is_for_once or not self._writes or len(set(storages)) == len(storages):
             return False
         apart = set(range(len(call.storages))) - self._pinned.keys()
         return any(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import linecache
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 from .._dtypes import Array, DType
 from .._errors import Error, user_frame
@@ -35,6 +35,8 @@ class Tracer:
         self.nodes: list[Node] = []
         self.values: WeakKeyDictionary[vTensorStorage, Value] = WeakKeyDictionary()
         self.pinned: set[Value] = set()  # arguments whose very offset the trace depends on
+        # Those that the function seeded, and whose draws are therefore the same on each call.
+        self.generators: WeakSet[Any] = WeakSet()
 
     def stand_in(self, operand: Any) -> Any:
         """Return an operand over the value for its storage."""

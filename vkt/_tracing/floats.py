@@ -79,7 +79,11 @@ class TracedFloat:
         tape = self._tape
         ours = [each for each in operands if type(each) is TracedFloat and each._tape is tape]
         values = [each._value if type(each) is TracedFloat else each for each in operands]
-        value = function(*values)
+        try:
+            value = function(*values)
+        except ArithmeticError:  # the function may catch it, which is a branch
+            tape.static.update(*(each._sources for each in ours))
+            raise
         # Whether a fractional power is real depends on the sign of its base.
         unsure = function is pow and not isinstance(values[1], int) and values[0] <= 0
         if not tape.open or unsure or not isinstance(value, (float, np.floating)):
