@@ -206,6 +206,19 @@ def test_a_failed_trace_leaves_good_values_in_what_it_kept():
     assert_same(image, counting(3))
 
 
+def test_captured_tensors_that_the_function_swaps_are_swapped_on_each_call():
+    grid = SimpleNamespace(old=vkt.ones(2), new=vkt.zeros(2))
+
+    @vkt.jit
+    def step():
+        grid.new[...] = grid.old + grid.old
+        grid.old, grid.new = grid.new, grid.old
+
+    for _ in range(3):
+        step()
+    assert grid.old.tolist() == [8, 8]
+
+
 def test_a_function_that_keeps_tensors_runs_once_on_a_captured_argument():
     state, sums = vkt.arange(500), [vkt.asarray(0)]
 

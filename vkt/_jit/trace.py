@@ -30,7 +30,7 @@ class Trace:
         self._function = function
         self._variables = Variables([function, *call.leaves])
         tracer, arguments, self._shape, self._leaves, self.is_for_once = capture(function, call)
-        self._variables.forget_changed([function, *call.leaves])
+        self.is_for_once |= self._variables.forget_changed([function, *call.leaves])
         self._tape = tracer.tape
         self._static = {k: repr(call.floats[k]) for k in tracer.tape.static}
 

@@ -33,6 +33,7 @@ class _Variable(NamedTuple):
     owner: int  # the number of a root, or of an earlier variable, counted on from the roots
     read: Reader
     is_same: Callable[[Any], bool]
+    is_tensor: bool
 
 
 class Variables:
@@ -47,22 +48,26 @@ class Variables:
             known = len(names)
             self._variables = _reachable(roots, names)
 
-    def forget_changed(self, roots: Sequence[Any]) -> None:
-        """What the function itself assigns, such as a count of its calls, is not its input."""
+    def forget_changed(self, roots: Sequence[Any]) -> bool:
+        """Drop what the function itself assigned, such as a count of its calls.
+
+        Tell whether a tensor was among that, as when it swaps two, which a replay would not do.
+        """
         values, kept = list(roots), []
         numbers = {number: number for number in range(len(roots))}
-        for number, (owner, read, is_same) in enumerate(self._variables, len(roots)):
+        for number, (owner, read, is_same, is_tensor) in enumerate(self._variables, len(roots)):
             with suppress(*_GONE):
                 if is_same(value := read(values[numbers[owner]])):
-                    kept.append(_Variable(numbers[owner], read, is_same))
+                    kept.append(_Variable(numbers[owner], read, is_same, is_tensor))
                     numbers[number] = len(values)
                     values.append(value)
-        self._variables = kept
+        before, self._variables = self._variables, kept
+        return sum(each.is_tensor for each in kept) < sum(each.is_tensor for each in before)
 
     def are_unchanged(self, roots: list[Any]) -> bool:
         """Append their values to the roots."""
         try:
-            for owner, read, is_same in self._variables:
+            for owner, read, is_same, _ in self._variables:
                 if not is_same(value := read(roots[owner])):
                     return False
                 roots.append(value)
@@ -81,8 +86,9 @@ def _reachable(roots: Sequence[Any], names: set[str]) -> list[_Variable]:
             if len(variables) == _MOST_VARIABLES:
                 return variables
             with suppress(*_GONE):  # such as a variable that is not assigned yet
-                values.append(read(value))
-                variables.append(_Variable(owner, read, _test_for(values[-1])))
+                values.append(found := read(value))
+                is_tensor = issubclass(type(found), Described)
+                variables.append(_Variable(owner, read, _test_for(found), is_tensor))
     return variables
 
 
