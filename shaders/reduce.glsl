@@ -19,7 +19,7 @@ void take_vectors(uint origins[VIEWS], uint first, uint apart, uint end) {
     Term terms[DEPTH * VECTOR];
     [[unroll]] for (int row = 0; row < DEPTH; row++) {
         uint positions[VIEWS] = origins;
-        find_vector(min(first + uint(row) * apart, vector_count() - 1u), positions);
+        find_vector(min(first + uint(row) * apart, vector_count() - STEP_ALONG), positions);
         EACH_INPUT(LOAD_MOVING)
         [[unroll]] for (int i = 0; i < VECTOR; i++) {
             terms[row * VECTOR + i] = map(ARGUMENTS(FROM_VECTOR));
@@ -46,16 +46,21 @@ void main() {
     uint member = bitfieldExtract(me, team_shift(), team_bits());
     uint team = bitfieldInsert(me >> team_bits(), me, 0, team_shift());
     uint job = group_number() * (gl_WorkGroupSize.x >> team_bits()) + team;
+    if (IN_STEP != 0) {
+        member = IN_STEP == 1 ? gl_LocalInvocationID.x : 0u;
+        job = group_number() * STEP_ACROSS;
+    }
     bool employed = job < job_count();  // the others must still reach the barriers
 
     uint origins[VIEWS];
-    uint begin = find_job(min(job, job_count() - 1u), origins) * vectors_in_part();
+    uint begin = find_job(min(job, job_count() - STEP_ACROSS), origins) * vectors_in_part();
     uint end = employed ? min(begin + vectors_in_part(), vector_count()) : 0u;
-    uint members = 1u << team_bits();
+    uint members = IN_STEP != 0 ? STEP_ALONG : 1u << team_bits();
 
     EACH_INPUT(LOAD_STILL)
     [[unroll]] for (int column = 0; column < COLUMNS; column++) totals[column] = IDENTITY;
-    [[dont_unroll]] for (uint first = begin + member; first < end; first += members * uint(DEPTH)) {
+    if (IN_STEP == 0) begin += member;
+    [[dont_unroll]] for (uint first = begin; first < end; first += members * uint(DEPTH)) {
         take_vectors(origins, first, members, end);
     }
     if (TEAMS) {
@@ -65,7 +70,7 @@ void main() {
     }
     if (employed && member == 0u) {
         [[unroll]] for (int column = 0; column < COLUMNS; column++) {
-            put(origins[0] + uint(column) * neighbour_stride(0), totals[column]);
+            put(origins[0] + lane_offset(0) + uint(column) * neighbour_stride(0), totals[column]);
         }
     }
 }

@@ -10,7 +10,11 @@ layout(constant_id = 5) const int COLUMNS = 1;
 layout(constant_id = 6) const int DEPTH = 1;
 // Several invocations work on each output.
 layout(constant_id = 7) const bool TEAMS = false;
-#define OPERAND_CONSTANT(number) 8 + 2 * (number - OUTPUTS)
+// The workgroup is eight invocations that run in step: 1 along the first reduced axis, as a team, or
+// 2 across the first kept one. Positions are then the first invocation's, and uniform.
+layout(constant_id = 8) const int IN_STEP = 0;
+const uint STEP_ALONG = IN_STEP == 1 ? 8u : 1u, STEP_ACROSS = IN_STEP == 2 ? 8u : 1u;
+#define OPERAND_CONSTANT(number) 9 + 2 * (number - OUTPUTS)
 
 // A job is one part of the reduced loop, for one vector of outputs. It has a team of invocations,
 // whose numbers differ only in the bits from team_shift() up to team_shift() + team_bits().
@@ -25,6 +29,12 @@ uint neighbour_stride(int view) { return param(FIRST_PARAM + 5 + VIEWS + view); 
 
 // Each axis has a stride for each view, then its size and that size's reciprocal. Kept ones are first.
 int axis_param(int axis) { return FIRST_PARAM + 5 + 2 * VIEWS + axis * (VIEWS + 2); }
+
+// How far this invocation's position is from the first one's.
+uint lane_offset(int view) {
+    int axis = IN_STEP == 1 ? KEPT_RANK : 0;
+    return IN_STEP == 0 ? 0u : gl_LocalInvocationID.x * param(axis_param(axis) + view);
+}
 
 // Return a job's part, and each view's position at the start of the reduced loop.
 // Strides may be negative: positions wrap round, and come right in the end.

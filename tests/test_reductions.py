@@ -380,3 +380,31 @@ def test_faults_of_other_libraries(styled, placement, tag):
     assert x.T.sum(axis=(0, 2, 3, 4, 5)).tolist() == [976, 1040]
     x = placement.upload(counting((3, 7)), device)  # it underfills a workgroup
     assert x.sum(axis=1).tolist() == [21, 70, 119]
+
+
+@pytest.mark.parametrize(
+    ("shape", "key", "axis", "dtype"),
+    [
+        ((40, 128), np.s_[:], 1, "f4"),
+        ((40, 128), np.s_[:], 0, "f4"),
+        ((3, 2052), np.s_[:, 1:-2], 1, "f2"),
+        ((2**19,), np.s_[:], 0, "f4"),  # it ends where its block of memory does
+        ((600, 64), np.s_[::-1], 0, "u1"),
+        ((5, 8, 256), np.s_[:, ::2], (0, 2), "i8"),
+    ],
+)
+def test_invocations_in_step_load_lines(rng, tuned, monkeypatch, shape, key, axis, dtype):
+    ways, choose = [], reduction_tiling._in_step
+    monkeypatch.setattr(
+        reduction_tiling, "_in_step", lambda *given: ways.append(choose(*given)) or ways[-1]
+    )
+    host = rng.integers(0, 2, shape).astype(dtype)
+    x = vkt.asarray(host, device=tuned("lines"))[key]
+    assert_same(x.sum(axis), host[key].sum(axis))
+    if isinstance(axis, int):
+        assert_same(x.argmax(axis), host[key].argmax(axis))
+    if len(shape) == 2:
+        other = np.ones(host[key].shape[axis], dtype)
+        product = (lambda a: a @ other) if axis else (lambda a: other @ a)
+        assert_same(product(x), product(host[key]))
+    assert any(piece.in_step for piece in ways)

@@ -21,9 +21,9 @@ from .mapping import MOST_REACH, operand_names
 from .operand import COUNT, PLAN_PERIOD, Form, Input, Operand, Scalar, scratch
 from .plan import Dispatch, Plan, launch, planned
 from .reduction_shader import Reduction, source_of
-from .reduction_tiling import Division, Piece
+from .reduction_tiling import ALONG, Division, Piece
 from .tables import add_tables, table_of, walked
-from .tiling import Item
+from .tiling import LINE_GROUP, Item
 from .tuning import tuning_for
 from .values import decode
 
@@ -118,6 +118,7 @@ def _plan_pass(
         tuning.workgroup,
         simple=prod(sizes) < tuning.simple_below,
         final=final,
+        lines=bool(tuning.lines),
     )
     partial, outputs = None, results
     if division.parts > 1:
@@ -140,18 +141,20 @@ def _plan_pass(
         shifts = [base * dtype.itemsize for base, (_, dtype) in zip(bases, forms, strict=True)]
         jobs = piece.parts * prod(axis.size for axis in piece.kept)
         count = 0 if empty else prod(axis.size for axis in piece.reduced)
-        words = [*interface.words, jobs, count, -(-count // piece.parts), kept.size]
+        unit = LINE_GROUP if piece.in_step == ALONG else 1
+        words = [*interface.words, jobs, count, -(-count // (piece.parts * unit)) * unit, kept.size]
+        workgroup = LINE_GROUP if piece.in_step else tuning.workgroup
         words += _walk_params(division, piece, starts)
         constants = _constants(division, piece)
         add_tables(tables, interface.slots.size // 4, words, constants, shifts)
         dispatch = Dispatch(
             runtime,
             interface.pipeline(
-                runtime, reduction.name, source, words, tuning.workgroup, constants, checked=checked
+                runtime, reduction.name, source, words, workgroup, constants, checked=checked
             ),
             interface.slots,
             words,
-            groups=-(-jobs * division.team // tuning.workgroup),
+            groups=-(-jobs * division.team // workgroup),
             shifts=shifts,
             outputs=len(outputs),
             work=piece.loop.size * moved + jobs * written.size,
@@ -191,5 +194,7 @@ def _constants(division: Division, piece: Piece) -> list[int]:
     """Return those of reduce_walk.glsl, and then two for each input's vector."""
     width, strides = piece.vector
     constants = [len(piece.kept), len(piece.reduced), width, width if strides[0] else 1]
-    constants += [division.depth, division.team > 1]
-    return constants + [value for access in piece.accesses for value in access]
+    constants += [division.depth, division.team > 1, piece.in_step]
+    for chunk, moves, same, line in piece.accesses:
+        constants += [chunk, moves | same << 1 | line << 2]
+    return constants

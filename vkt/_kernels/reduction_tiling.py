@@ -13,7 +13,7 @@ from .._layout.geometry import Geometry, Sizes
 from .._layout.loops import Axis, Loop, collapse, isolate_packed_axis, lane_walk, split
 from .._layout.packing import LANES
 from . import mapping
-from .tiling import Item
+from .tiling import LINE_GROUP, Item
 from .variants import Style
 
 # The elements for one invocation, whose loop must end well before a driver's limit on iterations.
@@ -30,6 +30,13 @@ class Access(NamedTuple):
 
     chunk: int
     moves: bool
+    same: bool = False  # for all the invocations that run in step
+    line: bool = False  # together they load 64 bytes in a row
+
+
+# The axis along which the eight invocations of a workgroup run in step, so that their addresses
+# follow from one that is uniform: none, the first reduced one, or the first kept one.
+APART, ALONG, ACROSS = range(3)
 
 
 class Piece(NamedTuple):
@@ -42,6 +49,7 @@ class Piece(NamedTuple):
     accesses: tuple[Access, ...]
     first_part: int = 0
     parts: int = 1
+    in_step: int = APART
 
     @property
     def loop(self) -> Loop:
@@ -66,22 +74,30 @@ def divide(
     *,
     simple: bool,
     final: bool,
+    lines: bool = False,
 ) -> Division:
     """Follow the memory order of the lead, the input with the most bytes.
 
     `simple` asks for the fewest pipelines, and `final` for one part if that can be done.
+    `lines` says that loads from a uniform address are much the quickest.
     """
     lead = max(range(1, len(views)), key=lambda view: _footprint(views[view]) * items[view].size)
     loop = _in_memory_order(views, items[lead], lead)
     across = loop.axes[0].strides[0] != 0  # a vector's elements belong to different outputs
     width, head = (1, 0) if simple else _vector(loop, items[lead], lead, style)
+    line = None
+    if lines and not (simple or across or (final and loop.size > LINE_GROUP * LONGEST_RUN)):
+        line = _line(loop, items[lead], lead)
+    width, head = line or (width, head)
     vectors = _in_vectors(loop.axes, width, lead)
     count = prod(axis.size for axis in vectors if not axis.strides[0])
     jobs = prod(axis.size for axis in vectors if axis.strides[0])
     run = LONGEST_RUN // width
 
     team = spacing = 1
-    if style.teams or (final and count > run):
+    if line:
+        team = LINE_GROUP
+    elif style.teams or (final and count > run):
         team = min(_power_of_two(-(-count // _FEW)), workgroup)
         if vectors and vectors[0].strides[0]:  # so do neighbouring vectors
             side_by_side = min(_power_of_two(vectors[0].size), _COALESCED)
@@ -93,14 +109,42 @@ def divide(
 
     pieces: list[Piece] = []
     first_part = 0
-    for reduced, all_kept in _cut(loop, items, width, head):
+    for reduced, all_kept in _cut(loop, items, width * (team if line else 1), head):
         parts = -(-reduced.size // part_size)
         for kept in all_kept:
             piece = _piece(_nested(kept, reduced, across), width, items, lead, simple)
+            if lines and not simple and (team == 1 or line):
+                piece = _in_step(piece, items, ACROSS if team == 1 else ALONG)
             pieces.append(piece._replace(first_part=first_part, parts=parts))
         first_part += parts
     depth = 1 if simple else _depth(count // team, width, style)
     return Division(pieces, first_part, team, spacing, depth)
+
+
+def _line(loop: Loop, item: Item, lead: int) -> tuple[int, int] | None:
+    """Return the width and the head for which eight vectors along the first axis are a line."""
+    size, strides = loop.axes[0]
+    if item.packing or not 0 < item.size <= 8 or strides[lead] != 1:
+        return None
+    width = 8 // item.size
+    head = -loop.offsets[lead] % width
+    whole = not head and size % (LINE_GROUP * width) == 0 and size >= _FEW * LINE_GROUP * width
+    aligned = _chunk(_slice(loop, head, size - head), width, item, lead) == width
+    return (width, head) if aligned and (whole or size >= _LONG_AXIS) else None
+
+
+def _in_step(piece: Piece, items: Sequence[Item], how: int) -> Piece:
+    """Let invocations run in step, if their axis divides evenly and some loads gain by it."""
+    size, strides = (piece.reduced if how == ALONG else piece.kept)[0]
+    width, accesses = piece.vector.size, []
+    for access, item, stride in zip(piece.accesses, items[1:], strides[1:], strict=True):
+        dense = access.chunk == width == stride and width * item.size == 8
+        accesses.append(access._replace(same=not stride, line=dense and not item.packing))
+    gains = any(access.moves and (access.same or access.line) for access in accesses)
+    steps = prod(axis.size for axis in piece.reduced)
+    if size % LINE_GROUP or not gains or steps < _FEW * _FEW:
+        return piece
+    return piece._replace(accesses=tuple(accesses), in_step=how)
 
 
 def _depth(vectors: int, width: int, style: Style) -> int:
