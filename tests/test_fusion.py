@@ -129,6 +129,11 @@ def test_reductions_and_maps_over_rows_are_one_dispatch(
         assert commands(ROWS[name], host, tolerance=4 * np.finfo(dtype).eps) == 1
 
 
+def test_rows_may_end_where_their_block_of_memory_does():
+    x = vkt.zeros((4096, 1024))  # 16 MiB, so it has a block of its own
+    assert (vkt.jit(softmax)(x) == 1 / 1024).all()
+
+
 def test_updates_of_several_arguments_are_one_dispatch(rng):
     assert commands(adam, *rng.random((4, 5000), "f4")) == 1
 

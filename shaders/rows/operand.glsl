@@ -21,7 +21,9 @@ void NAMED(get_)(uint vector) {
     uvec4 chunk;
 #if T_KIND == BUFFER
     if (LINES && WIDTH * T_BYTES == 8) {
-        chunk.xy = read_line(NAMED(address_)(origins[T_NUMBER] + vector * uint(WIDTH)), 0);
+        // lavapipe 26 runs a uniform load once more after its loop has ended.
+        uint first = min(vector, vector_count() - TEAM) * uint(WIDTH);
+        chunk.xy = read_line(NAMED(address_)(origins[T_NUMBER] + first), 0);
     } else if (NAMED(is_chunk_)()) {
         chunk = NAMED(load_chunk_)(NAMED(position_)(vector, 0), WIDTH);
     }
