@@ -6,13 +6,13 @@
 uvec4 NAMED(share_);
 T_BITS NAMED(repeated_);
 
+void NAMED(load_repeated_)(uint position) {
+    if (NAMED(SHAPE_) != 0) NAMED(repeated_) = NAMED(load_)(position);
+}
+
 void NAMED(load_line_)(uint position, int line) {
-    if (NAMED(SHAPE_) != 0) {
-        if (line == 0) NAMED(repeated_) = NAMED(load_)(position);
-        return;
-    }
 #if T_KIND == BUFFER
-    NAMED(share_) = uvec4(read_line(NAMED(address_)(position), line), 0, 0);
+    if (NAMED(SHAPE_) == 0) NAMED(share_).xy = read_line(NAMED(address_)(position), line);
 #endif
 }
 

@@ -27,6 +27,14 @@
 REAL unsigned_of(REAL x) { return with_top_word(x, top_word(x) & 0x7fffffffu); }
 REAL negated_if(bool negate, REAL x) { return with_top_word(x, top_word(x) ^ uint(negate) << 31); }
 
+// A moderate x rounded to a whole number, which is also n. lavapipe 26 does int(x) lane by lane.
+REAL nearest(REAL x, out int n) {
+    const REAL shift = REAL(3 << 22) * REAL(1 << REAL_DIGITS - 24);  // its last digit is the units
+    precise REAL rounded = roundEven(x), shifted = rounded + shift;
+    n = int(low_word(shifted) << 10) >> 10;
+    return rounded;
+}
+
 // Finite and not zero.
 bool is_ordinary(REAL x) {
     bool finite = (top_word(x) & 0x7fffffffu) < top_word(M_INFINITY), zero = is_zero_bits(x);

@@ -2,8 +2,7 @@
 
 // The pair r with x = r + k ln 2 and |r| <= 0.35, for a pair x. Far past overflow, x is clamped.
 REAL2 reduce_by_ln2(REAL2 x, out int k) {
-    REAL bounded = clamp(x.x, -2 * REAL_BIAS, 2 * REAL_BIAS), steps = roundEven(bounded * M_LOG2E);
-    k = int(steps);
+    REAL bounded = clamp(x.x, -2 * REAL_BIAS, 2 * REAL_BIAS), steps = nearest(bounded * M_LOG2E, k);
     precise REAL2 r = REAL2(bounded - steps * M_LN2_HIGH, x.y - steps * M_LN2_LOW);
     return r;
 }
@@ -26,10 +25,19 @@ REAL scaled_exp(REAL2 x, out int k) {
     return plus_pair(REAL(1), reduced_expm1(reduce_by_ln2(x, k)));
 }
 
+// exp(r) - 1 for x = r + k ln 2, with no pairs: exp and tanh are the hottest functions.
+REAL quick_expm1(REAL x, out int k) {
+    REAL steps = nearest(x * M_LOG2E, k);
+    precise REAL r = fma(steps, -M_LN2_LOW, fma(steps, -M_LN2_HIGH, x));
+    return fma(r * r, exp_series(r), r);
+}
+
 REAL m_exp(REAL x) {
     int k;
-    REAL m = scaled_exp(REAL2(x, 0), k);
-    return mix(times_two_to(m, k), x, is_nan(x));
+    const REAL far = REAL_BIAS;  // past overflow and underflow
+    precise REAL m = 1 + quick_expm1(mix(mix(far, x, x < far), -far, x < -far), k);
+    precise REAL result = m * TWO_TO(k >> 1) * TWO_TO(k - (k >> 1));
+    return mix(result, x, is_nan(x));
 }
 
 // For the functions that are x itself near zero: this keeps -0, subnormals and NaN.
@@ -68,7 +76,13 @@ REAL m_cosh(REAL x) {
 
 REAL m_tanh(REAL x) {
     int k;
-    REAL2 rest = reduced_expm1(reduce_by_ln2(REAL2(min(2 * abs(x), REAL_DIGITS), 0), k));
-    REAL t = plus_pair(1 - TWO_TO(-k), rest) * TWO_TO(k);  // exp(2 |x|) - 1
-    return unless_tiny(x, copy_sign(refined_quotient(t, unrounded_sum(t, REAL(2))), x));
+    REAL twice = 2 * unsigned_of(x), far = REAL_DIGITS;
+    REAL rest = quick_expm1(mix(far, twice, twice < far), k);
+    precise REAL t = fma(rest, TWO_TO(k), TWO_TO(k) - 1);  // exp(2 |x|) - 1
+#ifdef DIVIDES_EXACTLY
+    precise REAL size = t / (t + 2);
+#else
+    REAL size = refined_quotient(t, unrounded_sum(t, REAL(2)));
+#endif
+    return mix(x, copy_sign(size, x), twice >= M_TINY);  // which keeps -0, subnormals and NaN
 }

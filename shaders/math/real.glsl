@@ -18,6 +18,10 @@ double with_top_word(double x, uint word) {
     return packDouble2x32(uvec2(unpackDouble2x32(x).x, word));
 }
 
+// The word that has the last digits.
+uint low_word(float x) { return floatBitsToUint(x); }
+uint low_word(double x) { return unpackDouble2x32(x).x; }
+
 // False for a subnormal, even where comparisons flush it.
 bool is_zero_bits(float x) { return (floatBitsToUint(x) & 0x7fffffffu) == 0u; }
 bool is_zero_bits(double x) { return size_bits(x) == uvec2(0); }

@@ -1,6 +1,5 @@
 // An invocation's share of one operand in a step along its row. Include it after tensor.glsl.
 
-T_BITS NAMED(vector_)[WIDTH];
 bool NAMED(is_chunk_)() { return T_KIND == BUFFER && WIDTH > 1 && WIDTH * T_BYTES >= 4; }
 
 uint NAMED(position_)(uint vector, int i) {
@@ -8,15 +7,23 @@ uint NAMED(position_)(uint vector, int i) {
 }
 
 #if T_WRITTEN
-void NAMED(put_)(uint vector) {
-    uvec4 chunk = uvec4(0);
-    [[unroll]] for (int i = 0; i < WIDTH; i++) {
-        if (NAMED(is_chunk_)()) NAMED(place_)(chunk, i, NAMED(vector_)[i]);
-        else NAMED(store_)(NAMED(position_)(vector, i), NAMED(vector_)[i]);
+// A step's results are stored together: on a CPU, stores between them would keep them from overlapping.
+T_BITS NAMED(results_)[DEPTH][WIDTH];
+
+void NAMED(put_)(uint first) {
+    [[unroll]] for (int k = 0; k < DEPTH; k++) {
+        uint vector = first + uint(k) * TEAM;
+        uvec4 chunk = uvec4(0);
+        [[unroll]] for (int i = 0; i < WIDTH; i++) {
+            if (NAMED(is_chunk_)()) NAMED(place_)(chunk, i, NAMED(results_)[k][i]);
+            else NAMED(store_)(NAMED(position_)(vector, i), NAMED(results_)[k][i]);
+        }
+        if (NAMED(is_chunk_)()) NAMED(store_chunk_)(NAMED(position_)(vector, 0), WIDTH, chunk);
     }
-    if (NAMED(is_chunk_)()) NAMED(store_chunk_)(NAMED(position_)(vector, 0), WIDTH, chunk);
 }
 #else
+T_BITS NAMED(vector_)[WIDTH];
+
 void NAMED(get_)(uint vector) {
     uvec4 chunk;
 #if T_KIND == BUFFER

@@ -56,12 +56,12 @@ class _RowCode(Code):
         for target, out, name in zip(operand_names(len(outputs), 0), outputs, names, strict=True):
             (along if out.geometry.strides[-1] else once)[target] = name
         stores = [
-            "EACH_STEP(first) [[unroll]] for (int k = 0; k < DEPTH; k++) {",
-            "uint vector = first + uint(k) * TEAM;",
-            *(f"get_{name}(vector);" for name in loads),
+            "EACH_STEP(vector) {",
+            "[[unroll]] for (int k = 0; k < DEPTH; k++) {",
+            *(f"get_{name}(vector + uint(k) * TEAM);" for name in loads),
             f"[[unroll]] for (int i = 0; i < WIDTH; i++) {{\n{lines}",
-            *(f"vector_{target}[i] = {name};" for target, name in along.items()),
-            "}",
+            *(f"results_{target}[k][i] = {name};" for target, name in along.items()),
+            "} }",
             *(f"put_{target}(vector);" for target in along),
             "}",
         ]

@@ -132,7 +132,7 @@ def plan_map(runtime: Runtime, formula: Formula, forms: Sequence[Form], loop: Lo
     if not tiled:
         tuning = tuning._replace(simple_below=MOST_ELEMENTS + 1)
     elif formula.weight >= MEDIUM or len(forms) > _FEW_OPERANDS:
-        tuning = tuning._replace(tile_side=4, row_bytes=16, lines=tuning.lines // 4)
+        tuning = tuning._replace(tile_side=4, row_bytes=16)
     moved = sum(dtype.itemsize for geometry, dtype in forms if geometry is not None)
     grouped = tiled and not any(item.packing for item in items)
     kinds = ["shared"] if tuning.shared_tiles else ["line"] if tuning.lines else []
