@@ -69,6 +69,9 @@ ONE_DISPATCH = {
     "host data": lambda x: x * np.arange(20, dtype="f4") + [1] * 20,
     "reduction": lambda x: ((x - 1) * x.T.T).astype("i4").sum(axis=0),
     "reshaped reduction": lambda x: (x + x[0]).reshape(-1).argmax(),
+    "short reduction": lambda x: vkt.sqrt(
+        (x[:, :3] * x[:, 3:6]).max(axis=1) + x[:2, :12].argmin(0)
+    ),
     "scalars alone": lambda x: vkt.ones_like(x).mean(axis=1),
     "two results": lambda x: ((y := vkt.exp(x)), y * 2),
     "repeated": lambda x: vkt.sin(x) + vkt.sin(x).T.T,
@@ -141,6 +144,14 @@ def test_updates_of_several_arguments_are_one_dispatch(rng):
 def test_a_repeated_reduction_or_product_runs_once():
     x = counting((9, 9))
     assert commands(lambda x: x.max(axis=0) - x.max(axis=0) * (x @ x) + x @ x, x) == 3
+
+
+def test_all_pairs_are_never_stored(rng):
+    def pulls(points):
+        offsets = points[None] - points[:, None]
+        return (offsets * ((offsets * offsets).sum(axis=-1, keepdims=True) % 7)).sum(axis=1)
+
+    assert commands(pulls, rng.integers(-9, 9, (256, 3)).astype("f4")) <= 2
 
 
 def test_a_costly_value_is_not_computed_for_each_broadcast():

@@ -110,9 +110,13 @@ REAL m_sqrt(REAL x) {
     int exponent;
     REAL m = significand(x, exponent);
     m *= REAL(1 + (exponent & 1));
+#ifdef EXACT_DIVISION_AND_SQRT
+    precise REAL root = sqrt(m);
+#else
     precise REAL estimate = sqrt(m), high = high_half(estimate), low = estimate - high;
     precise REAL residual = (m - high * high) - 2 * high * low - low * low;
     precise REAL root = estimate + residual * (M_SHORT_STEP / 2) / estimate;
+#endif
     root *= TWO_TO(exponent >> 1);
     bool zero = is_zero_bits(x), negative = sign_bit(x);
     return mix(mix(x, root, is_ordinary(x)), M_NAN, negative && !zero);

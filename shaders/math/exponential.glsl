@@ -79,7 +79,7 @@ REAL m_tanh(REAL x) {
     REAL twice = 2 * unsigned_of(x), far = REAL_DIGITS;
     REAL rest = quick_expm1(mix(far, twice, twice < far), k);
     precise REAL t = fma(rest, TWO_TO(k), TWO_TO(k) - 1);  // exp(2 |x|) - 1
-#ifdef DIVIDES_EXACTLY
+#ifdef EXACT_DIVISION_AND_SQRT
     precise REAL size = t / (t + 2);
 #else
     REAL size = refined_quotient(t, unrounded_sum(t, REAL(2)));

@@ -16,8 +16,9 @@ REAL2 reduce_moderate_angle(REAL x, out uint quadrant) {
         -1.9034889470454776e-25LF, -1.4973849048591698e-33LF
     };
 #endif
-    REAL steps = roundEven(x * (1 / M_HALF_PI));
-    quadrant = uint(int(steps));
+    int turns;
+    REAL steps = nearest(x * (1 / M_HALF_PI), turns);
+    quadrant = uint(turns);
     precise REAL exact = (x - steps * pieces[0]) - steps * pieces[1];
     REAL2 third = ordered_sum(exact, -steps * pieces[2]);
     REAL2 fourth = ordered_sum(third.x, -steps * pieces[3]);

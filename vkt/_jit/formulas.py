@@ -51,10 +51,12 @@ class Code:
 
     @property
     def preamble(self) -> str:
-        return "\n".join(
+        functions = [
             f"{result} {function}({declared}) {{\n{body}\n}}"
             for (result, declared, body), function in self._functions.items()
-        )
+        ]
+        preambles = dict.fromkeys(each.preamble for each in self.formulas if each.preamble)
+        return "\n".join([*preambles, *functions])
 
     def summary(self, *more: Formula | Reduction) -> dict[str, Any]:
         """Return the fields that a formula or a reduction gets from all of its parts."""

@@ -26,6 +26,7 @@ from .kernel import Kernel, Term
 _CHEAP = 2**16
 # What a kernel both reads and writes is copied first, if that is at most this many results' worth.
 _WORTH_A_COPY = 1.5
+_SHORT_AXIS = 4
 # A value is computed in at most this many kernels. Else each link of a chain repeats all before it.
 _MOST_REPEATS = 3
 # Each write is compared with this many loads of its storage at most, so that time stays linear.
@@ -181,6 +182,8 @@ def _worth_repeating(node: Node, weight: int, readers: Sequence[Term]) -> bool:
     repeated = sum(prod(load.kernel.sizes) for load in readers) - size
     if repeated <= 0 or (len(readers) == 1 and repeated * weight <= _CHEAP):
         return True
+    if len(readers) == 1 and readers[0].kernel.axes and repeated < _SHORT_AXIS * size:
+        return True  # a reduction takes so short an axis as one vector, and shares the work
     loads = {each for each in inputs if type(each) is Operand and distinct(each) >= size}
     kernels = {load.kernel for load in readers}
     return weight == LIGHT and len(loads) <= 1 and len(kernels) <= _MOST_REPEATS

@@ -18,6 +18,7 @@ from .linking import Replay, Table, Use
 from .lowering import lowered
 from .sharing import with_shared_memory
 from .simplify import simplified
+from .unrolling import unrolled
 
 # So few dispatches are recorded anew, which costs the host no more than filling the table does.
 _FEW = 2
@@ -32,7 +33,7 @@ class Program:
         self, device: Device, nodes: Sequence[Node], takes: Sequence[Value], gives: Iterable[Value]
     ) -> None:
         self._device = device
-        self.nodes = with_shared_memory(lowered(fused(simplified(nodes))))
+        self.nodes = with_shared_memory(lowered(fused([*map(unrolled, simplified(nodes))])))
         known = dict.fromkeys([*takes, *gives, *(v for node in self.nodes for v in node.values)])
         self.numbers = {value: number for number, value in enumerate(known)}
         self._makes = list(known)[len(takes) :]

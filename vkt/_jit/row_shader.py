@@ -9,7 +9,7 @@ from .._kernels.interface import bits_type
 from .._kernels.mapping import operand_names
 from .._kernels.operand import Operand, Scalar
 from .._kernels.plan import planned
-from .._kernels.reduction_shader import Reduction, total_lines
+from .._kernels.reduction_shader import OWN_NAMES, Reduction, total_lines
 from .._kernels.rows import RowShader, plan_rows
 from .._vulkan.runtime import Runtime
 from .formulas import Code, parameters
@@ -17,8 +17,7 @@ from .graph import Node
 from .kernel import Term
 from .rows import Rows, Total
 
-# Each reduction has its own of these. `combine` and the like are overloaded by their totals' types.
-_OWN_NAMES = "Total", "map", "join", "widen", "finish", "element", "posted", "row_total"
+_OWN_NAMES = *OWN_NAMES, "finish", "element", "posted", "row_total"
 
 
 def row_launch(rows: Rows) -> Node:
@@ -42,7 +41,7 @@ class _RowCode(Code):
     def __init__(self, runtime: Runtime) -> None:
         super().__init__()
         self.reductions: list[Reduction] = []
-        self._runtime = runtime
+        self._shuffles = runtime.features.subgroup_shuffle
         self._globals: list[str] = []
         self._passes: list[str] = []
         self._main: list[str] = []
@@ -127,7 +126,7 @@ class _RowCode(Code):
         ]
         self._passes += [
             *(f"#define {name} {name}{number}" for name in _OWN_NAMES),
-            *total_lines(self._runtime, reduction, parameters(total.arguments)),
+            *total_lines(reduction, parameters(total.arguments), shuffles=self._shuffles),
             f"{bits_type(total.dtype)} finish(Total total) {{",
             *scalars,
             f"{reduction.finish} }}",

@@ -22,6 +22,8 @@ from .kernel import Kernel, Term
 _MOST_KERNELS = 8
 _MOST_OPERANDS = 24
 _MOST_TERMS = 96
+# With more elements, a lone reduction gains more from its own kernel than it loses by a dispatch.
+_SMALL = 2**18
 _WORTH_REPEATING = 6  # the weight of a map before the first reduction
 
 
@@ -105,6 +107,10 @@ class Rows:
         view = Geometry((*self._outer, self._sizes[self._axis]), (*steps, along), offset)
         return each._replace(geometry=view)
 
+    @property
+    def passes(self) -> int:
+        return len(self.totals) + any(out.geometry.strides[-1] for out in self.outputs)
+
     def drop_unread(self, last_read: dict[Value, int], end: int) -> None:
         self.outputs = {
             out: term
@@ -150,7 +156,7 @@ def in_rows(kernels: Sequence[Kernel]) -> Iterator[Kernel | Rows]:
             and (longer := _attempt(kernel, kernels[index - 1 : end]))
         ):
             start, rows = index - 1, longer
-        if rows:
+        if rows and (rows.passes > 1 or kernel.size <= _SMALL):
             rows.drop_unread(last_read, end)
             yield from kernels[done:start]
             yield rows

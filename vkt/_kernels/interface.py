@@ -78,7 +78,7 @@ class Interface:
             "HAS_INT64": tuning_for(runtime).wide_lanes,
             "HAS_STORAGE_8BIT": runtime.features.storage_8bit and 1 in self._sizes,
             "HAS_STORAGE_16BIT": runtime.features.storage_16bit and 2 in self._sizes,
-            "DIVIDES_EXACTLY": runtime.physical.kind == "software",  # a CPU does
+            "EXACT_DIVISION_AND_SQRT": tuning_for(runtime).exact_division,
             "KEEPS_SPECIALS_32": 32 in runtime.physical.keeps_specials,
             "KEEPS_SPECIALS_64": 64 in runtime.physical.keeps_specials and runtime.features.float64,
         }

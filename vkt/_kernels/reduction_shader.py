@@ -12,6 +12,9 @@ from .mapping import LIGHT
 from .operand import Form
 from .values import decode, encode, value_type
 
+# A shader with several reductions renames these. The others are overloaded by their totals' types.
+OWN_NAMES = "Total", "map", "join", "widen"
+
 
 class Terms(NamedTuple):
     """A cheaper type than the total, which is good enough to join up to 64 elements pairwise."""
@@ -70,7 +73,9 @@ def source_of(
         '#include "reduce_walk.glsl"',
         *interface.declarations("reduce_vector.glsl", tables=tables),
         *(f'#include "{include}"' for include in ("values.glsl", *reduction.includes)),
-        *total_lines(runtime, reduction, ", ".join(declared.values())),
+        *total_lines(
+            reduction, ", ".join(declared.values()), shuffles=runtime.features.subgroup_shuffle
+        ),
     ]
     bits = _bits(reduction)
     stores = [f"store_out_{name}(at, {bits[name]});" for name in bits]
@@ -93,7 +98,7 @@ def shuffle_lines(runtime: Runtime) -> list[str]:
     return lines * runtime.features.subgroup_shuffle
 
 
-def total_lines(runtime: Runtime, reduction: Reduction, parameters: str) -> list[str]:
+def total_lines(reduction: Reduction, parameters: str, *, shuffles: bool) -> list[str]:
     """Return the definitions of `Total` and of its functions. `parameters` are those of `map`."""
     members = reduction.members
     terms = reduction.terms or Terms("Total", "return combine(a, b);", "return a;")
@@ -107,7 +112,7 @@ def total_lines(runtime: Runtime, reduction: Reduction, parameters: str) -> list
         f"Term join(Term a, Term b) {{ {terms.join} }}",
         f"Total widen(Term a) {{ {terms.widen} }}",
     ]
-    if runtime.features.subgroup_shuffle:  # as bits, since shuffling doubles is one more feature
+    if shuffles:  # as bits, since shuffling doubles is one more feature
         bits = _bits(reduction)
         moved = (decode(f"subgroupShuffleXor({bits[name]}, apart)", d) for name, d in members)
         other = f"Total({', '.join(moved)})"

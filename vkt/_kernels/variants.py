@@ -44,6 +44,7 @@ class Tuning(NamedTuple):
     shared_tiles: bool  # kernels work through shared memory; there are then no lines
     shared_side: int  # of a transpose's tile there; 0 leaves transposes in registers
     wide_lanes: bool  # move memory as 64-bit integers, where the device has them
+    exact_division: bool  # and square roots, as on any CPU; else they are refined
     reduction: Style
     large: Blocks
     small: Blocks  # for products that would leave most of a large block empty
@@ -61,6 +62,7 @@ GPU = Tuning(
     shared_tiles=True,
     shared_side=32,
     wide_lanes=False,
+    exact_division=False,
     reduction=Style(
         teams=True,
         row_bytes=16,
@@ -87,6 +89,7 @@ CPU = Tuning(
     shared_tiles=False,
     shared_side=0,
     wide_lanes=True,
+    exact_division=True,
     # Barriers are slow. Along a row an invocation reads whole cache lines. Down columns, the eight
     # that run in step share one line, and many rows at a time keep the memory busy.
     reduction=Style(

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from struct import Struct
 from typing import NamedTuple
 
-from .api import Handle, array, create, destroy, ffi, struct, vk
+from .api import Handle, array, check, create, destroy, ffi, struct, vk
 from .memory import Span
 from .pipeline_cache import PipelineCache
 from .pipelines import Pipeline, create_pipeline
@@ -25,6 +25,7 @@ DESCRIPTOR_TYPES = {
 # A descriptor is three of these words: buffer, offset and range, or sampler, view and layout.
 _WORD, _DESCRIPTOR_BYTES = "Q", 24
 _BIND_COMPUTE, _SHADER_COMPUTE = 1, 0x20
+_OWN_DESCRIPTORS = 512  # that a program keeps; calls that run further ahead borrow from their batch
 
 
 class Slot(NamedTuple):
@@ -85,6 +86,14 @@ class Program:
             (number, self._template(slots, number, layouts[number]))
             for number in sorted({slot.set for slot in slots})
         ]
+        self._own_sets: deque[tuple[int, Handle]] = deque()  # with the epoch of their last use
+        self._own_left = max(_OWN_DESCRIPTORS // max(self._count, 4), 1)
+        self._request = struct(
+            "VkDescriptorSetAllocateInfo",
+            descriptorPool=self._own_pool(slots) if slots else ffi.NULL,
+            descriptorSetCount=set_count,
+            pSetLayouts=self._layouts,
+        )
         layout = self._create(
             "PipelineLayout",
             setLayoutCount=set_count,
@@ -139,8 +148,7 @@ class Program:
         commands = stream.bind(pipeline, writes, reads)
         self._used = stream.epoch
         if self._templates:
-            sets, words = self._sets, self._pack(*descriptors)
-            stream.batch.allocate(self._layouts, self._count, sets)
+            sets, words = self._free_sets(), self._pack(*descriptors)
             for number, template in self._templates:
                 vk.vkUpdateDescriptorSetWithTemplate(self._device, sets[number], template, words)
             vk.vkCmdBindDescriptorSets(
@@ -151,6 +159,32 @@ class Program:
         vk.vkCmdDispatch(commands, *groups)
         stream.dispatches += 1
         stream.recorded(work)
+
+    def _free_sets(self) -> Handle:
+        """Return descriptor sets for this epoch. Old ones are quicker to fill than new to get."""
+        own, stream = self._own_sets, self._stream
+        if own and (own[0][0] <= stream.completed or stream.finished(own[0][0])):
+            sets = own.popleft()[1]
+        elif self._own_left:
+            self._own_left -= 1
+            sets = array("VkDescriptorSet", len(self._sets))
+            check(
+                vk.vkAllocateDescriptorSets(self._device, self._request, sets), "a descriptor set"
+            )
+        else:
+            stream.batch.allocate(self._layouts, self._count, self._sets)
+            return self._sets
+        own.append((stream.epoch, sets))
+        return sets
+
+    def _own_pool(self, slots: Sequence[Slot]) -> Handle:
+        sizes = [(DESCRIPTOR_TYPES[slot.kind], slot.length * self._own_left) for slot in slots]
+        return self._create(
+            "DescriptorPool",
+            maxSets=len(self._sets) * self._own_left,
+            poolSizeCount=len(sizes),
+            pPoolSizes=array("VkDescriptorPoolSize", sizes),
+        )
 
     def __del__(self) -> None:
         if hasattr(self, "_objects"):

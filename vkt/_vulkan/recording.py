@@ -12,7 +12,7 @@ from .runtime import Runtime
 from .stream import BATCH_WORK
 
 # What a recorded dispatch costs however little it moves. The host has no part in that.
-RECORDED_WORK = BATCH_WORK // 4096
+RECORDED_WORK = BATCH_WORK // 16384
 _MOST_UPDATED = 65536  # bytes, by one command
 
 
