@@ -4,7 +4,7 @@
 #   make test [ARGS="-m 'not slow'"]
 #   make test-kompute [ARGS=...]    the same under NumPy 1.26, with the bridge to Kompute
 #   make lint
-#   make bench [ROWS="upload view"] [REPEATS=15] [DRIVER=system] [KOMPUTE=no]
+#   make bench [ROWS="upload view"] [REPEATS=15] [DRIVER=system] [KOMPUTE=no] [PEERS="wgpu"|none]
 
 BIN := .venv/bin
 KOMPUTE_VENV := .tools/kompute

@@ -39,6 +39,12 @@ def test_real_functions_are_within_four_ulps(name, dtype):
         assert worst.ulps <= 4, worst
 
 
+@pytest.mark.parametrize("name", ["sqrt", "tanh"])
+def test_a_gpus_refined_roots_and_quotients_are_within_two_ulps_and_a_half(tuned, name):
+    with tuned("gpu"):
+        assert accuracy.measure(name, SINGLE, 20_000).ulps <= 2.5
+
+
 @pytest.mark.parametrize(
     ("name", "dtype"), cases(COMPLEX_FUNCTIONS, COMPLEXES, where=has_oracle, count=24)
 )
