@@ -3,13 +3,14 @@
 #   make demo [PHOTO=file]
 #   make test [ARGS="-m 'not slow'"]
 #   make test-kompute [ARGS=...]    the same under NumPy 1.26, with the bridge to Kompute
+#   make test-interop [ARGS=...]    the tests with PyTorch, Dask, SciPy and others
 #   make lint
 #   make bench [ROWS="upload view"] [REPEATS=15] [DRIVER=system] [KOMPUTE=no] [PEERS="wgpu"|none]
 
 BIN := .venv/bin
 KOMPUTE_VENV := .tools/kompute
 
-.PHONY: demo test test-kompute lint bench
+.PHONY: demo test test-kompute test-interop lint bench
 .NOTPARALLEL:
 
 demo:
@@ -28,6 +29,11 @@ test-kompute:
 	@tools/setup_vulkan.sh $(KOMPUTE_VENV)
 	@$(KOMPUTE_VENV)/bin/python -c 'import numpy as n; assert n.__version__[:5] == "1.26.", n.__version__'
 	$(KOMPUTE_VENV)/bin/python -m pytest -n auto --require-kompute $(ARGS)
+
+test-interop:
+	@tools/setup_venv.sh interop
+	@tools/setup_vulkan.sh
+	$(BIN)/python -m pytest -n auto --interop tests/interop $(ARGS)
 
 lint:
 	@tools/setup_venv.sh dev

@@ -36,6 +36,12 @@ _recorder = _Recorder()
 
 def pytest_addoption(parser):
     parser.addoption("--require-kompute", action="store_true", help="fail, not skip, without kp")
+    parser.addoption("--interop", action="store_true", help="also test with other libraries")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Those libraries are large, so `make test` does without them; `make test-interop` has them."""
+    return (collection_path.name == "interop" and not config.getoption("interop")) or None
 
 
 def pytest_runtest_setup(item):

@@ -8,6 +8,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PAGES.remove(ROOT / "docs" / "tutorial.md")  # it needs files and a shell: see test_tutorial.py
+NEEDS_INTEROP = {"dlpack.md", "ecosystem.md", "dask.md"}  # see interop/test_interop_docs.py
 
 
 def examples(page):
@@ -19,8 +20,15 @@ def case(page):
     return pytest.param(page, id=page.name, marks=[pytest.mark.kompute] * needs_kp)
 
 
-@pytest.mark.parametrize("page", [case(page) for page in PAGES if examples(page)])
-def test_examples_run_and_their_assertions_hold(page):
+def run_examples(page):
     source = "\n".join(examples(page))
     assert "assert " in source
     exec(compile(source, page.name, "exec"), {})
+
+
+@pytest.mark.parametrize(
+    "page", [case(page) for page in PAGES if examples(page) and page.name not in NEEDS_INTEROP]
+)
+def test_examples_run_and_their_assertions_hold(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_examples(page)
