@@ -2,10 +2,11 @@
 
 import gc
 import itertools
+from functools import partial
 
 import numpy as np
 import pytest
-from helpers import assert_same, counting, device_with
+from helpers import assert_same, counting, device_with, run_python
 from random_views import pick
 from strict_driver import Counting, Refusing
 
@@ -111,6 +112,69 @@ def test_out_of_memory_names_the_size_and_loses_nothing(monkeypatch, storage_typ
     monkeypatch.undo()
     assert held(device) == before
     assert_same(kept, counting((100,)))
+
+
+@pytest.fixture
+def capped():
+    """A device that no other test keeps a tensor on."""
+    device = vkt.device(f"{device_with('staged')}+apple-m1")
+    assert device.memory_limit is None
+    yield device
+    device.memory_limit = None
+
+
+@pytest.mark.parametrize("storage_type", ["buffer", "texture_2d"])
+@pytest.mark.parametrize(("limit", "side"), [(MIB // 4, 64), (8 * MIB, 200), (40 * MIB, 1200)])
+def test_a_limit_can_be_filled_and_no_more(capped, storage_type, limit, side):
+    capped.memory_limit, tensors = limit, []
+    kept = vkt.asarray(counting((100,)), device=capped)
+    more = partial(vkt.empty, (4, side // 4, side), storage_type=storage_type, device=capped)
+    with pytest.raises(vkt.OutOfMemoryError, match=f"cannot allocate .* memory_limit is {limit:,}"):
+        tensors.extend(more() for _ in range(1000))
+    assert 0.7 * limit < capped.stats().bytes_in_use <= held(capped)[1] <= limit
+    assert_same(kept, counting((100,)))
+
+
+def test_under_a_limit_the_cache_and_garbage_make_room(capped):
+    capped.memory_limit = 20 * MIB
+    capped.empty_cache()  # of staging, which the limit leaves out
+    gc.disable()
+    try:
+        for size in 19 * MIB, 17 * MIB, 15 * MIB, 18 * MIB, 9 * MIB, 12 * MIB:
+            cycle = [vkt.empty(size, dtype=vkt.uint8, device=capped)]
+            cycle.append(cycle)
+            del cycle
+            assert size <= capped.stats().bytes_reserved <= 20 * MIB
+    finally:
+        gc.enable()
+
+
+def test_a_lower_limit_takes_nothing_from_tensors(capped):
+    kept = vkt.asarray(counting((1000,)), device=capped)
+    capped.memory_limit = np.int64(0)
+    with pytest.raises(vkt.OutOfMemoryError):
+        vkt.empty(MIB, device=capped)
+    assert_same(kept, counting((1000,)))
+
+
+@pytest.mark.parametrize("limit", [-1, 1e9, "1GB", True])
+def test_a_bad_limit_is_refused(capped, limit):
+    with pytest.raises(ValueError if limit == -1 else TypeError, match="memory_limit"):
+        capped.memory_limit = limit
+    assert capped.memory_limit is None
+
+
+def test_the_limit_comes_from_the_environment():
+    source = """
+        import os, vkt
+        for text, tag in ("lots", ""), ("1.5 MiB", ""), ("2GB", "+staged"), ("77", "+minimum"):
+            os.environ["VKT_MEMORY_LIMIT"] = text
+            try:
+                print(vkt.device(f"{vkt.device()}{tag}").memory_limit)
+            except ValueError as error:
+                print(str(error).split()[0])
+    """
+    assert run_python(source).split() == ["VKT_MEMORY_LIMIT", "1572864", "2000000000", "77"]
 
 
 def test_the_cache_of_plans_is_bounded(monkeypatch):

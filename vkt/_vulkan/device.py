@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import operator
 import os
 import threading
 from functools import cached_property
@@ -79,6 +80,26 @@ class Device:
     def memory(self) -> Memory:
         best = tensor_choices(self._physical, staged="staged" in self._tags)[0]
         return Memory(size=self._physical.memory_size, host_visible=best.mapped)
+
+    @property
+    def memory_limit(self) -> int | None:
+        """The most bytes that the pool of tensors' memory may take; None for all there is.
+
+        It starts as `VKT_MEMORY_LIMIT` says. Lowering it takes nothing from existing tensors.
+        """
+        return self._runtime.budget.limit
+
+    @memory_limit.setter
+    def memory_limit(self, limit: int | None) -> None:
+        if isinstance(limit, bool) or not (limit is None or hasattr(limit, "__index__")):
+            raise TypeError(f"memory_limit is a whole number of bytes or None, not {limit!r}")
+        if limit is not None and (limit := operator.index(limit)) < 0:
+            raise ValueError(f"memory_limit cannot be negative, and {limit} is")
+        runtime = self._runtime
+        with runtime.stream.lock:
+            runtime.budget.limit = limit
+            if limit is not None:
+                runtime.budget.trim(0)
 
     def synchronize(self) -> None:
         """Wait until all work on this device has finished."""

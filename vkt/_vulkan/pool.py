@@ -5,8 +5,9 @@ from __future__ import annotations
 from bisect import bisect_left, insort
 from collections import defaultdict, deque
 from collections.abc import Callable
+from functools import partial
 
-from .._errors import LimitError
+from .._errors import LimitError, OutOfMemoryError
 from .memory import Block, Span
 from .stream import Stream
 
@@ -26,8 +27,16 @@ class Pool:
     The queues are merged back into gaps only when no gap fits a request.
     """
 
-    def __init__(self, grow: Callable[[int], Block], alignment: int, largest: int) -> None:
-        self._grow = grow
+    def __init__(
+        self,
+        grow: Callable[[int, int], Block],
+        insist: Callable[[int, Callable[[], Span]], Span],
+        alignment: int,
+        largest: int,
+    ) -> None:
+        """`grow` takes the bytes needed and those wanted; `insist` makes room and tries again."""
+        self._grow, self._insist = grow, insist
+        self.held = 0  # bytes of blocks
         self._alignment = max(alignment, ALIGNMENT)
         self._largest = largest
         self._queues: defaultdict[int, deque[Span]] = defaultdict(deque)
@@ -51,7 +60,10 @@ class Pool:
                 return queue.pop()
             if queue[0].used <= idle_in.completed or idle_in.finished(queue[0].used):
                 return queue.popleft()
-        span = Span(self._grow(size), 0, size) if size >= _OWN_BLOCK else self._carve(size)
+        try:
+            span = self._carve(size, min(max(self._shared, _FIRST_BLOCK), _LAST_BLOCK))
+        except OutOfMemoryError:
+            span = self._insist(size, partial(self._carve, size, 0))
         span.home = queue
         self._handed_out += size
         return span
@@ -75,13 +87,18 @@ class Pool:
         self._recent[nbytes] = size, self._queues[size]
         return self._recent[nbytes]
 
-    def _carve(self, size: int) -> Span:
+    def _carve(self, size: int, wanted: int) -> Span:
+        """Return a new span. If it takes a new shared block, that should have `wanted` bytes."""
+        if size >= _OWN_BLOCK:
+            block = self._grow(size, size)
+            self.held += size
+            return Span(block, 0, size)
         self._repair()
         if not self._gaps or self._gaps[-1][0] < size:
             self._merge_queues()
         if not self._gaps or self._gaps[-1][0] < size:
-            wanted = min(max(self._shared, _FIRST_BLOCK), _LAST_BLOCK)
-            block = self._grow(max(size, wanted + -wanted % self._alignment))
+            block = self._grow(size, wanted + -wanted % self._alignment)
+            self.held += block.size
             self._shared += block.size
             self._add_gap(Span(block, 0, block.size))
         gap = self._gaps[bisect_left(self._gaps, (size,))][2]
@@ -125,6 +142,7 @@ class Pool:
 
     def forget(self, span: Span) -> None:
         """Give up one of `unused_blocks`."""
+        self.held -= span.size
         if self._starts.get((span.block, 0)) is span:
             self._remove_gap(span)
             self._shared -= span.size

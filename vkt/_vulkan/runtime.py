@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from .._errors import OutOfMemoryError
 from .api import Handle, ffi
+from .budget import Budget, limit_from_environment
 from .capabilities import PROFILES, Features, Limits
 from .cooperative import best_shape
 from .deferred import raise_deferred
 from .images import Images
 from .instance import is_validated
-from .memory import Block, Choice, Heap, Span, image_choices, staging_choices, tensor_choices
+from .memory import Choice, Heap, Span, image_choices, staging_choices, tensor_choices
 from .physical import PhysicalDevice
 from .pipeline_cache import PipelineCache
 from .pipelines import Pipelines
-from .pool import ALIGNMENT, Pool
+from .pool import ALIGNMENT
 from .programs import Graveyard
 from .samplers import Samplers
 from .staging import Ring
@@ -47,6 +47,7 @@ class Runtime:
     ) -> None:
         self.physical, self.limits, self.features = physical, limits, features
         self.tags, staged = tags, "staged" in tags
+        limit = limit_from_environment()
         # No tag that lists features has cooperative matrices among them.
         allowed = all(PROFILES[tag].features is None for tag in tags)
         allowed = allowed and features.float16 and features.memory_model
@@ -59,12 +60,12 @@ class Runtime:
         self.samplers = Samplers(self.handle)
         self.debugging = is_validated()
         self.images = Images(self.handle, self.stream, self._take_for_image)
-        grow = partial(self._grow, tensor_choices(physical, staged=staged))
-        self.buffers = Pool(grow, ALIGNMENT, limits.max_allocation_size)
-        # Images have pools of their own, so bufferImageGranularity never applies.
-        self._pools: dict[Hashable, Pool] = {"buffers": self.buffers}
+        self.budget = Budget(physical, self.heap, self._vacate)
+        self.budget.limit = limit
+        choices = partial(tensor_choices, physical, staged=staged)
+        self.buffers = self.budget.pool("buffers", choices, ALIGNMENT)
         self.uploads, self.downloads = (
-            Ring(self.stream, self.heap, partial(self._grow, choices))
+            Ring(self.stream, self.heap, partial(self.budget.staging, choices))
             for choices in (
                 staging_choices(physical, download=False, staged=staged),
                 staging_choices(physical, download=True, staged=staged),
@@ -73,48 +74,19 @@ class Runtime:
         self.plans: dict[Hashable, Any] = {}  # the kernels' cache
         self.tuning: Any = None  # and their choice of variants
         self.bytes_uploaded = self.bytes_downloaded = self.shaders_compiled = 0
-        self._most_cached = min(physical.memory_size // 4, 1 << 30)
 
     def _take_for_image(self, needs: Handle) -> Span:
         allowed, alignment = key = needs.memoryTypeBits, needs.alignment
-        if key not in self._pools:
-            choices = [c for c in image_choices(self.physical) if allowed >> c.type.number & 1]
-            grow = partial(self._grow, choices, for_images=True)
-            self._pools[key] = Pool(grow, alignment, self.limits.max_allocation_size)
-        return self._pools[key].take(needs.size)
 
-    def _grow(self, choices: Sequence[Choice], size: int, *, for_images: bool = False) -> Block:
-        """Get a block from the driver; if it refuses, give back the cache and ask again."""
-        self._trim(self._most_cached)
-        try:
-            return self.heap.allocate(size, choices, for_images=for_images)
-        except OutOfMemoryError:
-            self._trim(0)
-        try:
-            return self.heap.allocate(size, choices, for_images=for_images)
-        except OutOfMemoryError as error:
-            raise OutOfMemoryError(
-                f"cannot allocate {size:,} bytes on {self.physical.name}, where tensors hold "
-                f"{self._in_use():,} of {self.physical.memory_size:,}: {error}"
-            ) from None
+        def choices() -> list[Choice]:
+            return [c for c in image_choices(self.physical) if allowed >> c.type.number & 1]
 
-    def _trim(self, keep: int) -> None:
-        """Free unused blocks, least recently used first, until at most `keep` bytes are left."""
-        if self.heap.reserved <= keep:
-            return
-        unused = [(span, pool) for pool in self._pools.values() for span in pool.unused_blocks()]
-        cached = sum(span.size for span, _ in unused)
-        for span, pool in sorted(unused, key=lambda pair: pair[0].used):
-            if cached <= keep:
-                break
-            self.stream.wait(span.used)
-            self.images.reap()
-            pool.forget(span)
-            self.heap.free(span.block)
-            cached -= span.size
+        # Images have pools of their own, so bufferImageGranularity never applies.
+        return self.budget.pool(key, choices, alignment).take(needs.size)
 
-    def _in_use(self) -> int:
-        return sum(pool.in_use for pool in self._pools.values())
+    def _vacate(self, epoch: int) -> None:
+        self.stream.wait(epoch)
+        self.images.reap()
 
     def constants(self, size: int) -> tuple[bytearray, Handle]:
         """Return bytes to pack push constants into, and the same bytes as `dispatch` takes them."""
@@ -137,7 +109,7 @@ class Runtime:
             self.stream.release()
             self.uploads.release()
             self.downloads.release()
-            self._trim(0)
+            self.budget.trim(0)
         raise_deferred()
 
     def stats(self) -> Stats:
@@ -150,7 +122,7 @@ class Runtime:
                 submits=stream.submits,
                 bytes_uploaded=self.bytes_uploaded,
                 bytes_downloaded=self.bytes_downloaded,
-                bytes_in_use=self._in_use(),
+                bytes_in_use=self.budget.in_use,
                 bytes_reserved=self.heap.reserved,
                 allocations=self.heap.blocks,
                 shaders_compiled=self.shaders_compiled,

@@ -1,0 +1,106 @@
+"""How much memory a device's pools may hold, and what happens when there is no more."""
+
+from __future__ import annotations
+
+import gc
+import os
+import re
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import TypeVar
+
+from .._errors import OutOfMemoryError
+from .memory import Block, Choice, Heap, Span
+from .physical import PhysicalDevice
+from .pool import Pool
+
+_Made = TypeVar("_Made")
+
+# Under a limit, a shared block is at most this part of it, since one small tensor can pin a block.
+_BLOCKS_IN_LIMIT = 32
+
+
+def limit_from_environment() -> int | None:
+    text = os.environ.get("VKT_MEMORY_LIMIT", "").strip()
+    if not text:
+        return None
+    if not (match := re.fullmatch(r"(\d+(?:\.\d+)?) *(?:([kmgt])(i?)b|b)?", text.lower())):
+        raise ValueError(f"VKT_MEMORY_LIMIT is a size such as 1000000, 512MiB or 2GB, not {text!r}")
+    number, prefix, binary = match.groups()
+    return int(float(number) * (1024 if binary else 1000) ** " kmgt".index(prefix or " "))
+
+
+class Budget:
+    """All methods need the stream's lock."""
+
+    def __init__(self, physical: PhysicalDevice, heap: Heap, vacate: Callable[[int], None]) -> None:
+        """`vacate` waits for an epoch, and destroys the dead images that it used."""
+        self.limit: int | None = None
+        self._physical, self._heap, self._vacate = physical, heap, vacate
+        self._pools: dict[Hashable, Pool] = {}
+        self._most_cached = min(physical.memory_size // 4, 1 << 30)
+
+    @property
+    def in_use(self) -> int:
+        return sum(pool.in_use for pool in self._pools.values())
+
+    def pool(self, key: Hashable, choices: Callable[[], Sequence[Choice]], alignment: int) -> Pool:
+        """Return the pool of this key. All but that of "buffers" are for images."""
+        if key not in self._pools:
+            grow = partial(self._grow, choices(), key != "buffers")
+            largest = self._heap.limits.max_allocation_size
+            self._pools[key] = Pool(grow, self._insist, alignment, largest)
+        return self._pools[key]
+
+    def staging(self, choices: Sequence[Choice], size: int) -> Block:
+        """Return a block that the limit does not count, so that a full device can still be read."""
+        allocate = partial(self._heap.allocate, size, choices)
+        try:
+            return allocate()
+        except OutOfMemoryError:
+            return self._insist(size, allocate)
+
+    def _grow(self, choices: Sequence[Choice], for_images: bool, size: int, wanted: int) -> Block:
+        """Return a block for a span of `size` bytes: of `wanted` bytes, if there is room."""
+        self.trim(self._most_cached)
+        if self.limit is not None:
+            if self._held() + size > self.limit:
+                self.trim(0)
+            room = self.limit - self._held()
+            if size > room:
+                raise OutOfMemoryError(f"its memory_limit is {self.limit:,}")
+            wanted = min(wanted, room, self.limit // _BLOCKS_IN_LIMIT) // size * size
+        return self._heap.allocate(max(size, wanted), choices, for_images=for_images)
+
+    def _insist(self, size: int, allocate: Callable[[], _Made]) -> _Made:
+        """Give back all that can be, and try once more."""
+        gc.collect()
+        self.trim(0)
+        try:
+            return allocate()
+        except OutOfMemoryError as error:
+            raise OutOfMemoryError(
+                f"cannot allocate {size:,} bytes on {self._physical.name}, where tensors hold "
+                f"{self.in_use:,} of {self._physical.memory_size:,} in blocks of "
+                f"{self._held():,}: {error}"
+            ) from None
+
+    def _held(self) -> int:
+        return sum(pool.held for pool in self._pools.values())
+
+    def trim(self, keep: int) -> None:
+        """Free unused blocks, least recently used first, until at most `keep` bytes are left."""
+        if self._heap.reserved <= keep:
+            return
+        pools = self._pools.values()
+        unused: list[tuple[Span, Pool]] = [
+            (s, pool) for pool in pools for s in pool.unused_blocks()
+        ]
+        cached = sum(span.size for span, _ in unused)
+        for span, pool in sorted(unused, key=lambda pair: pair[0].used):
+            if cached <= keep:
+                break
+            self._vacate(span.used)
+            pool.forget(span)
+            self._heap.free(span.block)
+            cached -= span.size
