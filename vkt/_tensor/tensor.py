@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NoReturn, SupportsIndex, cast
+from typing import Any, SupportsIndex, cast
 
 from .._dtypes import DTypeLike, as_dtype, float32
 from .._kernels.operand import Operand, allocate
@@ -20,6 +20,7 @@ from .base import Consumed
 from .copies import assign, converted, fresh_geometry
 from .methods import Methods
 from .operators import Operators
+from .pickling import Pickling
 from .products import Products
 from .readout import Readout
 from .selection import Selection
@@ -28,7 +29,7 @@ from .sorting import Sorting
 _new_object, _new_tuple = object.__new__, tuple.__new__
 
 
-class vTensor(Operators, Methods, Products, Readout, Selection, Sorting):
+class vTensor(Operators, Methods, Pickling, Products, Readout, Selection, Sorting):
     """Sizes, strides, an offset, a dtype and a layout, over a storage that views share.
 
     The constructor gives an uninitialised tensor. With `physical_sizes` the storage is allocated
@@ -241,9 +242,6 @@ class vTensor(Operators, Methods, Products, Readout, Selection, Sorting):
 
     def __array_function__(self, *_: Any) -> Any:
         return NotImplemented
-
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a vTensor cannot be pickled or copied this way; use .numpy() or .copy()")
 
 
 def wrap(operand: Operand) -> vTensor:
