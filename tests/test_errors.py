@@ -197,14 +197,7 @@ def test_a_device_without_float64_says_what_to_pass(dtype, instead):
     "statement",
     [
         "hash(t)",
-        "np.sqrt(t)",
-        "np.add(np.ones(4), t)",
-        "np.add.reduce(t)",
-        "np.sum(t)",
-        "np.mean(t)",
-        "np.sort(t)",
-        "np.dot(t[0], t[0].T)",
-        "np.concatenate([t, t])",
+        "np.cbrt(t)",
         "np.linalg.norm(t)",
     ],
 )

@@ -8,7 +8,7 @@ from typing import SupportsIndex
 
 import numpy as np
 
-from .._dtypes import DOUBLES, KNOWN, DTypeLike, float32, kind_of
+from .._dtypes import DOUBLES, KNOWN, DTypeLike, as_dtype, float32, kind_of
 from .._layout.axes import along
 from .._layout.geometry import SizesLike, as_axis, as_integers
 from .._layout.kinds import MemoryLayout, StorageType
@@ -98,10 +98,10 @@ def isclose(
     if kind_of(common) in "biu":
         # Floats would round the operands. Their distance always fits the unsigned type.
         unsigned = KNOWN[f"uint{8 * common.itemsize}"]
-        distance = _cast(maximum(x, y), unsigned) - _cast(minimum(x, y), unsigned)
-        return distance <= atol + rtol * abs(_cast(y, float32))
+        distance = cast(maximum(x, y), unsigned) - cast(minimum(x, y), unsigned)
+        return distance <= atol + rtol * abs(cast(y, float32))
     if kind_of(y.dtype) in "biu":
-        y = _cast(y, result_type(common, float32))
+        y = cast(y, result_type(common, float32))
     close = (abs(x - y) <= atol + rtol * abs(y)) & isfinite(y) | (x == y)
     return close | isnan(x) & isnan(y) if equal_nan else close
 
@@ -136,6 +136,6 @@ def _tensors(a: Value, b: Value) -> tuple[vTensor, vTensor]:
     return tensor(a, b), tensor(b, a)
 
 
-def _cast(x: vTensor, dtype: DTypeLike) -> vTensor:
+def cast(x: vTensor, dtype: DTypeLike) -> vTensor:
     """Unlike `astype`, this leaves a texture for a dtype that it cannot hold."""
-    return empty_like(x, dtype).copyfrom(x)
+    return x if x.dtype == as_dtype(dtype) else empty_like(x, dtype).copyfrom(x)

@@ -28,7 +28,8 @@ from .._vulkan.device import Device
 from .._vulkan.device import device as current_device
 from .._vulkan.runtime import Runtime
 from .base import Described, operand_of
-from .host_values import host_array
+from .copies import assembled
+from .host_values import host_array, tensors_in
 from .scalars import packer, varying_scalar
 
 WEAK = frozenset((bool, int, float, complex))
@@ -94,6 +95,7 @@ def apply(op: Op, arguments: Sequence[Any], out: object = None) -> Operand:
 
 def _apply_anew(op: Op, arguments: Sequence[Any], out: object, shortcut: Hashable) -> Operand:
     target = None if out is None else operand_of(out, "out=")
+    arguments = joined(arguments)
     device = device_of(*arguments, out)
     varying = {k: each for k, each in enumerate(arguments) if type(each) is TracedFloat}
     if varying:  # no rule depends on the value of a NaN
@@ -147,6 +149,16 @@ def device_of(*arguments: object) -> Device:
                 )
             found = device
     return found or current_device()
+
+
+def joined(arguments: Sequence[Any]) -> list[Any]:
+    """Return the arguments, with each list that holds tensors made one tensor, on their device."""
+    return [
+        assembled(each, None, device_of(*found))
+        if isinstance(each, (list, tuple)) and (found := tensors_in(each))
+        else each
+        for each in arguments
+    ]
 
 
 def as_operand(value: Any, device: Device, *beside: Any) -> Operand:

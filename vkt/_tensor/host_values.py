@@ -75,6 +75,10 @@ def _from_objects(value: Any, dtype: DType | None) -> tuple[Array, DType | None]
     return array if array.dtype == dtype else np.asarray(value, dtype), None
 
 
+def tensors_in(value: Any) -> list[Described]:
+    return [each for each in _containers(value, 0) if isinstance(each, Described)]
+
+
 def _holds_numbers(array: Array) -> bool:
     return all(hasattr(item, "__float__") or hasattr(item, "__complex__") for item in array.flat)
 

@@ -14,7 +14,7 @@ from .._layout.geometry import Geometry, Sizes, as_axes, as_axis
 from .._layout.views import broadcast_sizes
 from .._promotion import check_same_kind, result_type
 from .base import Described, operand_of
-from .elementwise import as_operand, device_of
+from .elementwise import as_operand, device_of, joined
 from .operators import OPERANDS
 from .views import reshaped
 
@@ -89,6 +89,7 @@ def vecdot(x1: Any, x2: Any, axis: Any) -> Operand:
 
 
 def _operands(x1: Any, x2: Any, out: Any) -> tuple[Operand, Operand]:
+    x1, x2 = joined((x1, x2))
     device = device_of(x1, x2, out)
     return as_operand(x1, device, x2), as_operand(x2, device, x1)
 

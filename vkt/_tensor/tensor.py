@@ -22,6 +22,7 @@ from .methods import Methods
 from .operators import Operators
 from .pickling import Pickling
 from .products import Products
+from .protocols import Protocols
 from .readout import Readout
 from .selection import Selection
 from .sorting import Sorting
@@ -29,7 +30,7 @@ from .sorting import Sorting
 _new_object, _new_tuple = object.__new__, tuple.__new__
 
 
-class vTensor(Operators, Methods, Pickling, Products, Readout, Selection, Sorting):
+class vTensor(Operators, Methods, Pickling, Products, Protocols, Readout, Selection, Sorting):
     """Sizes, strides, an offset, a dtype and a layout, over a storage that views share.
 
     The constructor gives an uninitialised tensor. With `physical_sizes` the storage is allocated
@@ -235,13 +236,6 @@ class vTensor(Operators, Methods, Pickling, Products, Readout, Selection, Sortin
 
     def _same_or_new(self, operand: Operand) -> vTensor:
         return self if operand is self._operand else wrap(operand)
-
-    # NumPy would do these through a hidden download.
-
-    __array_ufunc__ = None
-
-    def __array_function__(self, *_: Any) -> Any:
-        return NotImplemented
 
 
 def wrap(operand: Operand) -> vTensor:

@@ -1,0 +1,1 @@
+"""NumPy's functions and ufuncs, called on tensors. Nothing here is imported until one is."""
