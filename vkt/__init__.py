@@ -182,6 +182,8 @@ from ._errors import (
     OutOfMemoryError,
     UnsupportedError,
 )
+from ._files.loading import load
+from ._files.saving import save
 from ._jit.function import jit
 from ._layout.kinds import MemoryLayout, StorageType
 from ._measure.benchmarking import benchmark
@@ -344,6 +346,7 @@ __all__ = [
     "less",
     "less_equal",
     "linspace",
+    "load",
     "log",
     "log1p",
     "log2",
@@ -392,6 +395,7 @@ __all__ = [
     "rint",
     "roll",
     "round",
+    "save",
     "searchsorted",
     "shares_memory",
     "sign",

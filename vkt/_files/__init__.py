@@ -1,0 +1,1 @@
+"""Tensors in files: `save` and `load`, and a module for each format."""
