@@ -1,5 +1,7 @@
 """NumPy's own functions and ufuncs, given tensors: same answers, and nothing is downloaded."""
 
+import sys
+
 import numpy as np
 import pytest
 from helpers import TEXTURE, counting, device_with
@@ -177,3 +179,10 @@ def test_numpy_calls_are_traced_by_jit():
     scaled = vkt.jit(lambda x, k: np.sum(np.multiply(k, np.add(x, k)), axis=0))
     for k in 1.0, 2.0, 3.0:
         compare(scaled(vkt.asarray(A * k), k), (k * (A * k + k)).sum(0))
+
+
+def test_getsizeof_counts_the_elements():
+    x = vkt.empty(1000)
+    assert 4000 < sys.getsizeof(x) < 4200
+    x.create_view(1, consume=True)
+    assert sys.getsizeof(x) < 200

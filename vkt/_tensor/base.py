@@ -71,6 +71,11 @@ class Described:
     def nbytes(self) -> int:
         return self.size * self.dtype.itemsize
 
+    def __sizeof__(self) -> int:
+        """Count the elements too, for schedulers that weigh objects with `sys.getsizeof`."""
+        consumed = isinstance(self._operand, Consumed)
+        return object.__sizeof__(self) + (0 if consumed else self.nbytes)
+
     @property
     def device(self) -> Device:
         return self._operand.storage._device
