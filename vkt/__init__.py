@@ -129,6 +129,7 @@ from ._api.elementwise.logic import (
     not_equal,
     signbit,
 )
+from ._api.exchange import from_dlpack
 from ._api.indexing import take, take_along_axis
 from ._api.inspection import __array_namespace_info__
 from ._api.linear_algebra import dot, matmul, matrix_transpose, outer, tensordot, vecdot
@@ -319,6 +320,7 @@ __all__ = [
     "float64",
     "floor",
     "floor_divide",
+    "from_dlpack",
     "full",
     "full_like",
     "glsl",

@@ -13,6 +13,7 @@ from .._tracing import tracer, tracers
 from .._vulkan.capabilities import Limits
 from .._vulkan.device import Device
 from .._vulkan.images import Image
+from .._vulkan.imported import ImportedSpan
 from .._vulkan.memory import Span
 from .._vulkan.poison import poison_buffer, poison_image
 from .._vulkan.runtime import Runtime
@@ -66,6 +67,11 @@ class vTensorStorage:
         """Width, height and depth in texels; zeros for a buffer."""
         return self._texture[1] if self._texture else (0, 0, 0)
 
+    @property
+    def _first_byte(self) -> int:
+        """Imported memory may start after some bytes that no view must reach."""
+        return self._span.first_byte if isinstance(self._span, ImportedSpan) else 0
+
     def __del__(self) -> None:
         # This can run on any thread and inside any call, so it only enqueues.
         try:
@@ -91,6 +97,8 @@ def new_buffer(device: Device, nbytes: int, for_host: bool = False) -> vTensorSt
     runtime = device._runtime
     stream = runtime.stream
     with stream.lock:
+        if runtime.imports.retired:
+            runtime.imports.reap()
         storage = _new(vTensorStorage)
         storage._device = device
         storage._runtime = runtime
@@ -101,6 +109,15 @@ def new_buffer(device: Device, nbytes: int, for_host: bool = False) -> vTensorSt
             poison_buffer(stream, storage._span)
     if tracers and (tracing := tracer()):
         tracing.created(storage, None)
+    return storage
+
+
+def buffer_over(device: Device, span: Span, nbytes: int) -> vTensorStorage:
+    """Return a buffer whose memory is not from the pool."""
+    storage = _new(vTensorStorage)
+    storage._device, storage._runtime, storage._length = device, device._runtime, nbytes
+    storage._image = storage._texture = None
+    storage._span = span
     return storage
 
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from .._dtypes import Array
 from .._kernels.transfer import download
-from . import printing
+from . import dlpack, printing
 from .base import Consumed, Described
+from .capsules import DeviceType
 
 
 class Readout(Described):
@@ -21,6 +22,22 @@ class Readout(Described):
         if copy is False:
             raise ValueError("copy=False, but a vTensor reaches NumPy only as a copy")
         return self.numpy() if dtype is None else self.numpy().astype(dtype, copy=False)
+
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[Any, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """Return a DLPack capsule on the CPU: a copy, or with `copy=False` the memory itself."""
+        return dlpack.exported(self._operand, stream, max_version, dl_device, copy)
+
+    def __dlpack_device__(self, /) -> tuple[DeviceType, int]:
+        """Return DLPack's number for Vulkan, and the device's index."""
+        return DeviceType.VULKAN, self.device.index
 
     def item(self) -> Any:
         """Return the only element as a Python number."""

@@ -46,6 +46,10 @@ def strided(operand: Operand, sizes: Any, strides: Any, offset: Any) -> Operand:
     start = geometry.offset if offset is None else index(offset)
     capacity = storage.buffer_length // dtype.itemsize
     view = views.within(as_sizes(sizes), as_integers(strides, "strides"), start, capacity)
+    if view.size and view.bounds[0] * dtype.itemsize < storage._first_byte:
+        raise ValueError(
+            f"the view reaches outside the shared array, which starts at byte {storage._first_byte}"
+        )
     if tracing := tracer():
         (low, high), (least, most) = view.bounds, geometry.bounds
         if offset is not None or low < least or high > most or not geometry.size:

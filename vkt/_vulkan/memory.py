@@ -18,6 +18,8 @@ from .physical import MemoryType, PhysicalDevice
 
 # VkMemoryPropertyFlagBits. Types with any other bit need features that vkt does not enable.
 LOCAL, VISIBLE, COHERENT, CACHED = 1, 2, 4, 8
+# VkBufferUsageFlagBits: transfer source and destination, uniform, storage, and device address.
+USAGE = 0x1 | 0x2 | 0x10 | 0x20 | 0x20000
 _HUGE_PAGE = 2 << 20
 
 
@@ -160,14 +162,7 @@ class Heap:
         vk.vkFreeMemory(self.device, block.memory, ffi.NULL)
 
     def _create_buffer(self, size: int) -> Handle:
-        usage = (
-            vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT
-            | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
-            | vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT
-            | vk.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT
-            | vk.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT
-        )
-        buffer = create("Buffer", self.device, size=size, usage=usage)
+        buffer = create("Buffer", self.device, size=size, usage=USAGE)
         name_object(self.device, "Buffer", buffer, f"vkt block of {size:,} bytes")
         return buffer
 

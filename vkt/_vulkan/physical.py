@@ -14,6 +14,7 @@ from .instance import NO_DRIVER, VULKAN_1_2, instance
 
 # By VkPhysicalDeviceType, best first. A device of type "other" counts as virtual.
 KINDS = {2: "discrete", 1: "integrated", 3: "virtual", 4: "software"}
+HOST_IMPORT = "VK_EXT_external_memory_host"
 
 
 class MemoryType(NamedTuple):
@@ -41,10 +42,12 @@ class PhysicalDevice:
         self.queue_family = self._find_compute_queue()
         self.features = Features()
         self.keeps_specials: set[int] = set()  # float widths that can keep -0.0, infinity and NaN
+        self.host_alignment = 0  # of host memory that it imports; 0 if it imports none
         self.lacks: str | None = "Vulkan 1.2"
         largest = 2**30
         if core.apiVersion >= VULKAN_1_2:
             self.driver, largest, subgroup_operations = self._read_newer_properties()
+            self.host_alignment = self._read_host_alignment()
             self._offered = FeatureChain.offered_by(handle, self.extensions)
             self.features = self._offered.features(subgroup_operations)
             addresses = self._offered.parts["1.2"].bufferDeviceAddress
@@ -93,6 +96,15 @@ class PhysicalDevice:
         largest = min(v11.maxMemoryAllocationSize, buffers.maxBufferSize)
         return driver, largest, v11.subgroupSupportedOperations
 
+    def _read_host_alignment(self) -> int:
+        if HOST_IMPORT not in self.extensions:
+            return 0
+        host = struct("VkPhysicalDeviceExternalMemoryHostPropertiesEXT")
+        vk.vkGetPhysicalDeviceProperties2(
+            self.handle, struct("VkPhysicalDeviceProperties2", pNext=host)
+        )
+        return int(host.minImportedHostPointerAlignment)
+
     def format_features(self, format_: int) -> int:
         """Return the VkFormatFeatureFlags of images of a format."""
         properties = struct("VkFormatProperties")
@@ -106,6 +118,7 @@ class PhysicalDevice:
         chain = self._offered.request(features)
         # A device that offers this extension, as MoltenVK does, must have it enabled.
         extensions = [*chain.extensions, *self.extensions & {"VK_KHR_portability_subset"}]
+        extensions += self.extensions & {HOST_IMPORT}
         extensions += cooperative.EXTENSIONS if matrices else ()
         device = create(
             "Device",

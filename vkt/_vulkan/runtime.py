@@ -13,6 +13,7 @@ from .capabilities import PROFILES, Features, Limits
 from .cooperative import best_shape
 from .deferred import raise_deferred
 from .images import Images
+from .imported import Imports
 from .instance import is_validated
 from .memory import Choice, Heap, Span, image_choices, staging_choices, tensor_choices
 from .physical import PhysicalDevice
@@ -60,6 +61,7 @@ class Runtime:
         self.samplers = Samplers(self.handle)
         self.debugging = is_validated()
         self.images = Images(self.handle, self.stream, self._take_for_image)
+        self.imports = Imports(physical, tags, self.heap, self.stream)
         self.budget = Budget(physical, self.heap, self._vacate)
         self.budget.limit = limit
         choices = partial(tensor_choices, physical, staged=staged)
@@ -102,6 +104,7 @@ class Runtime:
         with self.stream.lock:
             self.images.reap()
             self.graveyard.reap()
+            self.imports.reap()
 
     def empty_cache(self) -> None:
         with self.stream.lock:

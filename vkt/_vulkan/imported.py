@@ -1,0 +1,201 @@
+"""Host memory that the device uses in place, through VK_EXT_external_memory_host."""
+
+from __future__ import annotations
+
+from collections import deque
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+from .._errors import Error, OutOfMemoryError
+from .api import Handle, check, create, destroy, ffi, struct, vk
+from .memory import CACHED, COHERENT, USAGE, VISIBLE, Block, Choice, Heap, Span
+from .physical import HOST_IMPORT, PhysicalDevice
+from .pool import ALIGNMENT
+from .stream import Stream
+
+_HOST_ALLOCATION = 0x80  # of VkExternalMemoryHandleTypeFlagBits
+_TAGS_WITH_IMPORT = {"apple-m1"}
+
+
+@dataclass
+class _Epochs:
+    used: int = 0
+    written: int = 0
+
+
+class ImportedSpan(Span):
+    """Two imports may be of the same bytes, so all of a device's share their epochs.
+
+    Every command notes its writes here before it is recorded. That guards read-only memory on all
+    paths, at no cost to other spans.
+    """
+
+    __slots__ = ("_epochs", "first_byte", "last_use")
+
+    def __init__(self, block: Block, offset: int, first_byte: int, epochs: _Epochs) -> None:
+        self.block, self.offset, self.size = block, offset, block.size - offset
+        self.address = block.address + offset
+        self.first_byte = first_byte  # those before it only align the span, and are not ours
+        self.last_use = 0
+        self._epochs = epochs
+
+    @property
+    def used(self) -> int:
+        return self._epochs.used
+
+    @used.setter
+    def used(self, epoch: int) -> None:
+        self._epochs.used = self.last_use = epoch
+
+    @property
+    def written(self) -> int:
+        return self._epochs.written
+
+    @written.setter
+    def written(self, epoch: int) -> None:
+        if self.block.mapped.readonly:
+            raise ValueError("this tensor shares read-only host memory; write to a copy instead")
+        self._epochs.written = epoch
+
+
+class Imports:
+    """A device's imported memory. All methods need the stream's lock."""
+
+    def __init__(
+        self, physical: PhysicalDevice, tags: tuple[str, ...], heap: Heap, stream: Stream
+    ) -> None:
+        self._physical, self._heap, self._stream = physical, heap, stream
+        self._allowed = _TAGS_WITH_IMPORT.issuperset(tags)
+        self._epochs = _Epochs()
+        self._owners: dict[Span, object] = {}
+        self.retired: deque[Any] = deque()  # the home of every span
+
+    def take(self, start: int, end: int, owner: object, *, read_only: bool) -> ImportedSpan:
+        """Return a span around these host addresses, and hold `owner` until the memory is freed.
+
+        The span is aligned as the pool's are, so it may begin before `start`.
+        """
+        if not self._is_offered():
+            raise BufferError(f"it lacks {HOST_IMPORT}")
+        page = max(self._physical.host_alignment, ALIGNMENT)
+        base, top = start - start % page, end + -end % page
+        if top - base > (most := self._heap.limits.max_allocation_size):
+            raise BufferError(f"{top - base:,} bytes are past its max_allocation_size of {most:,}")
+        self.reap()
+        try:
+            block = self._import(base, top - base)
+        except (OutOfMemoryError, BufferError):
+            self.drain()  # some drivers refuse pages that an earlier import still has
+            block = self._import(base, top - base)
+        if read_only:
+            block.host = block.mapped.toreadonly()
+        first_byte = start % ALIGNMENT
+        span = ImportedSpan(block, start - first_byte - base, first_byte, self._epochs)
+        span.home = self.retired
+        self._owners[span] = owner
+        return span
+
+    def reap(self) -> None:
+        """Free the memory whose tensors are gone and whose last command has run."""
+        while self.retired and self._stream.finished(self.retired[0].last_use):
+            span = self.retired.popleft()
+            self._free(span.block)
+            del self._owners[span]  # only now may the host's memory go
+
+    def drain(self) -> None:
+        """Wait for the commands that still use dead tensors' memory, and free it."""
+        self._stream.wait(max((span.last_use for span in self.retired.copy()), default=0))
+        self.reap()
+
+    def _is_offered(self) -> bool:
+        if not (self._allowed and self._physical.host_alignment):
+            return False
+        asked = struct(
+            "VkPhysicalDeviceExternalBufferInfo", usage=USAGE, handleType=_HOST_ALLOCATION
+        )
+        answer = struct("VkExternalBufferProperties")
+        vk.vkGetPhysicalDeviceExternalBufferProperties(self._physical.handle, asked, answer)
+        features = answer.externalMemoryProperties.externalMemoryFeatures
+        # Host memory cannot be a dedicated allocation.
+        return bool(
+            features & vk.VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT
+            and not features & vk.VK_EXTERNAL_MEMORY_FEATURE_DEDICATED_ONLY_BIT
+        )
+
+    def _import(self, address: int, size: int) -> Block:
+        heap, device, pointer = self._heap, self._heap.device, ffi.cast("void *", address)
+        if heap.blocks >= heap.limits.max_allocation_count:
+            raise OutOfMemoryError(f"the device allows only {heap.blocks} allocations")
+        with ExitStack() as undo:
+            external = struct("VkExternalMemoryBufferCreateInfo", handleTypes=_HOST_ALLOCATION)
+            buffer = create("Buffer", device, pNext=external, size=size, usage=USAGE)
+            undo.callback(destroy, "Buffer", device, buffer)
+            needs = struct("VkMemoryRequirements")
+            vk.vkGetBufferMemoryRequirements(device, buffer, needs)
+            if needs.size > size:
+                raise BufferError("its driver pads a buffer past the array's last page")
+            choice = self._choose(pointer, size, needs.memoryTypeBits)
+            memory = self._allocate(pointer, size, choice)
+            undo.callback(vk.vkFreeMemory, device, memory, ffi.NULL)
+            check(vk.vkBindBufferMemory(device, buffer, memory, 0), "vkBindBufferMemory")
+            block = Block(size, choice, memory, buffer)
+            info = struct("VkBufferDeviceAddressInfo", buffer=buffer)
+            block.address = vk.vkGetBufferDeviceAddress(device, info)
+            block.host = memoryview(ffi.buffer(pointer, size))
+            undo.pop_all()
+        heap.blocks += 1
+        return block
+
+    def _choose(self, pointer: Handle, size: int, allowed: int) -> Choice:
+        """Return a coherent type, since the memory's other users know nothing of flushes."""
+        device, name = self._heap.device, "vkGetMemoryHostPointerPropertiesEXT"
+        query = ffi.cast(f"PFN_{name}", vk.vkGetDeviceProcAddr(device, name.encode()))
+        found = struct("VkMemoryHostPointerPropertiesEXT")
+        _check_import(query(device, _HOST_ALLOCATION, pointer, found), name)
+        fitting = [
+            type_
+            for type_ in self._physical.memory_types
+            if (allowed & found.memoryTypeBits) >> type_.number & 1
+            and type_.flags < 2 * CACHED
+            and type_.flags & (VISIBLE | COHERENT) == VISIBLE | COHERENT
+            and size <= type_.heap_size
+        ]
+        if not fitting:
+            raise BufferError("it has no coherent memory type for this array")
+        return Choice(max(fitting, key=lambda type_: type_.flags), mapped=True, coherent=True)
+
+    def _allocate(self, pointer: Handle, size: int, choice: Choice) -> Handle:
+        flags = struct("VkMemoryAllocateFlagsInfo", flags=vk.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
+        source = struct(
+            "VkImportMemoryHostPointerInfoEXT",
+            pNext=flags,
+            handleType=_HOST_ALLOCATION,
+            pHostPointer=pointer,
+        )
+        info = struct(
+            "VkMemoryAllocateInfo",
+            pNext=source,
+            allocationSize=size,
+            memoryTypeIndex=choice.type.number,
+        )
+        memory = ffi.new("VkDeviceMemory *")
+        result = vk.vkAllocateMemory(self._heap.device, info, ffi.NULL, memory)
+        _check_import(result, "vkAllocateMemory")
+        return memory[0]
+
+    def _free(self, block: Block) -> None:
+        self._heap.blocks -= 1
+        block.host = None
+        destroy("Buffer", self._heap.device, block.buffer)
+        vk.vkFreeMemory(self._heap.device, block.memory, ffi.NULL)
+
+
+def _check_import(result: int, doing: str) -> None:
+    """Drivers refuse some memory, such as mapped files, and do not agree on the code for that."""
+    try:
+        check(result, doing)
+    except Error as error:
+        if type(error) is not Error:
+            raise
+        raise BufferError(f"its driver refused the memory: {error}") from None
