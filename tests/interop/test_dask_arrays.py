@@ -1,0 +1,183 @@
+"""Dask arrays of vTensors, in this process, against NumPy."""
+
+import dask
+import dask.array as da
+import numpy as np
+import pytest
+from dask.base import tokenize
+from dask.sizeof import sizeof
+from helpers import assert_same, counting, device_with, run_python
+
+import vkt
+from vkt.dask import to_device, to_host
+
+_rng = np.random.default_rng(6)
+X = _rng.standard_normal((12, 10)).astype("f4")
+N = _rng.integers(1, 9, (12, 10)).astype("i4")
+CHUNKS = (5, 4)
+
+
+def computed(build, *arrays):
+    """Builds and computes with no download, in the dtype and shape that Dask foretold."""
+    before = vkt.device().stats().bytes_downloaded
+    lazy = build(*[to_device(array, CHUNKS) for array in arrays])
+    result = lazy.compute(scheduler="sync")
+    assert vkt.device().stats().bytes_downloaded == before
+    assert type(result) is type(lazy._meta) is vkt.vTensor
+    assert (result.dtype, result.shape) == (lazy.dtype, lazy.shape)
+    return result.numpy()
+
+
+def assigned(x):
+    x = x.copy()
+    x[2:7, 3] = 5
+    return x
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "np.sqrt(x * x + 1)",
+        "np.where(x > 0, x, 0)",
+        "x + X[0]",
+        "x - x.mean(axis=0)",
+        "x / x.max()",
+        "x.clip(-1, 1)",
+        "x.astype('i4')",
+        "x.sum()",
+        "x.sum(axis=1, keepdims=True)",
+        "n.sum(axis=0)",
+        "n.mean()",
+        "x.mean()",
+        "x.var()",
+        "x.std(axis=1, ddof=1)",
+        "x.max(axis=0)",
+        "(x > 2).any()",
+        "x.argmax()",
+        "x.argmin(axis=1)",
+        "x.cumsum(axis=0)",
+        "x @ x.T",
+        "x @ x[0]",
+        "X.T @ x",
+        "np.tensordot(x, x, axes=([0], [0]))",
+        "x[2:11:3, ::-1]",
+        "x[[7, 0, 11, 7]]",
+        "x[3, 4]",
+        "x.reshape(-1)",
+        "np.concatenate([x, x], axis=1)",
+        "np.stack([x, x])",
+        "np.zeros_like(x)",
+        "assigned(x)",
+    ],
+)
+def test_results_are_numpys(expression):
+    def build(x, n):
+        return eval(expression, globals(), {"x": x, "n": n})
+
+    np.testing.assert_allclose(computed(build, X, N), build(X, N), 1e-5, 1e-5, strict=True)
+
+
+@pytest.mark.parametrize(
+    "expression", ["n / 2", "np.sqrt(n)", "x * n", "x / n.sum()", "n * 0.5", "n @ x.T"]
+)
+def test_dask_reports_float32_where_vkt_computes_it(expression):
+    def build(x, n):
+        return eval(expression, globals(), {"x": x, "n": n})
+
+    assert build(da.from_array(X), da.from_array(N)).dtype == np.float64  # as before
+    expected = build(X, N).astype("f4")
+    np.testing.assert_allclose(computed(build, X, N), expected, 1e-5, 1e-5, strict=True)
+
+
+def test_a_device_without_float64_is_enough():
+    def build(x, n):
+        return (n / 2).var() + x.mean() + n.mean(dtype="f4")
+
+    with device_with("minimum"):
+        np.testing.assert_allclose(computed(build, X, N), build(X, N), 1e-5)
+
+
+def test_rechunk():
+    assert_same(computed(lambda x: x.rechunk((3, 10)), X), X)
+
+
+@pytest.mark.parametrize(
+    ("boundary", "mode"),
+    [("periodic", "wrap"), ("reflect", "symmetric"), ("nearest", "edge"), (0, "constant")],
+)
+def test_map_overlap(boundary, mode):
+    def neighbours(block):
+        return vkt.roll(block, 1, axis=0) + vkt.roll(block, -1, axis=1)
+
+    padded = np.pad(X, 1, mode)
+    result = computed(lambda x: x.map_overlap(neighbours, depth=1, boundary=boundary), X)
+    assert_same(result, padded[:-2, 1:-1] + padded[1:-1, 2:])
+
+
+def test_map_blocks_takes_a_compiled_function():
+    fused = vkt.jit(lambda block: block * block + 1)
+    np.testing.assert_allclose(computed(lambda x: x.map_blocks(fused), X), X * X + 1, 1e-6)
+
+
+def test_a_tensor_is_an_operand_and_a_source():
+    t = vkt.asarray(X)
+    assert_same(computed(lambda x: x + t, X), X + X)
+    assert_same(computed(lambda x: t + x, X), X + X)
+    assert_same(computed(lambda x: x, t), X)
+
+
+def test_a_changed_tensor_is_not_taken_for_its_old_self():
+    t = vkt.zeros(4)
+    old, name = to_device(t), tokenize(t)
+    t += 1
+    assert tokenize(t) != name
+    assert [part.tolist() for part in dask.compute(old, to_device(t))] == [[0] * 4, [1] * 4]
+
+
+@pytest.mark.parametrize(
+    "array", [N, N.astype(">i4"), N[:0], N[0, 0, ...]], ids=["plain", "big-endian", "empty", "0-d"]
+)
+def test_there_and_back(array):
+    back = to_host(to_device(da.from_array(array, 4))).compute()
+    np.testing.assert_array_equal(back, array.astype("i4"), strict=True)
+    assert isinstance(back, np.ndarray)
+
+
+def test_a_selection_of_unknown_size_comes_back():
+    x = to_device(X, (5, 10))
+    back = to_host(x[x > 0]).compute()
+    assert type(back) is np.ndarray
+    assert_same(back, X[X > 0])
+
+
+def test_conversion_takes_chunks_and_a_dtype():
+    x = to_device(da.from_array(counting((6,), "f8"), 2), 3, dtype="f4")
+    assert x.chunks == ((3, 3),)
+    assert_same(x.compute(), counting((6,)))
+    assert to_device(x) is x
+
+
+def test_bad_input_is_refused_before_any_work():
+    with pytest.raises(TypeError, match="mask"):
+        to_device(np.ma.masked_less(X, 0))
+    with pytest.raises(TypeError, match="U1"):
+        to_device(np.array(["a"]))
+    with pytest.raises(TypeError, match="takes a Dask array"):
+        to_host(X)
+
+
+def test_dask_weighs_a_tensor_by_its_elements():
+    assert 40_000 <= sizeof(vkt.empty(10_000)) < 41_000
+
+
+def test_without_dask_the_error_says_how_to_get_it():
+    source = """
+        import sys, vkt
+        assert "dask" not in sys.modules
+        sys.modules["dask"] = None
+        try:
+            vkt.dask
+        except ImportError as error:
+            print(error)
+    """
+    assert "pip install 'vkt[dask]'" in run_python(source)

@@ -1,0 +1,1 @@
+"""What `vkt.dask` is made of. Only that module imports this package."""
