@@ -204,16 +204,17 @@ __version__ = "0.1.0"
 bfloat16: _dtypes.DType
 
 if _TYPE_CHECKING:
+    from . import dask as dask
     from . import kompute as kompute
 else:
 
     def __getattr__(name: str) -> object:
         if name == "bfloat16":
             return _dtypes.bfloat16()
-        if name == "kompute":
+        if name in ("dask", "kompute"):
             from importlib import import_module
 
-            return import_module("vkt.kompute")
+            return import_module(f"vkt.{name}")
         raise AttributeError(f"module 'vkt' has no attribute {name!r}")
 
     def __dir__() -> list[str]:
