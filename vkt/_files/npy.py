@@ -27,9 +27,8 @@ _VERSIONS = {
 
 def load(path: Path, device: Device) -> Operand:
     with path.open("rb") as file:
-        return read_elements(
-            file, read_header(file, os.fstat(file.fileno()).st_size, device), device
-        )
+        stored = read_header(file, os.fstat(file.fileno()).st_size, device)
+        return read_elements(file, stored, device)
 
 
 def read_header(file: IO[bytes], file_size: int, device: Device) -> Stored:

@@ -28,7 +28,7 @@ def load(path: Path, device: Device) -> dict[str, Operand]:
         members = {
             member.filename.removesuffix(".npy"): member
             for member in archive.infolist()
-            if not member.filename.endswith("/")
+            if member.file_size or not member.filename.endswith("/")  # not a folder
         }
         size = os.fstat(file.fileno()).st_size
         if sum(member.compress_size for member in members.values()) > size:
