@@ -64,6 +64,7 @@ np.split(x, [1], 1), np.roll(x, 1), np.diff(x, 1, 1, v[0]), np.meshgrid(v, a[0],
 np.dot(x, v), np.tensordot(x, a, axes=2), np.outer(v, v)
 np.zeros_like(x, shape=(4,)), np.ones_like(x, "i8", "C"), np.full_like(x, 3, shape=())
 np.empty_like(x, shape=(0, 2)), np.copy(x), np.real(x), np.around(x)
+np.concatenate([v, [v[0]]]), np.isclose(v[:2], [v[0], v[2]]), np.isin(v, [v[1]])
 np.copyto(o, v, where=a > 0), o
 np.shape(x), np.ndim(x), np.size(x), np.size(x, 1), np.result_type(x, "i1"), np.iscomplexobj(x)
 np.can_cast(x, "f2"), np.can_cast(x, "f2", casting="same_kind"), np.shares_memory(x, x[0])
@@ -179,6 +180,10 @@ def test_numpy_calls_are_traced_by_jit():
     scaled = vkt.jit(lambda x, k: np.sum(np.multiply(k, np.add(x, k)), axis=0))
     for k in 1.0, 2.0, 3.0:
         compare(scaled(vkt.asarray(A * k), k), (k * (A * k + k)).sum(0))
+
+
+def test_linspace_between_tensors():
+    compare(np.linspace(vkt.asarray(1.0), 2, 3, axis=0), np.array([1, 1.5, 2], "f4"))
 
 
 def test_getsizeof_counts_the_elements():

@@ -13,7 +13,7 @@ from .._layout.axes import along
 from .._layout.geometry import SizesLike, as_axis, as_integers
 from .._layout.kinds import MemoryLayout, StorageType
 from .._tensor.base import operand_of
-from .._tensor.elementwise import device_of
+from .._tensor.elementwise import device_of, joined
 from .._tensor.joining import concatenated, parts_of
 from .._tensor.parts import Part
 from .._tensor.tensor import vTensor, wrap
@@ -115,6 +115,7 @@ def allclose(
 
 def array_equal(a1: Value, a2: Value, equal_nan: bool = False) -> bool:
     """Tell whether two tensors have the same shape and values. This waits for the device."""
+    a1, a2 = joined((a1, a2))
     if Part.of(a1).sizes != Part.of(a2).sizes:
         return False
     x, y = _tensors(a1, a2)
@@ -123,6 +124,7 @@ def array_equal(a1: Value, a2: Value, equal_nan: bool = False) -> bool:
 
 def _tensors(a: Value, b: Value) -> tuple[vTensor, vTensor]:
     """Put two values on one device. Python's floats take the precision of what is beside them."""
+    a, b = joined((a, b))
     device = device_of(a, b)
 
     def tensor(value: Value, other: Value) -> vTensor:

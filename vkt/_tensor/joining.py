@@ -14,7 +14,7 @@ from .._layout.axes import along
 from .._layout.geometry import Geometry, Sizes, as_axis, check_countable, row_major
 from .._promotion import result_type
 from .copies import assign
-from .elementwise import device_of
+from .elementwise import device_of, joined
 from .parts import Part, one_shape
 
 # A roll of k axes is 2^k copies, so more axes than this take several passes.
@@ -26,7 +26,7 @@ def parts_of(arrays: Any, function: str) -> list[Part]:
         raise TypeError(f"{function} takes a sequence of tensors, not {type(arrays).__name__}")
     if not len(arrays):
         raise ValueError(f"{function} needs at least one tensor")
-    return [Part.of(array) for array in arrays]
+    return [Part.of(array) for array in joined(arrays)]
 
 
 def concatenated(parts: Sequence[Part], axis: Any) -> Operand:

@@ -25,7 +25,7 @@ class Protocols(Described):
     """Another library's array among the arguments, such as Dask's, gets to take the call."""
 
     __slots__ = ()
-    __array_priority__ = 100  # above masked arrays and sparse matrices, which would download it
+    __array_priority__ = 100  # Dask, and older code, choose among array types by it
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
         for value in (*inputs, *options.get("out", ())):

@@ -22,7 +22,7 @@ from .._layout.views import part
 from .._promotion import result_type
 from .._vulkan.device import Device
 from .array_indexing import read
-from .elementwise import apply, as_input, as_operand, device_of
+from .elementwise import apply, as_input, as_operand, device_of, joined
 from .index_arrays import as_index_array
 from .scalars import as_scalar
 from .sorting import as_row_major
@@ -34,6 +34,7 @@ _DIFFERENCE = Formula("return subtract64(x0, x1);", ("integer.glsl",), name="run
 def insertion_points(x1: Any, x2: Any, side: str, sorter: Any) -> Operand:
     if side not in ("left", "right"):
         raise ValueError(f"side must be 'left' or 'right', not {side!r}")
+    [x2] = joined([x2])
     device = device_of(x1, x2, sorter)
     table = as_operand(x1, device, x2)
     sizes = table.geometry.sizes
@@ -52,6 +53,7 @@ def insertion_points(x1: Any, x2: Any, side: str, sorter: Any) -> Operand:
 
 
 def membership(x1: Any, x2: Any, invert: bool) -> Operand:
+    x1, x2 = joined((x1, x2))
     device = device_of(x1, x2)
     if isinstance(x2, (np.generic, int, float, complex)):
         equal = apply(ops.not_equal if invert else ops.equal, (x1, x2))

@@ -15,16 +15,19 @@ from ..creation import asarray, zeros
 from ..elementwise.logic import isnan
 from ..manipulation import broadcast_to
 from ..searching import where
+from .table import adapter
 
 
 def _without_nan(a: vTensor, instead: float) -> vTensor:
     return where(isnan(a), instead, a) if kind_of(a.dtype) in "fc" else a
 
 
+@adapter
 def nansum(a: vTensor, /, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> vTensor:
     return _without_nan(a, 0).sum(axis, dtype=dtype, keepdims=keepdims)
 
 
+@adapter
 def nanprod(a: vTensor, /, axis: Any = None, dtype: Any = None, keepdims: bool = False) -> vTensor:
     return _without_nan(a, 1).prod(axis, dtype=dtype, keepdims=keepdims)
 
@@ -38,10 +41,12 @@ def _extreme(
     return where(isnan(a).all(axis, keepdims=keepdims), nan, found)
 
 
+@adapter
 def nanmax(a: vTensor, /, axis: Any = None, keepdims: bool = False) -> vTensor:
     return _extreme(vTensor.max, -inf, a, axis, keepdims)
 
 
+@adapter
 def nanmin(a: vTensor, /, axis: Any = None, keepdims: bool = False) -> vTensor:
     return _extreme(vTensor.min, inf, a, axis, keepdims)
 
@@ -55,12 +60,14 @@ def _checked(indices: vTensor, size: int) -> vTensor:
     return indices + table[where(indices < 0, size, indices)]
 
 
+@adapter
 def unravel_index(indices: vTensor, /, shape: Any) -> tuple[vTensor, ...]:
     sizes = as_sizes(shape)
     flat = _checked(indices, prod(sizes))
     return tuple(flat // prod(sizes[axis + 1 :]) % size for axis, size in enumerate(sizes))
 
 
+@adapter
 def ravel_multi_index(multi_index: Any, /, dims: Any) -> vTensor:
     sizes, device = as_sizes(dims), device_of(*multi_index)
     if len(multi_index) != len(sizes):
@@ -69,6 +76,3 @@ def ravel_multi_index(multi_index: Any, /, dims: Any) -> vTensor:
     for indices, size in zip(multi_index, sizes, strict=True):
         flat = flat * size + _checked(asarray(indices, device=device), size)
     return flat
-
-
-COMPOSED = nansum, nanprod, nanmax, nanmin, unravel_index, ravel_multi_index

@@ -12,8 +12,9 @@ import numpy as np
 from ..._tensor.tensor import vTensor
 from ..creation import asarray
 from ..data_types import result_type
-from .adapters import ADAPTERS
+from . import adapters, composed, making  # noqa: F401 - they fill the table
 from .results import check_cast, destination, lacking, refused
+from .table import ADAPTERS
 
 # The positional parameters of the functions written in C, which have no signature before NumPy 2.4.
 _POSITIONS = {
