@@ -192,7 +192,7 @@ def test_exit_is_silent_whatever_is_alive(device):
 
         t = vkt.zeros(100)
         sys.kept = np.from_dlpack(t), shared(t), t.__dlpack__(), t.__dlpack__(copy=False)
-        sys.used = np.zeros(3).__dlpack__()
+        sys.used = np.zeros(3, "f4").__dlpack__()
         methods = {"__dlpack__": lambda *_: sys.used, "__dlpack_device__": lambda _: (1, 0)}
         sys.copied = vkt.from_dlpack(type("Old", (), methods)())
         try:

@@ -2,6 +2,7 @@
 
 import contextlib
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -24,7 +25,7 @@ void main() { words[gl_GlobalInvocationID.x] += 0x01010101u; }
 def sharing():
     """Makes current a device that imports host memory."""
     device = device_with()
-    if "VK_EXT_external_memory_host" not in device._physical.extensions:
+    if "llvmpipe" not in device.name and not device._runtime.imports._is_offered():
         pytest.skip("the device imports no host memory")
     with device:
         yield device
@@ -269,3 +270,17 @@ def test_shared_memory_comes_back_as_its_storage(sharing):
     back = vkt.from_dlpack(Asking(t[1, ::2], copy=False), copy=False)
     assert back.storage is t.storage
     assert back.tolist() == [3, 5]
+
+
+def test_threads_share_and_let_go_together(sharing):
+    def work(seed):
+        producers = [Producer(ints() + seed + k, (6,)) for k in range(40)]
+        for producer in producers:
+            t = vkt.from_dlpack(producer, device=sharing, copy=False)
+            assert_same(shared(t.copy()), producer.array)
+        return producers
+
+    with ThreadPoolExecutor(4) as threads:
+        done = [producer for each in threads.map(work, range(4)) for producer in each]
+    vkt.synchronize()
+    assert {producer.deleted for producer in done} == {1}

@@ -27,7 +27,9 @@ def test_every_dtype_crosses_both_ways(rng, dtype, copy):
     assert_same(vkt.from_dlpack(theirs.clone(), copy=copy), array)
 
     theirs = tvm_ffi.from_dlpack(t if copy is None else Asking(t, copy=False))
-    assert (str(theirs.dtype), tuple(theirs.shape)) == (dtype.name, (3, 5))
+    assert tuple(theirs.shape) == (3, 5)
+    if dtype.kind != "c":  # it carries these, but has no name for them
+        assert str(theirs.dtype) == dtype.name
     assert_same(vkt.from_dlpack(theirs, copy=copy), array)
 
 

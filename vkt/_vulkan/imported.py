@@ -77,7 +77,7 @@ class Imports:
         The span is aligned as the pool's are, so it may begin before `start`.
         """
         if not self._is_offered():
-            raise BufferError(f"it lacks {HOST_IMPORT}")
+            raise BufferError(f"it does not offer {HOST_IMPORT} for buffers")
         page = max(self._physical.host_alignment, ALIGNMENT)
         base, top = start - start % page, end + -end % page
         if top - base > (most := self._heap.limits.max_allocation_size):
