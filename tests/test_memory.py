@@ -6,24 +6,18 @@ from functools import partial
 
 import numpy as np
 import pytest
+from errands import held, jitted, mirrored, private_device
 from helpers import assert_same, counting, device_with, run_python
 from random_views import pick
 from strict_driver import Counting, Refusing
 
 import vkt
 from vkt._kernels import plan
-from vkt._vulkan import staging
+from vkt._vulkan import pipeline_cache, pipelines, staging
 from vkt._vulkan.memory import CACHED, COHERENT, LOCAL, VISIBLE, staging_choices, tensor_choices
 from vkt._vulkan.physical import MemoryType, PhysicalDevice
 
 MIB = 1 << 20
-
-
-def held(device):
-    gc.collect()
-    device.empty_cache()
-    stats = device.stats()
-    return stats.bytes_in_use, stats.bytes_reserved, stats.allocations
 
 
 @pytest.mark.parametrize("tag", [None, "staged"])
@@ -118,7 +112,7 @@ def test_out_of_memory_names_the_size_and_loses_nothing(monkeypatch, storage_typ
 def capped():
     """A device that no other test keeps a tensor on."""
     device = vkt.device(f"{device_with('staged')}+apple-m1")
-    assert device.memory_limit is None
+    assert (device.memory_limit, held(device)) == (None, (0, 0, 0))
     yield device
     device.memory_limit = None
 
@@ -137,7 +131,6 @@ def test_a_limit_can_be_filled_and_no_more(capped, storage_type, limit, side):
 
 def test_under_a_limit_the_cache_and_garbage_make_room(capped):
     capped.memory_limit = 20 * MIB
-    capped.empty_cache()  # of staging, which the limit leaves out
     gc.disable()
     try:
         for size in 19 * MIB, 17 * MIB, 15 * MIB, 18 * MIB, 9 * MIB, 12 * MIB:
@@ -185,6 +178,46 @@ def test_the_cache_of_plans_is_bounded(monkeypatch):
     copies = [tensor[:n].copy() for n in range(200)]
     assert len(device._runtime.plans) <= 40
     assert_same(copies[150], counting((150,)))
+
+
+def test_pipelines_go_once_no_cache_plan_recording_or_command_has_them(monkeypatch):
+    monkeypatch.setattr(pipelines, "_MOST_PIPELINES", 2)
+    driver = Counting().install(monkeypatch)
+
+    def alive():
+        gc.collect()
+        with runtime.stream.lock:
+            runtime.graveyard.reap()
+        return driver.live["ComputePipelines"] + driver.live["Pipeline"]
+
+    with private_device() as device:
+        runtime, function = device._runtime, vkt.jit(mirrored)
+        jitted(device, function)
+        host = counting((3, 3, 3, 3))
+        x = vkt.asarray(host, device=device)
+        keys = [np.s_[0, 0, 0, ::2], np.s_[0, 0, ::2, ::2], np.s_[0, ::2, ::2, ::2]]
+        copies = [x[key].copy() for key in keys]
+        made = driver.live["ComputePipelines"]
+        runtime.plans.clear()
+        assert alive() >= 4  # the copies have not run yet
+        device.synchronize()
+        assert 2 < alive() < made
+        jitted(device, function)
+        del function
+        runtime.plans.clear()
+        device.synchronize()
+        assert alive() == 2
+        for key, copy in zip(keys, copies, strict=True):
+            assert_same(copy, host[key])
+
+
+def test_the_driver_s_pipeline_cache_stops_growing(monkeypatch):
+    monkeypatch.setattr(pipeline_cache, "MOST_BYTES", 0)
+    with private_device() as device:
+        handles = [device._runtime.pipelines.cache.handle for _ in range(100)]
+        assert handles[0]
+        assert not handles[-1]
+        jitted(device)
 
 
 def card(kind, *types):

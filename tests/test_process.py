@@ -1,10 +1,12 @@
 """Import, threads, fork, exit, and machines on which Vulkan is missing."""
 
+import gc
 import os
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import errands
 import numpy as np
 import pytest
 from helpers import (
@@ -74,6 +76,45 @@ def test_threads_copy_between_two_devices_in_opposite_directions():
         assert list(pool.map(work, range(100))) == list(range(100))
 
 
+@pytest.mark.usefixtures("eager_switching")
+@pytest.mark.parametrize("tag", [None, "staged"])
+def test_eight_threads_share_tensors_while_the_collector_runs(tag):
+    class Cycle:
+        def __init__(self, *tensors):
+            self.tensors, self.cycle = tensors, self
+
+    def work(k):
+        for turn in range(12):
+            jobs[(k + turn) % len(jobs)](device)
+            Cycle(shared + shared, picture.copy(), function(shared))
+            totals[k] += shared
+            errands.same(function(shared), errands.MIRRORED)
+            errands.same(picture, errands.DATA)
+        done.append(k)
+
+    function, sample = vkt.jit(errands.mirrored), vkt.Kernel(errands.SAMPLE)
+    jobs = [errands.buffers, errands.textures, errands.jitted, errands.profiled]
+    jobs += lambda device: errands.kernel(device, sample), vkt.Device.empty_cache
+    thresholds, done = gc.get_threshold(), []
+    with errands.private_device(tag) as device:
+        shared = vkt.asarray(errands.DATA, device=device)
+        picture = shared.to(storage_type="texture_2d")
+        totals = vkt.zeros((8, *shared.shape), device=device)
+        threads = [threading.Thread(target=work, args=(k,), daemon=True) for k in range(8)]
+        gc.freeze()  # which makes each collection quick
+        gc.set_threshold(20, 2, 2)
+        try:
+            for thread in threads:
+                thread.start()
+            for thread in threads:
+                thread.join(120)
+        finally:
+            gc.set_threshold(*thresholds)
+            gc.unfreeze()
+        assert sorted(done) == list(range(8))
+        assert_same(totals, np.stack([12 * errands.DATA] * 8))
+
+
 def test_threads_that_race_to_open_the_device_get_the_same_one():
     source = """
         import threading, vkt
@@ -95,10 +136,17 @@ def test_a_forked_child_is_told_to_use_spawn():
         warnings.simplefilter("ignore", DeprecationWarning)
         t = vkt.asarray([1, 2, 3])
         t.numpy()
-        pending = t[::-1].copy()
+        twice = vkt.jit(lambda x: x[::-1].copy())
+        pending = twice(t)
+        def profiled():
+            with vkt.profile():
+                t.copy()
+        t.device._runtime.pipelines.cache._known_size = -1  # as if there were something to save
         if os.fork() == 0:
             signal.alarm(60)
-            for use in (t.numpy, t.copy, lambda: vkt.asarray([1]), t.device.synchronize):
+            vkt._cache.write = print
+            uses = t.numpy, t.copy, lambda: vkt.asarray([1]), t.device.synchronize, profiled
+            for use in (*uses, lambda: twice(t), lambda: twice(t[1:]), t.device.empty_cache):
                 try:
                     use()
                 except vkt.Error as error:
@@ -107,7 +155,7 @@ def test_a_forked_child_is_told_to_use_spawn():
             sys.exit(0)
         print(os.wait()[1], pending.tolist())
     """
-    assert run_python(source).splitlines() == [*["True"] * 4, "0 [3, 2, 1]"]
+    assert run_python(source).splitlines() == [*["True"] * 8, "0 [3, 2, 1]"]
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
@@ -171,9 +219,17 @@ threading.Thread(target=work, daemon=True).start()
 started.wait()
 """
 
+COMPILING_DAEMON = DAEMON.replace(
+    "t.copy()[0].numpy()",
+    "runtime = t.device._runtime; runtime.plans.clear(); runtime.pipelines._pipelines.clear(); "
+    "t.T.copy()",
+)
+
 
 @pytest.mark.parametrize(
-    ("ending", "status"), [("", 0), ("sys.exit(3)", 3), (DAEMON, 0)], ids=["end", "exit", "daemon"]
+    ("ending", "status"),
+    [("", 0), ("sys.exit(3)", 3), (DAEMON, 0), (COMPILING_DAEMON, 0)],
+    ids=["end", "exit", "daemon", "compiling daemon"],
 )
 def test_exit_with_pending_work_is_silent(ending, status):
     result = run(sys.executable, "-c", PENDING_WORK + ending)

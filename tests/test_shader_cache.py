@@ -1,6 +1,7 @@
 """Shaders are compiled once, and a cache that fails is only a miss."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from helpers import BUFFER, TEXTURE, assert_same, counting, run_python, without_glslang
@@ -38,6 +39,29 @@ def cache(filled_cache, tmp_path):
 
 def test_a_warm_cache_compiles_nothing(cache):
     assert shaders_compiled(cache) == 0
+
+
+def test_processes_that_race_read_whole_entries_or_none(tmp_path):
+    source = """
+    import os, time
+    from vkt import _cache as disk
+    disk._MOST_BYTES = 300_000  # so that they also drop each other's entries
+    disk.write(f"ready{os.getpid()}", b"")
+    while len(list(disk.directory().glob("ready*.vkt"))) < 3:
+        time.sleep(0.01)
+    for turn in range(150):
+        key = str(turn % 4) * 64
+        disk.write(key, bytes([os.getpid() % 256]) * 100_000)
+        try:
+            entry = disk.path_of(key).read_bytes()
+        except FileNotFoundError:
+            continue
+        assert entry[:32] == disk._checksum(key, entry[32:])
+    """
+    with ThreadPoolExecutor(3) as pool:
+        runs = [pool.submit(run_python, source + CAST, {"VKT_CACHE_DIR": tmp_path}) for _ in "abc"]
+    assert {run.result() for run in runs} <= {"0", "1"}
+    assert not list(tmp_path.glob("*.tmp"))
 
 
 def flip_one_bit(content):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import operator
 from collections.abc import Callable, Hashable
+from threading import get_ident
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from .._kernels.operand import Operand
 from .._storage.storage import vTensorStorage
 from .._tensor.base import Described
 from .._tensor.tensor import wrap
-from .._tracing import traced_by
+from .._tracing import traced_by, tracers
 from .._tracing.floats import TracedFloat
 from .._tracing.tape import Entry, Tape
 from .._tracing.trees import contents, flatten, unflatten
@@ -65,9 +66,11 @@ def capture(function: Callable[..., Any], call: Call) -> Capture:
         Value(storage._device, Origin.ARGUMENT, number)
         for number, storage in enumerate(call.storages)
     ]
+    thread = get_ident()
     try:
         shape, leaves = _run(function, call, tracer, arguments)
     except BaseException:
+        tracers.pop(thread, None)  # in case a Ctrl-C left it
         _rescue(tracer, call)
         raise
     finally:

@@ -49,7 +49,7 @@ class _Traces:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._by_key: dict[Hashable, tuple[Trace, ...]] = {}
         self._keys: OrderedDict[Trace, Hashable] = OrderedDict()
         self._uncached = 0
@@ -63,14 +63,20 @@ class _Traces:
         for trace in traces:
             storages = trace.storages(call) if trace.fits(call) else None
             if storages is not None:
-                with self._lock:
-                    if trace in self._keys:
-                        self._keys.move_to_end(trace)
+                # With no lock, which a forked child could find taken for ever.
+                try:  # noqa: SIM105 - slow
+                    self._keys.move_to_end(trace)
+                except KeyError:  # another thread has just dropped it
+                    pass
                 return trace, storages
         return None
 
     def add(self, call: Call) -> tuple[Trace, list[Any]]:
-        trace = Trace(self._function, call)
+        thread = threading.get_ident()
+        try:
+            trace = Trace(self._function, call)
+        finally:
+            tracers.pop(thread, None)  # a Ctrl-C can come at the very edge of a `with` block
         storages = trace.storages(call) or []
         if trace.is_for_once:
             self._uncached += 1

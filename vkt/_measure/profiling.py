@@ -63,7 +63,7 @@ class Profile:
     """What `vkt.profile` returns. Its results are ready once its `with` block has ended."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._origin: float | None = None
         self._open = False
         self._logs: dict[Runtime, _Log] = {}

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from functools import partial
 
 import numpy as np
 
@@ -27,12 +28,11 @@ SMALL_BYTES = 1 << 14
 watchers: list[Callable[[Runtime, str, int], AbstractContextManager[object]]] = []
 
 
-@contextmanager
-def _watched(runtime: Runtime, direction: str, nbytes: int) -> Iterator[None]:
+def _watch(runtime: Runtime, direction: str, nbytes: int, transfer: Callable[[], None]) -> None:
     with runtime.stream.lock, ExitStack() as watching:
         for watcher in tuple(watchers):
             watching.enter_context(watcher(runtime, direction, nbytes))
-        yield
+        transfer()
 
 
 def new_buffer_of(device: Device, array: Array) -> vTensorStorage:
@@ -59,8 +59,8 @@ def write(storage: vTensorStorage, at: int, array: Array, dtype: DType) -> None:
     if not watchers:
         _write(storage, at, array, dtype)
         return
-    with _watched(storage._runtime, "upload", array.size * dtype.itemsize):
-        _write(storage, at, array, dtype)
+    nbytes = array.size * dtype.itemsize
+    _watch(storage._runtime, "upload", nbytes, partial(_write, storage, at, array, dtype))
 
 
 def _write(storage: vTensorStorage, at: int, array: Array, dtype: DType) -> None:
@@ -100,8 +100,7 @@ def read(storage: vTensorStorage, at: int, out: Array) -> None:
         return
     stream = storage._runtime.stream
     stream.wait(stream.epoch)  # earlier work is no part of the download
-    with _watched(storage._runtime, "download", out.nbytes):
-        read_unwatched(storage, at, out)
+    _watch(storage._runtime, "download", out.nbytes, partial(read_unwatched, storage, at, out))
 
 
 def read_unwatched(storage: vTensorStorage, at: int, out: Array) -> None:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from threading import get_ident
 from typing import Any
 
@@ -16,19 +14,24 @@ def tracer() -> Any:
     return tracers.get(get_ident())
 
 
-@contextmanager
-def traced_by(new: Any) -> Iterator[None]:
-    """Send this thread's work to a tracer; with None, to the device."""
-    thread, old = get_ident(), tracer()
+class traced_by:
+    """Send this thread's work to a tracer; with None, to the device.
 
-    def choose(chosen: Any) -> None:
-        if chosen is None:
-            tracers.pop(thread, None)
-        else:
-            tracers[thread] = chosen
+    A generator that a Ctrl-C left suspended would bring the old tracer back at any later time.
+    """
 
-    try:
-        choose(new)
-        yield
-    finally:
-        choose(old)
+    def __init__(self, new: Any) -> None:
+        self._new, self._old = new, tracer()
+
+    def __enter__(self) -> None:
+        _choose(self._new)
+
+    def __exit__(self, *_: object) -> None:
+        _choose(self._old)
+
+
+def _choose(chosen: Any) -> None:
+    if chosen is None:
+        tracers.pop(get_ident(), None)
+    else:
+        tracers[get_ident()] = chosen

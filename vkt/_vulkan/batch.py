@@ -23,7 +23,9 @@ class Batch:
         )
         self.buffers = ffi.new("VkCommandBuffer[1]")
         info = struct("VkCommandBufferAllocateInfo", commandPool=self._pool, commandBufferCount=1)
-        check(vk.vkAllocateCommandBuffers(device, info, self.buffers), "vkAllocateCommandBuffers")
+        if (result := vk.vkAllocateCommandBuffers(device, info, self.buffers)) < 0:
+            destroy("CommandPool", device, self._pool)
+            check(result, "vkAllocateCommandBuffers")
         self._begin = struct(
             "VkCommandBufferBeginInfo", flags=vk.VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT
         )

@@ -13,6 +13,7 @@ from .._errors import OutOfMemoryError
 from .memory import Block, Choice, Heap, Span
 from .physical import PhysicalDevice
 from .pool import Pool
+from .stream import Stream
 
 _Made = TypeVar("_Made")
 
@@ -33,10 +34,12 @@ def limit_from_environment() -> int | None:
 class Budget:
     """All methods need the stream's lock."""
 
-    def __init__(self, physical: PhysicalDevice, heap: Heap, vacate: Callable[[int], None]) -> None:
-        """`vacate` waits for an epoch, and destroys the dead images that it used."""
+    def __init__(
+        self, physical: PhysicalDevice, heap: Heap, stream: Stream, reap: Callable[[], None]
+    ) -> None:
+        """`reap` destroys the dead objects that the device is done with."""
         self.limit: int | None = None
-        self._physical, self._heap, self._vacate = physical, heap, vacate
+        self._physical, self._heap, self._stream, self._reap = physical, heap, stream, reap
         self._pools: dict[Hashable, Pool] = {}
         self._most_cached = min(physical.memory_size // 4, 1 << 30)
 
@@ -49,7 +52,7 @@ class Budget:
         if key not in self._pools:
             grow = partial(self._grow, choices(), key != "buffers")
             largest = self._heap.limits.max_allocation_size
-            self._pools[key] = Pool(grow, self._insist, alignment, largest)
+            self._pools[key] = Pool(grow, self._insist, self._stream, alignment, largest)
         return self._pools[key]
 
     def staging(self, choices: Sequence[Choice], size: int) -> Block:
@@ -75,7 +78,7 @@ class Budget:
     def _insist(self, size: int, allocate: Callable[[], _Made]) -> _Made:
         """Give back all that can be, and try once more."""
         gc.collect()
-        self.trim(0)
+        self.give_back()
         try:
             return allocate()
         except OutOfMemoryError as error:
@@ -87,6 +90,15 @@ class Budget:
 
     def _held(self) -> int:
         return sum(pool.held for pool in self._pools.values())
+
+    def give_back(self) -> None:
+        """Wait for the device, and free every block that no tensor has a part of."""
+        self._stream.wait(self._stream.epoch)
+        self._reap()
+        for pool in self._pools.values():
+            pool.recover()
+        self.trim(0)
+        self._heap.free_orphans()
 
     def trim(self, keep: int) -> None:
         """Free unused blocks, least recently used first, until at most `keep` bytes are left."""
@@ -100,7 +112,8 @@ class Budget:
         for span, pool in sorted(unused, key=lambda pair: pair[0].used):
             if cached <= keep:
                 break
-            self._vacate(span.used)
+            self._stream.wait(span.used)
+            self._reap()
             pool.forget(span)
             self._heap.free(span.block)
             cached -= span.size

@@ -19,6 +19,7 @@ from .target import Target
 
 DeviceLike: TypeAlias = "Device | Target | str | None"
 
+_MOST_SPELLINGS = 256  # of targets
 _FORKED = (
     "vkt cannot be used in a process forked after Vulkan was started; use multiprocessing's "
     "'spawn' start method"
@@ -229,9 +230,12 @@ def device(target: DeviceLike = None) -> Device:
     if not isinstance(target, (str, Target)):
         raise TypeError(f"a device is a Device, a Target or a string, not {target!r}")
     text = str(target)
-    if text not in _registry.by_text:
-        _registry.by_text[text] = _registry.find(Target(text))
-    return _registry.by_text[text]
+    found = _registry.by_text.get(text)
+    if found is None:
+        if len(_registry.by_text) >= _MOST_SPELLINGS:
+            _registry.by_text.clear()
+        found = _registry.by_text[text] = _registry.find(Target(text))
+    return found
 
 
 def _default_target() -> Target:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from typing import NamedTuple
 
-from .api import Handle, check, create, destroy, number_of, struct, vk
+from .api import Handle, array, check, create, destroy, number_of, struct, vk
 from .instance import name_object
 from .memory import Span
 from .stream import ACCESSES, Stream
@@ -72,7 +72,10 @@ class Images:
         name_object(self._device, "Image", handle, f"vkt texture of extents {extents}")
         image = Image(handle, view, span, extents, flat, {})
         try:
-            self._change_layout(image, _UNDEFINED, _GENERAL)
+            # This writes the image, so its barrier also orders it after all that used the memory.
+            self._stream.prepare((), ())
+            span.used = span.written = self._stream.epoch
+            self._stream.barrier(_layout_changes([(image, _UNDEFINED, _GENERAL)]))
             self._stream.recorded(0)
         except BaseException:
             self.retire(image)
@@ -98,24 +101,6 @@ class Images:
             subresourceRange=WHOLE,
         )
 
-    def _change_layout(self, image: Image, old: int, new: int) -> None:
-        # This writes the image, so its barrier also orders it after all that used the memory.
-        self._stream.prepare((), ())
-        image.span.used = image.span.written = self._stream.epoch
-        self._stream.barrier(
-            struct(
-                "VkImageMemoryBarrier",
-                srcAccessMask=ACCESSES,
-                dstAccessMask=ACCESSES,
-                oldLayout=old,
-                newLayout=new,
-                srcQueueFamilyIndex=0xFFFFFFFF,  # VK_QUEUE_FAMILY_IGNORED
-                dstQueueFamilyIndex=0xFFFFFFFF,
-                image=image.handle,
-                subresourceRange=WHOLE,
-            )
-        )
-
     def retire(self, image: Image) -> None:
         """Let the memory go at once, and the handles once the last command has run."""
         self._retired.append((image.span.used, image))
@@ -130,33 +115,59 @@ class Images:
 
     def from_buffer(self, target: Image, source: Span, at: int) -> None:
         region = [(source.offset + at, 0, 0, _LAYER, _ORIGIN, target.extents)]
-        with self._transfer(target.span, source, [(target, _TARGET)]) as commands:
-            vk.vkCmdCopyBufferToImage(
-                commands, source.block.buffer, target.handle, _TARGET, 1, region
-            )
+        arguments = source.block.buffer, target.handle, _TARGET, 1, region
+        layouts = [(target, _TARGET)]
+        self._transfer(vk.vkCmdCopyBufferToImage, arguments, target.span, source, layouts)
 
     def to_buffer(self, target: Span, at: int, source: Image) -> None:
         region = [(target.offset + at, 0, 0, _LAYER, _ORIGIN, source.extents)]
-        with self._transfer(target, source.span, [(source, _SOURCE)]) as commands:
-            vk.vkCmdCopyImageToBuffer(
-                commands, source.handle, _SOURCE, target.block.buffer, 1, region
-            )
+        arguments = source.handle, _SOURCE, target.block.buffer, 1, region
+        layouts = [(source, _SOURCE)]
+        self._transfer(vk.vkCmdCopyImageToBuffer, arguments, target, source.span, layouts)
 
     def copy(self, target: Image, source: Image) -> None:
         region = [(_LAYER, _ORIGIN, _LAYER, _ORIGIN, source.extents)]
+        arguments = source.handle, _SOURCE, target.handle, _TARGET, 1, region
         layouts = [(target, _TARGET), (source, _SOURCE)]
-        with self._transfer(target.span, source.span, layouts) as commands:
-            vk.vkCmdCopyImage(commands, source.handle, _SOURCE, target.handle, _TARGET, 1, region)
+        self._transfer(vk.vkCmdCopyImage, arguments, target.span, source.span, layouts)
 
-    @contextmanager
     def _transfer(
-        self, written: Span, read: Span, layouts: list[tuple[Image, int]]
-    ) -> Iterator[Handle]:
-        """Give the command buffer, with the images in their best layouts for one transfer."""
-        with ExitStack() as restore:
-            for image, layout in layouts:
-                self._change_layout(image, _GENERAL, layout)
-                restore.callback(self._change_layout, image, layout, _GENERAL)
-            yield self._stream.prepare((written,), (read,))
-        self._stream.copies += 1
-        self._stream.recorded(2 * layouts[0][0].span.size)
+        self,
+        command: Callable[..., None],
+        arguments: tuple[object, ...],
+        written: Span,
+        read: Span,
+        layouts: list[tuple[Image, int]],
+    ) -> None:
+        """Record a transfer between two barriers, with the images in their best layouts for it."""
+        stream = self._stream
+        commands = stream.prepare((), ())
+        barrier = commands, *stream.barrier_arguments[:-2], len(layouts)
+        there = _layout_changes([(image, _GENERAL, layout) for image, layout in layouts])
+        back = _layout_changes([(image, layout, _GENERAL) for image, layout in layouts])
+        read.used = stream.epoch
+        for span in written, *(image.span for image, _ in layouts):  # a new layout is a write
+            span.used = span.written = stream.epoch
+        try:  # Ctrl-C comes just after a call, so it cannot leave an image in another layout
+            vk.vkCmdPipelineBarrier(*barrier, there)
+            command(commands, *arguments)
+        finally:
+            stream.epoch += 1
+            vk.vkCmdPipelineBarrier(*barrier, back)
+        stream.barriers += 2
+        stream.copies += 1
+        stream.recorded(2 * layouts[0][0].span.size)
+
+
+def _layout_changes(changes: list[tuple[Image, int, int]]) -> Handle:
+    """Return the barriers that take each image from an old layout to a new one."""
+    same = {
+        "sType": vk.VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+        "srcAccessMask": ACCESSES,
+        "dstAccessMask": ACCESSES,
+        "srcQueueFamilyIndex": 0xFFFFFFFF,  # VK_QUEUE_FAMILY_IGNORED
+        "dstQueueFamilyIndex": 0xFFFFFFFF,
+        "subresourceRange": WHOLE,
+    }
+    each = [{"image": one.handle, "oldLayout": old, "newLayout": new} for one, old, new in changes]
+    return array("VkImageMemoryBarrier", [same | fields for fields in each])

@@ -144,7 +144,7 @@ class Imports:
             block.address = vk.vkGetBufferDeviceAddress(device, info)
             block.host = memoryview(ffi.buffer(pointer, size))
             undo.pop_all()
-        heap.blocks += 1
+        heap.imported += 1
         return block
 
     def _choose(self, pointer: Handle, size: int, allowed: int) -> Choice:
@@ -185,7 +185,7 @@ class Imports:
         return memory[0]
 
     def _free(self, block: Block) -> None:
-        self._heap.blocks -= 1
+        self._heap.imported -= 1
         block.host = None
         destroy("Buffer", self._heap.device, block.buffer)
         vk.vkFreeMemory(self._heap.device, block.memory, ffi.NULL)

@@ -82,7 +82,11 @@ def instance() -> Handle:
         raise NoDeviceError(NO_DRIVER)
     check(result, "vkCreateInstance")
     if layers:
-        _log_messages(handle[0])
+        try:
+            _log_messages(handle[0])
+        except Error:
+            vk.vkDestroyInstance(handle[0], ffi.NULL)
+            raise
     return handle[0]
 
 

@@ -7,13 +7,14 @@ import mmap
 import sys
 from collections import deque
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from .._errors import Error, LimitError, OutOfMemoryError
 from .api import Handle, check, create, destroy, ffi, number_of, struct, vk
 from .capabilities import Limits
 from .instance import name_object
+from .orphans import orphans
 from .physical import MemoryType, PhysicalDevice
 
 # VkMemoryPropertyFlagBits. Types with any other bit need features that vkt does not enable.
@@ -113,9 +114,17 @@ class Heap:
     def __init__(self, device: Handle, limits: Limits, *, is_host: bool) -> None:
         self.device = device
         self.limits = limits
-        self.blocks = 0
-        self.reserved = 0
+        self._blocks: set[Block] = set()
+        self.imported = 0  # allocations over the host's own memory
         self._is_host = is_host
+
+    @property
+    def blocks(self) -> int:
+        return len(self._blocks) + self.imported
+
+    @property
+    def reserved(self) -> int:
+        return sum(block.size for block in self._blocks)
 
     def allocate(self, size: int, choices: Sequence[Choice], *, for_images: bool = False) -> Block:
         """Return a block of the first memory type that has room."""
@@ -135,8 +144,10 @@ class Heap:
                     f"max_allocation_size of {self.limits.max_allocation_size:,}; split the tensor"
                 )
             fitting = [choice for choice in choices if allowed >> choice.type.number & 1]
-            choice, memory = self._allocate_memory(needed, fitting, addressed=not for_images)
-            undo.callback(vk.vkFreeMemory, self.device, memory, ffi.NULL)
+            cell = ffi.new("VkDeviceMemory *")  # a Ctrl-C is likeliest just as it is filled
+            undo.callback(lambda: cell[0] and vk.vkFreeMemory(self.device, cell[0], ffi.NULL))
+            choice = self._allocate_memory(needed, fitting, cell, addressed=not for_images)
+            memory = cell[0]
             block = Block(size, choice, memory, buffer)
             if buffer is not None:
                 check(vk.vkBindBufferMemory(self.device, buffer, memory, 0), "vkBindBufferMemory")
@@ -148,18 +159,23 @@ class Heap:
                 pointer = ffi.from_buffer(block.host) if choice.mapped else self._map(memory)
                 _advise_huge_pages(int(ffi.cast("uintptr_t", pointer)), size)
             undo.pop_all()
-        self.blocks += 1
-        self.reserved += size
+        self._blocks.add(block)
         return block
 
     def free(self, block: Block) -> None:
         """Free a block whose last use has finished."""
-        self.blocks -= 1
-        self.reserved -= block.size
         block.host = None
-        if block.buffer is not None:
-            destroy("Buffer", self.device, block.buffer)
-        vk.vkFreeMemory(self.device, block.memory, ffi.NULL)
+        try:
+            self._blocks.remove(block)
+            if block.buffer is not None:
+                destroy("Buffer", self.device, block.buffer)
+        finally:
+            vk.vkFreeMemory(self.device, block.memory, ffi.NULL)
+
+    def free_orphans(self) -> None:
+        """The device must be idle."""
+        for block in orphans(self._blocks):
+            self.free(block)
 
     def _create_buffer(self, size: int) -> Handle:
         buffer = create("Buffer", self.device, size=size, usage=USAGE)
@@ -167,10 +183,9 @@ class Heap:
         return buffer
 
     def _allocate_memory(
-        self, size: int, choices: Sequence[Choice], *, addressed: bool
-    ) -> tuple[Choice, Handle]:
+        self, size: int, choices: Sequence[Choice], memory: Handle, *, addressed: bool
+    ) -> Choice:
         flags = struct("VkMemoryAllocateFlagsInfo", flags=vk.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
-        memory = ffi.new("VkDeviceMemory *")
         for choice in choices:
             if size > choice.type.heap_size:
                 continue
@@ -180,11 +195,12 @@ class Heap:
                 allocationSize=size,
                 memoryTypeIndex=choice.type.number,
             )
-            try:
-                check(vk.vkAllocateMemory(self.device, info, ffi.NULL, memory), "vkAllocateMemory")
-            except OutOfMemoryError:
-                continue
-            return choice, memory[0]
+            result = vk.vkAllocateMemory(self.device, info, ffi.NULL, memory)
+            if result >= 0:
+                return choice
+            memory[0] = ffi.NULL  # a failure leaves it undefined
+            with suppress(OutOfMemoryError):
+                check(result, "vkAllocateMemory")
         raise OutOfMemoryError("the driver refused the allocation")
 
     def _map(self, memory: Handle) -> Handle:

@@ -15,6 +15,7 @@ from .physical import PhysicalDevice
 
 # Every process reads and checks all of it. A cache cannot drop entries, so a full one starts again.
 MOST_BYTES = 16 << 20
+_USES_BETWEEN_LOOKS = 64  # at its size
 
 # VkPipelineCacheHeaderVersionOne: its length and version, the vendor, the device and the UUID.
 _HEADER = Struct("<IIII16s")
@@ -27,18 +28,22 @@ class PipelineCache:
         self.key = (
             "pipelines-" + hashlib.sha256(self._header + physical.identity.encode()).hexdigest()
         )
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._handle: Handle = None
-        self._known_size = 0
+        self._known_size = self._uses = 0
+        self._is_full = False
 
     @property
     def handle(self) -> Handle:
-        """The VkPipelineCache, which is loaded for the first pipeline."""
+        """The VkPipelineCache, which is loaded for the first pipeline; null once it is full."""
         with self._lock:
             if self._handle is None:
                 self._handle = self._load()
                 self._known_size = self._size(self._handle)
-            return self._handle
+            self._uses += 1
+            if not self._is_full and self._uses % _USES_BETWEEN_LOOKS == 0:
+                self._is_full = self._size(self._handle) > MOST_BYTES
+            return ffi.NULL if self._is_full else self._handle
 
     def save(self) -> None:
         """Add to the file what this process has compiled, if anything."""

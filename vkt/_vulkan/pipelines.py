@@ -1,16 +1,17 @@
-"""Compute pipelines, each made once for a shader and its specialization constants."""
+"""Compute pipelines, kept by shader and specialization constants."""
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from .api import Handle, array, check, create, destroy, ffi, struct, vk
+from .graveyard import Graveyard, Owned
 from .instance import name_object
 from .pipeline_cache import PipelineCache
 
 PUSH_BYTES = 128  # what every device has
+_MOST_PIPELINES = 1024  # besides those that plans and recordings hold
 _FULL_SUBGROUPS = 2  # of VkPipelineShaderStageCreateFlagBits
 
 
@@ -23,13 +24,15 @@ class Pipeline(NamedTuple):
     spirv: bytes = b""
     constants: tuple[int, ...] = ()
     full_subgroups: bool = False
+    owned: Owned | None = None
 
 
 class Pipelines:
-    def __init__(self, device: Handle, cache: PipelineCache) -> None:
-        self._device, self.cache = device, cache
-        self._lock = threading.Lock()
-        self._layouts: dict[int, tuple[Handle, Handle]] = {}
+    """It takes no lock. If two threads make the same pipeline, each goes with its last user."""
+
+    def __init__(self, graveyard: Graveyard, cache: PipelineCache) -> None:
+        self._graveyard, self._device, self.cache = graveyard, graveyard.device, cache
+        self._layouts: dict[int, tuple[Handle, Handle, Owned]] = {}
         self._pipelines: dict[tuple[bytes, tuple[int, ...]], Pipeline] = {}
 
     def get(
@@ -43,20 +46,25 @@ class Pipelines:
         full_subgroups: bool = False,
     ) -> Pipeline:
         """Constant `i` has the id `i`; `images` counts the storage images, bindings 0, 1, …."""
-        with self._lock:
-            key = spirv, constants
-            if key not in self._pipelines:
-                layout, set_layout = self._layout(images)
-                words = {i: value.to_bytes(4, "little") for i, value in enumerate(constants)}
-                flags = _FULL_SUBGROUPS if full_subgroups else 0
-                handle = create_pipeline(
-                    self._device, self.cache, name, spirv, "main", words, layout, flags
-                )
-                self._pipelines[key] = Pipeline(
-                    handle, layout, set_layout, name, source, spirv, constants, full_subgroups
-                )
-            found = self._pipelines[key]  # two kernels may have the same code
-            return found if found.name == name else found._replace(name=name, source=source)
+        key, pipelines = (spirv, constants), self._pipelines
+        found = pipelines.pop(key, None)  # and put back, as the newest
+        if found is None:
+            owned = Owned(self._graveyard)
+            layout, set_layout, _ = self._layouts.get(images) or self._new_layout(images)
+            words = {i: value.to_bytes(4, "little") for i, value in enumerate(constants)}
+            flags = _FULL_SUBGROUPS if full_subgroups else 0
+            handle = create_pipeline(
+                self._device, self.cache, name, spirv, "main", words, layout, flags
+            )
+            owned.adopt("Pipeline", handle)
+            found = Pipeline(
+                handle, layout, set_layout, name, source, spirv, constants, full_subgroups, owned
+            )
+            for oldest in list(pipelines)[: 1 - _MOST_PIPELINES]:
+                pipelines.pop(oldest, None)
+        pipelines[key] = found
+        # Two kernels may have the same code.
+        return found if found.name == name else found._replace(name=name, source=source)
 
     def changed(self, pipeline: Pipeline, id_: int, value: int) -> Pipeline:
         """Return a pipeline that has no images, with another value for one of its constants."""
@@ -64,28 +72,23 @@ class Pipelines:
         code = pipeline.name, pipeline.source, pipeline.spirv
         return self.get(*code, constants, 0, full_subgroups=pipeline.full_subgroups)
 
-    def _layout(self, images: int) -> tuple[Handle, Handle]:
-        if images not in self._layouts:
-            stage, kind = vk.VK_SHADER_STAGE_COMPUTE_BIT, vk.VK_DESCRIPTOR_TYPE_STORAGE_IMAGE
-            bindings = [(binding, kind, 1, stage) for binding in range(images)]
-            set_layout = create(
-                "DescriptorSetLayout",
-                self._device,
-                bindingCount=images,
-                pBindings=array("VkDescriptorSetLayoutBinding", bindings),
-            )
-            layout = create(
-                "PipelineLayout",
-                self._device,
-                setLayoutCount=1 if images else 0,
-                pSetLayouts=array("VkDescriptorSetLayout", [set_layout]),
-                pushConstantRangeCount=1,
-                pPushConstantRanges=struct(
-                    "VkPushConstantRange", stageFlags=stage, size=PUSH_BYTES
-                ),
-            )
-            self._layouts[images] = layout, set_layout
-        return self._layouts[images]
+    def _new_layout(self, images: int) -> tuple[Handle, Handle, Owned]:
+        owned = Owned(self._graveyard)
+        stage, kind = vk.VK_SHADER_STAGE_COMPUTE_BIT, vk.VK_DESCRIPTOR_TYPE_STORAGE_IMAGE
+        bindings = [(binding, kind, 1, stage) for binding in range(images)]
+        set_layout = owned.create(
+            "DescriptorSetLayout",
+            bindingCount=images,
+            pBindings=array("VkDescriptorSetLayoutBinding", bindings),
+        )
+        layout = owned.create(
+            "PipelineLayout",
+            setLayoutCount=1 if images else 0,
+            pSetLayouts=array("VkDescriptorSetLayout", [set_layout]),
+            pushConstantRangeCount=1,
+            pPushConstantRanges=struct("VkPushConstantRange", stageFlags=stage, size=PUSH_BYTES),
+        )
+        return self._layouts.setdefault(images, (layout, set_layout, owned))
 
 
 def create_pipeline(

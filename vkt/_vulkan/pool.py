@@ -9,6 +9,7 @@ from functools import partial
 
 from .._errors import LimitError, OutOfMemoryError
 from .memory import Block, Span
+from .orphans import orphans
 from .stream import Stream
 
 # No device needs a buffer's offset aligned to more.
@@ -31,18 +32,21 @@ class Pool:
         self,
         grow: Callable[[int, int], Block],
         insist: Callable[[int, Callable[[], Span]], Span],
+        stream: Stream,
         alignment: int,
         largest: int,
     ) -> None:
         """`grow` takes the bytes needed and those wanted; `insist` makes room and tries again."""
-        self._grow, self._insist = grow, insist
-        self.held = 0  # bytes of blocks
+        self._grow, self._insist, self._stream = grow, insist, stream
         self._alignment = max(alignment, ALIGNMENT)
         self._largest = largest
         self._queues: defaultdict[int, deque[Span]] = defaultdict(deque)
         self._recent: dict[int, tuple[int, deque[Span]]] = {}  # each request's size and queue
-        self._handed_out = 0  # bytes, with those in the queues
-        self._shared = 0  # bytes of shared blocks
+        self._spans: set[Span] = set()  # those handed out, with those in the queues
+        self._shared: set[Block] = set()
+        # The rest follows from those two, and is worked out again if a Ctrl-C cuts a change short.
+        self._is_changing = False
+        self._handed_out = self._own_bytes = 0
         # Each gap is here three times: by size for best fit, and by either end for merging.
         self._gaps: list[tuple[int, int, Span]] = []
         self._starts: dict[tuple[Block, int], Span] = {}
@@ -50,7 +54,17 @@ class Pool:
 
     @property
     def in_use(self) -> int:
+        self._repair()
         return self._handed_out - sum(size * len(queue) for size, queue in self._queues.items())
+
+    @property
+    def held(self) -> int:
+        """The bytes of its blocks."""
+        self._repair()
+        return self._own_bytes + self._shared_bytes()
+
+    def _shared_bytes(self) -> int:
+        return sum(block.size for block in self._shared)
 
     def take(self, nbytes: int, idle_in: Stream | None = None) -> Span:
         """Return a span; for the host to write, preferably one that is `idle_in` the stream."""
@@ -61,12 +75,10 @@ class Pool:
             if queue[0].used <= idle_in.completed or idle_in.finished(queue[0].used):
                 return queue.popleft()
         try:
-            span = self._carve(size, min(max(self._shared, _FIRST_BLOCK), _LAST_BLOCK))
+            return self._carve(size, spare=True)
         except OutOfMemoryError:
-            span = self._insist(size, partial(self._carve, size, 0))
-        span.home = queue
-        self._handed_out += size
-        return span
+            pass
+        return self._insist(size, partial(self._carve, size, spare=False))
 
     def check_size(self, nbytes: int) -> None:
         if nbytes > self._largest:
@@ -87,30 +99,43 @@ class Pool:
         self._recent[nbytes] = size, self._queues[size]
         return self._recent[nbytes]
 
-    def _carve(self, size: int, wanted: int) -> Span:
-        """Return a new span. If it takes a new shared block, that should have `wanted` bytes."""
-        if size >= _OWN_BLOCK:
-            block = self._grow(size, size)
-            self.held += size
-            return Span(block, 0, size)
+    def _carve(self, size: int, *, spare: bool) -> Span:
+        """Return a new span. If it takes a new shared block, that may have room to `spare`."""
         self._repair()
+        if size >= _OWN_BLOCK:
+            gap = Span(self._grow(size, size), 0, size)
+            self._is_changing = True
+            self._own_bytes += size
+        else:
+            gap = self._gap_for(size, spare)
+            self._is_changing = True
+            self._remove_gap(gap)
+            if gap.size > size:
+                self._add_gap(Span(gap.block, gap.offset + size, gap.size - size, gap.used))
+        span = Span(gap.block, gap.offset, size, gap.used)
+        span.home = self._queues[size]
+        self._spans.add(span)
+        self._handed_out += size
+        self._is_changing = False
+        return span
+
+    def _gap_for(self, size: int, spare: bool) -> Span:
         if not self._gaps or self._gaps[-1][0] < size:
             self._merge_queues()
         if not self._gaps or self._gaps[-1][0] < size:
+            wanted = min(max(self._shared_bytes(), _FIRST_BLOCK), _LAST_BLOCK) if spare else size
             block = self._grow(size, wanted + -wanted % self._alignment)
-            self.held += block.size
-            self._shared += block.size
+            self._is_changing = True
+            self._shared.add(block)
             self._add_gap(Span(block, 0, block.size))
-        gap = self._gaps[bisect_left(self._gaps, (size,))][2]
-        self._remove_gap(gap)
-        if gap.size > size:
-            self._add_gap(Span(gap.block, gap.offset + size, gap.size - size, gap.used))
-        return Span(gap.block, gap.offset, size, gap.used)
+        return self._gaps[bisect_left(self._gaps, (size,))][2]
 
     def _merge_queues(self) -> None:
+        self._is_changing = True
         for size, queue in self._queues.items():
             while queue and size < _OWN_BLOCK:
                 span = queue.pop()
+                self._spans.remove(span)
                 self._handed_out -= size
                 block, start, end, used = span.block, span.offset, span.offset + size, span.used
                 for gap in self._ends.get((block, start)), self._starts.get((block, end)):
@@ -119,6 +144,7 @@ class Pool:
                         start, end = min(start, gap.offset), max(end, gap.offset + gap.size)
                         used = max(used, gap.used)
                 self._add_gap(Span(block, start, end - start, used))
+        self._is_changing = False
 
     def _add_gap(self, gap: Span) -> None:
         self._starts[gap.block, gap.offset] = self._ends[gap.block, gap.offset + gap.size] = gap
@@ -129,9 +155,26 @@ class Pool:
         del self._gaps[bisect_left(self._gaps, (gap.size, id(gap)))]
 
     def _repair(self) -> None:
-        """Bring the list of gaps back into step, if a Ctrl-C came in the middle of a change."""
-        if len(self._gaps) != len(self._starts):
-            self._gaps = sorted((gap.size, id(gap), gap) for gap in self._starts.values())
+        if not self._is_changing:
+            return
+        self._gaps, self._starts, self._ends = [], {}, {}
+        self._handed_out = sum(span.size for span in self._spans)
+        self._own_bytes = sum(span.size for span in self._spans if span.size >= _OWN_BLOCK)
+        taken = {block: [(block.size, 0)] for block in self._shared}
+        for span in self._spans:
+            taken.get(span.block, []).append((span.offset, span.size))
+        for block, ranges in taken.items():
+            end = 0
+            for start, size in sorted(ranges):
+                if start > end:
+                    self._add_gap(Span(block, end, start - end, self._stream.newest))
+                end = start + size
+        self._is_changing = False
+
+    def recover(self) -> None:
+        """Take back the spans that have no owner and are in no queue."""
+        for span in orphans(self._spans):
+            span.home.append(span)
 
     def unused_blocks(self) -> list[Span]:
         """Return a span over each block that no tensor has a part of."""
@@ -142,12 +185,15 @@ class Pool:
 
     def forget(self, span: Span) -> None:
         """Give up one of `unused_blocks`."""
-        self.held -= span.size
-        if self._starts.get((span.block, 0)) is span:
+        self._is_changing = True
+        if span.block in self._shared:
+            self._shared.remove(span.block)
             self._remove_gap(span)
-            self._shared -= span.size
-            return
-        # `remove` would fail if a finaliser on another thread appended meanwhile.
-        while (oldest := span.home.popleft()) is not span:
-            span.home.append(oldest)
-        self._handed_out -= span.size
+        else:
+            # `remove` would fail if a finaliser on another thread appended meanwhile.
+            while (oldest := span.home.popleft()) is not span:
+                span.home.append(oldest)
+            self._spans.remove(span)
+            self._handed_out -= span.size
+            self._own_bytes -= span.size
+        self._is_changing = False

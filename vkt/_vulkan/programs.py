@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from struct import Struct
 from typing import NamedTuple
 
-from .api import Handle, array, check, create, destroy, ffi, struct, vk
+from .api import Handle, array, check, ffi, struct, vk
+from .graveyard import Graveyard, Owned
 from .memory import Span
 from .pipeline_cache import PipelineCache
 from .pipelines import Pipeline, create_pipeline
-from .stream import Stream
 
 # VkDescriptorType, by the names that reflection gives.
 DESCRIPTOR_TYPES = {
@@ -37,25 +37,6 @@ class Slot(NamedTuple):
     length: int = 1
 
 
-class Graveyard:
-    """Destroys objects once the last command that used them has run."""
-
-    def __init__(self, device: Handle, stream: Stream) -> None:
-        self.device, self.stream = device, stream
-        # A finaliser appends an epoch and its objects, by kind. That takes no lock.
-        self.waiting: deque[tuple[int, list[tuple[str, Handle]]]] = deque()
-
-    def reap(self) -> None:
-        """Needs the stream's lock."""
-        for _ in range(len(self.waiting)):
-            epoch, objects = self.waiting.popleft()
-            if not self.stream.finished(epoch):
-                self.waiting.append((epoch, objects))
-                continue
-            for kind, handle in reversed(objects):
-                destroy(kind, self.device, handle)
-
-
 class Program:
     """A pipeline and its layouts. Making one and running it need the stream's lock."""
 
@@ -72,10 +53,9 @@ class Program:
         slots: Sequence[Slot],
         push_bytes: int,
     ) -> None:
-        self._graveyard, self._used = graveyard, 0
-        self._objects: list[tuple[str, Handle]] = []
+        self._owned = Owned(graveyard)
+        self._create = self._owned.create
         self._device, self._stream = graveyard.device, graveyard.stream
-        graveyard.reap()
         self._count = sum(slot.length for slot in slots)
         self._pack = Struct(f"<{3 * self._count}{_WORD}").pack
         set_count = max((slot.set + 1 for slot in slots), default=0)
@@ -104,13 +84,7 @@ class Program:
             ),
         )
         handle = create_pipeline(self._device, cache, name, spirv, entry, constants, layout)
-        self._objects.append(("Pipeline", handle))
-        self.pipeline = Pipeline(handle, layout, None, name, source)
-
-    def _create(self, kind: str, **fields: object) -> Handle:
-        handle = create(kind, self._device, **fields)
-        self._objects.append((kind, handle))
-        return handle
+        self.pipeline = Pipeline(self._owned.adopt("Pipeline", handle), layout, None, name, source)
 
     def _set_layout(self, slots: Sequence[Slot]) -> Handle:
         bindings = [(s.binding, DESCRIPTOR_TYPES[s.kind], s.length, _SHADER_COMPUTE) for s in slots]
@@ -146,7 +120,6 @@ class Program:
         """Record one dispatch. `descriptors` are the words of the slots, in their order."""
         stream, pipeline = self._stream, self.pipeline
         commands = stream.bind(pipeline, writes, reads)
-        self._used = stream.epoch
         if self._templates:
             sets, words = self._free_sets(), self._pack(*descriptors)
             for number, template in self._templates:
@@ -185,7 +158,3 @@ class Program:
             poolSizeCount=len(sizes),
             pPoolSizes=array("VkDescriptorPoolSize", sizes),
         )
-
-    def __del__(self) -> None:
-        if hasattr(self, "_objects"):
-            self._graveyard.waiting.append((self._used, self._objects))

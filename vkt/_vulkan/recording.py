@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .api import array, check, create, ffi, struct, vk
+from .api import array, check, ffi, struct, vk
+from .graveyard import Owned
 from .memory import Span
 from .pipelines import Pipeline
 from .runtime import Runtime
@@ -28,18 +29,15 @@ class Recording:
     """Making one and running it need the stream's lock."""
 
     def __init__(self, runtime: Runtime, commands: Sequence[Command]) -> None:
-        self._stream, self._graveyard, self._used = runtime.stream, runtime.graveyard, 0
-        self._graveyard.reap()
-        self._pool = create(
-            "CommandPool", runtime.handle, queueFamilyIndex=runtime.physical.queue_family
-        )
+        self._stream, self._owned = runtime.stream, Owned(runtime.graveyard)
+        pool = self._owned.create("CommandPool", queueFamilyIndex=runtime.physical.queue_family)
         self._commands = commands  # and with them the pipelines
         self._barriers = sum(command.waits for command in commands)
         self._work = sum(command.work + RECORDED_WORK for command in commands)
         self._buffers = array("VkCommandBuffer", 1)
         info = struct(
             "VkCommandBufferAllocateInfo",
-            commandPool=self._pool,
+            commandPool=pool,
             level=vk.VK_COMMAND_BUFFER_LEVEL_SECONDARY,
             commandBufferCount=1,
         )
@@ -69,15 +67,10 @@ class Recording:
     def run(self, writes: Sequence[Span], reads: Sequence[Span]) -> None:
         stream = self._stream
         commands = stream.bind_nothing(writes, reads)
-        self._used = stream.epoch
         vk.vkCmdExecuteCommands(commands, 1, self._buffers)
         stream.dispatches += len(self._commands)
         stream.barriers += self._barriers
         stream.recorded(self._work)
-
-    def __del__(self) -> None:
-        if hasattr(self, "_pool"):
-            self._graveyard.waiting.append((self._used, [("CommandPool", self._pool)]))
 
 
 def update(runtime: Runtime, span: Span, data: bytes) -> None:

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from .api import Handle, ffi
+from .api import Handle, ffi, vk
 from .budget import Budget, limit_from_environment
 from .capabilities import PROFILES, Features, Limits
 from .cooperative import best_shape
 from .deferred import raise_deferred
+from .graveyard import Graveyard
 from .images import Images
 from .imported import Imports
 from .instance import is_validated
@@ -20,7 +21,6 @@ from .physical import PhysicalDevice
 from .pipeline_cache import PipelineCache
 from .pipelines import Pipelines
 from .pool import ALIGNMENT
-from .programs import Graveyard
 from .samplers import Samplers
 from .staging import Ring
 from .stream import Stream
@@ -54,15 +54,19 @@ class Runtime:
         allowed = allowed and features.float16 and features.memory_model
         self.matrix_shape = best_shape(physical.handle, physical.extensions) if allowed else None
         self.handle, queue = physical.open(features, matrices=bool(self.matrix_shape))
-        self.stream = Stream(self.handle, queue, physical.queue_family)
+        try:
+            self.stream = Stream(self.handle, queue, physical.queue_family)
+        except BaseException:
+            vk.vkDestroyDevice(self.handle, ffi.NULL)
+            raise
         self.heap = Heap(self.handle, limits, is_host=physical.kind == "software")
-        self.pipelines = Pipelines(self.handle, PipelineCache(self.handle, physical))
         self.graveyard = Graveyard(self.handle, self.stream)
+        self.pipelines = Pipelines(self.graveyard, PipelineCache(self.handle, physical))
         self.samplers = Samplers(self.handle)
         self.debugging = is_validated()
         self.images = Images(self.handle, self.stream, self._take_for_image)
         self.imports = Imports(physical, tags, self.heap, self.stream)
-        self.budget = Budget(physical, self.heap, self._vacate)
+        self.budget = Budget(physical, self.heap, self.stream, self._reap)
         self.budget.limit = limit
         choices = partial(tensor_choices, physical, staged=staged)
         self.buffers = self.budget.pool("buffers", choices, ALIGNMENT)
@@ -86,10 +90,6 @@ class Runtime:
         # Images have pools of their own, so bufferImageGranularity never applies.
         return self.budget.pool(key, choices, alignment).take(needs.size)
 
-    def _vacate(self, epoch: int) -> None:
-        self.stream.wait(epoch)
-        self.images.reap()
-
     def constants(self, size: int) -> tuple[bytearray, Handle]:
         """Return bytes to pack push constants into, and the same bytes as `dispatch` takes them."""
         data = bytearray(size)
@@ -102,9 +102,12 @@ class Runtime:
     def _finish(self) -> None:
         self.stream.wait(self.stream.epoch)
         with self.stream.lock:
-            self.images.reap()
-            self.graveyard.reap()
-            self.imports.reap()
+            self._reap()
+
+    def _reap(self) -> None:
+        self.images.reap()
+        self.graveyard.reap()
+        self.imports.reap()
 
     def empty_cache(self) -> None:
         with self.stream.lock:
@@ -112,7 +115,7 @@ class Runtime:
             self.stream.release()
             self.uploads.release()
             self.downloads.release()
-            self.budget.trim(0)
+            self.budget.give_back()
         raise_deferred()
 
     def stats(self) -> Stats:

@@ -89,6 +89,11 @@ class Stream:
             "VkMemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=ACCESSES | _HOST_READ
         )
 
+    @property
+    def newest(self) -> int:
+        """The last epoch that can have a command in it."""
+        return self.submitted if self._commands is None else self.epoch
+
     def prepare(self, writes: Sequence[Span], reads: Sequence[Span]) -> Handle:
         """Order the next command after those it conflicts with, and return where to record it."""
         if self._commands is None:
@@ -192,11 +197,12 @@ class Stream:
     def aside(self, span: Span) -> Iterator[Handle]:
         """Give the command buffer for a write that changes no count, and no other's barriers."""
         commands = self.prepare((), ())
+        used, written = span.used, span.written
+        span.used = span.written = self.epoch  # until both barriers are there
         vk.vkCmdPipelineBarrier(commands, *self.barrier_arguments)
         yield commands
         vk.vkCmdPipelineBarrier(commands, *self.barrier_arguments)
-        span.used = max(span.used, self.epoch - 1)
-        span.written = max(span.written, self.epoch - 1)
+        span.used, span.written = max(used, self.epoch - 1), max(written, self.epoch - 1)
 
     def fill_aside(self, target: Span, size: int, word: int) -> None:
         with self.aside(target) as commands:
@@ -205,13 +211,12 @@ class Stream:
     def _begin(self) -> None:
         if len(self._in_flight) >= _MOST_BATCHES:
             self.wait(self._in_flight[0].epoch)
-        if self._in_flight and self.finished(self._in_flight[0].epoch):
-            batch = self._in_flight.popleft()
-        else:
-            batch = Batch(self._device, self._queue_family)
-        self.batch, self._work, self._bound = batch, 0, None
+        if not (self._in_flight and self.finished(self._in_flight[0].epoch)):
+            self._in_flight.appendleft(Batch(self._device, self._queue_family))
+        self.batch, self._work, self._bound = self._in_flight[0], 0, None
         self.epoch += 1  # the one skipped is for `aside`: in this batch, yet before the open epoch
-        self._commands = batch.begin()
+        self._commands = self.batch.begin()
+        del self._in_flight[0]  # only now, so that a failure does not lose it
         for listener in self.listeners:
             listener(self._commands)
 
@@ -251,6 +256,8 @@ class Stream:
         if self.completed < epoch <= self.submitted:
             result = vk.vkGetSemaphoreCounterValue(self._device, self._timeline[0], self._reading)
             self._check(result, "reading the timeline")
+            if self._reading[0] > self.submitted:  # how some drivers show a loss
+                self._check(vk.VK_ERROR_DEVICE_LOST, "reading the timeline")
             self.completed = self._reading[0]
         return epoch <= self.completed
 

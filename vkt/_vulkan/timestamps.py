@@ -12,7 +12,9 @@ from time import perf_counter
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from .api import Handle, array, check, create, destroy, ffi, listing, struct, vk
+from .._errors import DeviceLostError
+from .api import Handle, array, check, ffi, listing, struct, vk
+from .graveyard import Owned
 from .physical import PhysicalDevice
 from .runtime import Runtime
 
@@ -54,6 +56,7 @@ class Stopwatch:
 
     def __init__(self, runtime: Runtime) -> None:
         self._device, self._stream = runtime.handle, runtime.stream
+        self._pools = Owned(runtime.graveyard)
         self._clock = clock_of(runtime.physical)
         self.running: int | None = None  # the number of the stretch
         self._commands: Handle = None
@@ -104,7 +107,7 @@ class Stopwatch:
             pool = self._read_oldest()
         else:
             kind = vk.VK_QUERY_TYPE_TIMESTAMP
-            pool = create("QueryPool", self._device, queryType=kind, queryCount=POOL_SIZE)
+            pool = self._pools.create("QueryPool", queryType=kind, queryCount=POOL_SIZE)
         vk.vkCmdResetQueryPool(self._commands, pool, 0, POOL_SIZE)
         self._unread.append([pool, self._stream.epoch])
 
@@ -115,7 +118,11 @@ class Stopwatch:
             result = vk.vkGetQueryPoolResults(
                 self._device, pool, 0, count, 8 * count, ticks, 8, _WAIT_FOR_64_BITS
             )
-            check(result, "reading timestamps")
+            try:
+                check(result, "reading timestamps")
+            except DeviceLostError as error:
+                self._stream.close(DeviceLostError, str(error))
+                raise
             self._ticks += ffi.unpack(ticks, count)
         del self._unread[0]
         return pool
@@ -129,6 +136,8 @@ class Stopwatch:
         with stream.lock:
             try:
                 self.stop()
+                if self._commands is None:
+                    stream.submit()  # a batch is open unseen if a Ctrl-C cut its start or end short
                 stream.prepare((), ())
                 self._stamp(None)  # the host sees this one as it happens, which relates the clocks
             finally:
@@ -137,7 +146,8 @@ class Stopwatch:
         stream.wait(epoch)
         now = perf_counter()
         while self._unread:
-            destroy("QueryPool", self._device, self._read_oldest())
+            self._read_oldest()
+        self._pools.destroy()
         period, counts = self._clock.period, unwrapped(self._ticks, self._clock.bits)
         stretches: dict[int, Stretch] = {}
         for number, begun, ended in zip(self._marks, counts, counts[1:], strict=False):

@@ -1,0 +1,21 @@
+"""Finds the memory that a Ctrl-C left with no owner.
+
+It can come between any two calls, and in a finaliser. Guarding each hand-over would slow every
+operation, so blocks and spans stay in a register, which is searched when memory is wanted back.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from sys import getrefcount
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def orphans(register: Iterable[T]) -> list[T]:
+    """Return the members of a set to which nothing else refers."""
+    yardstick: set[Any] = {object()}
+    members = [*yardstick, *register]
+    counts = [*map(getrefcount, members)]
+    return [each for each, n in zip(members[1:], counts[1:], strict=True) if n == counts[0]]
