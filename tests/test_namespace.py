@@ -45,6 +45,7 @@ CALLS = {
     "expand_dims": "expand_dims(a, axis=1)",
     "eye": "eye(3, 4, k=1, dtype=a.dtype)",
     "finfo": "1.0 * finfo(float32).bits",
+    "from_dlpack": "from_dlpack(a)",
     "full": "full((2, 3), 7, dtype=a.dtype)",
     "full_like": "full_like(a, 7)",
     "identity": "identity(3, dtype=a.dtype)",
