@@ -28,7 +28,7 @@ REAL scaled_exp(REAL2 x, out int k) {
 // exp(r) - 1 for x = r + k ln 2, with no pairs: exp and tanh are the hottest functions.
 REAL quick_expm1(REAL x, out int k) {
     REAL steps = nearest(x * M_LOG2E, k);
-    precise REAL r = fma(steps, -M_LN2_LOW, fma(steps, -M_LN2_HIGH, x));
+    precise REAL r = (x - steps * M_LN2_HIGH) - steps * M_LN2_LOW;  // `precise` does not guard fma
     return fma(r * r, exp_series(r), r);
 }
 
