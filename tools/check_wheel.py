@@ -1,47 +1,103 @@
-"""Build the wheel, and check that it holds every shader and runs away from the checkout."""
+"""Install vkt away from the checkout, from a wheel and from a git URL, and check that each runs."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
-import zipfile
+import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+PIP = ("-m", "pip", "--quiet", "--disable-pip-version-check")
 
-SMOKE_TEST = """
-import pathlib, vkt
-assert pathlib.Path(vkt.__file__).resolve().is_relative_to(pathlib.Path.cwd()), vkt.__file__
-assert vkt.asarray([[1, 2], [3, 4]]).T.astype(vkt.float32).tolist() == [[1, 3], [2, 4]]
-assert vkt.device().stats().shaders_compiled > 0
-"""
+SMOKE_TEST = '''
+import pathlib, sys, vkt
+assert pathlib.Path(vkt.__file__).is_relative_to(sys.prefix), vkt.__file__
+x = vkt.asarray([[1, 2], [3, 4]]).T.astype(vkt.float32)
+assert x.tolist() == [[1, 3], [2, 4]]
+built_in = vkt.device().stats().shaders_compiled
+double = vkt.Kernel("""
+    #include <vkt.glsl>
+    layout(local_size_x = 4) in;
+    TENSOR_OUT(0, float, x);
+    void main() {
+        int i = int(gl_GlobalInvocationID.x);
+        tensorStore(x, i, 2 * tensorLoad(x, i));
+    }
+""")
+double(x, threads=4)
+assert x.tolist() == [[2, 6], [4, 8]]
+assert 0 < built_in < vkt.device().stats().shaders_compiled
+print(vkt.device().name)
+'''
+
+
+def run(folder: Path, *command: str | Path, **variables: str) -> str:
+    """What the command prints. No variable leads Python or git back to the checkout."""
+    env = {k: v for k, v in os.environ.items() if k != "PYTHONPATH" and not k.startswith("GIT_")}
+    result = subprocess.run(
+        command, cwd=folder, env=env | variables, capture_output=True, text=True, check=False
+    )
+    if result.returncode:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{result.stdout}{result.stderr}")
+    return result.stdout
 
 
 def files_under(folder: Path) -> dict[Path, bytes]:
     return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
+def snapshot(folder: Path) -> None:
+    """Commit the files as they are now, less the ignored ones, to a new repository.
+
+    The checkout's own is not used: it may be shallow, another user's, behind the files or absent.
+    """
+    folder.mkdir()
+    git = ("git", "-c", "user.name=vkt", "-c", "user.email=vkt@example.invalid")
+    for words in (
+        ("init",),
+        ("--work-tree", ROOT, "add", "--all"),
+        ("commit", "--message", "Snapshot"),
+        ("checkout", "--", "."),
+    ):
+        run(folder, *git, *words, GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
+
+
+def check(folder: Path, source: str) -> None:
+    """Install into an empty environment, so that an undeclared dependency is missed."""
+    venv.create(folder, symlinks=True)
+    python = folder / "bin" / "python"
+    run(folder, sys.executable, *PIP, "--python", python, "install", "--no-compile", source)
+
+    (package,) = folder.glob("lib/python*/site-packages/vkt")
+    if not (package / "py.typed").is_file():
+        sys.exit(f"{source} lacks py.typed")
+    shaders, shipped = files_under(ROOT / "shaders"), files_under(package / "_shaders")
+    lacking = sorted(str(path) for path in shaders if shipped.get(path) != shaders[path])
+    if lacking or not shaders:
+        sys.exit(f"{source} lacks shaders: {', '.join(lacking) or 'all of them'}")
+
+    # An empty cache makes the library compile from the files that it shipped.
+    cache = str(folder / "cache")
+    device = run(folder, python, "-c", SMOKE_TEST, VKT_CACHE_DIR=cache).strip()
+    info = run(folder, folder / "bin" / "vkt", "info", VKT_CACHE_DIR=cache)
+    if device not in info:
+        sys.exit(f"vkt info does not list {device}:\n{info}")
+    print(f"{source} holds all {len(shaders)} shader files, and runs on {device}")
+
+
 def main() -> None:
+    if not shutil.which("git"):
+        sys.exit("Please install git, then run this again.")
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        build = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps"]
-        subprocess.run([*build, "--wheel-dir", name, str(ROOT)], check=True)
+        folder = Path(name).resolve()
+        repository = folder / "repository"
+        snapshot(repository)
+        run(folder, sys.executable, *PIP, "wheel", "--no-deps", repository)
         (wheel,) = folder.glob("*.whl")
-        site = folder / "site"
-        with zipfile.ZipFile(wheel) as archive:
-            archive.extractall(site)
-
-        shaders = files_under(ROOT / "shaders")
-        shipped = files_under(site / "vkt" / "_shaders")
-        lacking = sorted(str(path) for path in shaders if shipped.get(path) != shaders[path])
-        if lacking or not shaders:
-            sys.exit(f"{wheel.name} lacks shaders: {', '.join(lacking) or 'all of them'}")
-
-        # An empty cache makes the library compile from the files that it shipped.
-        env = {**os.environ, "VKT_CACHE_DIR": str(folder / "cache")}
-        command = [sys.executable, "-W", "ignore::RuntimeWarning", "-c", SMOKE_TEST]
-        subprocess.run(command, cwd=site, env=env, check=True)
-        print(f"{wheel.name} holds all {len(shaders)} shader files and runs")
+        check(folder / "from-wheel", str(wheel))
+        check(folder / "from-git", f"git+{repository.as_uri()}")
 
 
 if __name__ == "__main__":
