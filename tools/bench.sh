@@ -5,6 +5,7 @@
 source "$(dirname "$0")/common.sh"
 
 tools/setup_venv.sh bench
+tools/setup_venv.sh model || say "Going on without vkt[model]."
 case ${DRIVER:-lavapipe26} in
 lavapipe26)
     VK_DRIVER_FILES=$(tools/setup_lavapipe26.sh)
