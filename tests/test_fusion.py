@@ -28,7 +28,8 @@ def commands(function, *hosts, tolerance=0):
         results = zip(*((r if type(r) is tuple else (r,)) for r in (got, wanted)), strict=True)
         for a, b in [*results, *zip(ours, theirs, strict=True)]:
             if tolerance:
-                np.testing.assert_allclose(a.numpy(), b.numpy(), tolerance, tolerance, strict=True)
+                assert (a.shape, a.dtype) == (b.shape, b.dtype)
+                np.testing.assert_allclose(a.numpy(), b.numpy(), tolerance, tolerance)
             elif b is not None:
                 assert_same(a, b.numpy(), any_nan=True)
     return after.dispatches + after.copies - before.dispatches - before.copies

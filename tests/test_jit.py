@@ -292,7 +292,7 @@ def test_a_float_is_a_run_time_parameter(kind, dtype):
     for rate in map(kind, (0.5, -1.25, 0.0, 3.0)):
         result, doubled = jitted(vkt, x, rate)
         assert_same(result, update(vkt, x, rate)[0].numpy())
-        assert (type(doubled), doubled) == (kind, rate * 2)
+        assert (type(doubled), doubled) == (type(rate * 2), rate * 2)
     assert len(traces) == 1
 
 

@@ -41,7 +41,7 @@ VALUES = [
     "{a} + ({c} - {b}).min()",
     "({a} - {a}.sum(axis=1, dtype='i4')[:, None]).min(axis=1)[:, None] + {c}",
     "({a} + {b}).reshape(4, 9)[::-1].reshape(6, 6)",
-    "xp.concat([({a} + {b})[4:], {c}[:4]])",
+    "xp.concatenate([({a} + {b})[4:], {c}[:4]])",
     "{a} @ {c}",
     "{a}.cumsum(axis=1, dtype='i4')",
     "xp.zeros_like({a})",
