@@ -91,7 +91,11 @@ def test_an_array_larger_than_the_devices_spills(client):
 
     deviations = to_host(abs(x - x.mean(axis=0)).max(axis=1)).compute()
     np.testing.assert_allclose(deviations, abs(host - host.mean(axis=0)).max(axis=1), 1e-4)
-    assert np.array_equal(to_host(x.rechunk((1024, 256), method="tasks")).compute(), host)
+
+    # In one piece it fits nowhere. That costs neither the array nor the workers' room.
+    with pytest.raises(Exception, match=r"OutOfMemoryError|cannot allocate"):
+        x.compute()
+    assert np.array_equal(to_host(x + x).compute(), host + host)
 
 
 def test_small_slices_do_not_hold_their_chunks_on_the_device(client):

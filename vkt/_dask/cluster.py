@@ -94,9 +94,18 @@ class _Results(SpillBuffer):  # type: ignore[misc]
 
     def __init__(self, worker_local_directory: str, target: int) -> None:
         super().__init__(str(Path(worker_local_directory, "storage")), target)
+        logging.getLogger("distributed.worker").addFilter(_without_frames)
 
     def __setitem__(self, key: object, value: object) -> None:
         # A slice is weighed by its own size, so it must not keep a much larger storage alive.
         if isinstance(value, vTensor) and value.storage.buffer_length >= 2 * value.nbytes:
             value = value.copy()
         super().__setitem__(key, value)
+
+
+def _without_frames(record: logging.LogRecord) -> bool:
+    """Keep a traceback as text: a worker stores its log, and frames would hold a task's tensors."""
+    if record.exc_info:
+        record.exc_text = logging.Formatter().formatException(record.exc_info)
+        record.exc_info = None
+    return True
