@@ -47,7 +47,6 @@ def assigned(x):
         "x.sum()",
         "x.sum(axis=1, keepdims=True)",
         "n.sum(axis=0)",
-        "n.mean()",
         "x.mean()",
         "x.var()",
         "x.std(axis=1, ddof=1)",
@@ -95,6 +94,16 @@ def test_a_device_without_float64_is_enough():
 
     with device_with("minimum"):
         np.testing.assert_allclose(computed(build, X, N), build(X, N), 1e-5)
+
+
+@pytest.mark.parametrize("tag", [None, "minimum"])
+def test_the_mean_of_integers_is_float64_or_an_error(tag):
+    with device_with(tag) as device:
+        if device.features.float64:
+            assert_same(computed(lambda n: n.mean(), N), N.mean())
+        else:
+            with pytest.raises(vkt.UnsupportedError, match="pass dtype"):
+                to_device(N).mean()
 
 
 def test_rechunk():
