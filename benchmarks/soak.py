@@ -22,8 +22,8 @@ import numpy as np
 import vkt
 
 MIB = 1 << 20
-SAMPLES = 200
-REPEATS = 4  # of each round, since programs do meet a shape again
+SAMPLES = 100
+REPEATS = 10  # of each round, since programs do meet a shape again
 
 SCALE = """
 layout(local_size_x = 64) in;
@@ -121,6 +121,16 @@ class Soak:
                 results.pop()
 
 
+def fill_staging() -> None:
+    """Go round the staging rings, which small operations would take millions of calls to fill."""
+    host = np.ones(MIB // 16, np.float32)
+    tensor = vkt.asarray(host)
+    for _ in range(100):
+        tensor += 1  # a write that has to wait for this is staged
+        tensor[...] = host
+        tensor.numpy()
+
+
 def risen(samples: list[Sample]) -> list[str]:
     """Return the names of the measures that are not flat."""
     last = 3 * len(samples) // 4
@@ -134,6 +144,7 @@ def main() -> int:
     parser.add_argument("--operations", type=int, default=1_000_000)
     total = parser.parse_args().operations
     soak, samples, rounds, start = Soak(), list[Sample](), 0, perf_counter()
+    fill_staging()
     print(f"{vkt.device()!r}; each line has the peaks since the last")
     print("operations  seconds  host RSS  Python objects  device reserved    in use")
     for step in range(1, SAMPLES + 1):
@@ -141,8 +152,8 @@ def main() -> int:
             soak.round(rounds)
             rounds += 1
         samples.append(sample())
-        if step % 10 == 0:
-            rss, objects, reserved, used = np.max(samples[-10:], axis=0)
+        if step % 5 == 0:
+            rss, objects, reserved, used = np.max(samples[-5:], axis=0)
             print(
                 f"{soak.operations:10,} {perf_counter() - start:8.0f} {rss / MIB:5.0f} MiB "
                 f"{objects:15,} {reserved / MIB:12.1f} MiB {used / MIB:5.1f} MiB",

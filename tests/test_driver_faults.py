@@ -91,7 +91,7 @@ class Failing(Wrapper):
 def callers():
     """The lines in vkt that led to a call, nearest first."""
     frame, lines = sys._getframe(), []
-    while frame and len(lines) < 3:
+    while frame and len(lines) < 2:
         if frame.f_code.co_filename.startswith(PACKAGE):
             lines.append((frame.f_code.co_name, frame.f_lineno))
         frame = frame.f_back

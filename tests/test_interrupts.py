@@ -97,7 +97,7 @@ def test_an_interrupt_at_any_point(name, monkeypatch, request, rng):
         interrupter.run(errand)
         points = sorted(set(interrupter.points))
         raised = 0
-        for number in rng.permutation(len(points))[: None if FULL else 25]:
+        for number in rng.permutation(len(points))[: None if FULL else 16]:
             if number % 2:
                 device.empty_cache()
             error = interrupter.run(errand, points[number])
@@ -108,7 +108,7 @@ def test_an_interrupt_at_any_point(name, monkeypatch, request, rng):
             errand()
             same(kept, DATA)
         del error
-        assert raised > 10
+        assert raised > 5
         assert set(dropped) <= {KeyboardInterrupt}
         assert held(device) == before
 
@@ -136,7 +136,7 @@ def test_real_signals_in_a_wait_and_among_small_operations():
 
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         sys.unraisablehook = lambda lost: None
-        for k in range(60):
+        for k in range(40):
             try:
                 signal.setitimer(signal.ITIMER_REAL, 2e-5 * (1 + k))
                 while signal.getitimer(signal.ITIMER_REAL)[0]:

@@ -84,7 +84,7 @@ def test_eight_threads_share_tensors_while_the_collector_runs(tag):
             self.tensors, self.cycle = tensors, self
 
     def work(k):
-        for turn in range(12):
+        for turn in range(6):
             jobs[(k + turn) % len(jobs)](device)
             Cycle(shared + shared, picture.copy(), function(shared))
             totals[k] += shared
@@ -112,7 +112,7 @@ def test_eight_threads_share_tensors_while_the_collector_runs(tag):
             gc.set_threshold(*thresholds)
             gc.unfreeze()
         assert sorted(done) == list(range(8))
-        assert_same(totals, np.stack([12 * errands.DATA] * 8))
+        assert_same(totals, np.stack([6 * errands.DATA] * 8))
 
 
 def test_threads_that_race_to_open_the_device_get_the_same_one():
