@@ -132,6 +132,36 @@ def test_what_vkt_lacks_is_a_type_error_that_names_it(source, message):
     assert np.array_equal(scope["a"], A)
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "x * m",
+        "np.add(m, x)",
+        "x < m",
+        "x + np.ma.masked",
+        "x.copyfrom(m)",
+        "np.stack([x, m])",
+        "vkt.asarray(m)",
+        "vkt.asarray([m])",
+        "vkt.from_dlpack(m)",
+    ],
+)
+def test_masked_elements_are_not_taken_for_data(source):
+    x = vkt.asarray(A)
+    with pytest.raises(TypeError, match="masked elements"):
+        eval(source, {"np": np, "vkt": vkt, "x": x, "m": np.ma.masked_less(2 * A, 0)})
+    compare(x, A)
+
+
+def test_a_masked_array_with_nothing_masked_is_uploaded():
+    compare(vkt.asarray(np.ma.masked_invalid(A)), A)
+
+
+def test_where_none_is_not_taken_for_true():
+    with pytest.raises(TypeError, match="where=None"):
+        np.sum(vkt.asarray(A), where=None)
+
+
 def test_out_is_returned_and_must_have_the_results_shape():
     x, out = vkt.asarray(A), vkt.zeros(3)
     assert np.sum(x, 0, out=out) is out

@@ -85,6 +85,13 @@ def test_their_refusals_and_dtypes():
         vkt.from_dlpack(torch.zeros(3, dtype=torch.float8_e5m2))
 
 
+def test_a_lazily_negated_view_keeps_its_sign():
+    view = torch.tensor([1 + 2j]).conj().imag
+    assert vkt.from_dlpack(view).tolist() == [-2]
+    with pytest.raises(BufferError, match="negates lazily"):
+        vkt.from_dlpack(view, copy=False)
+
+
 def test_exit_is_silent():
     source = """
         import sys, torch, tvm_ffi, vkt

@@ -19,6 +19,7 @@ from .._tracing import tracer
 from .._vulkan.device import Device
 from . import capsules
 from .capsules import IS_COPIED, ON_HOST, READ_ONLY, VERSION, DeviceType
+from .host_values import check_unmasked
 
 _CPU = int(DeviceType.CPU), 0
 _WAY_OUT = "leave out copy=False"
@@ -82,6 +83,12 @@ def _capsule_of(producer: Any, copy: bool | None) -> Any:
             f"from_dlpack takes an array with a __dlpack__ method, and {type(producer).__name__} "
             "has none; vkt.asarray takes other values"
         )
+    check_unmasked(producer)
+    # PyTorch negates some views lazily, and exports their memory with the wrong sign.
+    if hasattr(producer, "resolve_neg") and producer.is_neg():
+        if copy is False:
+            raise BufferError(f"a view that PyTorch negates lazily cannot be shared; {_WAY_OUT}")
+        producer = producer.resolve_neg()
     options: dict[str, Any] = {"max_version": VERSION}
     if _pair(producer.__dlpack_device__(), "__dlpack_device__()")[0] not in ON_HOST:
         options["dl_device"] = _CPU

@@ -27,6 +27,7 @@ def host_array(value: Any, dtype: DType | None) -> tuple[Array, DType]:
     if not isinstance(value, np.ndarray):
         array, implied = _from_objects(value, dtype)
     else:
+        check_unmasked(value)
         array, implied = np.asarray(value), None
     if dtype is None:
         return array, implied or as_dtype(array.dtype)
@@ -40,6 +41,16 @@ def host_array(value: Any, dtype: DType | None) -> tuple[Array, DType]:
     return ready_for(dtype, array), dtype
 
 
+def check_unmasked(value: object) -> None:
+    """Refuse masked elements, since what lies under a mask would count as data."""
+    # `np.ma` is slow to import, so only subclasses are shown to it.
+    if type(value) is not np.ndarray and isinstance(value, np.ndarray) and np.ma.is_masked(value):
+        raise TypeError(
+            "a vTensor has no mask, and this array has masked elements; "
+            "pass array.filled(value), or array.data to drop the mask"
+        )
+
+
 def warn_if_complex_is_lost(source: DType, target: DType) -> bool:
     lost = source.kind == "c" and target.kind not in "cb"
     if lost:
@@ -51,6 +62,8 @@ def _from_objects(value: Any, dtype: DType | None) -> tuple[Array, DType | None]
     containers = list(_containers(value, 0))
     if any(isinstance(container, Described) for container in containers):
         raise HoldsTensors("a list of vTensors cannot be used here; join them with vkt.asarray")
+    for container in containers:
+        check_unmasked(container)
     array = np.asarray(value)
     if array.dtype.kind in "SUMm" or (array.dtype.kind == "O" and not _holds_numbers(array)):
         raise UnsupportedError(f"a tensor holds numbers, and cannot be made from {value!r:.60}")

@@ -125,8 +125,10 @@ def invoke(
 
 
 def _is_neutral(keyword: str, value: Any) -> bool:
+    if value is None:
+        return keyword != "where"  # which NumPy reads as False
     plain = isinstance(value, (str, int, np.bool_))
-    return value is None or (plain and value in _NEUTRAL.get(keyword, ()))
+    return plain and value in _NEUTRAL.get(keyword, ())
 
 
 @cache
