@@ -11,6 +11,7 @@ import vkt
 from vkt._jit import fusion, program
 from vkt._jit.call import Call
 from vkt._jit.capture import capture
+from vkt._kernels import recipe
 from vkt._layout.composition import compose
 from vkt._layout.geometry import Geometry, row_major
 from vkt._layout.loops import collapse
@@ -195,6 +196,15 @@ def test_a_cheap_chain_is_not_repeated_by_every_reader():
 
     nodes = capture(chain, Call((vkt.ones(9),), {})).tracer.nodes
     assert max(kernel.weight for kernel in fusion.fused(nodes)) <= 4
+
+
+def test_what_is_fused_away_is_never_compiled(retune, monkeypatch):
+    device, sources, compile_glsl = retune(), [], recipe.compile_glsl
+    monkeypatch.setattr(recipe, "compile_glsl", lambda s: sources.append(s) or compile_glsl(s))
+    x = vkt.asarray(counting(9), device=device)
+    jitted = vkt.jit(gelu)(x)
+    assert len(sources) == 1
+    assert_same(gelu(x), jitted.numpy())  # the trace's plans serve eager calls too
 
 
 def test_temporaries_share_memory(monkeypatch):

@@ -92,8 +92,7 @@ class Table:
         for (step, _), words, push, waits in zip(
             uses, params, self._as_pushes(params), _barriers(uses), strict=True
         ):
-            shape = len(words) // 4 | step.slot_bytes // _CELL.size << 16
-            pipeline = runtime.pipelines.changed(step.pipeline, 1, shape)
+            pipeline = step.recipe.linked(len(words) // 4, step.slot_bytes // _CELL.size).build()
             commands.append(Command(pipeline, push, step.groups, step.work, waits))
         written = {self._numbers[value_of(out)] for _, node in uses for out in node.outputs}
         used = {self._numbers[value] for _, node in uses for value in node.values}

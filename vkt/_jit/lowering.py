@@ -25,6 +25,8 @@ _ALIGNMENT = 16  # bytes; the widest access
 
 
 class _Planner(Tracer):
+    is_lowering = True
+
     def reduced(self, *_: Any) -> bool:
         return False
 

@@ -51,6 +51,9 @@ class Program:
             self._table = Table(self._device, self.numbers, linked)
         for run, steps in zip(runs, uses, strict=True):
             self._parts += self._table.link(steps) if self._table and len(steps) > _FEW else run
+        # Pipelines are made now, so that no call can fail for one halfway through.
+        direct = [part for part in self._parts if isinstance(part, Node)]
+        self._pipelines = [getattr(s, "pipeline", None) for n in direct for s in n.plan or ()]
 
     def run(self, storages: list[Any], shifts: Sequence[int], entries: Sequence[Any]) -> None:
         """Append the storages that a call makes, and record its work.

@@ -30,6 +30,8 @@ class Tracer:
     and what is still alive at the end is known to have been kept.
     """
 
+    is_lowering = False
+
     def __init__(self, tape: Tape) -> None:
         self.tape = tape
         self.nodes: list[Node] = []

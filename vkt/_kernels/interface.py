@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
-from dataclasses import replace
 from struct import Struct
 
-from .._compiler.glslang import compile_glsl
 from .._dtypes import DType
 from .._errors import LimitError
-from .._vulkan.pipelines import Pipeline
 from .._vulkan.runtime import Runtime
 from .operand import COUNT, Form
+from .recipe import Recipe
 from .tuning import tuning_for
 
 
@@ -103,7 +101,7 @@ class Interface:
             lines += [f"#undef {name}" for name in defines]
         return lines
 
-    def pipeline(
+    def recipe(
         self,
         runtime: Runtime,
         name: str,
@@ -114,8 +112,8 @@ class Interface:
         *,
         checked: bool = False,
         cooperative: bool = False,
-    ) -> Pipeline:
-        """Compile and specialize. The kernel's own `constants` have the ids from 2 on.
+    ) -> Recipe:
+        """Say how to compile and specialize. The kernel's own `constants` have the ids from 2 on.
 
         A shader with a user's code is `checked` against the device's features and limits.
         """
@@ -124,29 +122,8 @@ class Interface:
                 f"{name} has {self.images} textures, past the device's max_storage_images of "
                 f'{most}; move some with .to(storage_type="buffer")'
             )
-        spirv, compiled = compile_glsl(source)
-        runtime.shaders_compiled += compiled
         values = tuple(map(int, (workgroup, self.slots.size // 4 + len(words), *constants)))
-        if checked:
-            _check(runtime, name, spirv, values)
-        if cooperative:
-            from .._compiler.cooperative import to_khronos
-
-            spirv = to_khronos(spirv)
-        return runtime.pipelines.get(
-            name, source, spirv, values, self.images, full_subgroups=cooperative
-        )
-
-
-def _check(runtime: Runtime, name: str, spirv: bytes, constants: Sequence[int]) -> None:
-    from .._compiler.reflection import reflect  # built-in kernels never import these
-    from .._compiler.requirements import require
-
-    shader = reflect(spirv, dict(enumerate(constants)))
-    # `head` asks for this one only where the device has it.
-    needed = tuple(each for each in shader.capabilities if each != "SignedZeroInfNanPreserve")
-    shader = replace(shader, capabilities=needed)
-    require(shader, runtime.limits, runtime.features, name=name, where="this device")
+        return Recipe(runtime, name, source, values, self.images, checked, cooperative)
 
 
 def _slot_code(form: Form) -> str:

@@ -148,7 +148,7 @@ def plan_map(runtime: Runtime, formula: Formula, forms: Sequence[Form], loop: Lo
             add_tables(tables, interface.slots.size // 4, words, constants, shifts)
             dispatch = Dispatch(
                 runtime,
-                interface.pipeline(
+                interface.recipe(
                     runtime, formula.name, source, words, workgroup, constants, checked=checked
                 ),
                 interface.slots,

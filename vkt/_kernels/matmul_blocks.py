@@ -155,7 +155,7 @@ def _dispatch(
     name = "matmul_cooperative" if cooperative else "matmul"
     return Dispatch(
         runtime,
-        interface.pipeline(
+        interface.recipe(
             runtime, name, source, words, variant.workgroup, constants, cooperative=cooperative
         ),
         interface.slots,

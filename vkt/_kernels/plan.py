@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager, ExitStack
+from functools import cached_property
 from struct import Struct
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
@@ -14,6 +15,7 @@ from .._tracing import tracer, tracers
 from .._vulkan.pipelines import PUSH_BYTES, Pipeline
 from .._vulkan.runtime import Runtime
 from .operand import COUNT, PLAN_PERIOD, Counter, Operand, Scalar
+from .recipe import Recipe
 
 _MOST_PLANS = 4096
 _ADDRESS = Struct("<Q")
@@ -82,7 +84,7 @@ class Dispatch:
     def __init__(
         self,
         runtime: Runtime,
-        pipeline: Pipeline,
+        recipe: Recipe,
         slots: Struct,
         words: Sequence[int],
         *,
@@ -91,7 +93,11 @@ class Dispatch:
         outputs: int,
         work: int,
     ) -> None:
-        self.pipeline, self.work = pipeline, work
+        self.recipe, self.work = recipe, work
+        # Most of what a trace plans is fused away, and never needs its own pipeline.
+        tracing = tracer()
+        if not tracing or (recipe.checked and not tracing.is_lowering):
+            self.pipeline = recipe.build()
         self.shifts, self.slot_bytes = shifts, slots.size
         self.written = range(outputs)
         self._uses = [(number, shift, number < outputs) for number, shift in enumerate(shifts)]
@@ -103,6 +109,10 @@ class Dispatch:
             self._block_address, self._push = runtime.constants(_ADDRESS.size)
         rows = -(-groups // runtime.limits.max_workgroup_count[0])
         self.groups = -(-groups // rows), rows
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        return self.recipe.build()
 
     @property
     def fixed_params(self) -> bytes:

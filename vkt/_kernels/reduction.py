@@ -149,7 +149,7 @@ def _plan_pass(
         add_tables(tables, interface.slots.size // 4, words, constants, shifts)
         dispatch = Dispatch(
             runtime,
-            interface.pipeline(
+            interface.recipe(
                 runtime, reduction.name, source, words, workgroup, constants, checked=checked
             ),
             interface.slots,

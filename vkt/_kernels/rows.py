@@ -82,7 +82,7 @@ def plan_rows(runtime: Runtime, shader: RowShader, *forms: Form) -> Plan:
     moved = sum(dtype.itemsize for geometry, dtype in forms if geometry and geometry.strides[-1])
     dispatch = Dispatch(
         runtime,
-        interface.pipeline(runtime, shader.name, "\n".join(lines), words, workgroup, constants),
+        interface.recipe(runtime, shader.name, "\n".join(lines), words, workgroup, constants),
         interface.slots,
         words,
         groups=-(-rows.size * shape.team // workgroup),

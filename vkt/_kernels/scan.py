@@ -108,7 +108,7 @@ def _plan_level(
             constants = len(loop.axes), team, pass_, vectorise and _is_dense(loop, along)
             yield Dispatch(
                 runtime,
-                interface.pipeline(runtime, name, text, words, tuning.workgroup, constants),
+                interface.recipe(runtime, name, text, words, tuning.workgroup, constants),
                 interface.slots,
                 words,
                 groups=-(-loop.size * team // tuning.workgroup),

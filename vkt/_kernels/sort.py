@@ -86,7 +86,7 @@ def _plan_passes(
             words = [tasks[0], tasks[-1], length, span, run, descending, *divisor(per_row)]
             yield Dispatch(
                 runtime,
-                interface.pipeline(runtime, "sort", text, words, workgroup, (not run, held, tile)),
+                interface.recipe(runtime, "sort", text, words, workgroup, (not run, held, tile)),
                 interface.slots,
                 words,
                 groups=-(-len(tasks) * team // workgroup),

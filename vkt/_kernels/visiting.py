@@ -79,7 +79,7 @@ def plan_visit(
         del words[-2:]  # nothing is divided by the last axis's size
         dispatch = Dispatch(
             runtime,
-            interface.pipeline(
+            interface.recipe(
                 runtime, shader.file, source, words, workgroup, [len(piece.axes), *constants]
             ),
             interface.slots,

@@ -21,9 +21,6 @@ class Pipeline(NamedTuple):
     set_layout: Handle
     name: str  # of the kernel, for profiles and messages
     source: str  # its GLSL; empty if it came as SPIR-V
-    spirv: bytes = b""
-    constants: tuple[int, ...] = ()
-    full_subgroups: bool = False
     owned: Owned | None = None
 
 
@@ -57,20 +54,12 @@ class Pipelines:
                 self._device, self.cache, name, spirv, "main", words, layout, flags
             )
             owned.adopt("Pipeline", handle)
-            found = Pipeline(
-                handle, layout, set_layout, name, source, spirv, constants, full_subgroups, owned
-            )
+            found = Pipeline(handle, layout, set_layout, name, source, owned)
             for oldest in list(pipelines)[: 1 - _MOST_PIPELINES]:
                 pipelines.pop(oldest, None)
         pipelines[key] = found
         # Two kernels may have the same code.
         return found if found.name == name else found._replace(name=name, source=source)
-
-    def changed(self, pipeline: Pipeline, id_: int, value: int) -> Pipeline:
-        """Return a pipeline that has no images, with another value for one of its constants."""
-        constants = (*pipeline.constants[:id_], value, *pipeline.constants[id_ + 1 :])
-        code = pipeline.name, pipeline.source, pipeline.spirv
-        return self.get(*code, constants, 0, full_subgroups=pipeline.full_subgroups)
 
     def _new_layout(self, images: int) -> tuple[Handle, Handle, Owned]:
         owned = Owned(self._graveyard)

@@ -1,0 +1,51 @@
+"""From a built-in kernel's source and constants to its pipeline."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from .._compiler.glslang import compile_glsl
+from .._vulkan.pipelines import Pipeline
+from .._vulkan.runtime import Runtime
+
+
+class Recipe(NamedTuple):
+    runtime: Runtime
+    name: str
+    source: str
+    constants: tuple[int, ...]  # by id; see prelude.glsl for the first two
+    images: int
+    checked: bool
+    cooperative: bool
+
+    def build(self) -> Pipeline:
+        runtime, name, source, constants, images, checked, cooperative = self
+        spirv, compiled = compile_glsl(source)
+        runtime.shaders_compiled += compiled
+        if checked:
+            _check(runtime, name, spirv, constants)
+        if cooperative:
+            from .._compiler.cooperative import to_khronos
+
+            spirv = to_khronos(spirv)
+        return runtime.pipelines.get(
+            name, source, spirv, constants, images, full_subgroups=cooperative
+        )
+
+    def linked(self, params: int, links: int) -> Recipe:
+        """Return the variant that finds its first `links` slots in a table."""
+        workgroup, _, *others = self.constants
+        return self._replace(constants=(workgroup, params | links << 16, *others))
+
+
+def _check(runtime: Runtime, name: str, spirv: bytes, constants: Sequence[int]) -> None:
+    from .._compiler.reflection import reflect  # built-in kernels never import these
+    from .._compiler.requirements import require
+
+    shader = reflect(spirv, dict(enumerate(constants)))
+    # `head` asks for this one only where the device has it.
+    needed = tuple(each for each in shader.capabilities if each != "SignedZeroInfNanPreserve")
+    shader = replace(shader, capabilities=needed)
+    require(shader, runtime.limits, runtime.features, name=name, where="this device")
