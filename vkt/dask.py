@@ -19,6 +19,8 @@ except ImportError as error:
 from ._dask import chunks as _chunks
 from ._dask import cluster as _cluster
 from ._dask import hooks as _hooks
+from ._dtypes import as_dtype as _as_dtype
+from ._tensor.host_values import host_array as _host_array
 
 if TYPE_CHECKING:
     from ._dtypes import DTypeLike
@@ -36,6 +38,8 @@ def to_device(x: Any, /, chunks: Any = None, *, dtype: DTypeLike | None = None) 
     `x` is a Dask array, a vTensor, or what `dask.array.from_array` takes. `chunks` defaults to
     those of a Dask array, else to Dask's choice. Nothing is uploaded until it is computed.
     """
+    if isinstance(x, (list, tuple)):  # Dask would make float64 of Python's floats
+        x, dtype = _host_array(x, None if dtype is None else _as_dtype(dtype))
     if not isinstance(x, _da.Array):
         x = _da.from_array(x, "auto" if chunks is None else chunks)
     elif chunks is not None:

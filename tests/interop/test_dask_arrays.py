@@ -166,6 +166,11 @@ def test_conversion_takes_chunks_and_a_dtype():
     assert to_device(x) is x
 
 
+def test_a_list_takes_the_dtype_that_asarray_gives_it():
+    assert_same(to_device([0.1, 2]).compute(), np.array([0.1, 2], "f4"))
+    assert_same(to_device([0.1, 2], dtype="f8").compute(), np.array([0.1, 2]))
+
+
 def test_bad_input_is_refused_before_any_work():
     with pytest.raises(TypeError, match="mask"):
         to_device(np.ma.masked_less(X, 0))

@@ -41,6 +41,13 @@ def spread(client, array):
     return da.concatenate(halves)
 
 
+def test_workers_spill_by_the_limit_that_they_inherit(monkeypatch):
+    monkeypatch.setenv("VKT_MEMORY_LIMIT", "16MiB")
+    monkeypatch.setattr("vkt._dask.cluster.SpecCluster", lambda workers, *_, **__: workers)
+    _, spilling = start_cluster(target_text())[0]["options"]["data"]
+    assert spilling["target"] == LIMIT // 3
+
+
 def test_each_worker_is_a_process_with_its_device_and_cap(client):
     found = client.run(lambda: (os.getpid(), str(vkt.device()), vkt.device().memory_limit))
     pids, devices, limits = zip(*found.values(), strict=True)

@@ -14,6 +14,7 @@ from distributed.spill import SpillBuffer
 from distributed.system import MEMORY_LIMIT
 
 from .._tensor.tensor import vTensor
+from .._vulkan.budget import limit_from_environment
 from .._vulkan.device import Device, device, devices
 from .._vulkan.target import Target
 
@@ -71,7 +72,7 @@ def _chosen(targets: Iterable[Device | Target | str] | None) -> list[Device]:
 
 def _in_bytes(limit: int | str | None) -> int | None:
     if limit is None:
-        return None
+        return limit_from_environment()  # workers inherit it, and must spill by it
     if (size := int(parse_bytes(limit))) < 1 << 20:
         raise ValueError(f"memory_limit is in bytes and must be at least 1 MiB, not {limit!r}")
     return size
