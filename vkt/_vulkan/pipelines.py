@@ -11,7 +11,8 @@ from .instance import name_object
 from .pipeline_cache import PipelineCache
 
 PUSH_BYTES = 128  # what every device has
-_MOST_PIPELINES = 1024  # besides those that plans and recordings hold
+# Besides those that plans and recordings hold. One takes 2 MiB of host memory on lavapipe.
+_MOST_PIPELINES = 128
 _FULL_SUBGROUPS = 2  # of VkPipelineShaderStageCreateFlagBits
 
 
