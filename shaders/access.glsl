@@ -6,6 +6,11 @@
 #extension GL_EXT_control_flow_attributes : require
 #ifdef HAS_INT64
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+#if __VERSION__ < 450  // which brings these two; 124 is OpBitcast
+#extension GL_EXT_spirv_intrinsics : require
+spirv_instruction(id = 124) uvec2 unpackUint2x32(uint64_t x);
+spirv_instruction(id = 124) uint64_t packUint2x32(uvec2 x);
+#endif
 #endif
 #ifdef HAS_STORAGE_8BIT
 #extension GL_EXT_shader_8bit_storage : require

@@ -3,7 +3,9 @@
 import gc
 import logging
 import os
+import random
 import zlib
+from collections import defaultdict
 from importlib.util import find_spec
 
 import numpy as np
@@ -116,3 +118,17 @@ def tuned(retune):
     from helpers import VARIANTS
 
     return lambda name, tag=None: retune(VARIANTS[name]._replace(simple_below=0), tag)
+
+
+def pytest_collection_modifyitems(config, items):
+    """VKT_TEST_SWEEP=thin keeps every test function, with a seeded fifth of its cases."""
+    if os.environ.get("VKT_TEST_SWEEP") != "thin":
+        return
+    cases = defaultdict(list)
+    for item in items:
+        cases[item.nodeid.partition("[")[0]].append(item)
+    # Each of CI's runs takes other cases.
+    chance = random.Random(np.__version__[0] + os.environ.get("VKT_DEBUG", ""))
+    kept = {item for own in cases.values() for item in chance.sample(own, -(-len(own) // 5))}
+    config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+    items[:] = [item for item in items if item in kept]

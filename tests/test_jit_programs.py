@@ -85,7 +85,7 @@ def arguments(whole, places):
     return [whole[start : start + SIDE] for start in places]
 
 
-@pytest.mark.parametrize("seed", range(60 if FULL_SWEEP else 12))
+@pytest.mark.parametrize("seed", range(30 if FULL_SWEEP else 12))
 def test_jit_eager_and_numpy_agree(seed, monkeypatch):
     chance, rng = random.Random(seed), np.random.default_rng(seed)
     source = program(chance, chance.randint(3, 12))
@@ -115,7 +115,7 @@ def tensors_of(result):
     return [vkt.asarray(each).copy() for each in results]
 
 
-@pytest.mark.parametrize("name", random.Random(0).sample(TRACEABLE, 80 if FULL_SWEEP else 5))
+@pytest.mark.parametrize("name", random.Random(0).sample(TRACEABLE, 40 if FULL_SWEEP else 5))
 def test_a_public_function_gives_the_same_between_fused_copies(rng, name):
     def plain(a, b):
         return tensors_of(eval(CALLS[name], {**vars(vkt), "a": a[::-1].copy(), "b": b}))

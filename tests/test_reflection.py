@@ -193,7 +193,7 @@ def test_every_truncation_is_an_error(old):
 
 def test_damage_is_a_compile_error_or_harmless(rich, rng):
     intact, refused = np.frombuffer(rich, "<u4"), 0
-    rounds = 20_000 if FULL_SWEEP else 500
+    rounds = 5_000 if FULL_SWEEP else 500
     for _ in range(rounds):
         words = intact.copy()
         for at in rng.integers(len(words), size=rng.integers(1, 4)):

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from .._compiler.glslang import compile_glsl
+from .._errors import CompileError
 from .._vulkan.pipelines import Pipeline
 from .._vulkan.runtime import Runtime
 
@@ -22,7 +23,7 @@ class Recipe(NamedTuple):
 
     def build(self) -> Pipeline:
         runtime, name, source, constants, images, checked, cooperative = self
-        spirv, compiled = compile_glsl(source)
+        spirv, compiled = compile_glsl(source) if checked or cooperative else _quickly(source)
         runtime.shaders_compiled += compiled
         if checked:
             _check(runtime, name, spirv, constants)
@@ -38,6 +39,15 @@ class Recipe(NamedTuple):
         """Return the variant that finds its first `links` slots in a table."""
         workgroup, _, *others = self.constants
         return self._replace(constants=(workgroup, params | links << 16, *others))
+
+
+def _quickly(source: str) -> tuple[bytes, bool]:
+    """glslang takes half the time for GLSL 4.40, where it sets up no ray and mesh stages."""
+    older = "#version 440\n#extension GL_EXT_shader_integer_mix : require"
+    try:
+        return compile_glsl(source.replace("#version 450", older, 1))
+    except CompileError:  # the extensions are specified for 4.50, and a glslang may insist
+        return compile_glsl(source)
 
 
 def _check(runtime: Runtime, name: str, spirv: bytes, constants: Sequence[int]) -> None:
