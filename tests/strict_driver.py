@@ -130,10 +130,13 @@ class Incoherent(Wrapper):
 
 
 class Counting(Wrapper):
-    """Counts the objects that were made and not destroyed, by kind."""
+    """Counts the objects that were made and not destroyed, by kind.
+
+    What earlier tests made may go at any time, and does not count.
+    """
 
     def __init__(self):
-        self.live = Counter()
+        self.live, self._made = Counter(), set()
 
     def __getattr__(self, name):
         function = getattr(vk, name)
@@ -141,8 +144,12 @@ class Counting(Wrapper):
         verb = next((verb for verb in verbs if name.startswith(verb)), None)
 
         def counted(*arguments):
-            self.live[name.removeprefix(verb) if "Mem" not in verb else "Memory"] += verbs[verb]
-            return function(*arguments)
+            result = function(*arguments)
+            handle = arguments[-1][0] if verbs[verb] > 0 else arguments[-2]
+            if verbs[verb] > 0 or handle in self._made:
+                (self._made.add if verbs[verb] > 0 else self._made.remove)(handle)
+                self.live[name.removeprefix(verb) if "Mem" not in verb else "Memory"] += verbs[verb]
+            return result
 
         return counted if verb else function
 
