@@ -150,7 +150,9 @@ def _in_step(piece: Piece, items: Sequence[Item], how: int) -> Piece:
 def _depth(vectors: int, width: int, style: Style) -> int:
     """A last step loads all its rows, however few remain, so keep that waste small."""
     deepest = max(min(style.depth, style.most_terms // width), 1)
-    return deepest if vectors >= _FEW * deepest else min(deepest, _FEW) if vectors >= _FEW else 1
+    if vectors >= _FEW * deepest or (vectors and vectors % deepest == 0):
+        return deepest
+    return min(deepest, _FEW) if vectors >= _FEW else 1
 
 
 def _footprint(view: Geometry) -> int:
