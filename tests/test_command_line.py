@@ -222,3 +222,9 @@ def test_bench_without_a_driver_says_what_to_install(tmp_path):
     result = run(*MODULE, "bench", env=without_driver(tmp_path))
     assert (result.returncode, "Traceback" in result.stderr) == (1, False)
     assert "mesa-vulkan-drivers" in result.stderr
+
+
+def test_a_reader_that_stops_early_is_no_error():
+    closed = "import os; r, w = os.pipe(); os.dup2(w, 1); os.close(r)"
+    result = run(sys.executable, "-c", f"{closed}; from vkt._cli import main; exit(main(['info']))")
+    assert (result.returncode, result.stderr) == (0, "")

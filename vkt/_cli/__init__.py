@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import io
 import json
+import os
 import sys
 from collections.abc import Sequence
 
@@ -52,5 +53,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may be outside its encoding
         sys.stdout.reconfigure(errors="backslashreplace")
-    print(json.dumps(report, indent=2) if "json" in options else command.as_text(report))
+    text = json.dumps(report, indent=2) if "json" in options else command.as_text(report)
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:  # as in `vkt info | head`; Python would flush once more at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0 if passed else 1
