@@ -190,6 +190,17 @@ def _show(element):
     return f"{element} (0x{int.from_bytes(np.asarray(element).tobytes(), sys.byteorder):x})"
 
 
+def traced(function):
+    """The jitted function, with a list that grows by one for each trace."""
+    traces = []
+
+    def noting(*args, **kwargs):
+        traces.append(None)
+        return function(*args, **kwargs)
+
+    return vkt.jit(noting), traces
+
+
 def work_done(device):
     """The counters that move when data does."""
     stats = device.stats()
