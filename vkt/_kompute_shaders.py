@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ._compiler import glslang
 from ._compiler.capability_names import ALWAYS, FEATURES
+from ._compiler.glslang import compile_glsl
 from ._compiler.instrument import without_printf
 from ._compiler.reflection import reflect
 from ._compiler.requirements import require
@@ -21,7 +21,6 @@ from ._user.signature import Signature
 from ._vulkan.device import Device, devices
 
 _NEWEST_SPIRV = (1, 3)
-_FLAGS = "--target-env", "vulkan1.1", "-S", "comp"
 
 
 def device_named(name: str) -> Device:
@@ -42,7 +41,7 @@ def checked_spirv(signature: Signature, device: Device) -> bytes:
         signature.reflection, device.limits, features, name=name, where=f"Kompute ({device.name})"
     )
     try:
-        spirv = _compile(shader.listing) if shader.source else shader.spirv
+        spirv = compile_glsl(shader.listing, "1.1")[0] if shader.source else shader.spirv
     except CompileError as error:
         raise UnsupportedError(f"{refusal}, which has Vulkan 1.1: {error}") from None
     if (version := reflect(spirv).version) > _NEWEST_SPIRV:
@@ -74,19 +73,6 @@ def _obstacles(signature: Signature, device: Device) -> Iterator[str]:
         free = feature == ALWAYS or feature.startswith("subgroup_")
         if not free or capability == "PhysicalStorageBufferAddresses":
             yield f"it uses the capability {capability}, and Kompute enables no device feature"
-
-
-def _compile(source: str) -> bytes:
-    def build(program: str) -> bytes:
-        with glslang._scratch_folder() as folder:
-            output = folder / "shader.spv"
-            command = [program, "--stdin", *_FLAGS, f"-I{glslang.SHADERS}", "-o", str(output)]
-            status, messages = glslang.run(command, source.encode(errors="replace"))
-            if status:
-                raise CompileError(messages)
-            return output.read_bytes()
-
-    return glslang._once(repr((_FLAGS, source)), build)[0]
 
 
 def spec_bytes(signature: Signature) -> bytes:

@@ -19,7 +19,7 @@ _HINTS = {"darwin": "`brew install glslang`", "win32": "the Vulkan SDK"}
 MISSING = "glslang was not found on PATH; install " + _HINTS.get(
     sys.platform, "glslang-tools (Debian, Ubuntu) or glslang (Fedora, Arch, conda-forge)"
 )
-_FLAGS = ("--target-env", "vulkan1.2", "-S", "comp")
+_VULKAN = "1.2"
 _WORKGROUP_LIMITS = re.compile(r"(MaxComputeWorkGroupSize[XYZ]) \d+")
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -41,9 +41,10 @@ def version(program: str) -> str:
     return output.partition("\n")[0].rpartition(":")[2].strip()
 
 
-def compile_glsl(source: str) -> tuple[bytes, bool]:
-    """Return a built-in shader's SPIR-V, and whether glslang had to run for it."""
-    return _once(source, lambda program: _compile(program, source))
+def compile_glsl(source: str, vulkan: str = _VULKAN) -> tuple[bytes, bool]:
+    """Return the SPIR-V of a shader with no files of its own, and whether glslang had to run."""
+    key = source if vulkan == _VULKAN else repr((vulkan, source))
+    return _once(key, lambda program: _compile(program, source, vulkan))
 
 
 def compile_files(files: Mapping[str, str], explain: Callable[[str], str]) -> tuple[bytes, bool]:
@@ -74,17 +75,21 @@ def _once(text: str, build: Callable[[str], bytes]) -> tuple[bytes, bool]:
 def _fingerprint(program: str) -> bytes:
     """Digest all else that decides the output. Asking the compiler its version would be slow."""
     stat = Path(program).stat()
-    digest = hashlib.sha256(repr((program, stat.st_size, stat.st_mtime_ns, _FLAGS)).encode())
+    digest = hashlib.sha256(repr((program, stat.st_size, stat.st_mtime_ns, _flags())).encode())
     for path in sorted(SHADERS.rglob("*.glsl")):
         digest.update(path.name.encode() + path.read_bytes())
     return digest.digest()
 
 
-def _compile(program: str, source: str) -> bytes:
+def _flags(vulkan: str = _VULKAN) -> tuple[str, ...]:
+    return "--target-env", f"vulkan{vulkan}", "-S", "comp"
+
+
+def _compile(program: str, source: str, vulkan: str) -> bytes:
     with _scratch_folder() as folder:
         output = folder / "shader.spv"
-        command = [program, "--stdin", *_FLAGS, f"-I{SHADERS}", "-o", os.fspath(output)]
-        status, messages = run(command, source.encode())
+        command = [program, "--stdin", *_flags(vulkan), f"-I{SHADERS}", "-o", os.fspath(output)]
+        status, messages = run(command, source.encode(errors="replace"))
         if status or not output.exists():
             raise CompileError(f"glslang failed with status {status}:\n{messages}")
         return output.read_bytes()
@@ -95,7 +100,7 @@ def _compile_files(program: str, files: Mapping[str, str], explain: Callable[[st
         for name, text in files.items():
             (folder / name).write_bytes(text.encode(errors="replace"))
         output = folder / "shader.spv"
-        command = [program, "-g", *_FLAGS, "-o", output.name, next(iter(files))]
+        command = [program, "-g", *_flags(), "-o", output.name, next(iter(files))]
         status, messages = run(command, b"", folder)
         if status and "gl_MaxComputeWorkGroupSize" in messages:
             # That limit is glslang's own, and the device decides. Asking for the rest takes a run.

@@ -19,7 +19,7 @@ from .._kernels.operand import Operand
 from .._layout.composition import compose
 from .._layout.loops import collapse
 from .._layout.overlap import QUICK, overlaps_itself
-from .graph import Node, Origin, Value, covers, distinct, value_of
+from .graph import Node, Origin, Value, covers, value_of
 from .kernel import Kernel, Term
 
 # Repeating this much work, in elements times weight, costs less than one more dispatch.
@@ -184,6 +184,6 @@ def _worth_repeating(node: Node, weight: int, readers: Sequence[Term]) -> bool:
         return True
     if len(readers) == 1 and readers[0].kernel.axes and repeated < _SHORT_AXIS * size:
         return True  # a reduction takes so short an axis as one vector, and shares the work
-    loads = {each for each in inputs if type(each) is Operand and distinct(each) >= size}
+    loads = {x for x in inputs if type(x) is Operand and x.geometry.distinct_size >= size}
     kernels = {load.kernel for load in readers}
     return weight == LIGHT and len(loads) <= 1 and len(kernels) <= _MOST_REPEATS

@@ -64,12 +64,6 @@ def covers(operand: Operand) -> bool:
     return value.is_made and value.nbytes == geometry.size * operand.dtype.itemsize
 
 
-def distinct(operand: Operand) -> int:
-    """Count a view's elements, without what a broadcast repeats."""
-    sizes, strides, _, _ = operand.geometry
-    return prod(n for n, step in zip(sizes, strides, strict=True) if step)
-
-
 class Reducing(NamedTuple):
     reduction: Reduction
     axes: Sizes
@@ -93,6 +87,10 @@ class Node(NamedTuple):
     @property
     def values(self) -> Iterator[Value]:
         return (value_of(each) for each in self.operands if type(each) is Operand)
+
+    @property
+    def has_textures(self) -> bool:
+        return any(type(each) is Operand and each.geometry.packing for each in self.operands)
 
     @property
     def has_effects(self) -> bool:

@@ -71,6 +71,10 @@ class Kernel:
     def takes_outputs(self) -> bool:
         return bool(self.outputs) and not self.outputs[0][0].geometry.packing
 
+    @property
+    def loads(self) -> list[Operand]:
+        return [each for each in self.leaves if type(each) is Operand]
+
     def leaf(self, source: Any) -> Term:
         if source not in self.leaves:
             self.leaves[source] = term = Term(self, source)

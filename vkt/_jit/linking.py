@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._kernels.operand import Operand, Scalar
-from .._kernels.plan import Dispatch, slot_of
+from .._kernels.plan import slot_of
 from .._storage import host
 from .._storage.storage import vTensorStorage
 from .._tracing.tape import Varying
@@ -32,12 +32,6 @@ class Use(NamedTuple):
 
     step: Any
     node: Node
-
-    @property
-    def is_linkable(self) -> bool:
-        return isinstance(self.step, Dispatch) and not any(
-            type(each) is Operand and each.geometry.packing for each in self.node.operands
-        )
 
 
 class Replay(NamedTuple):

@@ -14,14 +14,13 @@ from .._kernels.reduction import reduce
 from .._layout.geometry import Geometry, row_major
 from .._tracing import traced_by
 from .._tracing.tape import Tape
+from .call import ALIGNMENT
 from .formulas import as_formula, as_reduction
 from .graph import Node, Origin, Reducing, Value, value_of
 from .kernel import Kernel
 from .row_shader import row_launch
 from .rows import Rows, in_rows
 from .tracer import Tracer
-
-_ALIGNMENT = 16  # bytes; the widest access
 
 
 class _Planner(Tracer):
@@ -55,8 +54,7 @@ def _launch(node: Node, planner: Tracer) -> None:
 
 def _is_buffer_transfer(node: Node) -> bool:
     """Such a command names its buffers, so only a shader can be replayed on others."""
-    textures = any(type(each) is Operand and each.geometry.packing for each in node.operands)
-    return not textures and not isinstance((node.plan or ())[0], Dispatch)
+    return not node.has_textures and not isinstance((node.plan or ())[0], Dispatch)
 
 
 def _as_node(kernel: Kernel) -> Node:
@@ -74,8 +72,7 @@ def _as_node(kernel: Kernel) -> Node:
 
 
 def _racing(kernel: Kernel) -> list[Operand]:
-    loads = (each for each in kernel.leaves if type(each) is Operand)
-    return [each for each in loads if kernel.races_with(each)] if kernel.weight else []
+    return [each for each in kernel.loads if kernel.races_with(each)] if kernel.weight else []
 
 
 def _stepped_view(kernel: Kernel | Rows) -> object:
@@ -122,7 +119,7 @@ class _Shadow:
     def __init__(self, views: Sequence[Operand]) -> None:
         ranges = [_byte_range(view) for view in views]
         self._bytes = range(min(r.start for r in ranges), max(r.stop for r in ranges))
-        self._start = self._bytes.start & -_ALIGNMENT
+        self._start = self._bytes.start & -ALIGNMENT
         original = value_of(views[0])
         self._value = Value(
             original._device, Origin.TEMPORARY, None, self._bytes.stop - self._start

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from .._kernels.operand import Operand, Scalar
-from .._kernels.plan import launch, watchers
+from .._kernels.plan import Dispatch, launch, watchers
 from .._storage.storage import new_buffer, new_texture
 from .._tracing.tape import Varying
 from .._vulkan.device import Device
@@ -106,7 +106,7 @@ def bound(node: Node, storage_of: Callable[[Value], Any], entries: Sequence[Any]
 
 
 def _is_linkable(node: Node) -> bool:
-    return all(Use(step, node).is_linkable for step in node.plan or ())
+    return not node.has_textures and all(isinstance(step, Dispatch) for step in node.plan or ())
 
 
 class _Moved:

@@ -65,7 +65,7 @@ class Rows:
 
     def _add(self, kernel: Kernel) -> None:
         how, copies = kernel.node.how, dict[Term, Term]()
-        if how is None or any(map(kernel.races_with, _loads(kernel))):
+        if how is None or any(map(kernel.races_with, kernel.loads)):
             raise _Misfit
         if isinstance(how, Reducing):
             if len(kernel.axes) != 1 or _essentials(kernel) != (self._sizes, self._axis):
@@ -128,10 +128,6 @@ def _essentials(kernel: Kernel) -> tuple[tuple[int, ...], int]:
     return tuple(n for n in kernel.sizes if n > 1), before
 
 
-def _loads(kernel: Kernel) -> list[Operand]:
-    return [each for each in kernel.leaves if type(each) is Operand]
-
-
 def _clash(out: Operand, other: Operand) -> bool:
     """A row's one result is stored by one of the invocations that may read it."""
     same = other is out or (other == out and out.geometry.strides[-1] != 0)
@@ -139,7 +135,7 @@ def _clash(out: Operand, other: Operand) -> bool:
 
 
 def in_rows(kernels: Sequence[Kernel]) -> Iterator[Kernel | Rows]:
-    last_read = {value_of(load): i for i, kernel in enumerate(kernels) for load in _loads(kernel)}
+    last_read = {value_of(load): i for i, kernel in enumerate(kernels) for load in kernel.loads}
     done = 0
     for index, kernel in enumerate(kernels):
         if index < done or len(kernel.axes) != 1:

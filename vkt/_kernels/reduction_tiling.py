@@ -81,7 +81,7 @@ def divide(
     `simple` asks for the fewest pipelines, and `final` for one part if that can be done.
     `lines` says that loads from a uniform address are much the quickest.
     """
-    lead = max(range(1, len(views)), key=lambda view: _footprint(views[view]) * items[view].size)
+    lead = max(range(1, len(views)), key=lambda view: views[view].distinct_size * items[view].size)
     loop = _in_memory_order(views, items[lead], lead)
     across = loop.axes[0].strides[0] != 0  # a vector's elements belong to different outputs
     width, head = (1, 0) if simple else _vector(loop, items[lead], lead, style)
@@ -153,10 +153,6 @@ def _depth(vectors: int, width: int, style: Style) -> int:
     if vectors >= _FEW * deepest or (vectors and vectors % deepest == 0):
         return deepest
     return min(deepest, _FEW) if vectors >= _FEW else 1
-
-
-def _footprint(view: Geometry) -> int:
-    return prod(n for n, step in zip(view.sizes, view.strides, strict=True) if step)
 
 
 def _in_vectors(axes: Sequence[Axis], width: int, lead: int) -> list[Axis]:

@@ -37,6 +37,11 @@ class Geometry(NamedTuple):
         return prod(self.sizes)
 
     @property
+    def distinct_size(self) -> int:
+        """The size without what a broadcast repeats."""
+        return prod(n for n, step in zip(self.sizes, self.strides, strict=True) if step)
+
+    @property
     def bounds(self) -> tuple[int, int]:
         """The lowest and the highest position of a geometry that is not empty."""
         reaches = [(n - 1) * step for n, step in zip(self.sizes, self.strides, strict=True)]

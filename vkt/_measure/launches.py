@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import prod
 from typing import Any
 
 from .._kernels.operand import Operand
@@ -37,6 +36,5 @@ def _distinct_bytes(operand: Operand) -> int:
     _, geometry, dtype = operand
     if not geometry.size:
         return 0
-    count = prod([n for n, step in zip(geometry.sizes, geometry.strides, strict=True) if step])
     low, high = geometry.bounds  # windows that overlap hold no more than lies between their ends
-    return min(count, high - low + 1) * dtype.itemsize
+    return min(geometry.distinct_size, high - low + 1) * dtype.itemsize
