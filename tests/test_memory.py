@@ -12,6 +12,7 @@ from random_views import pick
 from strict_driver import Counting, Refusing
 
 import vkt
+from vkt._compiler.glslang import compile_glsl
 from vkt._kernels import plan
 from vkt._vulkan import pipeline_cache, pipelines, staging
 from vkt._vulkan.memory import CACHED, COHERENT, LOCAL, VISIBLE, staging_choices, tensor_choices
@@ -181,7 +182,7 @@ def test_the_cache_of_plans_is_bounded(monkeypatch):
 
 
 def test_pipelines_go_once_no_cache_plan_recording_or_command_has_them(monkeypatch):
-    monkeypatch.setattr(pipelines, "_MOST_PIPELINES", 2)
+    monkeypatch.setattr(pipelines, "_MOST_RECENT", 2)
     driver = Counting().install(monkeypatch)
 
     def alive():
@@ -209,6 +210,40 @@ def test_pipelines_go_once_no_cache_plan_recording_or_command_has_them(monkeypat
         assert alive() == 2
         for key, copy in zip(keys, copies, strict=True):
             assert_same(copy, host[key])
+
+
+def test_pipelines_follow_the_plans_in_use(monkeypatch):
+    monkeypatch.setattr(pipelines, "_MOST_RECENT", 1)
+    monkeypatch.setattr(plan, "_MOST_PLANS", 16)
+    driver = Counting().install(monkeypatch)
+    with private_device() as device:
+        x = vkt.asarray(counting((200,)), device=device)
+        x[:81].reshape(3, 3, 3, 3)[::2, ::2, ::2, ::2].copy()  # never again
+        for n in range(2, 100):
+            x[: 2 * n : 2].copy()  # a new plan each time
+            negative = -x  # one plan, which leaves the cache again and again
+        device.synchronize()
+        assert driver.live["ComputePipelines"] == 3  # none was made twice
+        assert driver.live["Pipeline"] == -1
+        assert_same(negative, -counting((200,)))
+
+
+def test_kernels_of_the_same_code_share_a_pipeline_that_outlives_the_first(monkeypatch):
+    monkeypatch.setattr(pipelines, "_MOST_RECENT", 1)
+    driver = Counting().install(monkeypatch)
+    source = "#version 450\nlayout(local_size_x_id = 0) in; void main() {}"
+    spirv, _ = compile_glsl(source)
+    with private_device() as device:
+        get = device._runtime.pipelines.get
+        get("first", source, spirv, (1,), 0)
+        second = get("second", source, spirv, (1,), 0)
+        get("other", source, spirv, (2,), 0)
+        device.synchronize()
+        assert (second.name, get("third", source, spirv, (1,), 0).handle) == (
+            "second",
+            second.handle,
+        )
+        assert driver.live["ComputePipelines"] == 2
 
 
 def test_the_driver_s_pipeline_cache_stops_growing(monkeypatch):

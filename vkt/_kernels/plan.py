@@ -53,8 +53,9 @@ def remember(runtime: Runtime, key: Hashable, plan: object) -> None:
     plans = runtime.plans
     plans[key] = plan
     if len(plans) > _MOST_PLANS:
-        for oldest in list(plans)[: _MOST_PLANS // 4]:
-            plans.pop(oldest, None)  # another thread may be doing the same
+        # Those still in use are soon planned again, and then find their pipelines alive.
+        oldest = list(plans)[: _MOST_PLANS // 4]
+        runtime.retired = [plans.pop(key, None) for key in oldest]  # as another thread may have
 
 
 def launch(runtime: Runtime, plan: Plan, operands: Sequence[Any]) -> None:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+from weakref import ref
 
 from .api import Handle, array, check, create, destroy, ffi, struct, vk
 from .graveyard import Graveyard, Owned
@@ -11,27 +13,35 @@ from .instance import name_object
 from .pipeline_cache import PipelineCache
 
 PUSH_BYTES = 128  # what every device has
-# Besides those that plans and recordings hold. One takes 2 MiB of host memory on lavapipe.
-_MOST_PIPELINES = 128
+# Kept though nothing uses them, for a kernel or a jitted function that is made anew in a loop.
+_MOST_RECENT = 32
 _FULL_SUBGROUPS = 2  # of VkPipelineShaderStageCreateFlagBits
 
+_Key: TypeAlias = tuple[bytes, tuple[int, ...]]  # SPIR-V and constants
 
-class Pipeline(NamedTuple):
+
+@dataclass(frozen=True, eq=False)
+class Pipeline:
     handle: Handle
     layout: Handle
     set_layout: Handle
     name: str  # of the kernel, for profiles and messages
     source: str  # its GLSL; empty if it came as SPIR-V
-    owned: Owned | None = None
+    owner: Owned | Pipeline | None = None  # with which the handle goes
 
 
 class Pipelines:
-    """It takes no lock. If two threads make the same pipeline, each goes with its last user."""
+    """A pipeline lives as long as a plan has it, since one takes 2.5 MiB on lavapipe.
+
+    It takes no lock. If two threads make the same pipeline, each goes with its last user.
+    """
 
     def __init__(self, graveyard: Graveyard, cache: PipelineCache) -> None:
         self._graveyard, self._device, self.cache = graveyard, graveyard.device, cache
         self._layouts: dict[int, tuple[Handle, Handle, Owned]] = {}
-        self._pipelines: dict[tuple[bytes, tuple[int, ...]], Pipeline] = {}
+        # A WeakValueDictionary would run Python code as one is freed, where a Ctrl-C is lost.
+        self._pipelines: dict[_Key, ref[Pipeline]] = {}
+        self._recent: dict[Pipeline, None] = {}  # oldest first
 
     def get(
         self,
@@ -44,9 +54,10 @@ class Pipelines:
         full_subgroups: bool = False,
     ) -> Pipeline:
         """Constant `i` has the id `i`; `images` counts the storage images, bindings 0, 1, …."""
-        key, pipelines = (spirv, constants), self._pipelines
-        found = pipelines.pop(key, None)  # and put back, as the newest
+        known = self._pipelines.get((spirv, constants))
+        found = known() if known else None
         if found is None:
+            self._forget_dead()
             owned = Owned(self._graveyard)
             layout, set_layout, _ = self._layouts.get(images) or self._new_layout(images)
             words = {i: value.to_bytes(4, "little") for i, value in enumerate(constants)}
@@ -56,11 +67,23 @@ class Pipelines:
             )
             owned.adopt("Pipeline", handle)
             found = Pipeline(handle, layout, set_layout, name, source, owned)
-            for oldest in list(pipelines)[: 1 - _MOST_PIPELINES]:
-                pipelines.pop(oldest, None)
-        pipelines[key] = found
-        # Two kernels may have the same code.
-        return found if found.name == name else found._replace(name=name, source=source)
+            self._pipelines[spirv, constants] = ref(found)
+        self._keep(found)
+        if found.name != name:  # two kernels may have the same code
+            return replace(found, name=name, source=source, owner=found)
+        return found
+
+    def _forget_dead(self) -> None:
+        for key, known in self._pipelines.copy().items():
+            if known() is None:
+                self._pipelines.pop(key, None)
+
+    def _keep(self, pipeline: Pipeline) -> None:
+        recent = self._recent
+        recent.pop(pipeline, None)
+        recent[pipeline] = None
+        for oldest in list(recent)[:-_MOST_RECENT]:
+            recent.pop(oldest, None)
 
     def _new_layout(self, images: int) -> tuple[Handle, Handle, Owned]:
         owned = Owned(self._graveyard)

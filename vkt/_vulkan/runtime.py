@@ -78,7 +78,8 @@ class Runtime:
             )
         )
         self.plans: dict[Hashable, Any] = {}  # the kernels' cache
-        self.tuning: Any = None  # and their choice of variants
+        self.retired: list[Any] = []  # the plans that last left it
+        self.tuning: Any = None  # the kernels' choice of variants
         self.bytes_uploaded = self.bytes_downloaded = self.shaders_compiled = 0
 
     def _take_for_image(self, needs: Handle) -> Span:
