@@ -131,6 +131,15 @@ def fill_staging() -> None:
         tensor.numpy()
 
 
+def load_compiler() -> None:
+    """Compile what no disk cache has, or the driver's compiler is paged in at some later miss.
+
+    On lavapipe its code takes 19 MiB, and earlier runs would decide when that happens.
+    """
+    vkt.Kernel(SCALE)(vkt.ones(1), threads=1, spec=[np.random.default_rng().random()])
+    vkt.synchronize()
+
+
 def risen(samples: list[Sample]) -> list[str]:
     """Return the names of the measures that are not flat."""
     last = 3 * len(samples) // 4
@@ -145,6 +154,7 @@ def main() -> int:
     total = parser.parse_args().operations
     soak, samples, rounds, start = Soak(), list[Sample](), 0, perf_counter()
     fill_staging()
+    load_compiler()
     print(f"{vkt.device()!r}; each line has the peaks since the last")
     print("operations  seconds  host RSS  Python objects  device reserved    in use")
     for step in range(1, SAMPLES + 1):
