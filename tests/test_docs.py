@@ -14,8 +14,8 @@ PAGES.remove(ROOT / "docs" / "tutorial.md")  # it needs files and a shell: see t
 NEEDS_INTEROP = {"dlpack.md", "ecosystem.md", "dask.md"}  # see interop/test_interop_docs.py
 
 
-def examples(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+def examples(page, kind="python"):
+    return re.findall(rf"^```{kind}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
 def case(page):

@@ -1,7 +1,10 @@
 """The manual's examples that need other libraries run."""
 
+import sys
+
 import pytest
-from test_docs import NEEDS_INTEROP, PAGES, run_examples
+from helpers import run
+from test_docs import NEEDS_INTEROP, PAGES, ROOT, examples, run_examples
 
 
 @pytest.mark.parametrize(
@@ -10,3 +13,12 @@ from test_docs import NEEDS_INTEROP, PAGES, run_examples
 def test_examples_run_and_their_assertions_hold(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_examples(page)
+
+
+def test_the_cluster_example_runs_as_a_script(tmp_path):
+    (source,) = examples(ROOT / "docs" / "dask.md", "py")
+    script = tmp_path / "script.py"
+    script.write_text(source.replace("100_000", "6000"))  # 40 GB would take minutes
+    result = run(sys.executable, script, env={"DASK_TEMPORARY_DIRECTORY": tmp_path})
+    assert result.returncode == 0, result.stderr
+    assert float(result.stdout) == 6000**2
