@@ -128,6 +128,15 @@ def test_map_blocks_takes_a_compiled_function():
     np.testing.assert_allclose(computed(lambda x: x.map_blocks(fused), X), X * X + 1, 1e-6)
 
 
+@pytest.mark.parametrize("scheduler", ["sync", "threads"])
+def test_a_bad_index_fails_its_own_computation_and_no_other(scheduler):
+    x = to_device(X, CHUNKS)
+    picked = x.map_blocks(lambda block: block[vkt.asarray([0, 99])], meta=x._meta)
+    with pytest.raises(IndexError, match="index 99"):
+        picked.sum().compute(scheduler=scheduler)
+    assert_same(to_host(x + 1).compute(scheduler=scheduler), X + 1)
+
+
 def test_a_tensor_is_an_operand_and_a_source():
     t = vkt.asarray(X)
     assert_same(computed(lambda x: x + t, X), X + X)

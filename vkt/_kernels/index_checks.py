@@ -5,9 +5,12 @@ from __future__ import annotations
 from struct import Struct
 from typing import NamedTuple, cast
 
+import numpy as np
+
 from .._dtypes import int64, uint32
 from .._layout.array_keys import out_of_bounds
 from .._layout.geometry import Geometry, row_major
+from .._storage import host
 from .._tracing import tracer
 from .._vulkan.deferred import pending
 from .._vulkan.device import Device
@@ -15,7 +18,6 @@ from .._vulkan.runtime import Runtime
 from .copy import fill
 from .operand import Form, Operand, Scalar, allocate, scratch
 from .plan import Plan, launch, planned
-from .transfer import download
 from .visiting import Shader, in_order, plan_visit, wide
 
 _CHECK = Shader("check", ("places", "fault", "index"), outputs=2, work=16)
@@ -29,7 +31,9 @@ class _Fault(NamedTuple):
     record: Operand
 
     def error(self) -> IndexError | None:
-        found, axis, size, bits, signed = _FAULT.unpack(download(self.record).tobytes())
+        data = np.empty(_FAULT.size, np.uint8)
+        host.read_aside(self.record.storage, 0, data)
+        found, axis, size, bits, signed = _FAULT.unpack(data.data)
         if not found:
             return None
         index = int.from_bytes(bits, "little", signed=bool(signed))

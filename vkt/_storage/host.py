@@ -96,15 +96,27 @@ def read(storage: vTensorStorage, at: int, out: Array) -> None:
         tracing.read()
     raise_deferred()
     if not watchers:
-        read_unwatched(storage, at, out)
+        _read(storage, at, out)
         return
     stream = storage._runtime.stream
     stream.wait(stream.epoch)  # earlier work is no part of the download
-    _watch(storage._runtime, "download", out.nbytes, partial(read_unwatched, storage, at, out))
+    _watch(storage._runtime, "download", out.nbytes, partial(_read, storage, at, out))
 
 
-def read_unwatched(storage: vTensorStorage, at: int, out: Array) -> None:
-    """Do the same for vkt's own ends: no profile shows it, and it raises nothing that is due."""
+def read_aside(storage: vTensorStorage, at: int, out: Array) -> None:
+    """Do the same for vkt's own ends: no profile or count shows it, and nothing due is raised."""
+    runtime = storage._runtime
+    stream = runtime.stream
+    stream.wait(storage._span.written)  # the long wait needs no lock
+    with stream.lock:
+        counts = runtime.bytes_downloaded, stream.copies, stream.submits
+        try:
+            _read(storage, at, out)
+        finally:
+            runtime.bytes_downloaded, stream.copies, stream.submits = counts
+
+
+def _read(storage: vTensorStorage, at: int, out: Array) -> None:
     runtime, span = storage._runtime, storage._span
     stream = runtime.stream
     if span.block.readable:

@@ -136,13 +136,7 @@ class _Buffer:
 
     def _read(self, start: int, count: int) -> list[int]:
         words = np.empty(count, np.uint32)
-        runtime, stream = self._storage._runtime, self._stream
-        # This is no download of the user's, so it is not counted.
-        counts = runtime.bytes_downloaded, stream.copies, stream.submits
-        try:
-            host.read_unwatched(self._storage, 4 * start, words)
-        finally:
-            runtime.bytes_downloaded, stream.copies, stream.submits = counts
+        host.read_aside(self._storage, 4 * start, words)
         return list(words.tolist())
 
     def _clear(self) -> None:
