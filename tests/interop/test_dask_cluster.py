@@ -84,6 +84,21 @@ def test_rechunk(client, method):
     assert_same(columns.compute(), X)
 
 
+def test_jitted_functions_travel_and_nest(client):
+    inner = vkt.jit(lambda block: block * 2)
+    outer = vkt.jit(lambda block: inner(block) + 1)
+    outer(vkt.asarray(X))  # traces stay at home
+    assert_same(spread(client, X).map_blocks(outer).compute(), X * 2 + 1)
+
+
+def test_a_bad_index_fails_its_own_computation_and_no_other(client):
+    x = spread(client, X)
+    picked = x.map_blocks(lambda block: block[vkt.asarray([0, 99])], meta=x._meta)
+    with pytest.raises(IndexError, match="index 99"):
+        picked.sum().compute()
+    assert_same(to_host(x + 1).compute(), X + 1)
+
+
 def large():
     """Returns 40 MiB in chunks of 1, which is more than both workers' devices hold."""
     return da.random.default_rng(1).random((5120, 2048), dtype="f4", chunks=(512, 512))

@@ -33,13 +33,7 @@ def jit(function: Callable[P, R], /) -> Callable[P, R]:
 
     @wraps(function)
     def jitted(*args: P.args, **kwargs: P.kwargs) -> Any:
-        if tracers and tracer():  # it becomes part of the caller's trace
-            return function(*args, **kwargs)
-        call = Call(args, kwargs)
-        trace, storages = traces.find(call) or traces.add(call)
-        if trace.is_aliased(call, storages):
-            return function(*args, **kwargs)
-        return trace.run(call, storages)
+        return traces.run(args, kwargs)  # it names no global, which cloudpickle would copy
 
     return jitted
 
@@ -53,6 +47,19 @@ class _Traces:
         self._by_key: dict[Hashable, tuple[Trace, ...]] = {}
         self._keys: OrderedDict[Trace, Hashable] = OrderedDict()
         self._uncached = 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process, such as a Dask worker, traces for itself."""
+        return _Traces, (self._function,)
+
+    def run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if tracers and tracer():  # it becomes part of the caller's trace
+            return self._function(*args, **kwargs)
+        call = Call(args, kwargs)
+        trace, storages = self.find(call) or self.add(call)
+        if trace.is_aliased(call, storages):
+            return self._function(*args, **kwargs)
+        return trace.run(call, storages)
 
     def find(self, call: Call) -> tuple[Trace, list[Any]] | None:
         try:
