@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import weakref
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from vkt._vulkan.api import vk
 
 PACKAGE = str(Path(vkt.__file__).parent)
 FULL = os.environ.get("VKT_TEST_SWEEP") == "full"
+LENT = []
 
 
 class Interrupter(Wrapper):
@@ -72,7 +74,15 @@ def emptied(device):
     device.empty_cache()
 
 
+def imported(device):
+    array = DATA.copy()
+    LENT.append(weakref.ref(array))
+    same(vkt.from_dlpack(array, device=device, copy=False) + 1, DATA + 1)
+    device.synchronize()
+
+
 ERRANDS = {
+    "import": lambda: imported,
     "buffers": lambda: errands.buffers,
     "memory": lambda: emptied,
     "textures": lambda: errands.textures,
@@ -89,6 +99,8 @@ def test_an_interrupt_at_any_point(name, monkeypatch, request, rng):
     dropped = []  # Python drops what a finaliser raises
     monkeypatch.setattr(sys, "unraisablehook", lambda lost: dropped.append(lost.exc_type))
     with private_device("staged" if name == "memory" else None) as device:
+        if name == "import" and not device._runtime.imports._is_offered():
+            pytest.skip("the device imports no host memory")
         gc.freeze()  # which makes each collection quick
         errand, interrupter = partial(ERRANDS[name](), device), Interrupter().install(monkeypatch)
         kept = vkt.asarray(DATA, device=device)
@@ -111,6 +123,7 @@ def test_an_interrupt_at_any_point(name, monkeypatch, request, rng):
         assert raised > 5
         assert set(dropped) <= {KeyboardInterrupt}
         assert held(device) == before
+        assert not any(array() is not None for array in LENT)
 
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="this system has no timer signals")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes as c
-import weakref
 from enum import IntEnum
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from .._dtypes import KNOWN, Array, DType, bfloat16
 from .._layout.geometry import MAX_RANK, row_major
+from .._vulkan.graveyard import AtDeath
 
 VERSION = (1, 0)
 READ_ONLY, IS_COPIED = 1, 2
@@ -109,10 +109,14 @@ def from_capsule(capsule: Any) -> tuple[Array, int]:
     dtype = _dtype_of(managed.tensor)
     memory = _Memory(managed.tensor, dtype.itemsize, read_only=bool(flags & READ_ONLY))
     array = np.asarray(memory).view(dtype)
-    _rename(capsule, _USED[name])
-    if managed.deleter:
-        # Not at exit: the device keeps imported memory to the end.
-        weakref.finalize(memory, _Deleter(managed.deleter), c.addressof(managed)).atexit = False
+    deleter, address = managed.deleter and _Deleter(managed.deleter), c.addressof(managed)
+    renamed = False
+    try:
+        _rename(capsule, _USED[name])
+        renamed = True
+    finally:  # after a Ctrl-C too, it is either the capsule's to call or ours
+        if deleter and (renamed or _is_named(capsule, _USED[name])):
+            memory.deleter = AtDeath(deleter, address)
     return array, flags
 
 
@@ -141,6 +145,8 @@ def _dtype_of(tensor: DLTensor) -> DType:
 
 class _Memory:
     """Describes a DLTensor to NumPy, and is the base of every array over it."""
+
+    deleter: AtDeath
 
     def __init__(self, tensor: DLTensor, itemsize: int, *, read_only: bool) -> None:
         rank = tensor.ndim

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
 from .api import Handle, create, destroy
+from .orphans import orphans
 
 if TYPE_CHECKING:
     from .stream import Stream
@@ -17,13 +18,15 @@ _Objects: TypeAlias = "list[tuple[str, Handle]]"  # each with its kind
 class Graveyard:
     def __init__(self, device: Handle, stream: Stream) -> None:
         self.device, self.stream = device, stream
-        self.dead: deque[_Objects] = deque()  # finalisers append, which takes no lock
+        self.dead: list[_Objects] = []  # finalisers append, which takes no lock
         self._waiting: deque[tuple[int, _Objects]] = deque()  # each for an epoch
 
     def reap(self) -> None:
         """Needs the stream's lock."""
-        while self.dead:
-            self._waiting.append((self.stream.newest, self.dead.popleft()))
+        # The collector finalises a whole cycle first, and a finaliser may still use the owner.
+        for objects in orphans(self.dead) if self.dead else ():
+            self._waiting.append((self.stream.newest, objects))
+            self.dead.remove(objects)
         while self._waiting and self.stream.finished(self._waiting[0][0]):
             _destroy_all(self.device, self._waiting.popleft()[1])
 
@@ -34,7 +37,7 @@ def _destroy_all(device: Handle, objects: _Objects) -> None:
         destroy(kind, device, handle)
 
 
-class _AtDeath(partial[None]):
+class AtDeath(partial[None]):
     """A call that is made when this is freed. No Python code runs, so no Ctrl-C is lost in it."""
 
     __del__ = partial.__call__
@@ -48,7 +51,7 @@ class Owned:
             graveyard.reap()  # so the dead never pile up
         self._device = graveyard.device
         self._objects: _Objects = []
-        self._burial = _AtDeath(graveyard.dead.append, self._objects)
+        self._burial = AtDeath(graveyard.dead.append, self._objects)
 
     def create(self, kind: str, **fields: object) -> Handle:
         return self.adopt(kind, create(kind, self._device, **fields))

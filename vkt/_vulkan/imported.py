@@ -10,6 +10,7 @@ from typing import Any
 from .._errors import Error, OutOfMemoryError
 from .api import Handle, check, create, destroy, ffi, struct, vk
 from .memory import CACHED, COHERENT, USAGE, VISIBLE, Block, Choice, Heap, Span
+from .orphans import orphans
 from .physical import HOST_IMPORT, PhysicalDevice
 from .pool import ALIGNMENT
 from .stream import Stream
@@ -68,7 +69,7 @@ class Imports:
         self._physical, self._heap, self._stream = physical, heap, stream
         self._allowed = _TAGS_WITH_IMPORT.issuperset(tags)
         self._epochs = _Epochs()
-        self._owners: dict[Span, object] = {}
+        self._owners = heap.imported
         self.retired: deque[Any] = deque()  # the home of every span
 
     def take(self, start: int, end: int, owner: object, *, read_only: bool) -> ImportedSpan:
@@ -84,27 +85,22 @@ class Imports:
             raise BufferError(f"{top - base:,} bytes are past its max_allocation_size of {most:,}")
         self.reap()
         try:
-            block = self._import(base, top - base)
+            span = self._import(base, top - base, start, owner)
         except (OutOfMemoryError, BufferError):
             self.drain()  # some drivers refuse pages that an earlier import still has
-            block = self._import(base, top - base)
+            span = self._import(base, top - base, start, owner)
         if read_only:
-            block.host = block.mapped.toreadonly()
-        first_byte = start % ALIGNMENT
-        span = ImportedSpan(block, start - first_byte - base, first_byte, self._epochs)
-        span.home = self.retired
-        self._owners[span] = owner
+            span.block.host = span.block.mapped.toreadonly()
         return span
 
     def reap(self) -> None:
         """Free the memory whose tensors are gone and whose last command has run."""
         while self.retired and self._stream.finished(self.retired[0].last_use):
-            span = self.retired.popleft()
-            self._free(span.block)
-            del self._owners[span]  # only now may the host's memory go
+            self._free(self.retired.popleft())
 
     def drain(self) -> None:
         """Wait for the commands that still use dead tensors' memory, and free it."""
+        self.retired += orphans(self._owners)
         self._stream.wait(max((span.last_use for span in self.retired.copy()), default=0))
         self.reap()
 
@@ -123,7 +119,7 @@ class Imports:
             and not features & vk.VK_EXTERNAL_MEMORY_FEATURE_DEDICATED_ONLY_BIT
         )
 
-    def _import(self, address: int, size: int) -> Block:
+    def _import(self, address: int, size: int, start: int, owner: object) -> ImportedSpan:
         heap, device, pointer = self._heap, self._heap.device, ffi.cast("void *", address)
         if heap.blocks >= heap.limits.max_allocation_count:
             raise OutOfMemoryError(f"the device allows only {heap.blocks} allocations")
@@ -136,16 +132,22 @@ class Imports:
             if needs.size > size:
                 raise BufferError("its driver pads a buffer past the array's last page")
             choice = self._choose(pointer, size, needs.memoryTypeBits)
-            memory = self._allocate(pointer, size, choice)
-            undo.callback(vk.vkFreeMemory, device, memory, ffi.NULL)
+            cell = ffi.new("VkDeviceMemory *")  # a Ctrl-C is likeliest just as it is filled
+            undo.callback(lambda: cell[0] and vk.vkFreeMemory(device, cell[0], ffi.NULL))
+            self._allocate(pointer, size, choice, cell)
+            memory = cell[0]
             check(vk.vkBindBufferMemory(device, buffer, memory, 0), "vkBindBufferMemory")
             block = Block(size, choice, memory, buffer)
             info = struct("VkBufferDeviceAddressInfo", buffer=buffer)
             block.address = vk.vkGetBufferDeviceAddress(device, info)
             block.host = memoryview(ffi.buffer(pointer, size))
+            first_byte = start % ALIGNMENT
+            span = ImportedSpan(block, start - first_byte - address, first_byte, self._epochs)
+            span.home = self.retired
+            undo.callback(self._owners.pop, span, None)
+            self._owners[span] = owner
             undo.pop_all()
-        heap.imported += 1
-        return block
+        return span
 
     def _choose(self, pointer: Handle, size: int, allowed: int) -> Choice:
         """Return a coherent type, since the memory's other users know nothing of flushes."""
@@ -165,7 +167,7 @@ class Imports:
             raise BufferError("it has no coherent memory type for this array")
         return Choice(max(fitting, key=lambda type_: type_.flags), mapped=True, coherent=True)
 
-    def _allocate(self, pointer: Handle, size: int, choice: Choice) -> Handle:
+    def _allocate(self, pointer: Handle, size: int, choice: Choice, memory: Handle) -> None:
         flags = struct("VkMemoryAllocateFlagsInfo", flags=vk.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
         source = struct(
             "VkImportMemoryHostPointerInfoEXT",
@@ -179,16 +181,19 @@ class Imports:
             allocationSize=size,
             memoryTypeIndex=choice.type.number,
         )
-        memory = ffi.new("VkDeviceMemory *")
-        result = vk.vkAllocateMemory(self._heap.device, info, ffi.NULL, memory)
+        if (result := vk.vkAllocateMemory(self._heap.device, info, ffi.NULL, memory)) < 0:
+            memory[0] = ffi.NULL  # a failure leaves it undefined
         _check_import(result, "vkAllocateMemory")
-        return memory[0]
 
-    def _free(self, block: Block) -> None:
-        self._heap.imported -= 1
+    def _free(self, span: Span) -> None:
+        block, owner = span.block, self._owners[span]
         block.host = None
-        destroy("Buffer", self._heap.device, block.buffer)
-        vk.vkFreeMemory(self._heap.device, block.memory, ffi.NULL)
+        try:
+            del self._owners[span]
+            destroy("Buffer", self._heap.device, block.buffer)
+        finally:
+            vk.vkFreeMemory(self._heap.device, block.memory, ffi.NULL)
+        del owner  # only now may the host's memory go
 
 
 def _check_import(result: int, doing: str) -> None:

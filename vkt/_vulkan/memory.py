@@ -115,12 +115,12 @@ class Heap:
         self.device = device
         self.limits = limits
         self._blocks: set[Block] = set()
-        self.imported = 0  # allocations over the host's own memory
+        self.imported: dict[Span, object] = {}  # the host's own memory, each with its owner
         self._is_host = is_host
 
     @property
     def blocks(self) -> int:
-        return len(self._blocks) + self.imported
+        return len(self._blocks) + len(self.imported)
 
     @property
     def reserved(self) -> int:

@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 def orphans(register: Iterable[T]) -> list[T]:
-    """Return the members of a set to which nothing else refers."""
+    """Return the members of a collection to which nothing else refers."""
     yardstick: set[Any] = {object()}
     members = [*yardstick, *register]
     counts = [*map(getrefcount, members)]

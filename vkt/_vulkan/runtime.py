@@ -113,6 +113,7 @@ class Runtime:
     def empty_cache(self) -> None:
         with self.stream.lock:
             self._finish()
+            self.imports.drain()
             self.stream.release()
             self.uploads.release()
             self.downloads.release()
