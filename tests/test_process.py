@@ -159,6 +159,21 @@ def test_a_forked_child_is_told_to_use_spawn():
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_a_forked_pool_reports_that_rather_than_hang():
+    source = """
+        import multiprocessing, warnings, vkt
+        warnings.simplefilter("ignore", DeprecationWarning)
+        t = vkt.asarray([1, 2, 3])
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            try:
+                pool.map_async(vkt.sum, [t]).get(60)
+            except vkt.Error as error:
+                print(error)
+    """
+    assert "'spawn'" in run_python(source)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
 def test_import_opens_no_device_so_a_child_forked_after_it_works():
     source = """
         import os, signal, sys, vkt

@@ -73,8 +73,8 @@ class Described:
 
     def __sizeof__(self) -> int:
         """Count the elements too, for schedulers that weigh objects with `sys.getsizeof`."""
-        consumed = isinstance(self._operand, Consumed)
-        return object.__sizeof__(self) + (0 if consumed else self.nbytes)
+        unusable = isinstance(self._operand, Unusable)
+        return object.__sizeof__(self) + (0 if unusable else self.nbytes)
 
     @property
     def device(self) -> Device:
@@ -95,11 +95,14 @@ class Described:
         return layout_of(self._operand.geometry)
 
 
-class Consumed:
-    """Takes the place of a consumed tensor's operand, so that no method has to check."""
+class Unusable:
+    """Takes the place of a tensor's operand, so that no method has to check."""
+
+    def __init__(self, state: str, error: type[Exception], message: str) -> None:
+        self.state, self._error, self._message = state, error, message
 
     def _refuse(self, *_: object) -> NoReturn:
-        raise ValueError("this tensor was consumed by create_view(consume=True); use the view")
+        raise self._error(self._message)
 
     __getattr__ = __getitem__ = __iter__ = _refuse
 
@@ -110,5 +113,5 @@ def operand_of(tensor: object, function: str) -> Operand:
         raise TypeError(
             f"{function} takes a vTensor, not {type(tensor).__name__}; convert it with vkt.asarray"
         )
-    tensor._operand.storage  # noqa: B018 - raises if the tensor was consumed
+    tensor._operand.storage  # noqa: B018 - raises if the tensor is unusable
     return tensor._operand

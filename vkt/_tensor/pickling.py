@@ -7,20 +7,20 @@ import sys
 from math import prod
 from operator import index
 from pickle import PickleBuffer
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex, cast
 
 import numpy as np
 
 from .._dtypes import DOUBLES, Array, DType, as_dtype
-from .._errors import UnsupportedError
-from .._kernels.operand import allocate
+from .._errors import Error, UnsupportedError
+from .._kernels.operand import Operand, allocate
 from .._kernels.transfer import download, upload
 from .._layout.geometry import as_sizes, check_countable, row_major
 from .._layout.kinds import MemoryLayout
 from .._storage.storage import texture_problem
-from .._vulkan.device import Device
+from .._vulkan.device import FORKED, Device, is_forked
 from .._vulkan.device import device as current_device
-from .base import Described
+from .base import Described, Unusable
 from .copies import converted, fresh_geometry
 
 if TYPE_CHECKING:
@@ -58,6 +58,11 @@ class Pickling(Described):
                 f"this tensor's pickle has format version {state['version']}, and this release "
                 f"of vkt reads version {VERSION}; upgrade vkt"
             )
+        if (
+            is_forked()
+        ):  # an error here would end a Pool's worker, and its parent would wait for ever
+            self._operand = cast("Operand", Unusable("unusable", Error, FORKED))
+            return
         device, dtype, sizes = current_device(), as_dtype(state["dtype"]), as_sizes(state["shape"])
         check_countable(sizes)
         data = np.frombuffer(state["data"], np.uint8)

@@ -7,7 +7,7 @@ from typing import Any
 from .._dtypes import Array
 from .._kernels.transfer import download
 from . import dlpack, printing
-from .base import Consumed, Described
+from .base import Described, Unusable
 from .capsules import DeviceType
 
 
@@ -82,8 +82,8 @@ class Readout(Described):
         return format(self._scalar(), spec) if spec else str(self)
 
     def __repr__(self) -> str:
-        if isinstance(self._operand, Consumed):
-            return "<consumed vTensor>"
+        if isinstance(self._operand, Unusable):
+            return f"<{self._operand.state} vTensor>"
         return printing.as_repr(self._operand)
 
     def __str__(self) -> str:

@@ -16,7 +16,7 @@ from .._vulkan.device import Device, DeviceLike
 from .._vulkan.device import device as find_device
 from .._vulkan.target import Target
 from . import array_indexing, views
-from .base import Consumed
+from .base import Unusable
 from .copies import assign, converted, fresh_geometry
 from .methods import Methods
 from .operators import Operators
@@ -174,7 +174,8 @@ class vTensor(Operators, Methods, Pickling, Products, Protocols, Readout, Select
         """
         view = wrap(views.over_bytes(self._operand, shape, self._or_own(dtype), byte_offset))
         if consume:
-            self._operand = cast("Operand", Consumed())
+            message = "this tensor was consumed by create_view(consume=True); use the view"
+            self._operand = cast("Operand", Unusable("consumed", ValueError, message))
         return view
 
     def _or_own(self, dtype: DTypeLike | None) -> Any:

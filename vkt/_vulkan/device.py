@@ -20,7 +20,7 @@ from .target import Target
 DeviceLike: TypeAlias = "Device | Target | str | None"
 
 _MOST_SPELLINGS = 256  # of targets
-_FORKED = (
+FORKED = (
     "vkt cannot be used in a process forked after Vulkan was started; use multiprocessing's "
     "'spawn' start method"
 )
@@ -185,13 +185,13 @@ class _Registry:
 
     def refuse_forked(self) -> None:
         if self.forked:
-            raise Error(_FORKED)
+            raise Error(FORKED)
 
     def after_fork(self) -> None:
         self.lock = threading.RLock()
         self.forked = bool(instance.cache_info().currsize)
         for runtime in self.runtimes.values():
-            runtime.stream.close(Error, _FORKED)
+            runtime.stream.close(Error, FORKED)
 
     def at_exit(self) -> None:
         # Nothing is destroyed: a driver may unload before finalisers run, and the process's end
@@ -236,6 +236,11 @@ def device(target: DeviceLike = None) -> Device:
             _registry.by_text.clear()
         found = _registry.by_text[text] = _registry.find(Target(text))
     return found
+
+
+def is_forked() -> bool:
+    """Return whether this process has inherited Vulkan, which it then cannot use."""
+    return _registry.forked
 
 
 def _default_target() -> Target:
