@@ -95,6 +95,8 @@ def test_numpy_computes_on_the_device(source):
     [
         ("np.cbrt(x)", "no numpy.cbrt"),
         ("np.median(x)", "no numpy.median"),
+        ("np.save('never.npy', x)", "use vkt.save"),
+        ("np.savez('never.npz', x)", "use vkt.save"),
         ("np.linalg.norm(x)", "no numpy.linalg.norm"),
         ("np.emath.sqrt(x)", "no numpy.*sqrt"),
         ("np.subtract.reduce(x)", "no numpy.subtract.reduce"),

@@ -102,3 +102,8 @@ def test_exit_is_silent():
         print("done")
     """
     assert run_python(source) == "done"
+
+
+def test_asarray_points_to_dlpack_for_what_numpy_cannot_read():
+    with pytest.raises(TypeError, match=r"BFloat16.*vkt\.from_dlpack"):
+        vkt.asarray(torch.ones(3, dtype=torch.bfloat16))

@@ -64,7 +64,14 @@ def _from_objects(value: Any, dtype: DType | None) -> tuple[Array, DType | None]
         raise HoldsTensors("a list of vTensors cannot be used here; join them with vkt.asarray")
     for container in containers:
         check_unmasked(container)
-    array = np.asarray(value)
+    try:
+        array = np.asarray(value)
+    except TypeError as error:  # as for PyTorch's bfloat16, or another device's memory
+        if hasattr(value, "__dlpack__"):
+            raise TypeError(
+                f"NumPy cannot read this array ({error}); try vkt.from_dlpack"
+            ) from None
+        raise
     if array.dtype.kind in "SUMm" or (array.dtype.kind == "O" and not _holds_numbers(array)):
         raise UnsupportedError(f"a tensor holds numbers, and cannot be made from {value!r:.60}")
     if dtype is None:

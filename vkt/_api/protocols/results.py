@@ -12,6 +12,8 @@ from ..._tensor.tensor import vTensor
 
 
 def lacking(name: str) -> TypeError:
+    if name in ("numpy.save", "numpy.savez", "numpy.savez_compressed"):
+        return TypeError(f"{name} does not download a tensor unasked; use vkt.save, or t.numpy()")
     return TypeError(
         f"vkt has no {name}, and does not download a tensor unasked; "
         "to compute on the host, pass t.numpy()"
