@@ -1,12 +1,13 @@
 """The pool: no leaks, few allocations, little waste, and what happens when memory runs out."""
 
+import contextlib
 import gc
 import itertools
 from functools import partial
 
 import numpy as np
 import pytest
-from errands import held, jitted, mirrored, private_device
+from errands import SAMPLE, held, jitted, kernel, mirrored, private_device
 from helpers import assert_same, counting, device_with, run_python
 from random_views import pick
 from strict_driver import Counting, Refusing
@@ -19,6 +20,7 @@ from vkt._vulkan.memory import CACHED, COHERENT, LOCAL, VISIBLE, staging_choices
 from vkt._vulkan.physical import MemoryType, PhysicalDevice
 
 MIB = 1 << 20
+EMPTY = "#version 450\nlayout(local_size_x_id = 0) in; void main() {}"
 
 
 @pytest.mark.parametrize("tag", [None, "staged"])
@@ -143,6 +145,23 @@ def test_under_a_limit_the_cache_and_garbage_make_room(capped):
         gc.enable()
 
 
+@pytest.mark.parametrize("storage_type", ["buffer", "texture_2d"])
+def test_any_view_can_be_read_and_saved_at_the_limit(capped, storage_type, tmp_path):
+    host = counting((701, 900))
+    view = vkt.asarray(host, storage_type=storage_type, device=capped).T
+    capped.memory_limit = 0
+    filling = []
+    with pytest.raises(vkt.OutOfMemoryError):
+        filling.extend(vkt.empty(1024, device=capped) for _ in range(10_000))
+    before = held(capped)
+    assert_same(view.numpy(), host.T)
+    vkt.save(tmp_path / "view.npy", view)
+    assert_same(np.load(tmp_path / "view.npy"), host.T)
+    with pytest.raises(vkt.OutOfMemoryError, match="memory_limit is 0"):
+        vkt.empty(1024, device=capped)
+    assert held(capped) == before
+
+
 def test_a_lower_limit_takes_nothing_from_tensors(capped):
     kept = vkt.asarray(counting((1000,)), device=capped)
     capped.memory_limit = np.int64(0)
@@ -228,11 +247,53 @@ def test_pipelines_follow_the_plans_in_use(monkeypatch):
         assert_same(negative, -counting((200,)))
 
 
+def test_plans_hold_only_so_many_pipelines(monkeypatch):
+    monkeypatch.setattr(pipelines, "_MOST_RECENT", 1)
+    monkeypatch.setattr(pipelines, "_MOST_ALIVE", 8)
+    monkeypatch.setattr(plan, "_MOST_SURPLUS", 2)
+    driver = Counting().install(monkeypatch)
+
+    def planner(runtime, size):
+        return runtime.pipelines.get("empty", EMPTY, compile_glsl(EMPTY)[0], (size,), 0)
+
+    with private_device() as device:
+        for size in range(1, 41):
+            plan.planned(device._runtime, planner, size)
+        device.synchronize()
+        assert driver.live["ComputePipelines"] == 40
+        assert 8 <= 40 + driver.live["Pipeline"] <= 16
+
+
+def test_a_finaliser_in_a_cycle_can_still_use_a_kernel_and_a_jitted_function(monkeypatch):
+    driver, destroyed = Counting().install(monkeypatch), []
+
+    class Model:
+        def __init__(self, sample, step):
+            self.kernel, self.step, self.cycle = sample, step, self
+
+        def __del__(self):
+            device.synchronize()
+            destroyed.append(-driver.live["Pipeline"])
+            kernel(device, self.kernel)
+            with contextlib.suppress(ValueError):  # its own tensors may have been finalised
+                jitted(device, self.step)
+
+    with private_device() as device:
+        sample, step = vkt.Kernel(SAMPLE), vkt.jit(mirrored)
+        kernel(device, sample)
+        jitted(device, step)
+        gc.collect()
+        Model(sample, step)  # the youngest in its cycle, so it is finalised last
+        del sample, step
+        gc.collect()
+        device.synchronize()
+        assert (destroyed, -driver.live["Pipeline"]) == ([0], 1)
+
+
 def test_kernels_of_the_same_code_share_a_pipeline_that_outlives_the_first(monkeypatch):
     monkeypatch.setattr(pipelines, "_MOST_RECENT", 1)
     driver = Counting().install(monkeypatch)
-    source = "#version 450\nlayout(local_size_x_id = 0) in; void main() {}"
-    spirv, _ = compile_glsl(source)
+    source, (spirv, _) = EMPTY, compile_glsl(EMPTY)
     with private_device() as device:
         get = device._runtime.pipelines.get
         get("first", source, spirv, (1,), 0)

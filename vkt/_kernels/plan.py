@@ -18,6 +18,8 @@ from .operand import COUNT, PLAN_PERIOD, Counter, Operand, Scalar
 from .recipe import Recipe
 
 _MOST_PLANS = 4096
+# Not for each new pipeline: where traces hold most of them, dropping plans frees few.
+_MOST_SURPLUS = 64
 _ADDRESS = Struct("<Q")
 
 T = TypeVar("T")
@@ -52,9 +54,10 @@ def planned(runtime: Runtime, planner: Callable[..., T], *arguments: Any) -> T:
 def remember(runtime: Runtime, key: Hashable, plan: object) -> None:
     plans = runtime.plans
     plans[key] = plan
-    if len(plans) > _MOST_PLANS:
+    if len(plans) > _MOST_PLANS or runtime.pipelines.surplus >= _MOST_SURPLUS:
+        runtime.pipelines.surplus = 0
         # Those still in use are soon planned again, and then find their pipelines alive.
-        oldest = list(plans)[: _MOST_PLANS // 4]
+        oldest = list(plans)[: len(plans) // 4]
         runtime.retired = [plans.pop(key, None) for key in oldest]  # as another thread may have
 
 

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import numpy as np
 
 from .._dtypes import DOUBLES, Array, DType
+from .._errors import OutOfMemoryError
 from .._layout.geometry import Geometry, is_row_major, row_major
 from .._layout.indexing import slabs
 from .._layout.views import broadcast_value, part, permute
@@ -17,6 +20,7 @@ from .operand import Operand, check_dtype, scratch
 
 # The most that passes through a temporary at once.
 SLAB_BYTES = 64 << 20
+_LAST_RESORT_BYTES = 1 << 20
 # NumPy reorders fewer elements than this faster than a dispatch can.
 _HOST_REORDERS = 1 << 16
 
@@ -79,8 +83,19 @@ def download(source: Operand) -> Array:
     if _is_plain(geometry):
         host.read(source.storage, geometry.offset * dtype.itemsize, out)
         return out
-    for key in slabs(geometry.sizes, SLAB_BYTES // dtype.itemsize):
-        host.read(contiguous(source.seen_as(part(geometry, key))).storage, 0, out[key])
+    with suppress(OutOfMemoryError):
+        return _download_view(source, out, SLAB_BYTES)
+    raise_deferred()  # which may take another device's lock
+    # A full device is when a user most needs to get the values out.
+    runtime = source.storage._runtime
+    with runtime.stream.lock, runtime.budget.overdrawn(2 * _LAST_RESORT_BYTES):
+        return _download_view(source, out, _LAST_RESORT_BYTES)
+
+
+def _download_view(source: Operand, out: Array, slab_bytes: int) -> Array:
+    for key in slabs(out.shape, slab_bytes // out.itemsize):
+        piece = source.seen_as(part(source.geometry, key))
+        host.read(contiguous(piece).storage, 0, out[key])
     return out
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import gc
 import os
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
@@ -63,6 +64,17 @@ class Budget:
         except OutOfMemoryError:
             return self._insist(size, allocate)
 
+    @contextmanager
+    def overdrawn(self, size: int) -> Iterator[None]:
+        """Allow so many more bytes for a while, whatever the limit."""
+        limit = self.limit
+        try:
+            self.limit = None if limit is None else max(limit, self._held() + size)
+            yield
+        finally:
+            self.limit = limit
+            self.trim(0)
+
     def _grow(self, choices: Sequence[Choice], for_images: bool, size: int, wanted: int) -> Block:
         """Return a block for a span of `size` bytes: of `wanted` bytes, if there is room."""
         self.trim(self._most_cached)
@@ -83,9 +95,9 @@ class Budget:
             return allocate()
         except OutOfMemoryError as error:
             raise OutOfMemoryError(
-                f"cannot allocate {size:,} bytes on {self._physical.name}, where tensors hold "
-                f"{self.in_use:,} of {self._physical.memory_size:,} in blocks of "
-                f"{self._held():,}: {error}"
+                f"cannot allocate {size:,} bytes on {self._physical.name}: {error} (tensors use "
+                f"{self.in_use:,} bytes, the pool holds {self._held():,}, and the device has "
+                f"{self._physical.memory_size:,})"
             ) from None
 
     def _held(self) -> int:

@@ -15,6 +15,8 @@ from .pipeline_cache import PipelineCache
 PUSH_BYTES = 128  # what every device has
 # Kept though nothing uses them, for a kernel or a jitted function that is made anew in a loop.
 _MOST_RECENT = 32
+# Past this many, plans are dropped for their pipelines' sake.
+_MOST_ALIVE = 512
 _FULL_SUBGROUPS = 2  # of VkPipelineShaderStageCreateFlagBits
 
 _Key: TypeAlias = tuple[bytes, tuple[int, ...]]  # SPIR-V and constants
@@ -42,6 +44,7 @@ class Pipelines:
         # A WeakValueDictionary would run Python code as one is freed, where a Ctrl-C is lost.
         self._pipelines: dict[_Key, ref[Pipeline]] = {}
         self._recent: dict[Pipeline, None] = {}  # oldest first
+        self.surplus = 0  # those made while too many were alive, since plans were last dropped
 
     def get(
         self,
@@ -58,6 +61,7 @@ class Pipelines:
         found = known() if known else None
         if found is None:
             self._forget_dead()
+            self.surplus += len(self._pipelines) >= _MOST_ALIVE
             owned = Owned(self._graveyard)
             layout, set_layout, _ = self._layouts.get(images) or self._new_layout(images)
             words = {i: value.to_bytes(4, "little") for i, value in enumerate(constants)}
