@@ -83,9 +83,9 @@ def download(source: Operand) -> Array:
     if _is_plain(geometry):
         host.read(source.storage, geometry.offset * dtype.itemsize, out)
         return out
+    raise_deferred()  # first, so that no retry hides it and no lock is held
     with suppress(OutOfMemoryError):
         return _download_view(source, out, SLAB_BYTES)
-    raise_deferred()  # which may take another device's lock
     # A full device is when a user most needs to get the values out.
     runtime = source.storage._runtime
     with runtime.stream.lock, runtime.budget.overdrawn(2 * _LAST_RESORT_BYTES):
