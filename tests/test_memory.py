@@ -307,8 +307,9 @@ def test_kernels_of_the_same_code_share_a_pipeline_that_outlives_the_first(monke
         assert driver.live["ComputePipelines"] == 2
 
 
-def test_the_driver_s_pipeline_cache_stops_growing(monkeypatch):
-    monkeypatch.setattr(pipeline_cache, "MOST_BYTES", 0)
+@pytest.mark.parametrize("bound", ["MOST_BYTES", "_MOST_USES"])
+def test_the_driver_s_pipeline_cache_stops_growing(monkeypatch, bound):
+    monkeypatch.setattr(pipeline_cache, bound, 0)
     with private_device() as device:
         handles = [device._runtime.pipelines.cache.handle for _ in range(100)]
         assert handles[0]

@@ -16,6 +16,8 @@ from .physical import PhysicalDevice
 # Every process reads and checks all of it. A cache cannot drop entries, so a full one starts again.
 MOST_BYTES = 16 << 20
 _USES_BETWEEN_LOOKS = 64  # at its size
+# A size says only what would be saved. SwiftShader saves nothing, and keeps 19 KiB a pipeline.
+_MOST_USES = 1024
 
 # VkPipelineCacheHeaderVersionOne: its length and version, the vendor, the device and the UUID.
 _HEADER = Struct("<IIII16s")
@@ -42,7 +44,7 @@ class PipelineCache:
                 self._known_size = self._size(self._handle)
             self._uses += 1
             if not self._is_full and self._uses % _USES_BETWEEN_LOOKS == 0:
-                self._is_full = self._size(self._handle) > MOST_BYTES
+                self._is_full = self._uses > _MOST_USES or self._size(self._handle) > MOST_BYTES
             return ffi.NULL if self._is_full else self._handle
 
     def save(self) -> None:
