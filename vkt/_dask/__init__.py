@@ -1,1 +1,6 @@
-"""What `vkt.dask` is made of. Only that module imports this package."""
+"""What `vkt.dask` is made of. Only that module and Dask's workers import this package."""
+
+from .tasks import settle_after_tasks
+
+# Here, since a worker imports only the module of the task or the buffer that it is sent.
+settle_after_tasks()

@@ -10,7 +10,6 @@ import numpy as np
 from .._api.creation import asarray, empty
 from .._dtypes import DTypeLike, as_dtype
 from .._tensor.tensor import vTensor
-from .tasks import settle_after_tasks
 
 
 def has_tensors(x: object) -> bool:
@@ -33,5 +32,4 @@ def downloaded(x: da.Array) -> da.Array:
 
 
 def _upload(chunk: Any, dtype: DTypeLike) -> vTensor:
-    settle_after_tasks()  # this may be all that a worker knows of vkt
     return asarray(chunk, dtype=dtype)

@@ -17,7 +17,6 @@ from .._tensor.tensor import vTensor
 from .._vulkan.budget import limit_from_environment
 from .._vulkan.device import Device, device, devices
 from .._vulkan.target import Target
-from .tasks import settle_after_tasks
 
 _LOOPBACK = "127.0.0.1"
 
@@ -97,7 +96,6 @@ class _Results(SpillBuffer):  # type: ignore[misc]
     def __init__(self, worker_local_directory: str, target: int) -> None:
         super().__init__(str(Path(worker_local_directory, "storage")), target)
         logging.getLogger("distributed.worker").addFilter(_without_frames)
-        settle_after_tasks()
 
     def __setitem__(self, key: object, value: object) -> None:
         # A slice is weighed by its own size, so it must not keep a much larger storage alive.

@@ -22,7 +22,6 @@ from .._api.creation import empty
 from .._api.data_types import result_type
 from .._tensor.tensor import vTensor
 from .chunks import downloaded, has_tensors, uploaded
-from .tasks import settle_after_tasks
 
 Builder = Callable[..., Any]
 
@@ -31,7 +30,6 @@ Builder = Callable[..., Any]
 def install() -> None:
     da.register_chunk_type(vTensor)
     normalize_token.register(vTensor, _token)
-    settle_after_tasks()
 
     # Dask has no hook for the rest, so its functions are wrapped wherever it holds them.
     elemwise = core.elemwise

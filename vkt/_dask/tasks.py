@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache, wraps
+from functools import wraps
 from typing import Any
 
 from dask.task_spec import Task
@@ -10,7 +10,6 @@ from dask.task_spec import Task
 from .._vulkan.deferred import raise_deferred
 
 
-@cache
 def settle_after_tasks() -> None:
     """A fault waits for its own thread's next wait, and Dask reads results on other threads.
 

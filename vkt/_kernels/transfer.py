@@ -77,13 +77,12 @@ def download(source: Operand) -> Array:
     """Wait for a view's values, and return them as a new row-major array."""
     geometry, dtype = source.geometry, source.dtype
     out = np.empty(geometry.sizes, dtype)
-    if not out.size:
-        raise_deferred()  # as any other download does
-        return out
-    if _is_plain(geometry):
+    if out.size and _is_plain(geometry):
         host.read(source.storage, geometry.offset * dtype.itemsize, out)
         return out
-    raise_deferred()  # first, so that no retry hides it and no lock is held
+    raise_deferred()  # as `read` does, but where no retry hides it and no lock is held
+    if not out.size:
+        return out
     with suppress(OutOfMemoryError):
         return _download_view(source, out, SLAB_BYTES)
     # A full device is when a user most needs to get the values out.

@@ -58,9 +58,8 @@ class Pickling(Described):
                 f"this tensor's pickle has format version {state['version']}, and this release "
                 f"of vkt reads version {VERSION}; upgrade vkt"
             )
-        if (
-            is_forked()
-        ):  # an error here would end a Pool's worker, and its parent would wait for ever
+        if is_forked():
+            # An error here would end a Pool's worker, and its parent would wait for ever.
             self._operand = cast("Operand", Unusable("unusable", Error, FORKED))
             return
         device, dtype, sizes = current_device(), as_dtype(state["dtype"]), as_sizes(state["shape"])

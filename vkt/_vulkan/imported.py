@@ -132,10 +132,7 @@ class Imports:
             if needs.size > size:
                 raise BufferError("its driver pads a buffer past the array's last page")
             choice = self._choose(pointer, size, needs.memoryTypeBits)
-            cell = ffi.new("VkDeviceMemory *")  # a Ctrl-C is likeliest just as it is filled
-            undo.callback(lambda: cell[0] and vk.vkFreeMemory(device, cell[0], ffi.NULL))
-            self._allocate(pointer, size, choice, cell)
-            memory = cell[0]
+            memory = self._allocate(pointer, size, choice, undo)
             check(vk.vkBindBufferMemory(device, buffer, memory, 0), "vkBindBufferMemory")
             block = Block(size, choice, memory, buffer)
             info = struct("VkBufferDeviceAddressInfo", buffer=buffer)
@@ -167,7 +164,7 @@ class Imports:
             raise BufferError("it has no coherent memory type for this array")
         return Choice(max(fitting, key=lambda type_: type_.flags), mapped=True, coherent=True)
 
-    def _allocate(self, pointer: Handle, size: int, choice: Choice, memory: Handle) -> None:
+    def _allocate(self, pointer: Handle, size: int, choice: Choice, undo: ExitStack) -> Handle:
         flags = struct("VkMemoryAllocateFlagsInfo", flags=vk.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
         source = struct(
             "VkImportMemoryHostPointerInfoEXT",
@@ -181,9 +178,9 @@ class Imports:
             allocationSize=size,
             memoryTypeIndex=choice.type.number,
         )
-        if (result := vk.vkAllocateMemory(self._heap.device, info, ffi.NULL, memory)) < 0:
-            memory[0] = ffi.NULL  # a failure leaves it undefined
+        result, memory = self._heap.allocate_memory(info, undo)
         _check_import(result, "vkAllocateMemory")
+        return memory
 
     def _free(self, span: Span) -> None:
         block, owner = span.block, self._owners[span]

@@ -144,10 +144,7 @@ class Heap:
                     f"max_allocation_size of {self.limits.max_allocation_size:,}; split the tensor"
                 )
             fitting = [choice for choice in choices if allowed >> choice.type.number & 1]
-            cell = ffi.new("VkDeviceMemory *")  # a Ctrl-C is likeliest just as it is filled
-            undo.callback(lambda: cell[0] and vk.vkFreeMemory(self.device, cell[0], ffi.NULL))
-            choice = self._allocate_memory(needed, fitting, cell, addressed=not for_images)
-            memory = cell[0]
+            choice, memory = self._first_with_room(needed, fitting, undo, addressed=not for_images)
             block = Block(size, choice, memory, buffer)
             if buffer is not None:
                 check(vk.vkBindBufferMemory(self.device, buffer, memory, 0), "vkBindBufferMemory")
@@ -161,6 +158,14 @@ class Heap:
             undo.pop_all()
         self._blocks.add(block)
         return block
+
+    def allocate_memory(self, info: Handle, undo: ExitStack) -> tuple[int, Handle]:
+        """Return the driver's result and the memory, which `undo` frees."""
+        cell = ffi.new("VkDeviceMemory *")  # a Ctrl-C is likeliest just as it is filled
+        undo.callback(lambda: cell[0] and vk.vkFreeMemory(self.device, cell[0], ffi.NULL))
+        if (result := vk.vkAllocateMemory(self.device, info, ffi.NULL, cell)) < 0:
+            cell[0] = ffi.NULL  # a failure leaves it undefined
+        return result, cell[0]
 
     def free(self, block: Block) -> None:
         """Free a block whose last use has finished."""
@@ -182,9 +187,9 @@ class Heap:
         name_object(self.device, "Buffer", buffer, f"vkt block of {size:,} bytes")
         return buffer
 
-    def _allocate_memory(
-        self, size: int, choices: Sequence[Choice], memory: Handle, *, addressed: bool
-    ) -> Choice:
+    def _first_with_room(
+        self, size: int, choices: Sequence[Choice], undo: ExitStack, *, addressed: bool
+    ) -> tuple[Choice, Handle]:
         flags = struct("VkMemoryAllocateFlagsInfo", flags=vk.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
         for choice in choices:
             if size > choice.type.heap_size:
@@ -195,10 +200,9 @@ class Heap:
                 allocationSize=size,
                 memoryTypeIndex=choice.type.number,
             )
-            result = vk.vkAllocateMemory(self.device, info, ffi.NULL, memory)
+            result, memory = self.allocate_memory(info, undo)
             if result >= 0:
-                return choice
-            memory[0] = ffi.NULL  # a failure leaves it undefined
+                return choice, memory
             with suppress(OutOfMemoryError):
                 check(result, "vkAllocateMemory")
         raise OutOfMemoryError("the driver refused the allocation")
