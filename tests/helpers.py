@@ -236,6 +236,12 @@ def run_python(source, env=None):
     return result.stdout.strip()
 
 
+def skip_unless_it_imports(device):
+    """Lavapipe is known to import host memory, so there a refusal is a failure."""
+    if "llvmpipe" not in device.name and not device._runtime.imports._is_offered():
+        pytest.skip("the device imports no host memory")
+
+
 def without_driver(directory):
     """Variables under which the Vulkan loader finds no driver."""
     missing = directory / "missing.json"

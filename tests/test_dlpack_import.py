@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from dlpack_peers import Asking, Producer, name_of, shared
-from helpers import TEXTURE, assert_same, counting, device_with, work_done
+from helpers import TEXTURE, assert_same, counting, device_with, skip_unless_it_imports, work_done
 from strict_driver import Counting, Holding, Refusing, Reversing
 
 import vkt
@@ -25,8 +25,7 @@ void main() { words[gl_GlobalInvocationID.x] += 0x01010101u; }
 def sharing():
     """Makes current a device that imports host memory."""
     device = device_with()
-    if "llvmpipe" not in device.name and not device._runtime.imports._is_offered():
-        pytest.skip("the device imports no host memory")
+    skip_unless_it_imports(device)
     with device:
         yield device
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import errands
 import pytest
 from errands import DATA, held, private_device, same
-from helpers import run_python
+from helpers import run_python, skip_unless_it_imports
 from strict_driver import Wrapper
 
 import vkt
@@ -99,8 +99,8 @@ def test_an_interrupt_at_any_point(name, monkeypatch, request, rng):
     dropped = []  # Python drops what a finaliser raises
     monkeypatch.setattr(sys, "unraisablehook", lambda lost: dropped.append(lost.exc_type))
     with private_device("staged" if name == "memory" else None) as device:
-        if name == "import" and not device._runtime.imports._is_offered():
-            pytest.skip("the device imports no host memory")
+        if name == "import":
+            skip_unless_it_imports(device)
         gc.freeze()  # which makes each collection quick
         errand, interrupter = partial(ERRANDS[name](), device), Interrupter().install(monkeypatch)
         kept = vkt.asarray(DATA, device=device)
