@@ -27,6 +27,29 @@ double copy_sign(double x, double y) {
     return packDouble2x32(size_bits(x) | uvec2(0, unpackDouble2x32(y).y & 0x80000000u));
 }
 
+float round_to_zero(float x) { return trunc(x); }
+float round_down(float x) { return floor(x); }
+float round_up(float x) { return ceil(x); }
+float round_to_even(float x) { return roundEven(x); }
+
+// Without AVX-512, lavapipe's own leave a double past 2^24 as it is, and round its ties wrongly.
+double round_to_zero(double x) {
+    uvec2 bits = unpackDouble2x32(x);
+    int fraction_bits = 1075 - int(bitfieldExtract(bits.y, 20, 11));
+    int dropped = mix(max(fraction_bits, 0), 63, fraction_bits > 52);
+    return packDouble2x32(bits & shift_left64(uvec2(~0u), dropped));
+}
+double round_down(double x) {
+    double near = round_to_zero(x);
+    return mix(near, near - 1, x < near);
+}
+double round_up(double x) { return -round_down(-x); }
+double round_to_even(double x) {
+    precise double near = round_to_zero(x), rest = abs(x - near);
+    bool odd = round_to_zero(0.5 * near) != 0.5 * near;
+    return mix(near, near + copy_sign(1.0LF, x), mix(rest > 0.5, odd, rest == 0.5));
+}
+
 #define FOR_EACH_PRECISION(REAL, COMPLEX) \
     bool is_finite(REAL x) { return !is_nan(x) && !is_inf(x); } \
     bool is_nan(COMPLEX z) { return is_nan(z.x) || is_nan(z.y); } \

@@ -160,3 +160,22 @@ def test_integer_division_floors_negative_operands(placement, tag):
 def test_narrowing_to_half_rounds_and_overflows(placement, tag):
     x = placement.upload(np.array([70000, 2051, -65520], "f4"), device_with(tag))
     assert x.astype("f2").tolist() == [np.inf, 2052, -np.inf]
+
+
+@pytest.mark.parametrize(("name", "dtype"), cases(["floor", "ceil", "trunc", "round"], REALS))
+def test_rounding_is_exact_in_every_binade(name, dtype):
+    if not confirm_absent(vkt.device(), dtype):
+        wholes = np.ldexp(1.0, np.arange(-3, 56))[:, None] + np.arange(-2, 3)
+        x = (wholes[..., None] + [0, 0.25, 0.5, 0.75]).astype(dtype).ravel()
+        x = np.r_[x, np.nextafter(x, 2 * x), np.nextafter(x, x / 2)]
+        x = np.r_[x, -x]
+        assert_same(getattr(vkt, name)(vkt.asarray(x)), getattr(np, name)(x))
+
+
+@pytest.mark.parametrize("name", ["floor_divide", "remainder", "pow"])
+def test_what_rounds_on_the_way_takes_large_doubles(rng, name):
+    if not confirm_absent(vkt.device(), DOUBLE):
+        large = np.round(np.exp2(rng.uniform(20, 52, 500)) * 2) / 2
+        x, y = (np.full(500, -1.0), large) if name == "pow" else (large, rng.uniform(1, 9, 500))
+        result = getattr(vkt, name)(vkt.asarray(x), vkt.asarray(y))
+        assert_same(result, numpy_function(name)(x, y), any_nan=True)

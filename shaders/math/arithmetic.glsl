@@ -30,7 +30,7 @@ REAL negated_if(bool negate, REAL x) { return with_top_word(x, top_word(x) ^ uin
 // A moderate x rounded to a whole number, which is also n. lavapipe 26 does int(x) lane by lane.
 REAL nearest(REAL x, out int n) {
     const REAL shift = REAL(3 << 22) * REAL(1 << REAL_DIGITS - 24);  // its last digit is the units
-    precise REAL rounded = roundEven(x), shifted = rounded + shift;
+    precise REAL rounded = round_to_even(x), shifted = rounded + shift;
     n = int(low_word(shifted) << 10) >> 10;
     return rounded;
 }

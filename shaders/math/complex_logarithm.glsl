@@ -26,7 +26,7 @@ REAL2 m_log1p(REAL2 z) {
 REAL2 m_pow(REAL2 a, REAL2 b) {
     REAL2 result = m_exp(multiply(b, m_log(a)));
 
-    bool small_whole = all(bvec3(b.y == 0, abs(b.x) < 100, floor(b.x) == b.x));
+    bool small_whole = all(bvec3(b.y == 0, abs(b.x) < 100, round_down(b.x) == b.x));
     int exponent, count = small_whole ? int(b.x) : 0;
     REAL2 square = normalized(a, exponent), product = REAL2(1, 0);
     // A modulus within a factor of 2 of 1 keeps its 99th power in range.

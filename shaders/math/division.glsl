@@ -17,7 +17,7 @@ REAL shifted_modulo(REAL a, int shift, REAL b) {
     do {
         int digits = clamp(shift, 0, REAL_DIGITS / 2 - 3);
         rest *= TWO_TO(digits);
-        REAL digit = roundEven(rest * inverse);
+        REAL digit = round_to_even(rest * inverse);
         rest = (rest - digit * high) - digit * low;
         shift -= digits;
     } while (shift > 0);
@@ -48,7 +48,7 @@ REAL m_floor_divide(REAL a, REAL b) {
     precise REAL multiple = abs(top) - times_two_to(rest, -max(shift, 0));
     REAL size = times_two_to(refined_quotient(multiple, REAL2(abs(bottom), 0)), shift);
     precise REAL near = negated_if(opposite, size) - REAL(opposite && rest != 0);
-    REAL under = whole(near, floor(near));
+    REAL under = whole(near, round_down(near));
     REAL result = negated_if(opposite, abs(under + REAL(near - under > 0.5)));
     return mix(top / bottom, result, ordinary);
 }

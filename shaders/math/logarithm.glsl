@@ -98,7 +98,7 @@ REAL m_pow(REAL x, REAL y) {
     REAL result = mix(extreme, times_two_to(m, k), ordinary);
 
     REAL count = min(abs(y), TWO_TO(REAL_DIGITS));
-    bool integer = floor(count) == max(count, 1), odd = floor(count * 0.5) != count * 0.5;
+    bool integer = round_down(count) == max(count, 1), odd = round_down(count * 0.5) != count * 0.5;
     result = negated_if(all(bvec3(negative, integer, odd)), result);
     bool undefined = all(bvec3(negative, ordinary, !integer));
     result = mix(result, M_NAN, any(bvec3(undefined, is_nan(x), is_nan(y))));

@@ -60,8 +60,8 @@ def _elementary(name: str, weight: int = MEDIUM) -> Op:
     return Op(name, fc=f"m_{name}(a)", weight=weight)
 
 
-def _rounding(name: str, builtin: str, **more: Any) -> Op:
-    return Op(name, biuIU="a", f=f"whole(a, {builtin}(a))", **more)
+def _rounding(name: str, function: str, **more: Any) -> Op:
+    return Op(name, biuIU="a", f=f"whole(a, {function}(a))", **more)
 
 
 def _ordering(name: str, orders: str, low: str, high: str) -> Op:
@@ -138,11 +138,13 @@ conj = Op("conj", iuIUf="a", c="VALUE(a.x, copy_sign(a.y, sign_bit(a.y) ? 1 : -1
 copysign = Op("copysign", f="a & ~SIGN | b & SIGN", on_bits="f")
 nextafter = Op("nextafter", f="next_after(a, b, SIGN, INFINITY_)", on_bits="f", weight=MEDIUM)
 
-ceil = _rounding("ceil", "ceil")
-floor = _rounding("floor", "floor")
-trunc = _rounding("trunc", "trunc")
+ceil = _rounding("ceil", "round_up")
+floor = _rounding("floor", "round_down")
+trunc = _rounding("trunc", "round_to_zero")
 round_ = _rounding(
-    "round", "roundEven", c="VALUE(whole(a.x, roundEven(a.x)), whole(a.y, roundEven(a.y)))"
+    "round",
+    "round_to_even",
+    c="VALUE(whole(a.x, round_to_even(a.x)), whole(a.y, round_to_even(a.y)))",
 )
 
 maximum = Op(
