@@ -18,6 +18,10 @@ import vkt
 from vkt._kernels import variants
 
 FULL_SWEEP = os.environ.get("VKT_TEST_SWEEP") == "full"
+# For child processes.
+SEARCH_PATH = os.pathsep.join(
+    filter(None, [str(Path(vkt.__file__).parents[1]), os.environ.get("PYTHONPATH")])
+)
 
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 INTEGERS = [np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)]
@@ -209,10 +213,9 @@ def work_done(device):
 
 def run(*command, env=None):
     """Runs a program on the default device. A value of None in `env` unsets the variable."""
-    search_path = [str(Path(vkt.__file__).parents[1]), os.environ.get("PYTHONPATH")]
     variables = {
         **os.environ,
-        "PYTHONPATH": os.pathsep.join(filter(None, search_path)),
+        "PYTHONPATH": SEARCH_PATH,
         "PYTHONWARNINGS": None,
         "OPENBLAS_NUM_THREADS": "1",
         # Asking for a software device by kind keeps its warning off stderr.
@@ -256,4 +259,10 @@ def without_driver(directory):
 
 def without_glslang(directory):
     """Variables under which there is no compiler, and no shader in the cache."""
-    return {"PATH": directory, "VULKAN_SDK": None, "VKT_CACHE_DIR": directory / "cache"}
+    (directory / "slangpy.py").touch()  # which hides the package
+    return {
+        "PATH": directory,
+        "PYTHONPATH": os.pathsep.join([str(directory), SEARCH_PATH]),
+        "VKT_CACHE_DIR": directory / "cache",
+        **dict.fromkeys(["VKT_GLSLANG", "VULKAN_SDK", "HOMEBREW_PREFIX"]),
+    }

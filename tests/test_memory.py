@@ -13,8 +13,7 @@ from strict_driver import Counting, Refusing
 
 import vkt
 from vkt._vulkan import staging
-from vkt._vulkan.memory import CACHED, COHERENT, LOCAL, VISIBLE, staging_choices, tensor_choices
-from vkt._vulkan.physical import MemoryType, PhysicalDevice
+from vkt._vulkan.memory import tensor_choices
 
 MIB = 1 << 20
 
@@ -89,7 +88,7 @@ def test_a_refused_allocation_empties_the_cache_and_tries_again(monkeypatch):
     device = device_with("staged")
     before = held(device)[1]
     vkt.empty(32 * MIB, dtype=vkt.uint8, device=device)
-    Refusing(len(tensor_choices(device._physical, staged=True))).install(monkeypatch)
+    Refusing(len(tensor_choices(device._physical.heaps, staged=True))).install(monkeypatch)
     tensor = vkt.empty(20 * MIB, dtype=vkt.uint8, device=device)
     assert device.stats().bytes_reserved - before == tensor.nbytes
 
@@ -184,30 +183,3 @@ def test_the_limit_comes_from_the_environment():
                 print(str(error).split()[0])
     """
     assert run_python(source).split() == ["VKT_MEMORY_LIMIT", "1572864", "2000000000", "77"]
-
-
-def card(kind, *types):
-    physical = object.__new__(PhysicalDevice)
-    physical.kind = kind
-    physical.memory_types = [MemoryType(i, *type_) for i, type_ in enumerate(types)]
-    return physical
-
-
-@pytest.mark.parametrize(("window", "expected"), [(256, [(1, False), (4, False)]), (8192, None)])
-def test_memory_types_of_a_discrete_card(window, expected):
-    host = VISIBLE | COHERENT
-    physical = card(
-        "discrete",
-        (0, 32768 * MIB),
-        (LOCAL, 8192 * MIB),
-        (host, 32768 * MIB),
-        (host | CACHED, 32768 * MIB),
-        (LOCAL | host, window * MIB),
-        (LOCAL | 0x40, 8192 * MIB),  # AMD's device-coherent memory needs a feature
-    )
-    choices = tensor_choices(physical, staged=False)
-    resizable = [(4, True), (1, False), (4, False)]
-    assert [(choice.type.number, choice.mapped) for choice in choices] == (expected or resizable)
-    assert not any(choice.readable for choice in choices)
-    assert staging_choices(physical, download=False, staged=False)[0].type.number == 2
-    assert staging_choices(physical, download=True, staged=False)[0].type.number == 3

@@ -216,7 +216,7 @@ def test_spirv_val_sees_foreign_spirv_once(old, tmp_path, monkeypatch):
     with pytest.raises(vkt.CompileError, match="spirv-val rejects"):
         load(old.replace(shader_capability, opencl_capability, 1))
     first = load(old)
-    monkeypatch.delattr("vkt._compiler.glslang.run")
+    monkeypatch.delattr("vkt._compiler.programs.run")
     assert load(old) == first
 
 

@@ -8,19 +8,44 @@ from __future__ import annotations
 import hashlib
 import os
 import sys
+import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 _MOST_BYTES = 256 << 20
 _DIGEST = hashlib.sha256().digest_size
+_PATIENCE = 0.01, 0.02, 0.05, 0.1, 0.3  # seconds between tries to replace a file that is open
 
 
 def directory() -> Path:
     if chosen := os.environ.get("VKT_CACHE_DIR"):
-        return Path(os.path.expanduser(chosen))  # noqa: PTH111 - Path's raises without a home
+        return _expanded(chosen)
     usual = {"darwin": "~/Library/Caches", "win32": os.environ.get("LOCALAPPDATA")}
     root = os.environ.get("XDG_CACHE_HOME") or usual.get(sys.platform) or "~/.cache"
-    return Path(os.path.expanduser(root), "vkt")  # noqa: PTH111
+    return _expanded(root) / "vkt"
+
+
+def _expanded(path: str) -> Path:
+    """A container's user often has no home, or the root folder for one."""
+    home = os.path.expanduser("~")  # noqa: PTH111 - Path's raises without a home
+    first, *rest = Path(path).parts or [""]
+    if first == "~" and (home == "~" or (home == "/" and not os.access(home, os.W_OK))):
+        return _temporary_home().joinpath(*rest)
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+@cache
+def _temporary_home() -> Path:
+    import tempfile
+
+    user = os.getuid() if hasattr(os, "getuid") else 0
+    with suppress(OSError):
+        folder = Path(tempfile.gettempdir(), f"vkt-{user}")
+        folder.mkdir(mode=0o700, exist_ok=True)
+        if folder.lstat().st_uid == user:  # else another user could plant shaders
+            return folder
+    return Path(os.devnull)  # under which every entry is a miss
 
 
 def path_of(key: str) -> Path:
@@ -48,12 +73,22 @@ def write(key: str, data: bytes) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         draft.write_bytes(_checksum(key, data) + data)
-        draft.replace(path_of(key))
+        _replace(draft, path_of(key))
         if key.startswith("0"):  # one write in sixteen
             _prune(folder)
     except OSError:
         with suppress(OSError):
             draft.unlink()
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """Windows refuses while another process reads the old file, which then stays whole."""
+    for pause in _PATIENCE if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(pause)
+    draft.replace(path)
 
 
 def remove(key: str) -> None:
@@ -63,10 +98,14 @@ def remove(key: str) -> None:
 
 def _prune(folder: Path) -> None:
     pattern = "*" + "[0-9a-f]" * 2 * _DIGEST + ".vkt"
-    entries = [(path.stat(), path) for path in folder.glob(pattern)]
+    entries = []
+    for path in folder.glob(pattern):
+        with suppress(OSError):  # another process has dropped it
+            entries.append((path.stat(), path))
     excess = sum(stat.st_size for stat, _ in entries) - _MOST_BYTES
     for stat, path in sorted(entries, key=lambda entry: entry[0].st_mtime):
         if excess <= 0:
             break
-        path.unlink()
-        excess -= stat.st_size
+        with suppress(OSError):  # or, on Windows, is reading it
+            path.unlink(missing_ok=True)
+            excess -= stat.st_size

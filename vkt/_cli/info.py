@@ -13,7 +13,7 @@ import numpy as np
 from .. import _cache as cache
 from .._compiler import glslang
 from .._errors import Error
-from .._vulkan.api import DRIVER_HINT
+from .._vulkan import cures
 from .._vulkan.device import Device, devices
 from .._vulkan.target import Target
 from .command import Report
@@ -38,17 +38,13 @@ def _gather() -> Report:
     except Error as error:
         missing.append(str(error))
     usable = [device for device in found if not device._physical.lacks]
-    missing += [
-        f"{d.name} lacks {d._physical.lacks}; update its driver" for d in found if d not in usable
-    ]
+    missing += filter(None, (device._physical.problem for device in found))
     if usable and all(device.kind == "software" for device in usable):
-        missing.append(f"there is no GPU, only a slow software device; install {DRIVER_HINT}")
+        missing.append(f"there is no GPU, only a slow software device; {cures.for_driver()}")
     compiler = None
     try:
-        if program := glslang.find():
-            compiler = {"path": program, "version": glslang.version(program)}
-        else:
-            missing.append(glslang.MISSING)
+        used = glslang.compiler()
+        compiler = {"path": used.path, "version": used.version, "kind": used.kind}
     except Error as error:
         missing.append(str(error))
     return {
@@ -93,11 +89,12 @@ def as_text(report: Report) -> str:
     for device in report["devices"]:
         memory, features = device["memory"], device["features"]
         reached = "host-visible" if memory["host_visible"] else "reached through staging"
+        free = "" if memory["free"] is None else f"{memory['free'] / 2**30:.1f} GiB free, "
         lines += [
             f"device {device['index']}: {device['name']}",
             f"  target    {device['target']}",
             f"  driver    {device['driver']}",
-            f"  memory    {memory['size'] / 2**30:.1f} GiB, {reached}",
+            f"  memory    {memory['size'] / 2**30:.1f} GiB, {free}{reached}",
             f"  features  {', '.join(name for name in features if features[name]) or 'none'}",
             f"  lacks     {', '.join(name for name in features if not features[name]) or 'none'}",
             "  limits",
@@ -105,7 +102,7 @@ def as_text(report: Report) -> str:
             "",
         ]
     compiler = report["compiler"]
-    found = f"glslang {compiler['version']} at {compiler['path']}" if compiler else "none"
+    found = "glslang {version}, the {kind} {path}".format(**compiler) if compiler else "none"
     lines += [
         f"default   {report['default_target']}",
         f"kinds     {', '.join(report['kinds'])}",

@@ -1,8 +1,8 @@
-"""Gathers a shader's files, and translates glslang's messages about them.
+"""Gathers a shader's files into one text, and translates glslang's messages about it.
 
-glslang sees copies with plain names, whose includes are all resolved. So the copies are the whole
-cache key, and no path or encoding of the user's reaches it. It still decides which includes are
-active: a missing file or a cycle becomes an `#error`, which matters only if it is reached.
+In that text `#line` gives the files plain names. So it is the whole cache key, and no path or
+encoding of the user's reaches glslang. glslang still decides which includes are active: a missing
+file or a cycle becomes an `#error`, which matters only if it is reached.
 """
 
 from __future__ import annotations
@@ -10,12 +10,12 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from .._errors import CompileError
-from .glslang import SHADERS
+from .glslang import SHADERS, compile_with_lines
 from .sources import at_line, for_glslang, normalized, read_text, without_comments
 
 TEXT = "<string>"
@@ -23,7 +23,18 @@ _VERSION = re.compile(r"^[ \t]*(#[ \t]*version\b[ \t\w]*)", re.MULTILINE)
 _INCLUDE = re.compile(r'^[ \t]*(#[ \t]*include[ \t]*("[^"\n]*"|<[^>\n]*>))', re.MULTILINE)
 _ONCE = re.compile(r"^[ \t]*(#[ \t]*pragma[ \t]+once)\b", re.MULTILINE)
 _ERROR = re.compile(r"^ERROR: (?:(\S+?):(\d+): )?(.*(?:\n(?:GL_| +).*)*)", re.MULTILINE)
-_MOST_REPEATS = 64  # of one file in a listing, since guarded files can include each other freely
+_GUARD = re.compile(r"\s*#[ \t]*(?:ifndef[ \t]|if[ \t]*![ \t]*defined\b)[ \t(]*(\w+)[ \t)]*\n")
+_CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(if|ifdef|ifndef|elif|else|endif)\b", re.MULTILINE)
+# An include as `_flattened` numbers it, or the end of a branch, with the rest of its logical line.
+_DIRECTIVE = re.compile(
+    r"^(?:[ \t]|/\*\s*\*/)*#[ \t]*(?:include (\d+)|elif|else|endif)\b(?:\\\n|/\*\s*\*/|.)*\n",
+    re.MULTILINE,
+)
+_DEFERRED = re.compile(r"\A(?:(?!ERROR: ).*\n)*ERROR: .*VKT_DEFERRED ([\d ]+)")  # the first error
+_COPY = "vkt_source_"  # and its number: what glslang calls a source
+_MOST_REPEATS = 64  # of one file, since guarded files can include each other freely
+
+_Route: TypeAlias = tuple[int, ...]  # the numbers of the includes that lead to a file
 
 
 class Source(NamedTuple):
@@ -65,20 +76,81 @@ class Tree:
         self._version = version[0].strip() if version else "#version 450"
         self._order = [*range(1, len(self.sources)), 0]
 
-    def copies(self) -> dict[str, str]:
-        """Read the includes, and return the files for glslang, of which it compiles the first."""
+    def compile(self) -> tuple[bytes, bool]:
+        """Return the SPIR-V, and whether glslang ran."""
+        self.read()
+        reached: set[_Route] = set()
+        while True:
+            try:
+                return compile_with_lines(self._flattened(reached))
+            except CompileError as error:
+                if not (deferred := _DEFERRED.search(str(error))):
+                    raise CompileError(self._explain(str(error))) from None
+                reached.add(tuple(map(int, deferred[1].split())))
+
+    def read(self) -> None:
+        """Read all that could be included."""
         for number, _ in enumerate(self.sources):  # which grows meanwhile
             self._scan(number)
-        files = {
-            f"s{number}": for_glslang(self._edited(number, lambda n, _: f'#include "i{n}"'))
-            for number in range(len(self.sources))
-        }
-        head = [*self._head(), *(f'#include "s{number}"' for number in self._order)]
-        gates = {f"i{n}": self._gate(n, include) for n, include in enumerate(self._includes)}
-        return {"main": "\n".join([*head, ""]), **files, **gates}
+
+    def _flattened(self, reached: Container[_Route]) -> str:
+        """Return the text for glslang.
+
+        Guarded files can include each other along countless routes, most of which are never
+        taken. So a repeated include is left out, with an `#error`, until it proves to be `reached`.
+        """
+        times: Counter[int] = Counter()
+        guards = [self._guard(number) for number in range(len(self.sources))]
+
+        def included(n: int, route: _Route) -> str:
+            target = self._includes[n].target
+            if target is None:
+                return f"#error VKT_INCLUDE {n}\n"
+            guard, here = guards[target], (*route, n)
+            if n in route:
+                stub = f"#error VKT_INCLUDE {n}\n"
+            elif here in reached or times[target] < (1 if guard else _MOST_REPEATS):
+                return written_out(target, here)
+            else:
+                stub = f"#error VKT_DEFERRED {' '.join(map(str, here))}\n"
+            return f"#ifndef {guard}\n{stub}#endif\n" if guard else stub
+
+        def written_out(number: int, route: _Route) -> str:
+            times[number] += 1
+            text = for_glslang(self._edited(number, lambda n, _: f"#include {n}"))
+            parts: list[str] = []
+            start, line = 0, 1
+            for match in _DIRECTIVE.finditer(text):
+                if not (match[1] or parts):
+                    continue
+                # The `#line` after an include is skipped with it, so each branch needs its own.
+                kept = text[start : match.start() if match[1] else match.end()]
+                parts.append(f'#line {line} "{_COPY}{number}"\n{kept}')
+                parts += [included(int(match[1]), route)] if match[1] else []
+                line += text.count("\n", start, match.end())
+                start = match.end()
+            parts.append(f'#line {line} "{_COPY}{number}"\n{text[start:]}\n')
+            return self._once(number, "".join(parts))
+
+        texts = [written_out(number, ()) for number in self._order]
+        return "\n".join([*self._head(), *texts, '#line 2 "main"', ""])
+
+    def _guard(self, number: int) -> str | None:
+        """Return the macro that, once defined, empties a whole source."""
+        code = self._code[number]
+        if _ONCE.search(code):
+            return f"VKT_SEEN_{number}"
+        if not (guard := _GUARD.match(code)):
+            return None
+        depth = 0
+        for match in _CONDITIONAL.finditer(code):
+            depth += match[1].startswith("if") - (match[1] == "endif")
+            if depth == 0 or (depth == 1 and match[1].startswith("el")):
+                return guard[1] if depth == 0 and not code[match.end() :].strip() else None
+        return None
 
     def listing(self) -> str:
-        """After `copies`, return the whole shader as one text, with its includes written out."""
+        """After `read`, return the whole shader as one text, with its includes written out."""
         times: Counter[int] = Counter()
 
         def written_out(number: int, outer: tuple[int, ...]) -> str:
@@ -160,27 +232,16 @@ class Tree:
             self.sources.append(source)
         return self._numbers[identity]
 
-    def _gate(self, number: int, include: _Include) -> str:
-        """Return the file that an include goes through. To reach it from within is a cycle."""
-        if include.target is None:
-            return "#error\n"
-        inside = f"VKT_INSIDE_{number}"
-        return self._once(
-            include.target,
-            f"#ifdef {inside}\n#error\n#else\n#define {inside}\n"
-            f'#include "s{include.target}"\n#undef {inside}\n#endif\n',
-        )
-
     @property
     def texts(self) -> dict[str, str]:
         return {source.name: source.text for source in self.sources}
 
     def real_name(self, copy: str) -> str | None:
-        match = re.fullmatch(r"(?:\./)*(?:s(\d+)|i\d+|main)", copy)
+        match = re.fullmatch(rf"{_COPY}(\d+)|main", copy)
         number = int(match[1] or 0) if match else len(self.sources)
         return self.sources[number].name if number < len(self.sources) else None
 
-    def explain(self, output: str) -> str:
+    def _explain(self, output: str) -> str:
         """Return glslang's first error, at the user's line. Any others only follow from it."""
         match = _ERROR.search(output)
         if match is None:
@@ -189,8 +250,8 @@ class Tree:
         if match[1] is None:
             return f"{main.name}: {message}"
         copy, line = match[1], int(match[2])
-        if gate := re.fullmatch(r"(?:\./)*i(\d+)", copy):
-            return self._explain_include(self._includes[int(gate[1])])
+        if include := re.search(r"VKT_INCLUDE (\d+)", message):
+            return self._explain_include(self._includes[int(include[1])])
         if copy == "main":  # after the version, it is the end of the input
             line = self._version_line if line == 1 else main.text.rstrip().count("\n") + 1
         unknown = re.findall(r"^WARNING: .*extension not supported: (\w+)", output, re.MULTILINE)

@@ -17,8 +17,8 @@ from .spirv import Module, reading, text_of
 from .types import Array, Image, Opaque, Struct, aligned
 
 COMPUTE = 5  # the execution model
-_LOCAL_SIZE, _LOCAL_SIZE_ID = 17, 38  # execution modes
-_WORKGROUP_SIZE = 25  # the built-in
+LOCAL_SIZE, _LOCAL_SIZE_ID = 17, 38  # execution modes
+WORKGROUP_SIZE = 25  # the built-in
 BOUND = (StorageClass.UniformConstant, StorageClass.Uniform, StorageClass.StorageBuffer)
 _IMAGE_KINDS = {"image": "storage image", "texture": "texture", "sampler": "combined sampler"}
 _OPAQUE_KINDS = {"sampler": "sampler", "accelerationStructureEXT": "acceleration structure"}
@@ -179,13 +179,13 @@ def _local_size(module: Module, declared: Declarations, entry: int) -> list[tupl
             ids = args[2:]
     for op, args in module.code:  # the built-in overrides the modes
         is_composite = op in (Op.ConstantComposite, Op.SpecConstantComposite)
-        if is_composite and module.decorations(args[1]).get(Decoration.BuiltIn) == _WORKGROUP_SIZE:
+        if is_composite and module.decorations(args[1]).get(Decoration.BuiltIn) == WORKGROUP_SIZE:
             ids = args[2:]
     if ids:
         numbers = {id_: constant.id for id_, constant in declared.spec.items()}
         return [(declared.integer(id_), numbers.get(id_)) for id_ in ids]
     for args in module.all(Op.ExecutionMode):
-        if args[:2] == (entry, _LOCAL_SIZE):
+        if args[:2] == (entry, LOCAL_SIZE):
             return [(size, None) for size in args[2:]]
     raise ValueError("it has no local size")
 

@@ -5,14 +5,13 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from .. import _cache as cache
 from .._errors import CompileError
-from . import glslang, printf
+from . import glslang, printf, programs
 from .includes import TEXT, Source, Tree
 from .opcodes import Op
 from .reflection import reflect
@@ -72,7 +71,7 @@ def load(
     ]
     tree = Tree(main, before, includes or {}, seen)
     try:
-        spirv, compiled = glslang.compile_files(tree.copies(), tree.explain)
+        spirv, compiled = tree.compile()
         spirv = _with_real_names(Module(spirv), tree)
         _check(spirv, tree.texts)
     except CompileError as error:
@@ -91,6 +90,7 @@ def _working_directory() -> Path | None:
 def _with_real_names(module: Module, tree: Tree) -> bytes:
     """Name the user's files in place of the copies, and drop the copies' text."""
     files = {args[2] for args in module.all(Op.Source) if len(args) > 2}
+    files |= {args[0] for args in module.all(Op.Line)}
     code = []
     for op, args in module.code:
         if op == Op.String:
@@ -130,15 +130,14 @@ def _from_spirv(data: bytes, defines: Mapping[str, object] | None) -> Shader:
 
 def _validate(spirv: bytes, version: tuple[int, int]) -> None:
     """Run spirv-val if there is one, since a driver may crash on what is not valid."""
-    program = shutil.which("spirv-val")
+    program = programs.find("spirv-val")
     key = hashlib.sha256(repr(_VALIDATE).encode() + spirv).hexdigest()
     if program is None or cache.read(key):
         return
     vulkan = "vulkan1.2" if version <= (1, 5) else "vulkan1.3"
-    program = str(Path(program).absolute())
-    status, messages = glslang.run([program, *_VALIDATE, vulkan, "-"], spirv)
+    status, messages = programs.run([program, *_VALIDATE, vulkan, "-"], spirv)
     if status:
-        release = " ".join(glslang.run([program, "--version"], b"")[1].split()[:2])
+        release = " ".join(programs.run([program, "--version"])[1].split()[:2])
         raise CompileError(
             f"spirv-val rejects the SPIR-V, which is invalid or newer than {release}:\n{messages}"
         )

@@ -46,6 +46,6 @@ def _listing(name: str, source: str) -> str:
         source = "// It came as SPIR-V, and has no GLSL.\n"
     elif "\n#include" in source:  # a user's kernel has had them written out already
         tree = Tree(Source(TEXT, source, SHADERS), [], {})
-        tree.copies()
+        tree.read()
         source = tree.listing()
     return f"// ==== {' '.join(name.split())} ====\n{source}"

@@ -123,7 +123,7 @@ def _race(
 
 def _sized(runtime: Runtime, name: str, make: Maker, rng: np.random.Generator) -> tuple[Work, int]:
     """Return work that fills the device, and the calls of it that make a sample."""
-    room = min(runtime.physical.memory_size // 16, runtime.limits.max_allocation_size)
+    room = min(runtime.physical.heaps.size // 16, runtime.limits.max_allocation_size)
     for side in SIDES:
         work = make(rng, side)
         if not _is_right(work):

@@ -2,54 +2,31 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable
 from functools import cache, partial
 from operator import is_
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, TypeAlias
 
-from .._errors import DeviceLostError, Error, NoDeviceError, OutOfMemoryError
+from .._errors import DeviceLostError, Error, OutOfMemoryError
+from .loader import declarations, open_loader
 
 Handle: TypeAlias = Any  # a cffi pointer
 
-_HINTS = {
-    "darwin": ("`brew install vulkan-loader`", "`brew install molten-vk`"),
-    "win32": ("your GPU's driver, which brings it", "your GPU's driver"),
-}
-LOADER_HINT, DRIVER_HINT = _HINTS.get(
-    sys.platform,
-    (
-        "libvulkan1 (Debian, Ubuntu) or vulkan-loader (Fedora)",
-        "your GPU's Vulkan driver, or mesa-vulkan-drivers, which also has a software one",
-    ),
-)
+ffi = declarations()
+vk = open_loader(ffi)  # the C functions and constants
 
 
-class _NoLoader:
-    """Stands in for the bindings, so that `import vkt` works and first use says what is missing."""
-
-    def __getattr__(self, name: str) -> NoReturn:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        raise NoDeviceError(f"the Vulkan loader was not found; install {LOADER_HINT}")
-
-
-def _load() -> tuple[Any, Any, Any]:
-    try:
-        import vulkan
-    except OSError:
-        return (_NoLoader(),) * 3
-    return vulkan, vulkan.ffi, vulkan.lib
-
-
-# `vk` has the C functions and constants. The wrappers are slow, and drop nested pointers.
-_wrappers, ffi, vk = _load()
+@cache
+def _structure_types() -> dict[str, int]:
+    """By the structures' names, in capitals."""
+    values = ffi.typeof("VkStructureType").relements
+    return {name.replace("_STRUCTURE_TYPE", "").replace("_", ""): n for name, n in values.items()}
 
 
 @cache
 def _structure_type(name: str) -> dict[str, int]:
-    blank = getattr(_wrappers, name)()
-    return {"sType": blank.sType} if hasattr(blank, "sType") else {}
+    typed = ffi.typeof(name).fields[0][0] == "sType"
+    return {"sType": _structure_types()[name.upper()]} if typed else {}
 
 
 def _holding(pointer: Handle, kept: object) -> Handle:

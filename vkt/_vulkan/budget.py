@@ -42,7 +42,7 @@ class Budget:
         self.limit: int | None = None
         self._physical, self._heap, self._stream, self._reap = physical, heap, stream, reap
         self._pools: dict[Hashable, Pool] = {}
-        self._most_cached = min(physical.memory_size // 4, 1 << 30)
+        self._most_cached = min(physical.heaps.size // 4, 1 << 30)
 
     @property
     def in_use(self) -> int:
@@ -85,7 +85,22 @@ class Budget:
             if size > room:
                 raise OutOfMemoryError(f"its memory_limit is {self.limit:,}")
             wanted = min(wanted, room, self.limit // _BLOCKS_IN_LIMIT) // size * size
-        return self._heap.allocate(max(size, wanted), choices, for_images=for_images)
+        size = max(size, wanted)
+        return self._heap.allocate(size, self._within_budget(choices, size), for_images=for_images)
+
+    def _within_budget(self, choices: Sequence[Choice], size: int) -> Sequence[Choice]:
+        """Put the heaps with room first. Past a budget, drivers page memory out and do not fail.
+
+        A budget is only an estimate, so it is never a reason to refuse.
+        """
+        heaps = self._physical.heaps
+        room = heaps.room()
+        if room is None or not choices or size <= room[choices[0].type.heap]:
+            return choices
+        if size <= choices[0].type.heap_size:
+            self.trim(0)
+        left = heaps.room() or room
+        return sorted(choices, key=lambda choice: size > left[choice.type.heap])
 
     def _insist(self, size: int, allocate: Callable[[], _Made]) -> _Made:
         """Give back all that can be, and try once more."""
@@ -94,10 +109,12 @@ class Budget:
         try:
             return allocate()
         except OutOfMemoryError as error:
+            heaps = self._physical.heaps
+            free = "" if (left := heaps.free()) is None else f", with {left:,} free"
             raise OutOfMemoryError(
                 f"cannot allocate {size:,} bytes on {self._physical.name}: {error} (tensors use "
                 f"{self.in_use:,} bytes, the pool holds {self._held():,}, and the device has "
-                f"{self._physical.memory_size:,})"
+                f"{heaps.size:,}{free})"
             ) from None
 
     def _held(self) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 
@@ -69,10 +69,14 @@ class Features:
 
 @dataclass(frozen=True, kw_only=True)
 class Memory:
-    """A device's own memory: its size in bytes, and whether the host can write straight to it."""
+    """The memory for a device's tensors, in bytes, and whether the host can write straight to it.
+
+    `free` is the driver's estimate at this moment, or None where it gives none.
+    """
 
     size: int
     host_visible: bool
+    free: int | None = field(default=None, compare=False)
 
 
 # For these a larger figure is the tighter one.
@@ -184,8 +188,8 @@ def restrict(limits: Limits, features: Features, tags: tuple[str, ...]) -> tuple
 
 def _tighter(first: Any, second: Any) -> Any:
     values = {}
-    for field in fields(first):
-        a, b = getattr(first, field.name), getattr(second, field.name)
-        choose = max if field.name in _ALIGNMENTS else min
-        values[field.name] = tuple(map(choose, a, b)) if isinstance(a, tuple) else choose(a, b)
+    for name in (each.name for each in fields(first)):
+        a, b = getattr(first, name), getattr(second, name)
+        choose = max if name in _ALIGNMENTS else min
+        values[name] = tuple(map(choose, a, b)) if isinstance(a, tuple) else choose(a, b)
     return replace(first, **values)

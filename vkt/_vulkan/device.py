@@ -6,10 +6,12 @@ import atexit
 import operator
 import os
 import threading
+from contextlib import suppress
 from functools import cached_property
 from typing import NoReturn, TypeAlias
 
 from .._errors import Error, NoDeviceError, warn
+from . import cures
 from .capabilities import Features, Limits, Memory, restrict
 from .instance import instance
 from .memory import tensor_choices
@@ -79,8 +81,10 @@ class Device:
 
     @property
     def memory(self) -> Memory:
-        best = tensor_choices(self._physical, staged="staged" in self._tags)[0]
-        return Memory(size=self._physical.memory_size, host_visible=best.mapped)
+        heaps = self._physical.heaps
+        best = tensor_choices(heaps, staged="staged" in self._tags)[0]
+        free = None if _registry.forked else heaps.free()
+        return Memory(size=heaps.size, host_visible=best.mapped, free=free)
 
     @property
     def memory_limit(self) -> int | None:
@@ -175,11 +179,15 @@ class _Registry:
         return self.get(physical, target.tags)
 
     def warn_once(self, physical: PhysicalDevice) -> None:
+        with suppress(ValueError):  # which is raised where the default device is needed
+            self.warned |= _default_target().kind == "software"
         if not self.warned:
             self.warned = True
+            problems = filter(None, (other.problem for other in physical_devices()))
             warn(
                 f"vkt found no GPU, and runs on the software device {physical.name}, which is "
-                "slow. `vkt info` shows what is missing; VKT_TARGET=software silences this.",
+                f"slow: {next(problems, None) or cures.for_driver()}. `vkt info` shows what is "
+                "missing; VKT_TARGET=software silences this.",
                 RuntimeWarning,
             )
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from .._errors import Error, OutOfMemoryError
 from .api import Handle, check, create, destroy, ffi, struct, vk
-from .memory import CACHED, COHERENT, USAGE, VISIBLE, Block, Choice, Heap, Span
+from .heaps import COHERENT, VISIBLE
+from .memory import USAGE, Block, Choice, Heap, Span
 from .orphans import orphans
 from .physical import HOST_IMPORT, PhysicalDevice
 from .pool import ALIGNMENT
@@ -154,9 +155,8 @@ class Imports:
         _check_import(query(device, _HOST_ALLOCATION, pointer, found), name)
         fitting = [
             type_
-            for type_ in self._physical.memory_types
+            for type_ in self._physical.heaps.types
             if (allowed & found.memoryTypeBits) >> type_.number & 1
-            and type_.flags < 2 * CACHED
             and type_.flags & (VISIBLE | COHERENT) == VISIBLE | COHERENT
             and size <= type_.heap_size
         ]

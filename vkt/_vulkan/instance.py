@@ -7,8 +7,8 @@ from functools import cache
 from typing import Any
 
 from .._errors import Error, NoDeviceError
+from . import cures
 from .api import (
-    DRIVER_HINT,
     Handle,
     array,
     check,
@@ -25,7 +25,10 @@ VULKAN_1_2 = 1 << 22 | 2 << 12
 _VALIDATION = "VK_LAYER_KHRONOS_validation"
 _PORTABILITY = "VK_KHR_portability_enumeration"  # without it the loader hides MoltenVK
 _OBJECT_TYPES = {"Buffer": 9, "Image": 10, "Pipeline": 19}  # VkObjectType
-NO_DRIVER = f"no Vulkan driver was found; install {DRIVER_HINT}"
+
+
+def no_driver() -> NoDeviceError:
+    return NoDeviceError(f"no Vulkan driver was found; {cures.for_driver()}")
 
 
 def debugging() -> bool:
@@ -79,7 +82,7 @@ def instance() -> Handle:
     handle = ffi.new("VkInstance *")
     result = vk.vkCreateInstance(info, ffi.NULL, handle)
     if result in (vk.VK_ERROR_INCOMPATIBLE_DRIVER, vk.VK_ERROR_INITIALIZATION_FAILED):
-        raise NoDeviceError(NO_DRIVER)
+        raise no_driver()
     check(result, "vkCreateInstance")
     if layers:
         try:

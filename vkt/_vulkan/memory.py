@@ -13,12 +13,10 @@ from typing import NamedTuple
 from .._errors import Error, LimitError, OutOfMemoryError
 from .api import Handle, check, create, destroy, ffi, number_of, struct, vk
 from .capabilities import Limits
+from .heaps import CACHED, COHERENT, LOCAL, VISIBLE, Heaps, MemoryType
 from .instance import name_object
 from .orphans import orphans
-from .physical import MemoryType, PhysicalDevice
 
-# VkMemoryPropertyFlagBits. Types with any other bit need features that vkt does not enable.
-LOCAL, VISIBLE, COHERENT, CACHED = 1, 2, 4, 8
 # VkBufferUsageFlagBits: transfer source and destination, uniform, storage, and device address.
 USAGE = 0x1 | 0x2 | 0x10 | 0x20 | 0x20000
 _HUGE_PAGE = 2 << 20
@@ -37,36 +35,39 @@ class Choice(NamedTuple):
         return self.mapped and bool(self.type.flags & CACHED)
 
 
-def _ranked(physical: PhysicalDevice, *wishes: tuple[int, int]) -> list[MemoryType]:
+def _ranked(heaps: Heaps, *wishes: tuple[int, int]) -> list[MemoryType]:
     """List the types that have all of a wish's first flags and none of its second, wish by wish."""
-    usable = [type_ for type_ in physical.memory_types if type_.flags < 2 * CACHED]
-    found = [t for has, lacks in wishes for t in usable if t.flags & (has | lacks) == has]
+    found = [t for has, lacks in wishes for t in heaps.types if t.flags & (has | lacks) == has]
     return list(dict.fromkeys(found))
 
 
-def tensor_choices(physical: PhysicalDevice, *, staged: bool) -> list[Choice]:
+def tensor_choices(heaps: Heaps, *, staged: bool) -> list[Choice]:
     """Return the memory for buffers, best first."""
-    direct = LOCAL | VISIBLE | COHERENT
+    if staged:
+        return image_choices(heaps)
+    direct = VISIBLE | COHERENT
     # Without a resizable BAR the host sees only a small window of a card's memory.
-    whole = [
-        Choice(type_, mapped=True, coherent=True)
-        for type_ in _ranked(physical, (direct | CACHED, 0), (direct, 0))
-        if type_.heap_size == physical.memory_size and not staged
+    local = _ranked(heaps, (LOCAL | direct | CACHED, 0), (LOCAL | direct, 0))
+    whole = [type_ for type_ in local if type_.heap == heaps.local]
+    system = _ranked(heaps, (direct, LOCAL)) if heaps.spills else []
+    return [
+        *(Choice(type_, mapped=True, coherent=True) for type_ in whole),
+        *map(Choice, _ranked(heaps, (LOCAL, VISIBLE), (LOCAL, 0))),
+        *(Choice(type_, mapped=True, coherent=True) for type_ in system),
+        *map(Choice, _ranked(heaps, (0, LOCAL)) if heaps.spills else []),
     ]
-    return whole + image_choices(physical)
 
 
-def image_choices(physical: PhysicalDevice) -> list[Choice]:
-    # A card that is full says so, rather than working over the bus at a tenth of its speed.
-    spill = [] if physical.kind == "discrete" else [(0, 0)]
-    return [Choice(type_) for type_ in _ranked(physical, (LOCAL, VISIBLE), (LOCAL, 0), *spill)]
+def image_choices(heaps: Heaps) -> list[Choice]:
+    spill = [(0, 0)] if heaps.spills else []
+    return [Choice(type_) for type_ in _ranked(heaps, (LOCAL, VISIBLE), (LOCAL, 0), *spill)]
 
 
-def staging_choices(physical: PhysicalDevice, *, download: bool, staged: bool) -> list[Choice]:
+def staging_choices(heaps: Heaps, *, download: bool, staged: bool) -> list[Choice]:
     best = VISIBLE | (CACHED if download else COHERENT)
     return [
         Choice(type_, mapped=True, coherent=bool(type_.flags & COHERENT) and not staged)
-        for type_ in _ranked(physical, (best, LOCAL), (best, 0), (VISIBLE, 0))
+        for type_ in _ranked(heaps, (best, LOCAL), (best, 0), (VISIBLE, 0))
     ]
 
 

@@ -3,24 +3,19 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import NamedTuple
 
 from .._errors import NoDeviceError
-from . import cooperative
+from . import cooperative, cures
 from .api import Handle, array, check, create, ffi, listing, strings, struct, text, vk
 from .capabilities import Features, Limits
 from .features import FeatureChain
-from .instance import NO_DRIVER, VULKAN_1_2, instance
+from .heaps import MEMORY_BUDGET, Heaps
+from .instance import VULKAN_1_2, instance, no_driver
 
 # By VkPhysicalDeviceType, best first. A device of type "other" counts as virtual.
 KINDS = {2: "discrete", 1: "integrated", 3: "virtual", 4: "software"}
 HOST_IMPORT = "VK_EXT_external_memory_host"
-
-
-class MemoryType(NamedTuple):
-    number: int
-    flags: int
-    heap_size: int
+_MOLTENVK = 14  # of VkDriverId
 
 
 class PhysicalDevice:
@@ -38,7 +33,8 @@ class PhysicalDevice:
         self.kind = KINDS.get(core.deviceType, "virtual")
         self.driver = f"Vulkan {core.apiVersion >> 22}.{core.apiVersion >> 12 & 1023}"
         self.ids, self.cache_uuid = (core.vendorID, core.deviceID), bytes(core.pipelineCacheUUID)
-        self.memory_types = self._read_memory_types()
+        budgeted = MEMORY_BUDGET in self.extensions and core.apiVersion >= VULKAN_1_2
+        self.heaps = Heaps(handle, self.kind, budgeted=budgeted)
         self.queue_family = self._find_compute_queue()
         self.features = Features()
         self.keeps_specials: set[int] = set()  # float widths that can keep -0.0, infinity and NaN
@@ -46,30 +42,25 @@ class PhysicalDevice:
         self.lacks: str | None = "Vulkan 1.2"
         largest = 2**30
         if core.apiVersion >= VULKAN_1_2:
-            self.driver, largest, subgroup_operations = self._read_newer_properties()
+            self.driver, driver_id, largest, subgroup_operations = self._read_newer_properties()
             self.host_alignment = self._read_host_alignment()
             self._offered = FeatureChain.offered_by(handle, self.extensions)
             self.features = self._offered.features(subgroup_operations)
             addresses = self._offered.parts["1.2"].bufferDeviceAddress
             self.lacks = None if addresses else "buffer device addresses"
+            # Until then it gave an array sized by a specialization constant its default length.
+            if driver_id == _MOLTENVK and core.driverVersion < 1_03_00:
+                self.lacks = f"MoltenVK 1.3.0, as {self.driver} gives some arrays a wrong length"
         # What is stored for a device and driver is filed under this.
         self.identity = f"{self.name} {self.ids}, {self.driver} {core.driverVersion}"
         if self.queue_family is None:
             self.lacks = "a compute queue"
-        self.limits = _limits(core.limits, min(largest, self.memory_size))
+        self.limits = _limits(core.limits, min(largest, self.heaps.largest))
 
     @property
-    def memory_size(self) -> int:
-        local = vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT
-        return max(type_.heap_size for type_ in self.memory_types if type_.flags & local)
-
-    def _read_memory_types(self) -> list[MemoryType]:
-        memory = struct("VkPhysicalDeviceMemoryProperties")
-        vk.vkGetPhysicalDeviceMemoryProperties(self.handle, memory)
-        return [
-            MemoryType(number, type_.propertyFlags, memory.memoryHeaps[type_.heapIndex].size)
-            for number, type_ in enumerate(memory.memoryTypes[0 : memory.memoryTypeCount])
-        ]
+    def problem(self) -> str | None:
+        """Why it cannot be used, and the cure."""
+        return self.lacks and f"{self.name} lacks {self.lacks}; {cures.for_old_driver()}"
 
     def _find_compute_queue(self) -> int | None:
         families = listing(
@@ -78,8 +69,8 @@ class PhysicalDevice:
         compute = vk.VK_QUEUE_COMPUTE_BIT
         return next((i for i, family in enumerate(families) if family.queueFlags & compute), None)
 
-    def _read_newer_properties(self) -> tuple[str, int, int]:
-        """Return the driver's name, its largest buffer's size, and its subgroup operations."""
+    def _read_newer_properties(self) -> tuple[str, int, int, int]:
+        """Return the driver's name and id, the largest buffer, and the subgroup operations."""
         buffers = struct("VkPhysicalDeviceMaintenance4Properties", maxBufferSize=2**63)
         reported = "VK_KHR_maintenance4" in self.extensions
         v12 = struct("VkPhysicalDeviceVulkan12Properties", pNext=buffers if reported else ffi.NULL)
@@ -94,7 +85,7 @@ class PhysicalDevice:
         }
         driver = f"{text(v12.driverName)} {text(v12.driverInfo)}".strip()
         largest = min(v11.maxMemoryAllocationSize, buffers.maxBufferSize)
-        return driver, largest, v11.subgroupSupportedOperations
+        return driver, v12.driverID, largest, v11.subgroupSupportedOperations
 
     def _read_host_alignment(self) -> int:
         if HOST_IMPORT not in self.extensions:
@@ -114,11 +105,11 @@ class PhysicalDevice:
     def open(self, features: Features, *, matrices: bool = False) -> tuple[Handle, Handle]:
         """Return a new logical device with exactly these optional features, and its queue."""
         if self.lacks:
-            raise NoDeviceError(f"{self.name} lacks {self.lacks}; a newer driver may have it")
+            raise NoDeviceError(self.problem)
         chain = self._offered.request(features)
         # A device that offers this extension, as MoltenVK does, must have it enabled.
         extensions = [*chain.extensions, *self.extensions & {"VK_KHR_portability_subset"}]
-        extensions += self.extensions & {HOST_IMPORT}
+        extensions += self.extensions & {HOST_IMPORT, MEMORY_BUDGET}
         extensions += cooperative.EXTENSIONS if matrices else ()
         device = create(
             "Device",
@@ -172,7 +163,7 @@ def physical_devices() -> tuple[PhysicalDevice, ...]:
     result = vk.vkEnumeratePhysicalDevices(handle, count, ffi.NULL)
     # Drivers are installed, but none has its hardware: loaders report that either way.
     if result == vk.VK_ERROR_INITIALIZATION_FAILED or (result >= 0 and not count[0]):
-        raise NoDeviceError(NO_DRIVER)
+        raise no_driver()
     check(result, "vkEnumeratePhysicalDevices")
     found = map(PhysicalDevice, listing(vk.vkEnumeratePhysicalDevices, "VkPhysicalDevice", handle))
     order = list(KINDS.values())

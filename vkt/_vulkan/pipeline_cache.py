@@ -32,7 +32,8 @@ class PipelineCache:
         )
         self._lock = threading.RLock()
         self._handle: Handle = None
-        self._known_size = self._uses = 0
+        self._known_size = 0
+        self.uses = 0  # one for each pipeline that is built
         self._is_full = False
 
     @property
@@ -42,9 +43,9 @@ class PipelineCache:
             if self._handle is None:
                 self._handle = self._load()
                 self._known_size = self._size(self._handle)
-            self._uses += 1
-            if not self._is_full and self._uses % _USES_BETWEEN_LOOKS == 0:
-                self._is_full = self._uses > _MOST_USES or self._size(self._handle) > MOST_BYTES
+            self.uses += 1
+            if not self._is_full and self.uses % _USES_BETWEEN_LOOKS == 0:
+                self._is_full = self.uses > _MOST_USES or self._size(self._handle) > MOST_BYTES
             return ffi.NULL if self._is_full else self._handle
 
     def save(self) -> None:

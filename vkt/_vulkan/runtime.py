@@ -40,6 +40,7 @@ class Stats:
     bytes_reserved: int
     allocations: int  # live VkDeviceMemory
     shaders_compiled: int  # runs of glslang
+    pipelines_built: int = 0  # by the driver, from SPIR-V or from its own cache
 
 
 class Runtime:
@@ -68,13 +69,13 @@ class Runtime:
         self.imports = Imports(physical, tags, self.heap, self.stream)
         self.budget = Budget(physical, self.heap, self.stream, self._reap)
         self.budget.limit = limit
-        choices = partial(tensor_choices, physical, staged=staged)
+        choices = partial(tensor_choices, physical.heaps, staged=staged)
         self.buffers = self.budget.pool("buffers", choices, ALIGNMENT)
         self.uploads, self.downloads = (
             Ring(self.stream, self.heap, partial(self.budget.staging, choices))
             for choices in (
-                staging_choices(physical, download=False, staged=staged),
-                staging_choices(physical, download=True, staged=staged),
+                staging_choices(physical.heaps, download=False, staged=staged),
+                staging_choices(physical.heaps, download=True, staged=staged),
             )
         )
         self.plans: dict[Hashable, Any] = {}  # the kernels' cache
@@ -86,7 +87,7 @@ class Runtime:
         allowed, alignment = key = needs.memoryTypeBits, needs.alignment
 
         def choices() -> list[Choice]:
-            return [c for c in image_choices(self.physical) if allowed >> c.type.number & 1]
+            return [c for c in image_choices(self.physical.heaps) if allowed >> c.type.number & 1]
 
         # Images have pools of their own, so bufferImageGranularity never applies.
         return self.budget.pool(key, choices, alignment).take(needs.size)
@@ -134,4 +135,5 @@ class Runtime:
                 bytes_reserved=self.heap.reserved,
                 allocations=self.heap.blocks,
                 shaders_compiled=self.shaders_compiled,
+                pipelines_built=self.pipelines.cache.uses,
             )
