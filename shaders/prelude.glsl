@@ -13,6 +13,8 @@ spirv_execution_mode(capabilities = [4466], 4461, 64);
 #endif
 
 layout(local_size_x_id = 0) in;
+// For arrays' lengths. MoltenVK before 1.4.0 gets one wrong that depends on gl_WorkGroupSize.
+layout(constant_id = 0) const uint WORKGROUP = 1;
 // In a recording that jit replays, the first LINKS pairs of parameters name a cell of a table in
 // their top 24 bits, and add the rest to it. The last pair is the table's address.
 layout(constant_id = 1) const int PARAMS_AND_LINKS = 1;

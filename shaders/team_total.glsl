@@ -1,7 +1,7 @@
 // Combines the totals of a team, pairwise. It needs team.glsl, Total with `combine` and `shuffled`,
 // and TEAMS, which is false if there are none.
 
-shared Total posted[TEAMS ? gl_WorkGroupSize.x : 1u];
+shared Total posted[TEAMS ? WORKGROUP : 1u];
 
 // The members' numbers differ in the bits from `apart` up to `end`. All get the total.
 Total team_total(Total total, uint me, uint apart, uint end) {

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from errands import private_device
 from helpers import TAGS, assert_same, counting, device_with, run_python, target_text
 
 import vkt
@@ -187,6 +188,18 @@ def test_stats_count_work():
     assert after.allocations >= 1
 
 
+def test_stats_count_each_pipeline_once():
+    with private_device() as device:
+        x = vkt.asarray([1.0, 2.0], device=device)
+        kernel = vkt.Kernel("layout(local_size_x = 1) in; void main() {}")
+        counts = [device.stats().pipelines_built]
+        for call in [x.__neg__] * 2 + [lambda: kernel(groups=1)] * 2:
+            with device:
+                call()
+            counts.append(device.stats().pipelines_built)
+    assert counts == [0, 1, 1, 2, 2]
+
+
 def test_synchronize_submits_and_empty_cache_spares_live_tensors():
     device = vkt.device()
     for synchronize in (vkt.synchronize, device.synchronize):
@@ -240,6 +253,12 @@ def test_a_software_device_warns_once():
     only_software = all(device.kind == "software" for device in vkt.devices())
     assert [category for category, _ in caught] == ["RuntimeWarning"] * only_software
     assert all("software" in message for _, message in caught)
+
+
+@pytest.mark.parametrize("target", ["software", "software:0+staged"])
+def test_naming_software_in_the_environment_silences_every_spelling(target):
+    source = WARNINGS.format(devices=["vulkan", "minimum", "vulkan+staged"])
+    assert json.loads(run_python(source, {"VKT_TARGET": target})) == []
 
 
 def test_a_device_asked_for_by_kind_does_not_warn():

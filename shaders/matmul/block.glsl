@@ -15,7 +15,7 @@ layout(constant_id = 6) const uint ACROSS = 1;
 layout(constant_id = 7) const bool ADDS = false;
 #define FIRST_VARIANT_CONSTANT 8
 
-const uint DOWN = gl_WorkGroupSize.x / ACROSS;
+const uint DOWN = WORKGROUP / ACROSS;
 const uint BLOCK_ROWS = DOWN * uint(ROWS), BLOCK_COLUMNS = ACROSS * uint(COLUMNS);
 
 // Vectors of positions and strides are (out, a, b). Negative strides wrap round and come right.
