@@ -11,9 +11,7 @@ layout(constant_id = 4) const int COLUMNS = 1;
 layout(constant_id = 5) const int DEPTH = 1;
 // The workgroup is this many invocations wide.
 layout(constant_id = 6) const uint ACROSS = 1;
-// The sums start from what `out` holds.
-layout(constant_id = 7) const bool ADDS = false;
-#define FIRST_VARIANT_CONSTANT 8
+#define FIRST_VARIANT_CONSTANT 7
 
 const uint DOWN = WORKGROUP / ACROSS;
 const uint BLOCK_ROWS = DOWN * uint(ROWS), BLOCK_COLUMNS = ACROSS * uint(COLUMNS);
@@ -26,10 +24,11 @@ uint row_count() { return param(FIRST_PARAM + 1); }
 uint column_count() { return param(FIRST_PARAM + 2); }
 uint length_of_k() { return param(FIRST_PARAM + 3); }
 uvec2 k_strides() { return uvec2(param(FIRST_PARAM + 4), param(FIRST_PARAM + 5)); }
+bool adds_to_out() { return param(FIRST_PARAM + 6) != 0u; }
 
 // The axes are the columns, the rows and the batch's. Each has its strides, then its count of
 // blocks, and that count's reciprocal.
-int axis_param(int axis) { return FIRST_PARAM + 9 + 5 * axis; }
+int axis_param(int axis) { return FIRST_PARAM + 10 + 5 * axis; }
 uvec3 column_strides() { return three_params(axis_param(0)); }
 uvec3 row_strides() { return three_params(axis_param(1)); }
 
@@ -38,7 +37,7 @@ uint top, left;  // of its block
 VALUE sums[ROWS][COLUMNS];
 
 void find_block(uint height, uint width) {
-    starts = three_params(FIRST_PARAM + 6);
+    starts = three_params(FIRST_PARAM + 7);
     uint number = min(group_number(), block_count() - 1u);
     [[unroll]] for (int axis = 0; axis < 2 + BATCH_RANK; axis++) {
         uint index = number;
@@ -63,5 +62,6 @@ uint position_in_b(uint k, uint column) {
 void store_sum(uint row, uint column, VALUE sum) {
     if (row >= row_count() || column >= column_count()) return;
     uint at = starts.x + row * row_strides().x + column * column_strides().x;
-    store_out(at, encode(ADDS ? plus(decode_out(load_out(at)), sum) : sum));
+    if (adds_to_out()) sum = plus(decode_out(load_out(at)), sum);
+    store_out(at, encode(sum));
 }

@@ -44,7 +44,11 @@ void main() {
         add_products(min(k, length_of_k() - 1u), 1);
     }
     if (group_number() >= block_count()) return;
-    [[unroll]] for (int i = 0; i < ROWS; i++) {
-        [[unroll]] for (int j = 0; j < COLUMNS; j++) store_sum(top + i, column + j, sums[i][j]);
+    // A store is much code on a CPU, so this loop stays rolled. Rows move up to keep indices constant.
+    [[dont_unroll]] for (uint row = top; row < min(top + ROWS, row_count()); row++) {
+        [[unroll]] for (int j = 0; j < COLUMNS; j++) {
+            store_sum(row, column + j, sums[0][j]);
+            [[unroll]] for (int i = 1; i < ROWS; i++) sums[i - 1][j] = sums[i][j];
+        }
     }
 }

@@ -142,12 +142,12 @@ def _dispatch(
     width, height = variant.sides
     counts = [-(-columns.size // width), -(-rows.size // height), *(axis.size for axis in batch)]
     words = [*interface.words, prod(counts), rows.size, columns.size, slab.size, *slab.strides[1:]]
-    words += [at - base for at, base in zip(piece.offsets, bases, strict=True)]
+    words += [adds, *(at - base for at, base in zip(piece.offsets, bases, strict=True))]
     for axis, count in zip(whole.axes[1:], counts, strict=True):
         words += [*axis.strides, *divisor(count)]
     del words[-2:]  # nothing is divided by the last axis's count
     blocks = variant.blocks
-    constants = [len(batch), blocks.rows, blocks.columns, blocks.depth, blocks.across, adds]
+    constants = [len(batch), blocks.rows, blocks.columns, blocks.depth, blocks.across]
     constants += _variant_constants(variant, whole, forms)
     # A block reads its rows of `a` and its columns of `b`.
     moved = prod(counts) * (width + height) * slab.size * forms[1][1].itemsize
