@@ -14,6 +14,7 @@ ELSEWHERE = (
     "make demo",  # CI runs these two
     "make test",
     "make bench",  # it takes minutes, on an idle machine
+    "vkt selftest",  # a minute; see test_selftest.py and tools/check_wheel.py
     "pip install",  # see tools/check_wheel.py
     "python examples/generate_text.py",  # it downloads; see interop/test_generate_text.py
     "ARRAY_API_TESTS_MODULE=",  # it needs a checkout of that suite

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Sequence
 
 from .._errors import Error
-from . import bench, compiling, info, tune
+from . import bench, compiling, info, selftest, tune
 from .command import Command
 
 _COMMANDS: dict[str, Command] = {
@@ -18,6 +18,7 @@ _COMMANDS: dict[str, Command] = {
     "compile": compiling,
     "bench": bench,
     "tune": tune,
+    "selftest": selftest,
 }
 
 
@@ -58,4 +59,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(text, flush=True)
     except BrokenPipeError:  # as in `vkt info | head`; Python would flush once more at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return 0 if passed else 1
+    return 130 if report.get("interrupted") else 0 if passed else 1

@@ -48,13 +48,9 @@ def _gather() -> Report:
     except Error as error:
         missing.append(str(error))
     return {
-        "versions": {
-            "vkt": _version(),
-            "numpy": np.__version__,
-            "python": platform.python_version(),
-        },
+        "versions": versions(),
         "ready": bool(usable and compiler),
-        "devices": [_describe(device) for device in found],
+        "devices": [describe(device) for device in found],
         "default_target": os.environ.get("VKT_TARGET") or "vulkan",
         "kinds": Target.list_kinds(),
         "tags": Target.list_tags(),
@@ -64,6 +60,10 @@ def _gather() -> Report:
     }
 
 
+def versions() -> Report:
+    return {"vkt": _version(), "numpy": np.__version__, "python": platform.python_version()}
+
+
 def _version() -> str:
     try:
         return metadata.version("vkt")
@@ -71,7 +71,7 @@ def _version() -> str:
         return "(not installed)"
 
 
-def _describe(device: Device) -> Report:
+def describe(device: Device) -> Report:
     return {
         "index": device.index,
         "target": str(device),

@@ -1,0 +1,1 @@
+"""What `vkt selftest` and `vkt report` run, in processes that may crash or hang."""

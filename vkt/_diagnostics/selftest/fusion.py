@@ -1,0 +1,48 @@
+"""`jit`'s fused shaders, and their replay on other arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+import vkt
+
+from ..comparison import assert_close
+from .check import Check, Rng
+from .samples import whole_numbers
+
+
+def _replayed(
+    rng: Rng, program: Callable[[Any, Any], Any], shape: tuple[int, int], ulps: int = 0
+) -> None:
+    jitted = vkt.jit(lambda x: program(vkt, x))
+    for what in "the first call", "a replay", "a second replay":
+        a = whole_numbers(rng, shape, "float32")
+        expected = program(np, a.astype("f8")).astype("f4")
+        assert_close(jitted(vkt.asarray(a)), expected, what, ulps=ulps, signed_zeros=False)
+
+
+def expression(rng: Rng) -> None:
+    _replayed(rng, lambda xp, x: xp.where(x > 0, x * x.T, 2 - x[::-1]), (37, 37))
+
+
+def reduction(rng: Rng) -> None:
+    _replayed(rng, lambda xp, x: xp.sum(x * x + 1, axis=0), (29, 37))
+
+
+def several_kernels(rng: Rng) -> None:
+    _replayed(rng, lambda xp, x: (x @ x.T + 1) @ x, (13, 13))
+
+
+def softmax(rng: Rng) -> None:
+    def program(xp: Any, x: Any) -> Any:
+        powers = xp.exp(x - xp.max(x, axis=1, keepdims=True))
+        return powers / xp.sum(powers, axis=1, keepdims=True)
+
+    _replayed(rng, program, (37, 1024), ulps=16)
+
+
+def checks() -> Iterator[Check]:
+    return (Check("jit", each) for each in (expression, reduction, several_kernels, softmax))

@@ -1,0 +1,54 @@
+"""Indexing with arrays and masks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+import vkt
+
+from ..comparison import MismatchError, assert_same
+from .check import Check, Rng
+from .samples import random_bits
+
+
+def gather(rng: Rng, storage: str, dtype: str) -> None:
+    a, index = random_bits(rng, (101, 7), dtype), rng.integers(-101, 101, 211)
+    assert_same(vkt.asarray(a, storage_type=storage)[vkt.asarray(index)], a[index], "x[index]")
+
+
+def scatter(rng: Rng, dtype: str = "uint8") -> None:
+    """Among duplicate indices, the last wins."""
+    a, values = random_bits(rng, (2, 1001), dtype)
+    index, x = rng.integers(0, 1001, 1001), vkt.asarray(a)
+    x[vkt.asarray(index)], a[index] = vkt.asarray(values), values
+    assert_same(x, a, "x[index] = values")
+
+
+def mask(rng: Rng) -> None:
+    a, chosen = random_bits(rng, (41, 73), "float32"), rng.random((41, 73)) < 0.3
+    x, m = vkt.asarray(a), vkt.asarray(chosen)
+    assert_same(x[m], a[chosen], "x[mask]")
+    assert_same(vkt.nonzero(m)[1], np.nonzero(chosen)[1], "nonzero")
+
+
+def repeat(rng: Rng) -> None:
+    a, counts = random_bits(rng, (211,), "float32"), rng.integers(0, 5, 211)
+    assert_same(vkt.repeat(vkt.asarray(a), vkt.asarray(counts)), np.repeat(a, counts), "repeat")
+
+
+def out_of_range(rng: Rng) -> None:
+    x = vkt.asarray(random_bits(rng, (101, 7), "float32"))
+    try:
+        x[vkt.asarray([5, 101, 7])].numpy()
+    except IndexError:
+        return
+    raise MismatchError("index 101 of 101 rows raised no IndexError")
+
+
+def checks() -> Iterator[Check]:
+    for pair in ("buffer", "float32"), ("buffer", "complex128"), ("texture_2d", "int16"):
+        yield Check("indexing", gather, pair)
+    yield from (Check("indexing", scatter, (dtype,)) for dtype in ("uint8", "int64"))
+    yield from (Check("indexing", function) for function in (mask, repeat, out_of_range))

@@ -1,0 +1,52 @@
+"""Matrix products, of small integers, so that every sum is exact in any order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+import vkt
+
+from ..comparison import assert_close
+from .check import Check, Rng
+from .samples import whole_numbers
+
+
+def matmul(rng: Rng, dtype: str, rows: int = 7, inner: int = 13, columns: int = 11) -> None:
+    a, b = whole_numbers(rng, (2, rows, inner), dtype), whole_numbers(rng, (inner, columns), dtype)
+    wide = "c16" if a.dtype.kind == "c" else "i8"
+    expected = (a.astype(wide) @ b.astype(wide)).astype(a.dtype)
+    what = f"{a.shape} @ {b.shape}"
+    assert_close(vkt.asarray(a) @ vkt.asarray(b), expected, what, signed_zeros=False)
+
+
+def long_inner_axis(rng: Rng) -> None:
+    """Its slabs run side by side, and a second pass adds them."""
+    matmul(rng, "float32", inner=2100)
+
+
+def special_values(rng: Rng) -> None:
+    """They must reach their own rows and columns, and no others through a block's padding."""
+    a, b = whole_numbers(rng, (2, 37, 37), "float32")
+    a[36, 36], a[3, 0], b[36, 5] = np.nan, np.inf, -np.inf
+    expected = (a.T[:, :, None] * b).sum(axis=1)
+    assert_close(vkt.asarray(a).T @ vkt.asarray(b), expected, "a.T @ b", signed_zeros=False)
+
+
+def with_a_vector(rng: Rng) -> None:
+    a, v = whole_numbers(rng, (29, 37), "float32"), whole_numbers(rng, (37,), "float32")
+    assert_close(vkt.asarray(a) @ vkt.asarray(v), a @ v, "a @ v", signed_zeros=False)
+
+
+def of_textures(rng: Rng) -> None:
+    a = whole_numbers(rng, (13, 13), "float32")
+    x = vkt.asarray(a, storage_type="texture_2d")
+    assert_close(x @ x.T, a @ a.T, "x @ x.T", signed_zeros=False)
+
+
+def checks() -> Iterator[Check]:
+    dtypes = "int8", "int64", "float16", "bfloat16", "float32", "float64", "complex64"
+    yield from (Check("products", matmul, (dtype,)) for dtype in dtypes)
+    for function in long_inner_axis, special_values, with_a_vector, of_textures:
+        yield Check("products", function)

@@ -1,0 +1,50 @@
+"""Sorts, searches and sets."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+import vkt
+
+from ..comparison import assert_same
+from .check import Check, Rng
+from .samples import random_bits, whole_numbers
+
+
+def sort(rng: Rng, dtype: str) -> None:
+    """It is stable, so zeros of both signs and NaNs keep their order."""
+    a = random_bits(rng, (3, 211), dtype)
+    expected = np.take_along_axis(a, np.argsort(a, kind="stable"), -1)
+    assert_same(vkt.sort(vkt.asarray(a)), expected, "sort")
+
+
+def argsort(rng: Rng) -> None:
+    a = whole_numbers(rng, (5003,), "int32", 500)
+    result = vkt.argsort(vkt.asarray(a), descending=True)
+    assert_same(result, np.argsort(-a, kind="stable"), "descending argsort")
+
+
+def searchsorted(rng: Rng) -> None:
+    table, a = np.sort(random_bits(rng, (503,), "float32")), random_bits(rng, (1001,), "float32")
+    x, y = vkt.asarray(table), vkt.asarray(a)
+    assert_same(vkt.searchsorted(x, y), np.searchsorted(table, a), "searchsorted", [a])
+
+
+def unique(rng: Rng) -> None:
+    a = whole_numbers(rng, (1001,), "int32", 200)
+    result, (values, counts) = vkt.unique_counts(vkt.asarray(a)), np.unique(a, return_counts=True)
+    assert_same(result.values, values, "unique values")
+    assert_same(result.counts, counts, "unique counts")
+
+
+def isin(rng: Rng) -> None:
+    a, b = whole_numbers(rng, (2, 301), "int32", 200)
+    assert_same(vkt.isin(vkt.asarray(a), vkt.asarray(b)), np.isin(a, b), "isin", [a])
+
+
+def checks() -> Iterator[Check]:
+    dtypes = "uint8", "int64", "float16", "float32", "float64"
+    yield from (Check("sorting", sort, (dtype,)) for dtype in dtypes)
+    yield from (Check("sorting", function) for function in (argsort, searchsorted, unique, isin))
