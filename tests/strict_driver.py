@@ -17,10 +17,10 @@ class Wrapper:
 
     def install(self, monkeypatch):
         vkt.synchronize()
-        for module in pkgutil.iter_modules(vkt._vulkan.__path__):
-            monkeypatch.setattr(
-                importlib.import_module(f"vkt._vulkan.{module.name}"), "vk", self, raising=False
-            )
+        # All are imported first: one that met the wrapper as it was imported would keep it.
+        found = pkgutil.iter_modules(vkt._vulkan.__path__, "vkt._vulkan.")
+        for module in [importlib.import_module(each.name) for each in found]:
+            monkeypatch.setattr(module, "vk", self, raising=False)
         return self
 
 

@@ -23,6 +23,7 @@ class Recipe(NamedTuple):
 
     def build(self) -> Pipeline:
         runtime, name, source, constants, images, checked, cooperative = self
+        runtime.start_new_pipelines()
         spirv, compiled = compile_glsl(source) if checked or cooperative else _quickly(source)
         runtime.shaders_compiled += compiled
         if checked:

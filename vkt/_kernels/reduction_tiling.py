@@ -22,6 +22,7 @@ _WIDEST_VECTOR = 16
 _SHORT_AXIS = 4  # such as a pixel's channels: it is one vector, even if that takes several loads
 _LONG_AXIS = 1024  # worth two more dispatches for its ends, so that the rest is aligned
 _FEW = 4  # vectors, which every member of a team should get
+_ONE_PASS = 2**16  # elements, which take a CPU's core less time than a second dispatch
 _COALESCED = 32  # invocations that should read side by side
 
 
@@ -103,7 +104,7 @@ def divide(
             side_by_side = min(_power_of_two(vectors[0].size), _COALESCED)
             team = 1 if jobs >= style.busy else min(team, workgroup // side_by_side)
             spacing = workgroup // team
-    if not final and not simple:
+    if not final and not simple and (style.teams or loop.size > _ONE_PASS):
         run = min(max(count * jobs // style.busy, style.shortest_run), run)
     part_size = run * team * (1 if across else width)
 

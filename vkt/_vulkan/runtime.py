@@ -82,6 +82,7 @@ class Runtime:
         self.retired: list[Any] = []  # the plans that last left it
         self.tuning: Any = None  # the kernels' choice of variants
         self.bytes_uploaded = self.bytes_downloaded = self.shaders_compiled = 0
+        self._started = 0  # pipelines
 
     def _take_for_image(self, needs: Handle) -> Span:
         allowed, alignment = key = needs.memoryTypeBits, needs.alignment
@@ -96,6 +97,14 @@ class Runtime:
         """Return bytes to pack push constants into, and the same bytes as `dispatch` takes them."""
         data = bytearray(size)
         return data, ffi.from_buffer(data)
+
+    def start_new_pipelines(self) -> None:
+        """lavapipe compiles a pipeline when it first runs: let it, while the host makes the next."""
+        built = self.pipelines.cache.uses
+        if built > self._started and self.physical.kind == "software":
+            with self.stream.lock:
+                self._started = built
+                self.stream.submit()
 
     def synchronize(self) -> None:
         self._finish()
