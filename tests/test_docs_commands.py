@@ -15,6 +15,10 @@ ELSEWHERE = (
     "make test",
     "make bench",  # it takes minutes, on an idle machine
     "vkt selftest",  # a minute; see test_selftest.py and tools/check_wheel.py
+    "vkt report",  # minutes; see test_device_report.py and tools/check_bundle.py
+    "make bundle",
+    "tar -xf vkt-bundle",
+    "python3 vkt-bundle/",
     "pip install",  # see tools/check_wheel.py
     "python examples/generate_text.py",  # it downloads; see interop/test_generate_text.py
     "ARRAY_API_TESTS_MODULE=",  # it needs a checkout of that suite

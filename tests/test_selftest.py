@@ -55,6 +55,12 @@ def test_a_wrong_name_and_a_missing_compiler_are_errors(tmp_path):
     assert result.stderr.startswith("no shader compiler was found")
 
 
+def test_a_device_that_does_not_open_is_one_error():
+    result = run(*SELFTEST, env={"VKT_MEMORY_LIMIT": "much"})
+    assert (result.returncode, result.stdout) == (1, "")
+    assert re.fullmatch(r"cannot open .*: ValueError: VKT_MEMORY_LIMIT is .*\n", result.stderr)
+
+
 def test_ctrl_c_leaves_the_results_so_far(monkeypatch, capsys):
     def interrupted(target, names, asked):
         yield from ((name, runner.Result("failed", "wrong")) for name in names[:25])

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Sequence
 
 from .._errors import Error
-from . import bench, compiling, info, selftest, tune
+from . import bench, compiling, info, report, selftest, tune
 from .command import Command
 
 _COMMANDS: dict[str, Command] = {
@@ -19,6 +19,7 @@ _COMMANDS: dict[str, Command] = {
     "bench": bench,
     "tune": tune,
     "selftest": selftest,
+    "report": report,
 }
 
 
@@ -46,7 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     command = _COMMANDS[options.command or "info"]
     try:
-        report, passed = command.run(options)
+        result, passed = command.run(options)
     except (Error, OSError, ValueError) as error:
         print(_message(error), file=sys.stderr)
         return 1
@@ -54,9 +55,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may be outside its encoding
         sys.stdout.reconfigure(errors="backslashreplace")
-    text = json.dumps(report, indent=2) if "json" in options else command.as_text(report)
+    text = json.dumps(result, indent=2) if "json" in options else command.as_text(result)
     try:
         print(text, flush=True)
     except BrokenPipeError:  # as in `vkt info | head`; Python would flush once more at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return 130 if report.get("interrupted") else 0 if passed else 1
+    return 130 if result.get("interrupted") else 0 if passed else 1

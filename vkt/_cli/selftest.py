@@ -41,9 +41,11 @@ def run(options: Namespace) -> tuple[Report, bool]:
 
 def environment(device: Device) -> Report:
     """Describe what a check's result depends on. Raise if no check could run."""
-    if device._physical.lacks:
-        raise NoDeviceError(device._physical.problem)
+    from .._diagnostics.selftest.runner import opening_error  # other commands need none of it
+
     compiler = glslang.compiler()
+    if error := opening_error(str(device)):
+        raise NoDeviceError(f"cannot open {device} ({device.name}, {device.driver}): {error}")
     return {
         "versions": info.versions(),
         "system": platform.platform(),
@@ -57,7 +59,7 @@ def environment(device: Device) -> Report:
 
 def check(device: Device, patterns: Sequence[str], report: Report) -> None:
     """Add the checks' results to a report. After Ctrl-C it has those that had ended."""
-    from .._diagnostics.selftest.runner import all_checks, run_checks  # other commands need none
+    from .._diagnostics.selftest.runner import all_checks, run_checks
 
     names = matching(all_checks(), patterns, "check")
     results, progress, start = {}, Progress(len(names)), time.monotonic()

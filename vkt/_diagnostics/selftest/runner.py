@@ -54,6 +54,16 @@ def all_checks() -> dict[str, Check]:
     return {check.name: check for module in _MODULES for check in module.checks()}
 
 
+def opening_error(target: str) -> str | None:
+    """Say why a new process cannot open the device, in which case every check would fail."""
+    (outcome,) = run_isolated(_open, [(target,)], timeout=TIMEOUT)
+    return outcome.error
+
+
+def _open(target: str) -> None:
+    device(target).stats()
+
+
 def run_checks(
     target: str, names: Sequence[str], *, asked: bool
 ) -> Generator[tuple[str, Result], None, None]:

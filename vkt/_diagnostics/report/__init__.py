@@ -1,0 +1,1 @@
+"""The rows of `vkt report`, and the libraries that run them."""
