@@ -14,19 +14,19 @@ KOMPUTE_VENV := .tools/kompute
 .NOTPARALLEL:
 
 demo:
-	@tools/setup_venv.sh demo
+	@tools/setup_venv.sh slang,demo
 	@tools/setup_vulkan.sh
 	@$(BIN)/python examples/photo_views.py $${PHOTO:+-- "$$PHOTO"}
 
 test:
 	@tools/setup_venv.sh dev
-	@tools/setup_vulkan.sh
+	@tools/setup_vulkan.sh --tools
 	$(BIN)/python -m pytest -n auto $(ARGS)
 
 test-kompute:
 	@tools/setup_kompute.sh >/dev/null
 	@tools/setup_venv.sh test,kompute $(KOMPUTE_VENV)
-	@tools/setup_vulkan.sh $(KOMPUTE_VENV)
+	@tools/setup_vulkan.sh --tools $(KOMPUTE_VENV)
 	@$(KOMPUTE_VENV)/bin/python -c 'import numpy as n; assert n.__version__[:5] == "1.26.", n.__version__'
 	$(KOMPUTE_VENV)/bin/python -m pytest -n auto --require-kompute $(ARGS)
 

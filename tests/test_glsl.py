@@ -8,6 +8,8 @@ from helpers import run
 
 import vkt
 from vkt._compiler import glslang
+from vkt._compiler.opcodes import Op
+from vkt._compiler.spirv import Module
 from vkt._kernels import plan
 
 
@@ -80,3 +82,25 @@ def test_a_users_kernel_comes_with_its_defines_and_its_own_includes(tmp_path):
     binary = vkt.Kernel(tmp_path / "alone.spv")
     ((name, comment),) = shaders(vkt.glsl(binary, x, threads=1))
     assert (name, "SPIR-V" in comment, x.item()) == ("alone", True, 9)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        vkt.sum,
+        vkt.sort,
+        lambda x: x @ x,
+        lambda x: x + x.T,
+        lambda x: vkt.cumulative_sum(x, axis=1),
+    ],
+)
+def test_no_array_s_length_comes_from_the_workgroup_size(tuned, function):
+    """MoltenVK before 1.4.0 does not specialize what is extracted from a composite."""
+    for _, text in shaders(vkt.glsl(function, vkt.ones((128, 128), device=tuned("gpu")))):
+        module, extracted = Module(glslang.compile_glsl(text)[0]), set()
+        for _, result, op, *operands in module.all(Op.SpecConstantOp):
+            if op == Op.CompositeExtract or extracted.intersection(operands):
+                extracted.add(result)
+        lengths = {length for _, _, length in module.all(Op.TypeArray)}
+        assert lengths
+        assert not lengths & extracted

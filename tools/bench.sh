@@ -14,7 +14,7 @@ lavapipe26)
 system) ;;
 *) die "DRIVER must be lavapipe26 or system, not $DRIVER." ;;
 esac
-tools/setup_vulkan.sh
+tools/setup_vulkan.sh --tools
 
 if [[ ${KOMPUTE:-yes} != no ]]; then
     kompute=$(tools/setup_kompute.sh)

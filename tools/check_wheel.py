@@ -1,6 +1,11 @@
-"""Install vkt away from the checkout, from a wheel and from a git URL, and check that each runs."""
+"""Install vkt as users do, with pip alone: from a wheel, from a git URL and by the README's line.
 
+Each runs the demo, a user's kernel and the selftest, where no glslang program can be found.
+"""
+
+import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -64,11 +69,11 @@ def snapshot(folder: Path) -> None:
         run(folder, *git, *words, GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
 
 
-def check(folder: Path, source: str) -> None:
+def check(folder: Path, checkout: Path, source: str) -> None:
     """Install into an empty environment, so that an undeclared dependency is missed."""
     venv.create(folder, symlinks=True)
     python = folder / "bin" / "python"
-    run(folder, sys.executable, *PIP, "--python", python, "install", "--no-compile", source)
+    run(checkout, sys.executable, *PIP, "--python", python, "install", "--no-compile", source)
 
     (package,) = folder.glob("lib/python*/site-packages/vkt")
     if not (package / "py.typed").is_file():
@@ -79,12 +84,18 @@ def check(folder: Path, source: str) -> None:
         sys.exit(f"{source} lacks shaders: {', '.join(lacking) or 'all of them'}")
 
     # An empty cache makes the library compile from the files that it shipped.
-    cache = str(folder / "cache")
-    device = run(folder, python, "-c", SMOKE_TEST, VKT_CACHE_DIR=cache).strip()
-    info = run(folder, folder / "bin" / "vkt", "info", VKT_CACHE_DIR=cache)
-    if device not in info:
+    bare = {"VKT_CACHE_DIR": str(folder / "cache"), "PATH": str(python.parent)}
+    bare |= dict.fromkeys(["VKT_GLSLANG", "VULKAN_SDK", "HOMEBREW_PREFIX"], "")
+    device = run(folder, python, "-c", SMOKE_TEST, **bare).strip()
+    info = json.loads(run(folder, "vkt", "info", "--json", **bare))
+    if device not in [each["name"] for each in info["devices"]]:
         sys.exit(f"vkt info does not list {device}:\n{info}")
-    print(f"{source} holds all {len(shaders)} shader files, and runs on {device}")
+    if not Path(info["compiler"]["path"]).is_relative_to(package.parent):
+        sys.exit(f"the compiler is not the one that pip installed: {info['compiler']}")
+    run(folder, python, checkout / "examples" / "photo_views.py", **bare)
+    run(folder, "vkt", "selftest", **bare)
+    print(f"{source} holds all {len(shaders)} shader files, and runs on {device}", flush=True)
+    shutil.rmtree(folder)
 
 
 def main() -> None:
@@ -96,8 +107,13 @@ def main() -> None:
         snapshot(repository)
         run(folder, sys.executable, *PIP, "wheel", "--no-deps", repository)
         (wheel,) = folder.glob("*.whl")
-        check(folder / "from-wheel", str(wheel))
-        check(folder / "from-git", f"git+{repository.as_uri()}")
+        readme = (ROOT / "README.md").read_text("utf-8")
+        for source in (
+            f"{wheel}[slang,demo]",
+            f"vkt[slang,demo] @ git+{repository.as_uri()}",
+            re.findall(r'^pip install "(.*?)"', readme, re.MULTILINE)[0],
+        ):
+            check(folder / "venv", repository, source)
 
 
 if __name__ == "__main__":

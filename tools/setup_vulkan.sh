@@ -1,18 +1,13 @@
 #!/usr/bin/env bash
-# setup_vulkan.sh [VENV]: install the Vulkan loader, a software driver and glslang, where missing.
+# setup_vulkan.sh [--tools] [VENV]: install the Vulkan loader and a software driver, where missing.
+# --tools adds the programs that the tests and benchmarks hold vkt against: glslang and SPIRV-Tools.
 source "$(dirname "$0")/common.sh"
 
-have_loader() {
-    "${1:-.venv}/bin/python" - <<'PY'
-import contextlib, ctypes, sys
+tools=false
+[[ ${1:-} != --tools ]] || { tools=true; shift; }
+python=${1:-.venv}/bin/python
 
-for name in ("libvulkan.so.1", "libvulkan.dylib", "vulkan-1.dll"):
-    with contextlib.suppress(OSError):
-        ctypes.CDLL(name)
-        sys.exit(0)
-sys.exit(1)
-PY
-}
+have_loader() { "$python" -c 'from vkt._vulkan.api import vk; vk.vkCreateInstance' 2>/dev/null; }
 
 # Look for a driver's manifest where the loader does.
 have_driver() {
@@ -36,7 +31,10 @@ need() {
     what+="${what:+, }$2"
 }
 
-have_loader "$@" || need libvulkan1 "the Vulkan loader (often named vulkan-loader)"
+have_loader || need libvulkan1 "the Vulkan loader (often named vulkan-loader)"
 have_driver || need mesa-vulkan-drivers "a Vulkan driver (your GPU's, Mesa's lavapipe or MoltenVK)"
-have glslang || have glslangValidator || need glslang-tools "the shader compiler glslang"
+if $tools; then
+    have glslang || have glslangValidator || need glslang-tools "the shader compiler glslang"
+    have spirv-val || need spirv-tools "SPIRV-Tools"
+fi
 [[ -z $what ]] || install_packages "$what" "${packages[@]}"

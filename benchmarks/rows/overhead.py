@@ -1,5 +1,12 @@
 """Costs that do not grow with the data."""
 
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +22,7 @@ FIRST_RESULT = """
 import vkt
 print(vkt.asarray([[1, 2], [3, 4]], dtype=vkt.float32).T.contiguous().tolist())
 """
+FIRST_SCRIPT = Path(__file__).parents[1] / "first_script.py"
 
 
 def _slicing(array: Any, expected: np.ndarray) -> Job:
@@ -50,3 +58,28 @@ def first_result(bench: Bench) -> Measurement:
             NUMPY: script_job("import numpy", ""),
         }
     )
+
+
+def _first_script(library: str, **variables: str) -> list[float]:
+    command = [sys.executable, "-W", "ignore", FIRST_SCRIPT, library]
+    return json.loads(subprocess.check_output(command, env=os.environ | variables))
+
+
+def _with_empty_caches() -> list[float]:
+    with tempfile.TemporaryDirectory() as cache:
+        return _first_script("vkt", VKT_CACHE_DIR=cache, MESA_SHADER_CACHE_DISABLE="true")
+
+
+@row("a 30-line script, empty caches")
+def first_script(bench: Bench) -> Measurement:
+    """`benchmarks/first_script.py`, from start to exit, with no shader cached by vkt or by Mesa.
+
+    It standardises, sorts, takes 20 steps of softmax regression, masks and counts.
+    """
+    runs = {
+        VKT: _with_empty_caches,
+        "warm caches": lambda: _first_script("vkt"),
+        NUMPY: lambda: _first_script("numpy"),
+    }
+    expected, agrees = np.array(runs[NUMPY]()), partial(np.allclose, rtol=1e-3, atol=1e-5)
+    return bench.race({name: Job(run, expected, agrees=agrees) for name, run in runs.items()})
