@@ -99,7 +99,7 @@ class Runtime:
         return data, ffi.from_buffer(data)
 
     def start_new_pipelines(self) -> None:
-        """lavapipe compiles a pipeline when it first runs: let it, while the host makes the next."""
+        """Let lavapipe, which compiles a pipeline as it first runs, do so while the host works."""
         built = self.pipelines.cache.uses
         if built > self._started and self.physical.kind == "software":
             with self.stream.lock:
