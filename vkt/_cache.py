@@ -8,14 +8,14 @@ from __future__ import annotations
 import hashlib
 import os
 import sys
-import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from ._sharing import patiently
+
 _MOST_BYTES = 256 << 20
 _DIGEST = hashlib.sha256().digest_size
-_PATIENCE = 0.01, 0.02, 0.05, 0.1, 0.3  # seconds between tries to replace a file that is open
 
 
 def directory() -> Path:
@@ -59,7 +59,7 @@ def _checksum(key: str, data: bytes) -> bytes:
 
 def read(key: str) -> bytes | None:
     try:
-        entry = path_of(key).read_bytes()
+        entry = patiently(path_of(key).read_bytes)
     except OSError:
         return None
     data = entry[_DIGEST:]
@@ -73,7 +73,7 @@ def write(key: str, data: bytes) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         draft.write_bytes(_checksum(key, data) + data)
-        _replace(draft, path_of(key))
+        patiently(draft.replace, path_of(key))
         if key.startswith("0"):  # one write in sixteen
             _prune(folder)
     except OSError:
@@ -81,19 +81,9 @@ def write(key: str, data: bytes) -> None:
             draft.unlink()
 
 
-def _replace(draft: Path, path: Path) -> None:
-    """Windows refuses while another process reads the old file, which then stays whole."""
-    for pause in _PATIENCE if sys.platform == "win32" else ():
-        with suppress(PermissionError):
-            draft.replace(path)
-            return
-        time.sleep(pause)
-    draft.replace(path)
-
-
 def remove(key: str) -> None:
     with suppress(OSError):
-        path_of(key).unlink()
+        patiently(path_of(key).unlink)
 
 
 def _prune(folder: Path) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import errno
 import io
 import json
 import os
@@ -58,6 +59,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     text = json.dumps(result, indent=2) if "json" in options else command.as_text(result)
     try:
         print(text, flush=True)
-    except BrokenPipeError:  # as in `vkt info | head`; Python would flush once more at exit
+    except OSError as error:  # as in `vkt info | head`; Python would flush once more at exit
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is Windows' word for it
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 130 if result.get("interrupted") else 0 if passed else 1

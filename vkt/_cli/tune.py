@@ -9,6 +9,7 @@ from .. import _cache as disk
 from .._kernels.tuning import key_of, store, stored, use
 from .._kernels.variants import KNOBS
 from .._measure.tuning import Race, changes, tune
+from .._sharing import patiently
 from .command import Report, named_device, target
 
 SUMMARY = "measure the kernels' variants on a device, and keep the fastest"
@@ -38,7 +39,7 @@ def run(options: Namespace) -> tuple[Report, bool]:
     runtime, path = device._runtime, disk.path_of(key_of(device._runtime))
     races = []
     if options.reset:
-        path.unlink(missing_ok=True)
+        patiently(lambda: path.unlink(missing_ok=True))
         use(runtime, None)
     else:
         store(runtime, stored(runtime))  # a cache that cannot be written is an error at once

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from .._sharing import patiently
 from .paths import check_regular
 
 
@@ -30,7 +31,7 @@ def replace(path: Path, write: Callable[[Path], None]) -> None:
             if mode != stat.S_IMODE(draft.stat().st_mode):  # FAT refuses any chmod
                 draft.chmod(mode)
             os.fsync(file.fileno())
-        draft.replace(target)
+        patiently(draft.replace, target)
     except BaseException:
         with suppress(OSError):
             draft.unlink()

@@ -6,6 +6,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from .._sharing import patiently
+
 
 def write_whole(path: str | os.PathLike[str], data: bytes) -> None:
     """Write all of the data, or else leave what was there."""
@@ -19,9 +21,11 @@ def write_whole(path: str | os.PathLike[str], data: bytes) -> None:
         draft.write_bytes(data)
         if target.exists():
             draft.chmod(target.stat().st_mode)
-        draft.replace(target)
+        patiently(draft.replace, target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
     finally:
+        with suppress(OSError):
+            draft.chmod(0o600)  # Windows deletes no read-only file
         with suppress(OSError):
             draft.unlink()

@@ -132,7 +132,9 @@ class _Buffer:
         if head[records.FAULT] and caller.fault is None:
             caller.fault = _fault(sites, iter(head[records.FAULT :]))
         if text := "".join(_lines(sites, iter(log), head[records.DROPPED])):
-            print(text, end="", flush=True)
+            # On Windows a pipe or a file has a code page, which lacks most letters.
+            encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+            print(text.encode(encoding, "backslashreplace").decode(encoding), end="", flush=True)
 
     def _read(self, start: int, count: int) -> list[int]:
         words = np.empty(count, np.uint32)
