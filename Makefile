@@ -4,13 +4,14 @@
 #   make test [ARGS="-m 'not slow'"]
 #   make test-kompute [ARGS=...]    the same under NumPy 1.26, with the bridge to Kompute
 #   make test-interop [ARGS=...]    the tests with PyTorch, Dask, SciPy and others
+#   make test-windows [ARGS=...]    the tests under Wine, with Windows' CPython and wheels
 #   make lint
 #   make bench [ROWS="upload view"] [REPEATS=15] [DRIVER=system] [KOMPUTE=no] [PEERS="wgpu"|none]
 
 BIN := .venv/bin
 KOMPUTE_VENV := .tools/kompute
 
-.PHONY: demo test test-kompute test-interop lint bench
+.PHONY: demo test test-kompute test-interop test-windows lint bench
 .NOTPARALLEL:
 
 demo:
@@ -34,6 +35,9 @@ test-interop:
 	@tools/setup_venv.sh interop
 	@tools/setup_vulkan.sh
 	$(BIN)/python -m pytest -n auto --interop tests/interop $(ARGS)
+
+test-windows:
+	tools/wine.sh -m pytest -n auto -rfEs $(ARGS)
 
 lint:
 	@tools/setup_venv.sh dev

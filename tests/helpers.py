@@ -1,5 +1,6 @@
 """Test data, exact comparison, parameter sweeps and child processes."""
 
+import ctypes
 import itertools
 import math
 import os
@@ -18,10 +19,15 @@ import vkt
 from vkt._kernels import variants
 
 FULL_SWEEP = os.environ.get("VKT_TEST_SWEEP") == "full"
+WINDOWS = sys.platform == "win32"
+WINE = WINDOWS and hasattr(ctypes.CDLL("ntdll"), "wine_get_version")
 # For child processes.
 SEARCH_PATH = os.pathsep.join(
     filter(None, [str(Path(vkt.__file__).parents[1]), os.environ.get("PYTHONPATH")])
 )
+# Words of what vkt says to install.
+DRIVER_CURE = "from NVIDIA, AMD or Intel" if WINDOWS else "mesa-vulkan-drivers"
+COMPILER_CURE = "install the Vulkan SDK" if WINDOWS else "glslang-tools"
 
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 INTEGERS = [np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)]
@@ -222,6 +228,10 @@ def run(*command, env=None):
         "VKT_TARGET": "software" if vkt.device().kind == "software" else target_text(),
         **(env or {}),
     }
+    if WINE and "VK_DRIVER_FILES" in (env or {}):
+        # Linux's loader sees only the variables that Wine is started with.
+        given = (f"{name}={variables[name]}" for name in ("VK_DRIVER_FILES", "WINEDLLOVERRIDES"))
+        command = "env", *given, "wine", *command
     return subprocess.run(
         [str(word) for word in command],
         env={name: str(value) for name, value in variables.items() if value is not None},
@@ -241,12 +251,28 @@ def run_python(source, env=None):
 
 def skip_unless_it_imports(device):
     """Lavapipe is known to import host memory, so there a refusal is a failure."""
-    if "llvmpipe" not in device.name and not device._runtime.imports._is_offered():
-        pytest.skip("the device imports no host memory")
+    if not device._runtime.imports._is_offered():
+        if WINE:
+            pytest.skip("Wine does not pass VK_EXT_external_memory_host on")
+        if "llvmpipe" not in device.name:
+            pytest.skip("the device imports no host memory")
+
+
+def symlink(link, target):
+    if WINE:
+        pytest.skip("Wine makes no symbolic links")
+    try:
+        link.symlink_to(target)
+    except OSError as error:
+        if WINDOWS and error.winerror == 1314:  # ERROR_PRIVILEGE_NOT_HELD
+            pytest.skip("Windows makes symbolic links only in Developer Mode")
+        raise
 
 
 def without_driver(directory):
     """Variables under which the Vulkan loader finds no driver."""
+    if WINDOWS and not WINE and ctypes.windll.shell32.IsUserAnAdmin():
+        pytest.skip("Windows' loader ignores VK_DRIVER_FILES in an elevated process")
     missing = directory / "missing.json"
     return {
         "VK_DRIVER_FILES": missing,
@@ -260,6 +286,7 @@ def without_driver(directory):
 def without_glslang(directory):
     """Variables under which there is no compiler, and no shader in the cache."""
     (directory / "slangpy.py").touch()  # which hides the package
+    (directory / "sitecustomize.py").write_text("import sys; sys.prefix += '-bare'")  # and conda's
     return {
         "PATH": directory,
         "PYTHONPATH": os.pathsep.join([str(directory), SEARCH_PATH]),

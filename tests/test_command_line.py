@@ -6,7 +6,16 @@ import sys
 import sysconfig
 
 import pytest
-from helpers import TAGS, run, target_text, without_driver, without_glslang
+from helpers import (
+    COMPILER_CURE,
+    DRIVER_CURE,
+    TAGS,
+    run,
+    symlink,
+    target_text,
+    without_driver,
+    without_glslang,
+)
 
 import vkt
 from vkt._cli import bench, main
@@ -43,8 +52,8 @@ def test_info_says_what_is_missing_and_how_to_get_it(tmp_path):
     text, as_json = run(*MODULE, "info", env=env), run(*MODULE, "info", "--json", env=env)
     for result in (text, as_json):
         assert "Traceback" not in result.stderr
-        assert "mesa-vulkan-drivers" in result.stdout
-        assert "glslang-tools" in result.stdout
+        assert DRIVER_CURE in result.stdout
+        assert COMPILER_CURE in result.stdout
     assert json.loads(as_json.stdout)["devices"] == []
 
 
@@ -68,7 +77,8 @@ def command(capsys):
     return call
 
 
-def test_info_is_the_default_and_json_goes_on_either_side(command):
+def test_info_is_the_default_and_json_goes_on_either_side(command, monkeypatch):
+    monkeypatch.setattr("vkt._vulkan.heaps.Heaps.free", lambda _: 1 << 30)  # which others change
     assert command() == command("info")
     assert command("--json") == command("--json", "info") == command("info", "--json")
     assert json.loads(command("--json")[1])["ready"]
@@ -179,9 +189,10 @@ def test_output_goes_through_a_link(command, shader, tmp_path):
     real, link = tmp_path / "real.spv", tmp_path / "link.spv"
     real.write_bytes(b"old")
     real.chmod(0o640)
-    link.symlink_to(real)
+    mode = real.stat().st_mode
+    symlink(link, real)
     assert command("compile", shader, "-o", link)[0] == 0
-    assert (link.is_symlink(), real.stat().st_mode & 0o777) == (True, 0o640)
+    assert (link.is_symlink(), real.stat().st_mode) == (True, mode)
     assert real.read_bytes()[:4] == b"\x03\x02\x23\x07"
 
 
@@ -221,7 +232,7 @@ def test_bench_reports_no_speed_for_a_wrong_result(command, monkeypatch, name, w
 def test_bench_without_a_driver_says_what_to_install(tmp_path):
     result = run(*MODULE, "bench", env=without_driver(tmp_path))
     assert (result.returncode, "Traceback" in result.stderr) == (1, False)
-    assert "mesa-vulkan-drivers" in result.stderr
+    assert DRIVER_CURE in result.stderr
 
 
 def test_a_reader_that_stops_early_is_no_error():

@@ -1,11 +1,12 @@
 """Users' GLSL: includes, defines, the forms that files come in, errors and the cache."""
 
 import codecs
+import os
 import re
 
 import numpy as np
 import pytest
-from helpers import run_python
+from helpers import WINDOWS, run_python
 
 import vkt
 from vkt._compiler import glslang
@@ -63,7 +64,8 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 def test_files_compile_however_they_were_saved(tmp_path, form):
     files = {"my shäder.comp": SAVED[form](MAIN), "lib/size.glsl": SAVED[form](INCLUDE)}
-    assert size_of(write(tmp_path / '-l\'été "x" $(y)', files)) == 7
+    quoted = "%x%" if WINDOWS else '"x"'  # its names hold no double quotes
+    assert size_of(write(tmp_path / f"-l'été {quoted} $(y)", files)) == 7
 
 
 def test_includes_are_found_beside_the_includer_then_the_main_file_then_in_vkt(tmp_path):
@@ -96,13 +98,13 @@ def test_an_include_that_is_not_reached_may_be_missing():
 
 def test_a_missing_include_is_named_and_watched(tmp_path):
     error = failure(write(tmp_path, {"main.comp": MAIN}))
-    assert str(error).startswith(f'{tmp_path}/main.comp:3: cannot find "lib/size.glsl" in')
+    assert str(error).startswith(f'{tmp_path / "main.comp"}:3: cannot find "lib/size.glsl" in')
     assert tmp_path / "lib/size.glsl" in error._files
 
 
 def test_a_cycle_is_shown(tmp_path):
     files = {"m": sized(1, '#include "a"'), "a": '#include "b"', "b": '\n#include "./a"'}
-    message = str(failure(write(tmp_path, files))).replace(f"{tmp_path}/", "")
+    message = str(failure(write(tmp_path, files))).replace(f"{tmp_path}{os.sep}", "")
     assert "cycle: a -> b -> a" in message
 
 
@@ -122,7 +124,7 @@ def test_an_error_has_the_file_the_line_and_its_text(tmp_path):
     path = write(tmp_path, {"main.comp": MAIN, "lib/size.glsl": include})
     error = failure(path, defines={"N": 1}, prologue="const int p = 1;\n\n")
     assert str(error) == (
-        f"{tmp_path}/lib/size.glsl:3: 'nothing' : undeclared identifier\n"
+        f"{tmp_path / 'lib/size.glsl'}:3: 'nothing' : undeclared identifier\n"
         "    3 | float f() { return nothing; } // é"
     )
     assert {path, tmp_path / "lib/size.glsl"} <= set(error._files)

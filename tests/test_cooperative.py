@@ -5,7 +5,7 @@ import struct
 
 import numpy as np
 import pytest
-from helpers import BUFFER, TEXTURE, device_with
+from helpers import BUFFER, TEXTURE, WINE, device_with
 from strict_driver import Wrapper
 
 import vkt
@@ -38,11 +38,16 @@ def check(x, y):
     assert ("matmul_cooperative" in str(profile)) == bool(x.device._runtime.matrix_shape)
 
 
-def test_lavapipe_26_has_them_and_no_tag_with_features_does():
+@pytest.mark.skipif(WINE, reason="Wine does not pass VK_KHR_cooperative_matrix on")
+def test_lavapipe_26_has_them():
     device = device_with()
     mesa = re.search(r"llvmpipe Mesa (\d+)", device.driver)
     if mesa and int(mesa[1]) >= 26 and not device._runtime.debugging:
         assert device._runtime.matrix_shape
+
+
+def test_no_tag_with_features_has_them():
+    device = device_with()
     for tag in "minimum", "raspberry-pi-5", "apple-m1":
         assert tuning.fitted(device_with(tag)._runtime, GPU).matrices is None
     assert device_with("staged")._runtime.matrix_shape == device._runtime.matrix_shape

@@ -209,6 +209,12 @@ def test_exit_is_silent_whatever_is_alive(device):
                 libc.pthread_join(thread, None)
                 deleter, managed = consume(t.__dlpack__(copy=False, max_version=version))
                 libc.__cxa_atexit(deleter, ctypes.c_void_p(managed), None)
+        if sys.platform == "win32":
+            kernel32 = ctypes.windll.kernel32
+            for version in None, (1, 0):
+                deleter, managed = consume(t.__dlpack__(copy=False, max_version=version))
+                thread = kernel32.CreateThread(None, 0, deleter, ctypes.c_void_p(managed), 0, None)
+                assert kernel32.WaitForSingleObject(thread, -1) == 0
         print("done")
     """
     path = f"import sys; sys.path.append({str(Path(__file__).parent)!r})\n"

@@ -4,7 +4,6 @@ import errno
 import io
 import json
 import os
-import stat
 import struct
 import sys
 import zipfile
@@ -12,7 +11,7 @@ import zipfile
 import numpy as np
 import pytest
 import safetensors.numpy
-from helpers import BFLOAT16, assert_same, counting, device_with, run_python
+from helpers import BFLOAT16, WINDOWS, assert_same, counting, device_with, run_python, symlink
 from test_files import SUFFIXES, load_one, save_one, they_save
 
 import vkt
@@ -155,12 +154,10 @@ def test_nothing_is_unpickled(tmp_path, name):
 def test_bad_paths(tmp_path, suffix):
     (tmp_path / f"folder{suffix}").mkdir()
     (tmp_path / "a.txt").touch()
-    os.mkfifo(tmp_path / f"pipe{suffix}")
     before = set(tmp_path.iterdir())
     for name, kind, message in (
         (f"folder{suffix}", IsADirectoryError, "directory.*folder"),
-        (f"missing/a{suffix}", FileNotFoundError, f"missing/a{suffix}"),
-        (f"pipe{suffix}", ValueError, "pipe.*not a regular file"),
+        (f"missing/a{suffix}", FileNotFoundError, rf"missing[/\\]+a{suffix}"),
         ("a.txt", ValueError, r"a\.txt.*\.npy, \.npz or \.safetensors"),
     ):
         with pytest.raises(kind, match=message):
@@ -168,6 +165,17 @@ def test_bad_paths(tmp_path, suffix):
         with pytest.raises(kind, match=message):
             save_one(tmp_path / name, vkt.asarray(DATA))
     assert set(tmp_path.iterdir()) == before
+
+
+@pytest.mark.skipif(WINDOWS, reason="Windows has no pipes among its files")
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_pipe_is_neither_read_nor_replaced(tmp_path, suffix):
+    os.mkfifo(pipe := tmp_path / f"pipe{suffix}")
+    with pytest.raises(ValueError, match=r"pipe.*not a regular file"):
+        vkt.load(pipe)
+    with pytest.raises(ValueError, match=r"pipe.*not a regular file"):
+        save_one(pipe, vkt.asarray(DATA))
+    assert list(tmp_path.iterdir()) == [pipe]
 
 
 def test_bad_arguments(tmp_path):
@@ -216,6 +224,7 @@ def test_a_failed_save_leaves_the_old_file_and_no_other(tmp_path, monkeypatch, s
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == {path: b"old"}
 
 
+@pytest.mark.skipif(WINDOWS, reason="Windows cannot limit the size of a process's files")
 def test_a_disk_that_fills_up(tmp_path):
     paths = [tmp_path / f"a{suffix}" for suffix in SUFFIXES]
     for path in paths:
@@ -240,14 +249,15 @@ def test_a_disk_that_fills_up(tmp_path):
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_permissions_and_links_are_kept(tmp_path, suffix):
     link, target, usual = tmp_path / f"link{suffix}", tmp_path / "blob", tmp_path / "usual"
-    link.symlink_to(target.name)
+    symlink(link, target.name)
     usual.touch()
     save_one(link, vkt.asarray(DATA))
     assert target.stat().st_mode == usual.stat().st_mode
     target.chmod(0o640)
+    mode = target.stat().st_mode
     save_one(link, vkt.asarray(-DATA))
     assert link.is_symlink()
-    assert stat.S_IMODE(target.stat().st_mode) == 0o640
+    assert target.stat().st_mode == mode
     assert_same(load_one(link), -DATA)
 
 

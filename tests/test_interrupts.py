@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import sys
 import weakref
 from functools import partial
@@ -126,10 +125,9 @@ def test_an_interrupt_at_any_point(name, monkeypatch, request, rng):
         assert not any(array() is not None for array in LENT)
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="this system has no timer signals")
 def test_real_signals_in_a_wait_and_among_small_operations():
     source = f"""
-        import os, signal, sys, threading
+        import _thread, signal, sys, threading, time
         sys.path.insert(0, {str(Path(__file__).parent)!r})
         import errands, pytest, strict_driver, vkt
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -141,18 +139,31 @@ def test_real_signals_in_a_wait_and_among_small_operations():
             driver = strict_driver.Holding(device).install(monkeypatch)
             x = vkt.zeros(4)
             with pytest.raises(KeyboardInterrupt):
-                threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+                threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
                 x.numpy()
             driver.release()
         print(x.tolist())
         del x
 
-        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        def alarm(seconds):
+            "Return a function that tells whether the signal is still to come."
+            if sys.platform != "win32":
+                signal.signal(signal.SIGALRM, signal.default_int_handler)
+                signal.setitimer(signal.ITIMER_REAL, seconds)
+                return lambda: signal.getitimer(signal.ITIMER_REAL)[0]
+            def ring():  # on a thread, as Windows delivers Ctrl-C
+                time.sleep(seconds)
+                signal.raise_signal(signal.SIGINT)
+                coming.clear()
+            coming = [True]
+            _thread.start_new_thread(ring, ())
+            return lambda: coming
+
         sys.unraisablehook = lambda lost: None
         for k in range(40):
             try:
-                signal.setitimer(signal.ITIMER_REAL, 2e-5 * (1 + k))
-                while signal.getitimer(signal.ITIMER_REAL)[0]:
+                is_coming = alarm(2e-5 * (1 + k))
+                while is_coming():
                     errands.buffers(device), errands.textures(device)
                 threading.Event().wait(0.001)
             except KeyboardInterrupt:

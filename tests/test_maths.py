@@ -22,8 +22,10 @@ SINGLE, DOUBLE = REALS = [np.dtype("f4"), np.dtype("f8")]
 pytestmark = pytest.mark.filterwarnings("ignore:.* encountered in :RuntimeWarning")
 
 
-def has_oracle(*row):
-    return accuracy.HAS_LONG_DOUBLE or row[-1].name in ("float32", "complex64")
+@pytest.fixture
+def _wider_oracle(dtype):
+    if np.finfo(dtype).bits == 64 and not accuracy.HAS_LONG_DOUBLE:
+        pytest.skip("the oracle needs a long double, and this system's is only a double")
 
 
 def assert_within(bound, name, *operands):
@@ -32,7 +34,8 @@ def assert_within(bound, name, *operands):
     assert ulps.max() <= bound, [operand[ulps.argmax()] for operand in operands]
 
 
-@pytest.mark.parametrize(("name", "dtype"), cases(REAL_FUNCTIONS, REALS, where=has_oracle))
+@pytest.mark.usefixtures("_wider_oracle")
+@pytest.mark.parametrize(("name", "dtype"), cases(REAL_FUNCTIONS, REALS))
 def test_real_functions_are_within_four_ulps(name, dtype):
     if not confirm_absent(vkt.device(), dtype):
         worst = accuracy.measure(name, dtype, 20_000)
@@ -45,9 +48,8 @@ def test_a_gpus_refined_roots_and_quotients_are_within_two_ulps_and_a_half(tuned
         assert accuracy.measure(name, SINGLE, 20_000).ulps <= 2.5
 
 
-@pytest.mark.parametrize(
-    ("name", "dtype"), cases(COMPLEX_FUNCTIONS, COMPLEXES, where=has_oracle, count=24)
-)
+@pytest.mark.usefixtures("_wider_oracle")
+@pytest.mark.parametrize(("name", "dtype"), cases(COMPLEX_FUNCTIONS, COMPLEXES, count=24))
 def test_complex_functions_are_within_six_ulps_of_the_modulus(name, dtype):
     if not confirm_absent(vkt.device(), dtype):
         worst = accuracy.measure(name, dtype, 10_000)
@@ -60,7 +62,8 @@ def test_single_precision_needs_no_optional_feature(name, dtype):
     assert worst.ulps <= 4, worst
 
 
-@pytest.mark.parametrize(("name", "dtype"), cases(["sin", "cos", "tan"], REALS, where=has_oracle))
+@pytest.mark.usefixtures("_wider_oracle")
+@pytest.mark.parametrize(("name", "dtype"), cases(["sin", "cos", "tan"], REALS))
 def test_angles_next_to_multiples_of_a_right_angle(name, dtype):
     if not confirm_absent(vkt.device(), dtype):
         # Then the numbers of each format that come closest of all, and one in every binade.
@@ -70,7 +73,8 @@ def test_angles_next_to_multiples_of_a_right_angle(name, dtype):
         assert_within(4, name, angles.astype(dtype))
 
 
-@pytest.mark.parametrize(("name", "dtype"), cases(["pow"], REALS, where=has_oracle))
+@pytest.mark.usefixtures("_wider_oracle")
+@pytest.mark.parametrize(("name", "dtype"), cases(["pow"], REALS))
 def test_powers_that_magnify_the_logarithm_most(rng, name, dtype):
     if not confirm_absent(vkt.device(), dtype):
         x = rng.uniform(1.39, 1.43, 20_000) / rng.choice([1, 2], 20_000)

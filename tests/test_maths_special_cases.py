@@ -48,6 +48,11 @@ def by_the_standard(name, *operands):
         return np.where(np.isfinite(z) & (z != 0), result, np.exp(z) - 1)
     if name == "acosh":  # NumPy 1.26 has a NaN here
         result.imag[(z.real == 0) & np.isnan(z.imag)] = np.pi / 2
+    if name == "cosh":  # Microsoft's C library has other signs here
+        far = np.isinf(z.real) & np.isfinite(z.imag) & (z.imag != 0)
+        result[far] = complex_of(inf * np.cos(z.imag), z.real * np.sin(z.imag))[far]
+    if name == "cos":
+        return by_the_standard("cosh", complex_of(-z.imag, z.real))
     if name == "tanh":
         result.imag[np.isinf(z.real)] = np.copysign(0, z.imag[np.isinf(z.real)])
         result.real[z.real == 0] = z.real[z.real == 0]

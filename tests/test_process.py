@@ -11,7 +11,9 @@ import numpy as np
 import pytest
 from helpers import (
     BUFFER,
+    DRIVER_CURE,
     TEXTURE,
+    WINDOWS,
     assert_same,
     cases,
     counting,
@@ -129,7 +131,7 @@ def test_threads_that_race_to_open_the_device_get_the_same_one():
     assert run_python(source) == "1 [0, 1, 2, 3]"
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows cannot fork")
 def test_a_forked_child_is_told_to_use_spawn():
     source = """
         import os, signal, sys, warnings, vkt
@@ -158,7 +160,7 @@ def test_a_forked_child_is_told_to_use_spawn():
     assert run_python(source).splitlines() == [*["True"] * 8, "0 [3, 2, 1]"]
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows cannot fork")
 def test_a_forked_pool_reports_that_rather_than_hang():
     source = """
         import multiprocessing, warnings, vkt
@@ -173,7 +175,7 @@ def test_a_forked_pool_reports_that_rather_than_hang():
     assert "'spawn'" in run_python(source)
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows cannot fork")
 def test_import_opens_no_device_so_a_child_forked_after_it_works():
     source = """
         import os, signal, sys, vkt
@@ -199,7 +201,7 @@ FIRST_USE = """
 
 def test_with_no_driver_first_use_says_what_to_install(tmp_path):
     output = run_python(FIRST_USE, without_driver(tmp_path))
-    assert output.count("mesa-vulkan-drivers") == 2
+    assert output.count(DRIVER_CURE) == 2
 
 
 def test_with_no_loader_first_use_says_what_to_install():
@@ -211,7 +213,8 @@ def test_with_no_loader_first_use_says_what_to_install():
         dlopen = refuse
     cffi.FFI.dlopen, _cffi_backend.FFI = refuse, FFI
     """
-    assert run_python(no_loader + FIRST_USE).count("libvulkan1") == 2
+    cure = "update your GPU's driver, which brings it" if WINDOWS else "libvulkan1"
+    assert run_python(no_loader + FIRST_USE).count(cure) == 2
 
 
 PENDING_WORK = """

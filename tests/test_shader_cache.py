@@ -4,7 +4,15 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from helpers import BUFFER, TEXTURE, assert_same, counting, run_python, without_glslang
+from helpers import (
+    BUFFER,
+    COMPILER_CURE,
+    TEXTURE,
+    assert_same,
+    counting,
+    run_python,
+    without_glslang,
+)
 
 import vkt
 
@@ -53,7 +61,7 @@ def test_processes_that_race_read_whole_entries_or_none(tmp_path):
         key = str(turn % 4) * 64
         disk.write(key, bytes([os.getpid() % 256]) * 100_000)
         try:
-            entry = disk.path_of(key).read_bytes()
+            entry = disk.patiently(disk.path_of(key).read_bytes)
         except FileNotFoundError:
             continue
         assert entry[:32] == disk._checksum(key, entry[32:])
@@ -111,7 +119,7 @@ def test_a_missing_compiler_says_what_to_install_and_spares_the_device(tmp_path)
         print(t.tolist())
     """
     output = run_python(source, without_glslang(tmp_path))
-    assert "glslang-tools" in output
+    assert COMPILER_CURE in output
     assert output.endswith("[1, 2, 3]")
 
 

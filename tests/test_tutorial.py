@@ -9,7 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from helpers import target_text
+import pytest
+from helpers import WINE, target_text
 
 import vkt
 
@@ -100,9 +101,12 @@ def test_the_tutorial_ends_with_the_examples_shader(tmp_path):
     reader = Reader(tmp_path)
     try:
         for kind, text in re.findall(r"^```(\w*)\n(.*?)^```", page, re.DOTALL | re.MULTILINE):
-            getattr(reader, kind)(text)
+            if not (WINE and text.startswith("$ VKT_DEBUG=1")):
+                getattr(reader, kind)(text)
     finally:
         reader.leave_python()
     assert (tmp_path / "blur.comp").read_text() == (ROOT / "examples" / "blur.comp").read_text()
     trace = json.loads((tmp_path / "blur.json").read_text())
     assert "blur" in {event["name"] for event in trace["traceEvents"]}
+    if WINE:
+        pytest.skip("Wine's loader has no validation layers; all steps but VKT_DEBUG's have passed")
