@@ -59,6 +59,8 @@ def as_dtype(spelling: Any) -> DType:
         raise TypeError("a dtype is needed here, not None")
     if isinstance(spelling, str) and spelling == "bfloat16":
         return bfloat16()
+    if spelling is int or (isinstance(spelling, str) and spelling == "int"):
+        return int64  # NumPy 1 makes it C's long, which has 32 bits on Windows
     dtype = np.dtype(spelling)
     if dtype.name == "bfloat16":
         return bfloat16()

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.exceptions import ComplexWarning
 
-from .._dtypes import DOUBLES, KNOWN, Array, DType, as_dtype
+from .._dtypes import DOUBLES, KNOWN, Array, DType, as_dtype, int32, int64
 from .._errors import UnsupportedError, warn
 from .base import Described
 from .bfloat16_rounding import ready_for, rounds_twice
@@ -79,6 +79,8 @@ def _from_objects(value: Any, dtype: DType | None) -> tuple[Array, DType | None]
             if all(isinstance(item, int) for item in array.flat):
                 raise OverflowError(f"{value!r:.60} does not fit any integer dtype; pass dtype=")
             array = array.astype(complex if any(map(np.iscomplexobj, array.flat)) else float)
+        if _NUMPY_1 and array.dtype == int32 and _holds_int(value):  # as C's long, on Windows
+            array = array.astype(int64)
         # Only an array can ask for double precision. Python's and NumPy's scalars do not.
         asked = any(np.asarray(each).dtype.newbyteorder("=") in DOUBLES for each in containers)
         return array, None if asked else DOUBLES.get(array.dtype)
@@ -101,6 +103,12 @@ def tensors_in(value: Any) -> list[Described]:
 
 def _holds_numbers(array: Array) -> bool:
     return all(hasattr(item, "__float__") or hasattr(item, "__complex__") for item in array.flat)
+
+
+def _holds_int(value: Any) -> bool:
+    if isinstance(value, (list, tuple, deque)):
+        return any(map(_holds_int, value))
+    return isinstance(value, (int, range)) and not isinstance(value, bool)
 
 
 def _containers(value: Any, depth: int) -> Iterator[Any]:
