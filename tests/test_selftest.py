@@ -80,7 +80,7 @@ def test_the_other_kind_of_device_s_candidates_run_only_if_asked_for():
     assert run_check(target, name, asked=True).status == "passed"
 
 
-def test_an_exception_fails_one_check_and_a_lost_device_ends_the_process(monkeypatch):
+def test_a_refusal_fails_one_check_and_a_lost_device_ends_the_process(monkeypatch):
     def raising(rng, error):
         raise error
 

@@ -42,8 +42,10 @@ def out_of_range(rng: Rng) -> None:
     x = vkt.asarray(random_bits(rng, (101, 7), "float32"))
     try:
         x[vkt.asarray([5, 101, 7])].numpy()
-    except IndexError:
-        return
+    except IndexError as error:
+        if str(error).startswith("index 101 is out of bounds for axis 0 with size 101"):
+            return
+        raise
     raise MismatchError("index 101 of 101 rows raised no IndexError")
 
 

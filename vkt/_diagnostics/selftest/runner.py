@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._dtypes import DOUBLES
-from ..._errors import DeviceLostError
+from ..._errors import DeviceLostError, Error
 from ..._kernels import tuning
 from ..._vulkan.device import Device, device
 from ..comparison import MismatchError
@@ -79,7 +79,7 @@ def run_checks(
 
 
 def run_check(target: str, name: str, asked: bool = True) -> Result:
-    """Run one in this process. A lost device is the only error that it raises for a check."""
+    """Run one in this process. It raises an error after which the process cannot be trusted."""
     check = all_checks()[name]
     chosen = device(f"{target}+{check.tag}" if check.tag else target)
     if not asked and check.only_on not in ("", "cpu" if chosen.kind == "software" else "gpu"):
@@ -104,7 +104,7 @@ def run_check(target: str, name: str, asked: bool = True) -> Result:
         raise
     except MismatchError as error:
         return Result("failed", str(error))
-    except Exception as error:
+    except Error as error:
         return Result("failed", describe(error))
     finally:
         chosen.memory_limit = limit

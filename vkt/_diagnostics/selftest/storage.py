@@ -31,7 +31,8 @@ def views(
 
 def texture_transfer_commands(rng: Rng, storage: str) -> None:
     a = random_bits(rng, (3, 5, 8), "float32")
-    x = vkt.asarray(a).to(storage_type=storage, memory_layout="width_packed")
+    source = vkt.asarray(a)  # kept, or the result could be right by reusing its memory
+    x = source.to(storage_type=storage, memory_layout="width_packed")
     assert_same(x.copy().contiguous(), a, "a copy from buffer to image to image to buffer")
 
 

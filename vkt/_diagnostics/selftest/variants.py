@@ -35,7 +35,8 @@ def transposes(rng: Rng) -> None:
 
 def texel_tiles(rng: Rng) -> None:
     a = random_bits(rng, (3, 37, 44), "float16")
-    x = vkt.asarray(a).to(storage_type="texture_3d")
+    source = vkt.asarray(a)  # kept, or the result could be right by reusing its memory
+    x = source.to(storage_type="texture_3d")
     assert_same(x.contiguous(), a, "packing and unpacking texels")
 
 
