@@ -6,12 +6,13 @@
 #   make test-interop [ARGS=...]    the tests with PyTorch, Dask, SciPy and others
 #   make test-windows [ARGS=...]    the tests under Wine, with Windows' CPython and wheels
 #   make lint
+#   make bundle                     dist/vkt-bundle.tar.xz, to test a GPU on an offline host
 #   make bench [ROWS="upload view"] [REPEATS=15] [DRIVER=system] [KOMPUTE=no] [PEERS="wgpu"|none]
 
 BIN := .venv/bin
 KOMPUTE_VENV := .tools/kompute
 
-.PHONY: demo test test-kompute test-interop test-windows lint bench
+.PHONY: demo test test-kompute test-interop test-windows lint bench bundle
 .NOTPARALLEL:
 
 demo:
@@ -48,3 +49,7 @@ lint:
 
 bench:
 	@tools/bench.sh $(if $(REPEATS),--repeats $(REPEATS)) $(foreach row,$(ROWS),'$(row)')
+
+bundle:
+	@tools/setup_venv.sh dev
+	$(BIN)/python tools/make_bundle.py
