@@ -110,7 +110,7 @@ def main() -> None:
         readme = (ROOT / "README.md").read_text("utf-8")
         for source in (
             f"{wheel}[slang,demo]",
-            f"vkt[slang,demo] @ git+{repository.as_uri()}",
+            f"vkt[slang,demo] @ git+file://localhost{repository}",  # pip 23 wants a host
             re.findall(r'^pip install "(.*?)"', readme, re.MULTILINE)[0],
         ):
             check(folder / "venv", repository, source)
