@@ -42,11 +42,17 @@ def test_a_process_serves_until_a_call_fails():
     assert exited.error == "the process crashed with status 3"
 
 
+def test_a_second_process_starts_in_the_middle():
+    processes = [outcome.value for outcome in outcomes(*[""] * 8, workers=2)]
+    assert processes[0] != processes[4]
+    assert len(set(processes)) == 2
+
+
 def test_a_hang_costs_one_call(monkeypatch):
     now = [0.0]
     monkeypatch.setattr(isolation, "monotonic", lambda: now[0])
     running = run_isolated(misbehave, [[""], ["hang"], [""]], timeout=60, workers=2)
-    assert [next(running)[::2], next(running)[::2]] == [(0, None), (2, None)]
+    assert {next(running)[::2], next(running)[::2]} == {(0, None), (2, None)}
     now[0] = 61
     assert list(running) == [(1, None, "it hung, and was stopped after 60 s")]
 

@@ -6,7 +6,6 @@ import json
 import signal
 import subprocess
 import sys
-from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -104,18 +103,22 @@ def run_isolated(
 ) -> Generator[Outcome, None, None]:
     """Yield each call's outcome as it ends. Arguments and results travel as JSON.
 
+    A process takes neighbouring calls where it can, since those often share pipelines.
     After an error of any kind the process is replaced, since its device may be lost.
     Closing the generator ends the processes.
     """
     replies: SimpleQueue[tuple[_Worker, bytes]] = SimpleQueue()
-    waiting = deque(range(len(calls)))
+    waiting = list(range(len(calls)))
     busy: dict[_Worker, tuple[int, float]] = {}  # the call's number and deadline
-    idle: list[_Worker] = []
+    idle: dict[_Worker, int] = {}  # the number after its last call
     hangs = 0
     try:
         while busy or (waiting and hangs < _MOST_HANGS):
             while waiting and len(busy) < workers and hangs < _MOST_HANGS:
-                worker, number = idle.pop() if idle else _Worker(replies), waiting.popleft()
+                worker, number = idle.popitem() if idle else (_Worker(replies), -1)
+                if number not in waiting:
+                    number = waiting[len(waiting) // 2 if busy else 0]
+                waiting.remove(number)
                 busy[worker] = number, monotonic() + timeout
                 worker.send(function, calls[number])
             try:
@@ -134,11 +137,11 @@ def run_isolated(
             if "error" in reply:
                 worker.stop()
             else:
-                idle.append(worker)
+                idle[worker] = busy[worker][0] + 1
             hangs = 0
             yield Outcome(busy.pop(worker)[0], **reply)
         while idle:
-            idle.pop().stop(_EXIT_SECONDS)
+            idle.popitem()[0].stop(_EXIT_SECONDS)
         for number in waiting:
             yield Outcome(number, error=f"not run, since {_MOST_HANGS} in a row had hung")
     finally:
