@@ -5,14 +5,17 @@
 #   make test-kompute [ARGS=...]    the same under NumPy 1.26, with the bridge to Kompute
 #   make test-interop [ARGS=...]    the tests with PyTorch, Dask, SciPy and others
 #   make test-windows [ARGS=...]    the tests under Wine, with Windows' CPython and wheels
+#   make test-windows-sample        there: the demo, and the tests most likely to differ
 #   make lint
 #   make bundle                     dist/vkt-bundle.tar.xz, to test a GPU on an offline host
 #   make bench [ROWS="upload view"] [REPEATS=15] [DRIVER=system] [KOMPUTE=no] [PEERS="wgpu"|none]
 
 BIN := .venv/bin
 KOMPUTE_VENV := .tools/kompute
+# A test that hangs under Wine ends its worker, and the others go on.
+PATIENCE := -o faulthandler_timeout=600 -o faulthandler_exit_on_timeout=true
 
-.PHONY: demo test test-kompute test-interop test-windows lint bench bundle
+.PHONY: demo test test-kompute test-interop test-windows test-windows-sample lint bench bundle
 .NOTPARALLEL:
 
 demo:
@@ -38,7 +41,12 @@ test-interop:
 	$(BIN)/python -m pytest -n auto --interop tests/interop $(ARGS)
 
 test-windows:
-	tools/wine.sh -m pytest -n auto -rfEs $(ARGS)
+	tools/wine.sh -m pytest -n auto -rfEs $(PATIENCE) $(ARGS)
+
+test-windows-sample:
+	tools/wine.sh examples/photo_views.py --output out/photo_views_windows.png
+	tools/wine.sh -m pytest -n auto -rfEs $(PATIENCE) @tests/windows-sample.txt
+	tools/wine.sh --numpy1 -m pytest -q $(PATIENCE) tests/test_windows.py -k integers
 
 lint:
 	@tools/setup_venv.sh dev

@@ -62,10 +62,16 @@ def test_it_gives_up_on_a_device_that_always_hangs():
     assert [error.split(",")[0] for error in errors] == ["it hung"] * 3 + ["not run"] * 2
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="signal 0 is Ctrl-C there")
 def test_no_process_outlives_the_generator():
     running = run_isolated(misbehave, [[""], ["hang"]], timeout=600)
     process = next(running).value
-    running.close()
-    with pytest.raises(ProcessLookupError):
-        os.kill(process, 0)
+    if sys.platform == "win32":  # where signal 0 is Ctrl-C
+        import _winapi
+
+        handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, process)
+        running.close()
+        assert _winapi.WaitForSingleObject(handle, 10_000) == _winapi.WAIT_OBJECT_0
+    else:
+        running.close()
+        with pytest.raises(ProcessLookupError):
+            os.kill(process, 0)

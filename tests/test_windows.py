@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 import sys
 import textwrap
 from contextlib import contextmanager
@@ -10,7 +11,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import WINDOWS, assert_same, counting, device_with, run, run_python, without_glslang
+from helpers import (
+    SEARCH_PATH,
+    WINDOWS,
+    assert_same,
+    counting,
+    device_with,
+    run,
+    run_python,
+    without_glslang,
+)
 from test_files import SUFFIXES, load_one, save_one
 
 import vkt
@@ -28,17 +38,26 @@ DATA = counting((3, 4))
 
 
 @on_windows
-def test_a_program_gets_no_console_window(tmp_path):
-    child = "import ctypes; print(ctypes.windll.kernel32.GetConsoleWindow())"
-    source = f"""if True:
-        import pathlib
+def test_no_child_process_gets_a_console_window(tmp_path):
+    (tmp_path / "console.py").write_text(
+        "import ctypes\ndef window(): return ctypes.windll.kernel32.GetConsoleWindow()"
+    )
+    source = """if True:
+        import console, sys
         from vkt._compiler import programs
-        answer = programs.run([{sys.executable!r}, "-c", {child!r}])
-        pathlib.Path({str(tmp_path)!r}, "answer").write_text(repr(answer))
+        from vkt._diagnostics.isolation import run_isolated
+        print(*programs.run([sys.executable, "-c", "import console; print(console.window())"]))
+        print(*[outcome.value for outcome in run_isolated(console.window, [[]], timeout=300)])
     """
-    # With no console of its own to hand down, as in an IDE.
-    assert run(Path(sys.executable).with_name("pythonw.exe"), "-c", source).returncode == 0
-    assert (tmp_path / "answer").read_text() == "(0, '0')"
+    output = subprocess.check_output(
+        [sys.executable, "-c", source],
+        input="",
+        text=True,
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": SEARCH_PATH},
+        creationflags=subprocess.DETACHED_PROCESS,  # with no console to hand down, as in an IDE
+    )
+    assert output.splitlines() == ["0 0", "0"]
 
 
 @pytest.fixture

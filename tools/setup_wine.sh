@@ -13,6 +13,12 @@ install_packages "Wine, Xvfb, a linker, the shader tools, the Vulkan loader and 
     wine wine64 xvfb xauth binutils glslang-tools spirv-tools libvulkan1 mesa-vulkan-drivers
 make_venv .venv
 
+# wheels FOLDER REQUIREMENT...
+wheels() {
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-compile \
+        --platform win_amd64 --python-version $version --only-binary :all: --target "$@" >&2
+}
+
 # launcher EXE SCRIPT OPTION...: make a program of a script as pip does, from a stub, a line and a zip.
 launcher() {
     cp "$2" "$python/__main__.py"
@@ -32,16 +38,16 @@ if [[ ! -f $stamp || $(<"$stamp") != "$wanted" ]]; then
     rm -r "$python/lib" # laid out for Linux, and to Windows the same folder as Lib
 
     # pip reads markers for this system, so it would leave out colorama, which pytest needs there.
-    .venv/bin/python -m pip install --quiet --disable-pip-version-check --root-user-action ignore \
-        --target "$packages" --platform win_amd64 --python-version $version --only-binary :all: \
-        --no-compile ".[test,slang]" colorama distlib >&2
+    wheels "$packages" ".[test,slang]" colorama distlib
     rm -r "$packages/vkt" # the checkout's is tested
+    wheels "$python/numpy1" "numpy<2" ml_dtypes
 
     # Rust's extensions, such as safetensors, link to a library that Wine 8 lacks.
     printf 'EXPORTS\nProcessPrng = advapi32.SystemFunction036\n' >"$python/bcryptprimitives.def"
     ld -m i386pep --shared --entry 0 "$python/bcryptprimitives.def" -o "$python/bcryptprimitives.dll"
 
     launcher Scripts/vkt.exe "$packages/bin/vkt"
+    # Debian's shader tools stand in for the Vulkan SDK's. With `env` a test starts Wine anew.
     for tool in glslangValidator spirv-as spirv-opt spirv-val env; do
         launcher "Library/bin/$tool.exe" tools/wine_forwarder.py -I -S
     done

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# wine.sh ARGUMENT...: run Windows' python.exe under Wine, in the root of the checkout.
+# wine.sh [--numpy1] ARGUMENT...: run Windows' python.exe under Wine, in the root of the checkout.
 # Wine hands Vulkan on to this system's loader, so VK_DRIVER_FILES chooses the driver.
 source "$(dirname "$0")/common.sh"
 
@@ -12,6 +12,10 @@ export WINEPREFIX=${python%/*}/prefix WINEDEBUG=-all LC_ALL=C.UTF-8
 # No offers to install Mono or Gecko, no debugger's dialog after a crash, and Microsoft's own libm.
 export WINEDLLOVERRIDES="mscoree,mshtml,winedbg.exe,winemenubuilder.exe=;ucrtbase=n,b"
 export WINEPATH="Z:$python;Z:$python/Library/bin" PYTHONPATH=Z:$PWD
+if [[ ${1:-} == --numpy1 ]]; then
+    PYTHONPATH+=";Z:$python/numpy1"
+    shift
+fi
 unset PYTHONDONTWRITEBYTECODE XDG_CACHE_HOME VKT_CACHE_DIR
 
 exec {display}< <(exec Xvfb -displayfd 1 -nolisten tcp 2>/dev/null 9>&-)
