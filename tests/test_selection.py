@@ -18,6 +18,7 @@ from helpers import (
 from random_views import random_recipe
 
 import vkt
+from vkt._kernels import compaction
 
 SWEEP = cases(
     DTYPES, PLACEMENTS, TARGET_TAGS, count=15, full_count=30, where=lambda d, p, _: p.holds(d)
@@ -134,3 +135,10 @@ def test_where_broadcasts_promotes_and_keeps_bits(rng, placement):
 def test_bad_arguments(code, error, message):
     with pytest.raises(error, match=message):
         exec(code, {"t": vkt.ones((3, 4)), "vkt": vkt})
+
+
+@pytest.mark.parametrize("count", [-8, 4])
+def test_an_impossible_count_from_a_faulty_device_is_an_error(monkeypatch, count):
+    monkeypatch.setattr(compaction, "download", lambda _: count)
+    with pytest.raises(vkt.Error, match=f"counted {count} elements.*vkt selftest"):
+        vkt.nonzero(vkt.ones(3))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import prod
 
 from .._dtypes import bool_, int64, uint32, uint64
-from .._errors import LimitError
+from .._errors import Error, LimitError
 from .._layout.geometry import Sizes, is_row_major, row_major
 from .._layout.views import part
 from .._vulkan.runtime import Runtime
@@ -44,7 +44,7 @@ def flat_nonzero(source: Operand) -> Operand:
     count_runs, list_places = planned(runtime, _plan_mask, size)
     launch(runtime, count_runs, (bits, counts, mask, _COUNTER))
     scan(ops.add, ends, counts, 0)
-    out = scratch(source, (_element(ends, -1),), int64)
+    out = scratch(source, (_total(ends, size),), int64)
     if out.geometry.size:
         launch(runtime, list_places, (out, bits, ends, _COUNTER))
     return out
@@ -105,7 +105,7 @@ def repeated_indices(counts: Operand, total: int | None) -> Operand:
         raise LimitError(f"repeat takes fewer than {2**32:,} counts, not {size:,}; split them")
     ends = scratch(counts, (size,), int64)
     scan(ops.add, ends, counts, 0)
-    out = scratch(counts, (_element(ends, -1) if total is None else total,), int64)
+    out = scratch(counts, (_total(ends, 2**63) if total is None else total,), int64)
     if out.geometry.size:
         plan = planned(runtime, _plan_repeated, size, out.geometry.size)
         launch(runtime, plan, (out, ends, _COUNTER))
@@ -116,6 +116,14 @@ def _plan_repeated(runtime: Runtime, size: int, total: int) -> Plan:
     longs = row_major(()), int64
     loop = counting(total, 1, 0, 1)
     return plan_visit(runtime, _REPEATED, (longs, longs, _COUNTER.form), loop, [size])
+
+
+def _total(ends: Operand, most: int) -> int:
+    """Wait for a scan's last sum. It becomes a size, so a faulty device's must go no further."""
+    total = _element(ends, -1)
+    if not 0 <= total <= most:
+        raise Error(f"the device counted {total:,} elements, which cannot be; run `vkt selftest`")
+    return total
 
 
 def _element(line: Operand, index: int) -> int:
