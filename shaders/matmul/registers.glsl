@@ -44,11 +44,12 @@ void main() {
         add_products(min(k, length_of_k() - 1u), 1);
     }
     if (group_number() >= block_count()) return;
-    // A store is much code on a CPU, so this loop stays rolled. Rows move up to keep indices constant.
-    [[dont_unroll]] for (uint row = top; row < min(top + ROWS, row_count()); row++) {
+    // A store is much code on a CPU, so this loop stays rolled. An index would put `sums` in memory.
+    [[dont_unroll]] for (uint row = 0u; row < min(ROWS, row_count() - top); row++) {
         [[unroll]] for (int j = 0; j < COLUMNS; j++) {
-            store_sum(row, column + j, sums[0][j]);
-            [[unroll]] for (int i = 1; i < ROWS; i++) sums[i - 1][j] = sums[i][j];
+            VALUE sum = sums[0][j];
+            [[unroll]] for (int i = 1; i < ROWS; i++) sum = row == i ? sums[i][j] : sum;
+            store_sum(top + row, column + j, sum);
         }
     }
 }

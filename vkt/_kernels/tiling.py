@@ -79,9 +79,7 @@ def choose(loop: Loop, items: Sequence[Item], tuning: Tuning, shared_bytes: int)
         return Tiling(loop, plain)
 
     x = units[0] or 0
-    # A column that is broadcast along x has one element for a whole row, and is no transpose.
-    moving = (unit for k, unit in enumerate(units) if unit is not None and loop.axes[x].strides[k])
-    y = next((axis for axis in moving if axis != x), None)
+    y = next((axis for axis in units[1:] if axis not in (None, x)), None)
     transposed = y is not None
     if y is None and len(loop.axes) > 1 and (x or loop.axes[x].size <= LANES):
         y = 0 if x else 1
