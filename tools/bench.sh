@@ -4,7 +4,7 @@
 # PEERS chooses the other libraries: all (the default), none, or names such as "wgpu tinygrad".
 source "$(dirname "$0")/common.sh"
 
-tools/setup_venv.sh bench
+tools/setup_venv.sh slang,bench
 tools/setup_venv.sh model || say "Going on without vkt[model]."
 case ${DRIVER:-lavapipe26} in
 lavapipe26)
