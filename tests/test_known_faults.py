@@ -234,3 +234,9 @@ def test_files_in_the_working_directory_are_not_includes(tmp_path):
     (tmp_path / "prelude.glsl").write_text("not GLSL")
     source = f"import os, vkt; os.chdir({str(tmp_path)!r}); print(vkt.ones(4)[::2].tolist())"
     assert run_python(source, {"VKT_CACHE_DIR": tmp_path / "cache"}) == "[1.0, 1.0]"
+
+
+def test_a_small_fused_reduction_keeps_its_loops_short():
+    """Lavapipe 22.3 ends an invocation's loops after 65,535 turns, and a division is a loop."""
+    x, y = vkt.full(2**16, 2**40 + 1), vkt.full(2**16, 3)
+    assert vkt.jit(lambda x, y: vkt.sum(x // y))(x, y).item() == 2**16 * ((2**40 + 1) // 3)

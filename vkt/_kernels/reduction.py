@@ -119,6 +119,7 @@ def _plan_pass(
         simple=prod(sizes) < tuning.simple_below,
         final=final,
         lines=bool(tuning.lines),
+        built_in=not reduction.preamble,  # which fused ones and users' have
     )
     partial, outputs = None, results
     if division.parts > 1:

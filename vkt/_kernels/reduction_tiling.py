@@ -76,11 +76,13 @@ def divide(
     simple: bool,
     final: bool,
     lines: bool = False,
+    built_in: bool = False,
 ) -> Division:
     """Follow the memory order of the lead, the input with the most bytes.
 
     `simple` asks for the fewest pipelines, and `final` for one part if that can be done.
     `lines` says that loads from a uniform address are much the quickest.
+    `built_in` says that an element takes a few operations, and no loop that a driver may cut short.
     """
     lead = max(range(1, len(views)), key=lambda view: views[view].distinct_size * items[view].size)
     loop = _in_memory_order(views, items[lead], lead)
@@ -104,7 +106,7 @@ def divide(
             side_by_side = min(_power_of_two(vectors[0].size), _COALESCED)
             team = 1 if jobs >= style.busy else min(team, workgroup // side_by_side)
             spacing = workgroup // team
-    if not final and not simple and (style.teams or loop.size > _ONE_PASS):
+    if not (final or simple or (built_in and not style.teams and loop.size <= _ONE_PASS)):
         run = min(max(count * jobs // style.busy, style.shortest_run), run)
     part_size = run * team * (1 if across else width)
 
