@@ -1,5 +1,6 @@
 """The two routes to glslang, slangpy's library and the program, and how one is chosen."""
 
+import os
 import re
 import shutil
 import signal
@@ -153,3 +154,25 @@ def test_ctrl_c_while_the_library_runs_is_not_lost():
     finally:
         sys.setprofile(None)
     assert reflect(library.compile(source, "1.2", lines=False)).local_size == (1, 1, 1)
+
+
+@with_slangpy
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows cannot fork")
+def test_a_child_that_is_forked_during_a_compile_can_compile():
+    source = """
+        import os, signal, threading, time, warnings
+        from vkt._compiler import slangpy
+        warnings.simplefilter("ignore", DeprecationWarning)
+        def compile_(*versions):  # for each new one, glslang sets itself up under a lock
+            for version in versions:
+                slangpy.find().compile(f"#version {version}\\nvoid main() {{}}", "1.2", lines=False)
+        compile_(450)
+        threading.Thread(target=compile_, args=(430, 440, 460)).start()
+        time.sleep(0.03)
+        if not os.fork():
+            signal.alarm(60)
+            compile_(450)
+            os._exit(0)
+        print(os.wait()[1])
+    """
+    assert run_python(source) == "0"

@@ -25,11 +25,15 @@ _ONCE = re.compile(r"^[ \t]*(#[ \t]*pragma[ \t]+once)\b", re.MULTILINE)
 _ERROR = re.compile(r"^ERROR: (?:(\S+?):(\d+): )?(.*(?:\n(?:GL_| +).*)*)", re.MULTILINE)
 _GUARD = re.compile(r"\s*#[ \t]*(?:ifndef[ \t]|if[ \t]*![ \t]*defined\b)[ \t(]*(\w+)[ \t)]*\n")
 _CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(if|ifdef|ifndef|elif|else|endif)\b", re.MULTILINE)
-# An include as `_flattened` numbers it, or the end of a branch, with the rest of its logical line.
+# An include as `_flattened` numbers it, a user's `#line` or the end of a branch, to its line's end.
 _DIRECTIVE = re.compile(
-    r"^(?:[ \t]|/\*\s*\*/)*#[ \t]*(?:include (\d+)|elif|else|endif)\b(?:\\\n|/\*\s*\*/|.)*\n",
+    r"^(?:[ \t]|/\*\s*\*/)*#[ \t]*"
+    r"(?:include VKT_(?P<include>\d+)|line[ \t]+(?P<line>\d+)|elif|else|endif)\b"
+    r"(?P<rest>(?:\\\n|/\*\s*\*/|.)*)\n",
     re.MULTILINE,
 )
+_LINE = re.compile(r'^#line (\d+) "(\w+)"$', re.MULTILINE)
+_IN_CONDITIONAL = re.compile(r"'#(if|el|endif)|'preprocessor evaluation'")
 _DEFERRED = re.compile(r"\A(?:(?!ERROR: ).*\n)*ERROR: .*VKT_DEFERRED ([\d ]+)")  # the first error
 _COPY = "vkt_source_"  # and its number: what glslang calls a source
 _MOST_REPEATS = 64  # of one file, since guarded files can include each other freely
@@ -81,11 +85,12 @@ class Tree:
         self.read()
         reached: set[_Route] = set()
         while True:
+            text = self._flattened(reached)
             try:
-                return compile_with_lines(self._flattened(reached))
+                return compile_with_lines(text)
             except CompileError as error:
                 if not (deferred := _DEFERRED.search(str(error))):
-                    raise CompileError(self._explain(str(error))) from None
+                    raise CompileError(self._explain(str(error), text)) from None
                 reached.add(tuple(map(int, deferred[1].split())))
 
     def read(self) -> None:
@@ -117,17 +122,20 @@ class Tree:
 
         def written_out(number: int, route: _Route) -> str:
             times[number] += 1
-            text = for_glslang(self._edited(number, lambda n, _: f"#include {n}"))
+            text = for_glslang(self._edited(number, lambda n, _: f"#include VKT_{n}"))
             parts: list[str] = []
             start, line = 0, 1
             for match in _DIRECTIVE.finditer(text):
-                if not (match[1] or parts):
+                if not (match["include"] or match["line"] or parts):
                     continue
                 # The `#line` after an include is skipped with it, so each branch needs its own.
-                kept = text[start : match.start() if match[1] else match.end()]
+                kept = text[start : match.start() if match["include"] else match.end()]
                 parts.append(f'#line {line} "{_COPY}{number}"\n{kept}')
-                parts += [included(int(match[1]), route)] if match[1] else []
-                line += text.count("\n", start, match.end())
+                if match["include"] and without_comments(match["rest"]).strip(" \t\n\\"):
+                    parts.append("#error extra content after the name of an include\n")
+                elif match["include"]:
+                    parts.append(included(int(match["include"]), route))
+                line = int(match["line"] or line + text.count("\n", start, match.end()))
                 start = match.end()
             parts.append(f'#line {line} "{_COPY}{number}"\n{text[start:]}\n')
             return self._once(number, "".join(parts))
@@ -241,7 +249,7 @@ class Tree:
         number = int(match[1] or 0) if match else len(self.sources)
         return self.sources[number].name if number < len(self.sources) else None
 
-    def _explain(self, output: str) -> str:
+    def _explain(self, output: str, flattened: str) -> str:
         """Return glslang's first error, at the user's line. Any others only follow from it."""
         match = _ERROR.search(output)
         if match is None:
@@ -250,6 +258,8 @@ class Tree:
         if match[1] is None:
             return f"{main.name}: {message}"
         copy, line = match[1], int(match[2])
+        if _IN_CONDITIONAL.match(message):
+            copy, line = _place_of_error(flattened) or (copy, line)
         if include := re.search(r"VKT_INCLUDE (\d+)", message):
             return self._explain_include(self._includes[int(include[1])])
         if copy == "main":  # after the version, it is the end of the input
@@ -279,3 +289,15 @@ class Tree:
                     routes[target] = [*routes[number], target]
                     queue.append(target)
         return routes.get(end, [start])
+
+
+def _place_of_error(flattened: str) -> tuple[str, int] | None:
+    """Find an error in a branch's end. glslang misplaces it, having skipped a `#line` before it."""
+    try:
+        compile_with_lines(_LINE.sub("", flattened))
+    except CompileError as error:
+        if (match := _ERROR.search(str(error))) and match[2]:
+            for distance, text in enumerate(flattened.split("\n")[: int(match[2]) - 1][::-1]):
+                if directive := _LINE.match(text):
+                    return directive[2], int(directive[1]) + distance
+    return None

@@ -6,7 +6,9 @@ process tries the library on one shader before it relies on it.
 
 from __future__ import annotations
 
+import os
 import re
+import threading
 from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -37,6 +39,12 @@ _COMPUTE = 6  # of SlangStage
 _SPIRV = {"1.1": (1, 3, 0), "1.2": (1, 5, 0)}  # by Vulkan's version
 # Of the version of vkt's own shaders, so that glslang sets its built-ins up only once.
 _PROBE = "#version 440\nlayout(local_size_x = 7) in;\nvoid main() {}\n"
+
+# glslang holds locks of its own, which a child that was forked meanwhile would never see released.
+_compiling = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    _done = _compiling.release
+    os.register_at_fork(before=_compiling.acquire, after_in_parent=_done, after_in_child=_done)
 
 
 @cache
@@ -127,7 +135,8 @@ class Library:
             "debug": lines,
             "spirv": _SPIRV[vulkan],
         }
-        status = self._library.glslang_compile_1_2(ffi.new("Request *", fields))
+        with _compiling:
+            status = self._library.glslang_compile_1_2(ffi.new("Request *", fields))
         if raised:
             raise raised[0]
         if status or not output:
