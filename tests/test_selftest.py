@@ -1,15 +1,19 @@
 """`vkt selftest` passes here, reaches every shader and variant, and names a wrong kernel."""
 
+import ast
 import json
+import os
 import re
 import shutil
+import subprocess
 import sys
 from collections import defaultdict
 from pathlib import Path
+from subprocess import PIPE
 
 import numpy as np
 import pytest
-from helpers import DTYPES, FULL_SWEEP, PLACEMENTS, run, target_text, without_glslang
+from helpers import DTYPES, FULL_SWEEP, PLACEMENTS, SEARCH_PATH, run, target_text, without_glslang
 
 import vkt
 from vkt._cli import main, selftest
@@ -151,12 +155,21 @@ def included(source):
     return names.union(*(included((SHADERS / name).read_text("utf-8")) for name in names))
 
 
+def named_formulas():
+    """Yield the names of the kernels whose GLSL stands in the Python source."""
+    for path in Path(vkt.__file__).parent.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Formula":
+                for name in *node.args[3:4], *(k.value for k in node.keywords if k.arg == "name"):
+                    yield from [name.value] if isinstance(name, ast.Constant) else []
+
+
 def plan_every_check(monkeypatch):
-    """Return each check's dispatches, and the kinds of tile and users' includes of them all.
+    """Return each check's dispatches, and the kinds of tile, users' includes and names of them all.
 
     Most checks are only planned, since compiling takes a minute. The rest depend on values.
     """
-    dispatches, tiles, files = defaultdict(set), set(), set()
+    dispatches, tiles, files, names = defaultdict(set), set(), set(), set()
     build, record, choose, compile_ = (
         Recipe.build,
         plan.Dispatch.record,
@@ -169,6 +182,7 @@ def plan_every_check(monkeypatch):
         return really and record(self, runtime, operands)
 
     def building(self):
+        names.add(self.name)
         dispatches[name].add((self.source, self.constants, None))
         return build(self) if really else None
 
@@ -199,11 +213,14 @@ def plan_every_check(monkeypatch):
         finally:
             for runtime in _registry.runtimes.values():
                 tuning.use(runtime, None)  # which drops the plans that have no pipeline
-    return dispatches, tiles, files
+    return dispatches, tiles, files, names
 
 
 def test_every_shader_and_variant_is_reached(monkeypatch):
-    dispatches, tiles, files = plan_every_check(monkeypatch)
+    dispatches, tiles, files, names = plan_every_check(monkeypatch)
+    formulas = set(named_formulas())
+    assert "assign_masked" in formulas
+    assert formulas - names == set()
     includes = {
         "\n".join(re.findall("#include.*", source))
         for each in dispatches.values()
@@ -278,3 +295,12 @@ def test_bits_shapes_and_dtypes_are_compared():
     for other in np.zeros((1, 2)), np.zeros(2, "i8"):
         with pytest.raises(MismatchError, match=r"not \(2,\) and float64"):
             assert_same(other, np.zeros(2), "x")
+
+
+def test_it_goes_on_when_no_one_reads_its_progress():
+    command = [*SELFTEST, "--json", "--target", str(vkt.device()), "casts/astype/int32/float32"]
+    env = os.environ | {"PYTHONPATH": SEARCH_PATH}
+    with subprocess.Popen(command, stdout=PIPE, stderr=PIPE, env=env) as process:
+        process.stderr.close()
+        assert json.load(process.stdout)["selftest"]["passed"] == command[-1:]
+    assert process.returncode == 0

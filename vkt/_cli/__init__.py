@@ -45,6 +45,7 @@ def _message(error: Exception) -> str:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    sys.stderr = sys.stderr or io.StringIO()  # if it is closed, `print` would use standard output
     options = _parser().parse_args(arguments)
     command = _COMMANDS[options.command or "info"]
     try:
@@ -60,7 +61,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         print(text, flush=True)
     except OSError as error:  # as in `vkt info | head`; Python would flush once more at exit
-        if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is Windows' word for it
-            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is Windows' word for it
+            print(f"cannot write the output: {error.strerror}", file=sys.stderr)
+            return 1
     return 130 if result.get("interrupted") else 0 if passed else 1

@@ -2,10 +2,19 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import sys
 
 _LOGGED_LINES = 20
+
+
+def say(text: str, end: str = "\n") -> None:
+    """Write to standard error. The work goes on if no one reads that any more."""
+    try:
+        print(text, end=end, file=sys.stderr, flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 class Progress:
@@ -19,15 +28,15 @@ class Progress:
         line = f"[{self._done}/{self._total}] {name}"
         if problem:
             self.clear()
-            print(f"{line}: {problem}", file=sys.stderr, flush=True)
+            say(f"{line}: {problem}")
         elif self._rewrites:
             line = line[: shutil.get_terminal_size().columns - 1]
-            print(f"\r{line:{self._width}}", end="", file=sys.stderr, flush=True)
+            say(f"\r{line:{self._width}}", end="")
             self._width = len(line)
         elif (self._total - self._done) % max(self._total // _LOGGED_LINES, 1) == 0:
-            print(line, file=sys.stderr, flush=True)
+            say(line)
 
     def clear(self) -> None:
         if self._width:
-            print(f"\r{'':{self._width}}\r", end="", file=sys.stderr, flush=True)
+            say(f"\r{'':{self._width}}\r", end="")
             self._width = 0

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import sys
 import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
@@ -17,7 +16,7 @@ from .._measure.text import duration, figure, size, table
 from .._vulkan.device import Device
 from . import selftest
 from .command import Report, named_device, target
-from .progress import Progress
+from .progress import Progress, say
 
 SUMMARY = "run the selftest and the benchmark on a device, and write a JSON file"
 
@@ -55,7 +54,7 @@ def run(options: Namespace) -> tuple[Report, bool]:
         raise Error(f"{path} exists, and a report replaces no file; name another with -o") from None
     try:
         _save(report, path)
-        print(f"Writing {path}", file=sys.stderr)
+        say(f"Writing {path}")
         selftest.check(device, [], report)
         _save(report, path)
         if not report["interrupted"]:

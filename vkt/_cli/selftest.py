@@ -25,9 +25,9 @@ _STATUSES = "passed", "failed", "skipped"
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.description = "Takes about a minute. Exits with status 1 if a check fails."
+    parser.description = "All checks take under a minute. Exits with status 1 if a check fails."
     parser.add_argument(
-        "checks", nargs="*", metavar="CHECK", help="a name, its start, or a pattern (default: all)"
+        "checks", nargs="*", metavar="CHECK", help="a name, its first parts or a pattern"
     )
     parser.add_argument("--target", type=target, help="the device (default: VKT_TARGET's)")
 

@@ -14,7 +14,11 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 # The child must find the same vkt, and no module of the working directory that the parent did not.
-_START = f"import sys; sys.path[:] = sys.argv[1:]; from {__package__}.worker import serve; serve()"
+# It ignores Ctrl-C, since the parent ends it.
+_START = (
+    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[1:]; "
+    f"from {__package__}.worker import serve; serve()"
+)
 _MOST_HANGS = 3  # in a row; a device that hangs on everything would take hours
 _EXIT_SECONDS = 10  # for a child to save its pipelines, or to die inside a driver
 _POLL_SECONDS = 0.2  # on Windows, Ctrl-C does not interrupt a wait

@@ -5,7 +5,6 @@ from __future__ import annotations
 import faulthandler
 import json
 import os
-import signal
 import sys
 import traceback
 from importlib import import_module
@@ -20,7 +19,6 @@ def describe(error: BaseException) -> str:
 
 
 def serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends this process
     faulthandler.enable()
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # drivers and libraries print too

@@ -36,6 +36,7 @@ _DTYPES = {
     "f": ["float32", "float16", "float32", "bfloat16", "float32", "float64"],
     "c": ["complex64"] * 5 + ["complex128"],
 }
+_ROUNDING = "ceil", "floor", "trunc", "round"
 _SINGLES = {"float64": "float32", "complex128": "complex64"}
 # The bounds in docs/accuracy.md, and one more for the rounding of the expected value.
 _REAL_ULPS, _COMPLEX_ULPS = 4 + 1, 6 + 1
@@ -63,10 +64,8 @@ def exact(name: str, rng: Rng, dtype: str) -> None:
         arrays[1] &= np.iinfo(dtype).max  # NumPy refuses negative powers
     if name == "reciprocal":
         arrays[0][arrays[0] == 0] = 1  # NumPy's result is the processor's
-    if name in ("ceil", "floor", "trunc", "round") and kind in "biu":
-        expected = arrays[0]  # the standard keeps the dtype
-    else:
-        expected = _numpy_function(name)(*arrays)
+    unchanged = name in _ROUNDING and kind in "biu"  # the standard keeps the dtype
+    expected = arrays[0] if unchanged else _numpy_function(name)(*arrays)
     if name == "clip":
         expected = expected.astype(arrays[0].dtype)  # NumPy widens bfloat16
     result = getattr(vkt, name)(*map(vkt.asarray, arrays))
@@ -121,6 +120,11 @@ def mixed_dtypes(rng: Rng) -> None:
     assert_close(vkt.asarray(pixels) * 0.5, pixels * np.float32(0.5), "uint8 * 0.5", [pixels])
 
 
+def round_integers(rng: Rng) -> None:
+    a = rng.integers(-9999, 9999, 1001, dtype="i4")
+    assert_close(vkt.asarray(a).round(-1), a.round(-1), "round(decimals=-1)", [a])
+
+
 def on_textures(rng: Rng) -> None:
     a, b = rng.integers(-99, 99, (2, 5, 7, 11)).astype("f2")
     x, y = vkt.asarray(a, storage_type="texture_3d"), vkt.asarray(b, storage_type="texture_2d")
@@ -148,6 +152,8 @@ def checks() -> Iterator[Check]:
             function, dtypes = complex_function, [next(turns[letter])]
         elif "m_" in code:
             function, dtypes = real_function, ["float32", "float64"]
+        elif letter == "f" and name in _ROUNDING:  # doubles have code of their own
+            function, dtypes = exact, ["float64"]
         else:
             function, dtypes = exact, [next(turns[letter])]
         # A device without float64 must not miss an expression.
@@ -155,5 +161,4 @@ def checks() -> Iterator[Check]:
             dtypes.insert(0, _SINGLES[dtypes[0]])
         for dtype in dtypes:
             yield Check("elementwise", partial(function, name), (dtype,), name)
-    yield Check("elementwise", mixed_dtypes)
-    yield Check("elementwise", on_textures)
+    yield from (Check("elementwise", each) for each in (mixed_dtypes, round_integers, on_textures))

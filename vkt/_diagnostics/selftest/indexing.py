@@ -31,6 +31,16 @@ def mask(rng: Rng) -> None:
     x, m = vkt.asarray(a), vkt.asarray(chosen)
     assert_same(x[m], a[chosen], "x[mask]")
     assert_same(vkt.nonzero(m)[1], np.nonzero(chosen)[1], "nonzero")
+    x[m], a[chosen] = 7, 7
+    assert_same(x, a, "x[mask] = 7")
+
+
+def several_axes(rng: Rng) -> None:
+    a, (i, j) = random_bits(rng, (11, 7, 3), "float32"), rng.integers(-7, 7, (2, 211))
+    x = vkt.asarray(a)
+    assert_same(x[vkt.asarray(i), vkt.asarray(j)], a[i, j], "x[i, j]")
+    chosen = rng.random((3, 7, 11)) < 0.3
+    assert_same(x.T[vkt.asarray(chosen)], a.T[chosen], "x.T[mask]")
 
 
 def repeat(rng: Rng) -> None:
@@ -53,4 +63,6 @@ def checks() -> Iterator[Check]:
     for pair in ("buffer", "float32"), ("buffer", "complex128"), ("texture_2d", "int16"):
         yield Check("indexing", gather, pair)
     yield from (Check("indexing", scatter, (dtype,)) for dtype in ("uint8", "int64"))
-    yield from (Check("indexing", function) for function in (mask, repeat, out_of_range))
+    yield from (
+        Check("indexing", function) for function in (mask, several_axes, repeat, out_of_range)
+    )

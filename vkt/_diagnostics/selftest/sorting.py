@@ -42,6 +42,9 @@ def unique(rng: Rng) -> None:
 def isin(rng: Rng) -> None:
     a, b = whole_numbers(rng, (2, 301), "int32", 200)
     assert_same(vkt.isin(vkt.asarray(a), vkt.asarray(b)), np.isin(a, b), "isin", [a])
+    signed, unsigned = a.astype("i8"), b.astype("u8")  # -1 and 2**64 - 1 have the same bits
+    result = vkt.isin(vkt.asarray(signed), vkt.asarray(unsigned))
+    assert_same(result, np.isin(a, b) & (a >= 0), "isin of int64 and uint64", [a])
 
 
 def checks() -> Iterator[Check]:
