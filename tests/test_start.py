@@ -5,6 +5,7 @@ import platform
 import sys
 from pathlib import Path
 
+import _cffi_backend
 import pytest
 from helpers import device_with, run, run_python, without_driver
 from strict_driver import Wrapper
@@ -53,13 +54,15 @@ def machine(monkeypatch, tmp_path):
 class Libraries:
     """An `ffi` that can open one path, which is the real loader."""
 
-    def __init__(self, path=None, library=vk):
-        self.path, self.library = path, library
+    error = ffi.error
+
+    def __init__(self, path=None):
+        self.path = path
 
     def dlopen(self, path):
         if self.path is None or Path(path) != Path(self.path):
             raise OSError(f"cannot load library {path}")
-        return self.library
+        return vk
 
 
 def complaint(libraries):
@@ -92,11 +95,9 @@ def test_a_named_loader_is_the_only_one_tried(tmp_path):
     assert "absent.so" in output
 
 
-def test_a_library_that_is_too_old_or_no_loader_is_named(machine):
-    machine("linux")
-    assert "libvulkan.so.1 is no loader for Vulkan 1.2" in complaint(
-        Libraries("libvulkan.so.1", object())
-    )
+def test_a_library_that_is_too_old_or_no_loader_is_named():
+    output = run_python(FIRST_USE, {"VKT_VULKAN_LIBRARY": _cffi_backend.__file__})
+    assert output.count("is no loader for Vulkan 1.2") == 2
 
 
 @pytest.mark.parametrize(
@@ -193,7 +194,8 @@ def test_moltenvk_before_1_3_is_refused_by_name(machine, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no passwd file")
-def test_with_no_home_the_cache_is_in_the_temporary_folder(tmp_path):
+@pytest.mark.parametrize("home", [None, "nonexistent"])
+def test_with_no_home_the_cache_is_in_the_temporary_folder(tmp_path, home):
     source = f"""
         import os, pwd
         pwd.getpwuid = {{}}.__getitem__
@@ -203,7 +205,8 @@ def test_with_no_home_the_cache_is_in_the_temporary_folder(tmp_path):
         print(vkt.device().stats().shaders_compiled)
     """
     (tmp_path / "tmp").mkdir()
-    env = dict.fromkeys(["HOME", "VKT_CACHE_DIR", "XDG_CACHE_HOME"]) | {
+    env = dict.fromkeys(["VKT_CACHE_DIR", "XDG_CACHE_HOME"]) | {
+        "HOME": home and tmp_path / home,
         "TMPDIR": tmp_path / "tmp",
         "MESA_SHADER_CACHE_DISABLE": "true",  # else Mesa finds the real home
     }

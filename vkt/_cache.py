@@ -27,12 +27,13 @@ def directory() -> Path:
 
 
 def _expanded(path: str) -> Path:
-    """A container's user often has no home, or the root folder for one."""
-    home = os.path.expanduser("~")  # noqa: PTH111 - Path's raises without a home
+    """A container's user often has no home, or one that is absent or not theirs to write in."""
+    home, whole = map(os.path.expanduser, ("~", path))  # Path's raises without a home
     first, *rest = Path(path).parts or [""]
-    if first == "~" and (home == "~" or (home == "/" and not os.access(home, os.W_OK))):
+    usable = home != "~" and (os.access(home, os.W_OK) or os.access(whole, os.F_OK))
+    if first == "~" and not usable:
         return _temporary_home().joinpath(*rest)
-    return Path(os.path.expanduser(path))  # noqa: PTH111
+    return Path(whole)
 
 
 @cache

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import suppress
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
 from typing import Any, NoReturn
@@ -60,7 +61,8 @@ def open_loader(ffi: Any) -> Any:
             elif os.path.isabs(path) and os.path.exists(path):  # noqa: PTH110, PTH117
                 problem = f"the Vulkan loader cannot be opened: {error}"
             continue
-        if hasattr(library, "vkWaitSemaphores"):
-            return library
+        with suppress(AttributeError, ffi.error):
+            if library.vkWaitSemaphores:
+                return library
         problem = f"{path} is no loader for Vulkan 1.2"
     return _NoLoader(problem)
