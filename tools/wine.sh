@@ -29,9 +29,13 @@ if [[ ! -f $WINEPREFIX/installed ]]; then
     wine winecfg -v win10 >&2
     touch "$WINEPREFIX/installed"
 fi
+# Debian's Wine has no preloader, so a random heap can land on a page that it needs at 0x7ffe0000, and
+# then that process does not start. Some containers forbid fixed addresses.
+wine=(setarch --addr-no-randomize wine)
+setarch --addr-no-randomize true 2>/dev/null || wine=(wine)
 # Python refuses to start on some of the streams that Wine makes of Linux's; a pipe always serves.
 # It is left in the code page, as on Windows, so that what cannot be printed there fails here.
-wine "$python/python.exe" "$@" </dev/null 2>&1 9>&- | .venv/bin/python -c '
+"${wine[@]}" "$python/python.exe" "$@" </dev/null 2>&1 9>&- | .venv/bin/python -c '
 import os
 while data := os.read(0, 1 << 16):
     os.write(1, data.decode("cp1252", "replace").replace("\r\n", "\n").encode())

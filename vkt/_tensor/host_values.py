@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import deque
 from collections.abc import Iterator
 from typing import Any
@@ -16,6 +17,8 @@ from .bfloat16_rounding import ready_for, rounds_twice
 
 # It wraps Python integers that are out of range, where NumPy 2 refuses them.
 _NUMPY_1 = np.__version__.startswith("1.")
+# On Windows NumPy 2's refusal names no number if it is past C's long, which has 32 bits there.
+_CHECKS_RANGE = _NUMPY_1 or sys.platform == "win32"
 
 
 class HoldsTensors(TypeError):
@@ -86,7 +89,7 @@ def _from_objects(value: Any, dtype: DType | None) -> tuple[Array, DType | None]
         return array, None if asked else DOUBLES.get(array.dtype)
     if isinstance(value, np.generic) or any(each is value for each in containers):
         return array, None
-    if _NUMPY_1 and dtype.kind in "iu" and array.dtype.kind in "iu" and not containers:
+    if _CHECKS_RANGE and dtype.kind in "iu" and array.dtype.kind in "iu" and not containers:
         info = np.iinfo(dtype)
         for extreme in map(int, (array.min(), array.max()) if array.size else ()):
             if not info.min <= extreme <= info.max:
