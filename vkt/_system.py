@@ -8,6 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+# A child's `creationflags`. Without CREATE_NO_WINDOW a console flashes, under pythonw or in an IDE.
+NO_WINDOW = 0x08000000 if sys.platform == "win32" else 0
+
 
 class Packages(NamedTuple):
     """A package manager's command, and its names for what vkt needs."""

@@ -6,13 +6,13 @@ import argparse
 import errno
 import io
 import json
-import os
 import sys
 from collections.abc import Sequence
 
 from .._errors import Error
 from . import bench, compiling, info, report, selftest, tune
 from .command import Command
+from .progress import discard
 
 _COMMANDS: dict[str, Command] = {
     "info": info,
@@ -60,8 +60,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     text = json.dumps(result, indent=2) if "json" in options else command.as_text(result)
     try:
         print(text, flush=True)
-    except OSError as error:  # as in `vkt info | head`; Python would flush once more at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:  # as in `vkt info | head`
+        discard(sys.stdout)
         if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is Windows' word for it
             print(f"cannot write the output: {error.strerror}", file=sys.stderr)
             return 1

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from .._errors import CompileError
-from .._system import prefixes
+from .._system import NO_WINDOW, prefixes
 
 _WORKGROUP_LIMITS = re.compile(r"(MaxComputeWorkGroupSize[XYZ]) \d+")
 
@@ -30,12 +29,14 @@ def run(command: Sequence[str], data: bytes = b"", folder: Path | None = None) -
     """Return a program's status and all that it wrote."""
     import subprocess  # a warm cache does without it, and it is slow to import
 
-    flags = 0
-    if sys.platform == "win32":  # else a console window flashes, under pythonw or in an IDE
-        flags = subprocess.CREATE_NO_WINDOW
     try:
         done = subprocess.run(
-            command, input=data, capture_output=True, check=False, cwd=folder, creationflags=flags
+            command,
+            input=data,
+            capture_output=True,
+            check=False,
+            cwd=folder,
+            creationflags=NO_WINDOW,
         )
     except OSError as error:
         raise CompileError(f"cannot run {command[0]}: {error}") from None

@@ -13,6 +13,8 @@ from threading import Thread
 from time import monotonic
 from typing import Any, NamedTuple
 
+from .._system import NO_WINDOW
+
 # The child must find the same vkt, and no module of the working directory that the parent did not.
 # It ignores Ctrl-C, since the parent ends it.
 _START = (
@@ -33,16 +35,13 @@ class Outcome(NamedTuple):
 
 class _Worker:
     def __init__(self, replies: SimpleQueue[tuple[_Worker, bytes]]) -> None:
-        flags = 0
-        if sys.platform == "win32":
-            flags = subprocess.CREATE_NO_WINDOW
         pipe = subprocess.PIPE
         self._process: Any = subprocess.Popen(
             [sys.executable, "-c", _START, *map(str, sys.path)],
             stdin=pipe,
             stdout=pipe,
             stderr=pipe,
-            creationflags=flags,
+            creationflags=NO_WINDOW,
         )
         self._messages: list[str] = []
         self._forwarder = Thread(target=self._forward_messages, daemon=True)
