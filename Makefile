@@ -38,7 +38,7 @@ test-kompute:
 test-interop:
 	@tools/setup_venv.sh interop
 	@tools/setup_vulkan.sh
-	$(BIN)/python -m pytest -n auto --interop tests/interop $(ARGS)
+	$(BIN)/python -m pytest -n auto --interop tests/interop/libraries $(ARGS)
 
 test-windows:
 	tools/wine.sh -m pytest -n auto -rfEs $(PATIENCE) $(ARGS)
@@ -46,7 +46,7 @@ test-windows:
 test-windows-sample:
 	tools/wine.sh examples/photo_views.py --output out/photo_views_windows.png
 	tools/wine.sh -m pytest -n auto -rfEs $(PATIENCE) @tests/windows-sample.txt
-	tools/wine.sh --numpy1 -m pytest -q $(PATIENCE) tests/test_windows.py -k integers
+	tools/wine.sh --numpy1 -m pytest -q $(PATIENCE) tests/project/test_windows.py -k integers
 
 lint:
 	@tools/setup_venv.sh dev

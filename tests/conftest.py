@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from vkt import _cache
-from vkt._kernels import tuning
+from vkt._kernels.launch import tuning
 
 pytest.register_assert_rewrite("helpers")
 
@@ -43,7 +43,7 @@ def pytest_addoption(parser):
 
 def pytest_ignore_collect(collection_path, config):
     """Those libraries are large, so `make test` does without them; `make test-interop` has them."""
-    return (collection_path.name == "interop" and not config.getoption("interop")) or None
+    return (collection_path.name == "libraries" and not config.getoption("interop")) or None
 
 
 def pytest_runtest_setup(item):

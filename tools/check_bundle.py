@@ -17,10 +17,10 @@ from make_bundle import ARCHIVE, conda_environment
 ROWS = "add", "matmul", "softmax"
 # Between them they need every wheel and program in the bundle.
 SAMPLE = [
-    "tests/test_command_line.py::test_info_names_devices_kinds_tags_and_the_compiler",
-    "tests/test_fixtures.py",
-    "tests/test_layout.py",
-    "tests/test_reflection.py",
+    "tests/cli/test_command_line.py::test_info_names_devices_kinds_tags_and_the_compiler",
+    "tests/interop/test_fixtures.py",
+    "tests/layout/test_layout.py",
+    "tests/compiler/test_reflection.py",
 ]
 IMPORTS = "import matplotlib.pyplot as p, io; p.title('a'); p.savefig(io.BytesIO(), format='png')"
 BUNDLED = re.compile(r"libvulkan\.so|glslang|libSPIRV-Tools-opt")

@@ -158,6 +158,10 @@ from ._api.sets import isin, unique, unique_all, unique_counts, unique_inverse, 
 from ._api.sorting import argsort, searchsorted, sort
 from ._api.statistics import max, mean, min, prod, std, sum, var
 from ._api.utilities import all, any
+from ._custom.elementwise import ElementwiseKernel
+from ._custom.kernel import Kernel
+from ._custom.reduction import ReductionKernel
+from ._custom.sampled import Sampled
 from ._dtypes import bool_ as bool
 from ._dtypes import (
     complex64,
@@ -183,19 +187,15 @@ from ._errors import (
     OutOfMemoryError,
     UnsupportedError,
 )
-from ._files.loading import load
-from ._files.saving import save
-from ._jit.function import jit
+from ._interop.files.loading import load
+from ._interop.files.saving import save
 from ._layout.kinds import MemoryLayout, StorageType
-from ._measure.benchmarking import benchmark
-from ._measure.profiling import profile
-from ._measure.sources import glsl
+from ._profiling.benchmarking import benchmark
+from ._profiling.profiling import profile
+from ._profiling.sources import glsl
 from ._storage.storage import vTensorStorage
 from ._tensor.tensor import vTensor
-from ._user.elementwise import ElementwiseKernel
-from ._user.kernel import Kernel
-from ._user.reduction import ReductionKernel
-from ._user.sampled import Sampled
+from ._transforms.jit.function import jit
 from ._vulkan.device import Device, device, devices, synchronize
 from ._vulkan.target import Target
 

@@ -16,10 +16,10 @@ except ImportError as error:
         "vkt.dask needs Dask and distributed: pip install 'vkt[dask]'", name=error.name
     ) from error
 
-from ._dask import chunks as _chunks
-from ._dask import cluster as _cluster
-from ._dask import hooks as _hooks
 from ._dtypes import as_dtype as _as_dtype
+from ._interop.dask import chunks as _chunks
+from ._interop.dask import cluster as _cluster
+from ._interop.dask import hooks as _hooks
 from ._tensor.host_values import host_array as _host_array
 
 if TYPE_CHECKING:

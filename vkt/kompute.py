@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _kompute_shaders as _shaders
 from ._api.creation import asarray as _asarray
+from ._custom.kernel import Kernel
 from ._errors import LimitError, UnsupportedError
+from ._interop import kompute_shaders as _shaders
 from ._tensor.tensor import vTensor
-from ._user.kernel import Kernel
 
 if TYPE_CHECKING:
     import kp

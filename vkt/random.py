@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, SupportsIndex, TypeAlias
 import numpy as np
 
 from ._dtypes import DTypeLike, int64
-from ._kernels.elementwise import evaluate
-from ._kernels.operand import Counter, Scalar
+from ._kernels.elementwise.evaluation import evaluate
 from ._layout.geometry import SizesLike, row_major
+from ._storage.operand import Counter, Scalar
 from ._tensor import draws as _draws
 from ._tensor.elementwise import device_of as _device_of
 from ._tensor.tensor import vTensor, wrap
 from ._tracing import tracer
-from ._tracing.tape import Varying
+from ._tracing.scalars import Varying
 
 if TYPE_CHECKING:
     from ._api.elementwise.calling import Value
@@ -112,14 +112,14 @@ class Generator:
         return self._take(_draws.integers(low, high, size, dtype, endpoint, device))
 
     def _take(self, draw: _draws.Draw, out: vTensor | None = None) -> vTensor:
-        formula, target, parameters = draw
+        expression, target, parameters = draw
         geometry = row_major(target.geometry.sizes)
         if (tracing := tracer()) and self not in tracing.generators:
-            start: bytes = Varying.of(tracing.tape.append(self._advance, geometry.size), 16)
+            start: bytes = Varying.of(tracing.scalars.append(self._advance, geometry.size), 16)
         else:
             start = self._advance(geometry.size)
         block, key = Scalar(start, _BLOCK), _draws.word(self._key)
-        evaluate(formula, target, Counter(geometry), block, key, *parameters)
+        evaluate(expression, target, Counter(geometry), block, key, *parameters)
         return wrap(target) if out is None else out
 
     def _advance(self, count: int) -> bytes:

@@ -23,7 +23,7 @@ from benchmarks.inputs import CHAIN, floats
 from benchmarks.job import Job, WrongResultError, same_bits
 from benchmarks.programs import CROP_SIDE, STENCIL_STEPS
 from benchmarks.workloads import BODIES, WORKLOADS
-from vkt._kernels import plan
+from vkt._kernels.launch import plan
 
 FEW, MANY = 10, 1000
 FEW_OPS = f"{FEW} ops"

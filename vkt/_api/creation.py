@@ -7,12 +7,12 @@ from typing import Any
 from numpy import ndarray
 
 from .._dtypes import KNOWN, DType, DTypeLike, as_dtype, float32
-from .._kernels.operand import allocate
-from .._kernels.transfer import upload, uploaded
+from .._kernels.elementwise.transfer import upload, uploaded
 from .._layout.geometry import SizesLike
 from .._layout.kinds import MemoryLayout, StorageType
 from .._promotion import result_type
 from .._storage.host import SMALL_BYTES
+from .._storage.operand import allocate
 from .._storage.storage import texture_problem
 from .._tensor.base import operand_of
 from .._tensor.copies import converted, fresh_geometry

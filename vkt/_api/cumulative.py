@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from .._dtypes import DTypeLike
-from .._kernels import ops
-from .._kernels.operand import Operand
+from .._kernels.elementwise import ops
+from .._storage.operand import Operand
 from .._tensor.base import operand_of
 from .._tensor.scans import cumulative
 from .._tensor.tensor import vTensor, wrap

@@ -6,10 +6,10 @@ from operator import index
 from typing import SupportsIndex
 
 from .._dtypes import uint64
-from .._kernels import ops
-from .._kernels.operand import scratch
+from .._kernels.elementwise import ops
 from .._layout.axes import along
 from .._layout.geometry import as_axis
+from .._storage.operand import scratch
 from .._tensor.base import operand_of
 from .._tensor.elementwise import apply
 from .._tensor.joining import concatenated

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import SupportsIndex
 
-from .._kernels.copy import shares_bytes
+from .._kernels.elementwise.copy import shares_bytes
 from .._layout import axes as axis_views
 from .._layout import views
 from .._layout.geometry import (

@@ -6,10 +6,10 @@ from operator import index
 from typing import Literal, SupportsIndex
 
 from .._dtypes import DTypeLike, as_dtype, complex64, float32, int64
-from .._kernels.operand import allocate
-from .._kernels.patterns import triangle
+from .._kernels.elementwise.patterns import triangle
 from .._layout.geometry import as_sizes, check_countable
 from .._layout.kinds import MemoryLayout, StorageType
+from .._storage.operand import allocate
 from .._tensor.base import operand_of
 from .._tensor.copies import fresh_geometry
 from .._tensor.elementwise import device_of

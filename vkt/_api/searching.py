@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import overload
 
-from .._kernels import ops
+from .._kernels.elementwise import ops
 from .._tensor import selection
 from .._tensor.base import operand_of
 from .._tensor.tensor import vTensor, wrap

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._kernels import ops
+from .._kernels.elementwise import ops
 from .._tensor import statistics
 from .._tensor.base import operand_of
 from .._tensor.reductions import Axes

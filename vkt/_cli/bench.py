@@ -13,8 +13,8 @@ from .._api.elementwise.arithmetic import add
 from .._api.linear_algebra import matmul
 from .._dtypes import Array
 from .._errors import Error
-from .._measure.benchmarking import Benchmark, Timing, benchmark
-from .._measure.text import figure, size
+from .._profiling.benchmarking import Benchmark, Timing, benchmark
+from .._profiling.text import figure, size
 from .._vulkan.device import Device
 from .command import Report, named_device, target
 

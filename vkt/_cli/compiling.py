@@ -8,7 +8,7 @@ from pathlib import Path
 from .._compiler.reflection import Reflection, reflect
 from .._compiler.requirements import problems
 from .._compiler.shaders import load
-from .._measure.files import write_whole
+from .._profiling.files import write_whole
 from .._vulkan.capabilities import PROFILES, Features, Limits, restrict
 from .._vulkan.target import Target
 from . import interface

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from .._diagnostics.patterns import matching
 from .._errors import Error
-from .._measure.files import write_whole
-from .._measure.text import duration, figure, size, table
+from .._profiling.files import write_whole
+from .._profiling.text import duration, figure, size, table
 from .._vulkan.device import Device
 from . import selftest
 from .command import Report, named_device, target

@@ -6,9 +6,9 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from math import inf
 
 from .. import _cache as disk
-from .._kernels.tuning import key_of, store, stored, use
-from .._kernels.variants import KNOBS
-from .._measure.tuning import Race, changes, tune
+from .._kernels.launch.tuning import key_of, store, stored, use
+from .._kernels.launch.variants import KNOBS
+from .._profiling.tuning import Race, changes, tune
 from .._sharing import patiently
 from .command import Report, named_device, target
 

@@ -10,6 +10,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TypeAlias
@@ -24,6 +25,8 @@ Compiler: TypeAlias = "slangpy.Library | programs.Program"
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel has the shaders inside the package; a checkout has them beside it.
 SHADERS = _PACKAGE / "_shaders" if (_PACKAGE / "_shaders").is_dir() else _PACKAGE.parent / "shaders"
+# Headers are named from the first, as "cast.glsl"; a family's files from the second.
+INCLUDE_PATH = SHADERS / "include", SHADERS
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
 _MOST_REMEMBERED = 256
@@ -121,7 +124,7 @@ def _with_includes(source: str) -> str:
 @cache
 def _included(name: str) -> str:
     """None of vkt's files includes itself. A missing one is an error only if it is reached."""
-    try:
-        return _with_includes((SHADERS / name).read_text("utf-8", "replace"))
-    except OSError:
-        return f"#error cannot find {name}"
+    for folder in INCLUDE_PATH:
+        with suppress(OSError):
+            return _with_includes((folder / name).read_text("utf-8", "replace"))
+    return f"#error cannot find {name}"

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from .._errors import CompileError
-from .glslang import SHADERS, compile_with_lines
+from .glslang import INCLUDE_PATH, SHADERS, compile_with_lines
 from .sources import at_line, for_glslang, normalized, read_text, without_comments
 
 TEXT = "<string>"
@@ -211,7 +211,8 @@ class Tree:
 
     def _folders(self, number: int, written: str) -> list[Path]:
         near = [folder for n in (number, 0) if (folder := self.sources[n].folder) is not None]
-        return list(dict.fromkeys([SHADERS, *near] if written[0] == "<" else [*near, SHADERS]))
+        folders = [*INCLUDE_PATH, *near] if written[0] == "<" else [*near, *INCLUDE_PATH]
+        return list(dict.fromkeys(folders))
 
     def _find(self, number: int, written: str) -> int | None:
         name = written[1:-1]

@@ -5,23 +5,23 @@ from __future__ import annotations
 from math import prod
 from typing import Any
 
-from .._kernels.copy import contiguous, shares_bytes
-from .._kernels.elementwise import evaluate
-from .._kernels.mapping import Formula, check_writable
-from .._kernels.operand import Operand, scratch
-from .._kernels.transfer import upload
+from .._kernels.elementwise.copy import contiguous, shares_bytes
+from .._kernels.elementwise.evaluation import evaluate
+from .._kernels.elementwise.planner import Expression, check_writable
+from .._kernels.elementwise.transfer import upload
 from .._layout.array_keys import ArrayKey, is_mask, read_key
 from .._layout.geometry import Geometry
 from .._layout.indexing import is_array_index
 from .._layout.overlap import QUICK
 from .._layout.views import broadcast_value
-from .base import Described
+from .._storage.operand import Operand, scratch
+from .base import TensorBase
 from .copies import assembled, assign
 from .host_values import HoldsTensors, host_array
-from .index_arrays import as_index_array, indices_of, places_of
+from .index_arrays import as_index_array, flat_indices_of, indices_of
 from .index_slabs import read_at, write_at
 
-_WHERE_MASKED = Formula("return x0 != 0u ? x1 : x2;", name="assign_masked")
+_WHERE_MASKED = Expression("return x0 != 0u ? x1 : x2;", name="assign_masked")
 
 
 def read(operand: Operand, key: Any) -> Operand:
@@ -50,7 +50,7 @@ def write(operand: Operand, key: Any, value: Any) -> None:
     if not prod(shape):
         return
     if not operand.geometry.size:  # there is nothing to write, but there may be a fault to report
-        places_of(indices, operand)
+        flat_indices_of(indices, operand)
         return
     distinct = len(reading.picks) == 1 and is_mask(reading.picks[0].array)
     write_at(table, reading.at, indices, values, distinct=distinct)
@@ -64,7 +64,7 @@ def _read_key(operand: Operand, key: Any) -> ArrayKey:
 
 def _values_for(target: Operand, value: Any) -> Operand:
     """Return a value in its own shape, with the target's dtype and device, and apart from it."""
-    if not isinstance(value, Described):
+    if not isinstance(value, TensorBase):
         try:
             array, dtype = host_array(value, target.dtype)
         except HoldsTensors:
@@ -84,7 +84,7 @@ def _values_for(target: Operand, value: Any) -> Operand:
 def _write_through_mask(operand: Operand, reading: ArrayKey, values: Operand) -> bool:
     """Write with no wait, if the key has one mask tensor and its count does not matter."""
     (mask, _, sizes, strides), *others = reading.picks
-    if others or not isinstance(mask, Described) or not is_mask(mask) or mask.shape != sizes:
+    if others or not isinstance(mask, TensorBase) or not is_mask(mask) or mask.shape != sizes:
         return False
     try:
         one = broadcast_value(values.geometry, reading.table((1,)).sizes)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NoReturn
 
 from .._dtypes import DType
-from .._kernels.operand import Operand
 from .._layout.geometry import Sizes, layout_of
 from .._layout.kinds import MemoryLayout, StorageType
+from .._storage.operand import Operand
 from .._storage.storage import vTensorStorage
 from .._tracing import tracer
 from .._vulkan.device import Device
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _new = object.__new__
 
 
-class Described:
+class TensorBase:
     """The attributes of a `vTensor`. Modules below that class know a tensor by this one."""
 
     __slots__ = ("__weakref__", "_operand")
@@ -109,7 +109,7 @@ class Unusable:
 
 def operand_of(tensor: object, function: str) -> Operand:
     """Return the operand of an argument that must be a tensor."""
-    if not isinstance(tensor, Described):
+    if not isinstance(tensor, TensorBase):
         raise TypeError(
             f"{function} takes a vTensor, not {type(tensor).__name__}; convert it with vkt.asarray"
         )

@@ -5,16 +5,16 @@ from __future__ import annotations
 from typing import Any
 
 from .._dtypes import DType, DTypeLike, as_dtype
-from .._kernels import copy, transfer
-from .._kernels.operand import Operand, Scalar, allocate
+from .._kernels.elementwise import copy, transfer
 from .._layout.geometry import Geometry, Sizes, fresh, has_layout, layout_of, row_major
 from .._layout.kinds import MemoryLayout, StorageType
 from .._layout.views import broadcast_value, part
 from .._promotion import result_type
+from .._storage.operand import Operand, Scalar, allocate
 from .._tracing.floats import TracedFloat
 from .._vulkan.device import Device, DeviceLike
 from .._vulkan.device import device as find_device
-from .base import Described
+from .base import TensorBase
 from .host_values import HoldsTensors, host_array, warn_if_complex_is_lost
 from .parts import nested
 from .scalars import varying_scalar
@@ -35,7 +35,7 @@ def fresh_geometry(
 
 def assign(target: Operand, value: Any, *, across_devices: bool) -> None:
     """Write a tensor or a host value into `target`, broadcasting and casting it."""
-    if isinstance(value, Described):
+    if isinstance(value, TensorBase):
         _assign_operand(target, value._operand, across_devices=across_devices)
         return
     if type(value) is TracedFloat:
@@ -59,7 +59,7 @@ def assign(target: Operand, value: Any, *, across_devices: bool) -> None:
 
 def assembled(
     value: Any, dtype: DType | None, device: Device, *, across_devices: bool = False
-) -> Described:
+) -> TensorBase:
     """Return a new tensor of nested lists that hold tensors."""
     sizes, parts = nested(value, dtype)
     if dtype is None:
@@ -69,7 +69,7 @@ def assembled(
         assign(
             whole.seen_as(part(whole.geometry, index)), each.value, across_devices=across_devices
         )
-    tensor = next(each.value for each in parts.values() if isinstance(each.value, Described))
+    tensor = next(each.value for each in parts.values() if isinstance(each.value, TensorBase))
     return tensor._wrap(whole)
 
 

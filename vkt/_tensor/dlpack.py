@@ -10,10 +10,10 @@ import numpy as np
 
 from .._dtypes import Array
 from .._errors import Error
-from .._kernels.operand import Operand, allocate, check_dtype
-from .._kernels.transfer import download, upload
+from .._kernels.elementwise.transfer import download, upload
 from .._layout.geometry import Geometry, row_major
 from .._layout.overlap import overlaps_itself
+from .._storage.operand import Operand, allocate, check_dtype
 from .._storage.sharing import borrow, lend
 from .._tracing import tracer
 from .._vulkan.device import Device

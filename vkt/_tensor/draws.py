@@ -8,22 +8,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._dtypes import Array, DType, as_dtype, float32, kind_of, uint64
-from .._kernels import random as formulas
-from .._kernels.mapping import Formula, check_writable
-from .._kernels.operand import Operand, Scalar, allocate
+from .._kernels.elementwise.planner import Expression, check_writable
+from .._kernels.random import distributions as expressions
 from .._layout.geometry import as_sizes, row_major
 from .._layout.views import broadcast_sizes
 from .._promotion import result_type
+from .._storage.operand import Operand, Scalar, allocate
 from .._vulkan.device import Device, DeviceLike
 from .._vulkan.device import device as find_device
-from .base import Described, operand_of
+from .base import TensorBase, operand_of
 from .bfloat16_rounding import ready_for
 from .elementwise import as_operand, device_of
 from .host_values import host_array
 
 
 class Draw(NamedTuple):
-    formula: Formula
+    expression: Expression
     target: Operand
     parameters: tuple[Operand | Scalar, ...] = ()
 
@@ -34,7 +34,7 @@ def word(value: int) -> Scalar:
 
 def fractions(size: Any, dtype: Any, out: Any, device: DeviceLike) -> Draw:
     target = _float_target("random", size, dtype, out, device)
-    return Draw(formulas.fraction(target.dtype), target)
+    return Draw(expressions.fraction(target.dtype), target)
 
 
 def standard_normal(size: Any, dtype: Any, out: Any, device: DeviceLike) -> Draw:
@@ -52,7 +52,7 @@ def normal(loc: Any, scale: Any, size: Any, dtype: Any, device: DeviceLike) -> D
 def uniform(low: Any, high: Any, size: Any, dtype: Any, device: DeviceLike) -> Draw:
     target, bounds = _with_parameters("uniform", (low, high), size, dtype, device)
     if all(isinstance(bound, np.ndarray) for bound in bounds):
-        working = formulas.working_dtype(target.dtype)
+        working = expressions.working_dtype(target.dtype)
         with np.errstate(all="ignore"):
             rounded = (ready_for(target.dtype, np.asarray(b)).astype(target.dtype) for b in bounds)
             first, last = (bound.astype(working) for bound in rounded)
@@ -61,7 +61,7 @@ def uniform(low: Any, high: Any, size: Any, dtype: Any, device: DeviceLike) -> D
         if (bounds[1] < bounds[0]).any():
             raise ValueError("uniform: high - low < 0")
     inputs = tuple(_input(bound, target.dtype, target) for bound in bounds)
-    return Draw(formulas.uniform(target.dtype, *(x.dtype for x in inputs)), target, inputs)
+    return Draw(expressions.uniform(target.dtype, *(x.dtype for x in inputs)), target, inputs)
 
 
 def integers(
@@ -81,7 +81,7 @@ def integers(
         if low > last:
             raise ValueError(f"integers: low {'>' if endpoint else '>='} high: {low} and {high}")
     target = allocate(find_device(device), row_major(sizes), dtype)
-    return Draw(formulas.integer(dtype), target, (word(low), word(last - low)))
+    return Draw(expressions.integer(dtype), target, (word(low), word(last - low)))
 
 
 def _bound(value: Any) -> int:
@@ -91,9 +91,9 @@ def _bound(value: Any) -> int:
 
 
 def _normal(target: Operand, loc: Any, scale: Any) -> Draw:
-    working = formulas.working_dtype(target.dtype)
+    working = expressions.working_dtype(target.dtype)
     inputs = _input(loc, working, target), _input(scale, working, target)
-    return Draw(formulas.normal(target.dtype, *(x.dtype for x in inputs)), target, inputs)
+    return Draw(expressions.normal(target.dtype, *(x.dtype for x in inputs)), target, inputs)
 
 
 def _float_dtype(name: str, dtype: Any, default: DType) -> DType:
@@ -105,7 +105,7 @@ def _float_dtype(name: str, dtype: Any, default: DType) -> DType:
 
 def _device(device: DeviceLike, *values: Any) -> Device:
     """Return the device of the tensors among `values`, which `device` must not contradict."""
-    if not any(isinstance(value, Described) for value in values):
+    if not any(isinstance(value, TensorBase) for value in values):
         return find_device(device)
     found = device_of(*values)
     if device is not None and find_device(device) is not found:
@@ -132,7 +132,7 @@ def _with_parameters(
     name: str, values: tuple[Any, ...], size: Any, dtype: Any, device: DeviceLike
 ) -> tuple[Operand, list[Any]]:
     """Return a new result, and each parameter as a tensor or as a host array."""
-    read = [(x, x.dtype) if isinstance(x, Described) else host_array(x, None) for x in values]
+    read = [(x, x.dtype) if isinstance(x, TensorBase) else host_array(x, None) for x in values]
     if any(found.kind == "c" for _, found in read):
         raise TypeError(f"{name} takes no complex parameter")
     dtype = _float_dtype(name, dtype, result_type(float32, *(found for _, found in read)))
@@ -143,8 +143,8 @@ def _with_parameters(
     return allocate(_device(device, *values), row_major(sizes), dtype), [each for each, _ in read]
 
 
-def _input(value: Described | Array, dtype: DType, target: Operand) -> Operand | Scalar:
-    if isinstance(value, Described):
+def _input(value: TensorBase | Array, dtype: DType, target: Operand) -> Operand | Scalar:
+    if isinstance(value, TensorBase):
         return value._operand
     value = ready_for(dtype, value).astype(dtype)
     if value.ndim:

@@ -11,23 +11,23 @@ from typing import Any
 import numpy as np
 
 from .._dtypes import DOUBLES, DType, as_dtype, float64, int64, kind_of
-from .._kernels import ops
-from .._kernels.elementwise import evaluate, formula_of, plan_formula, resolve
-from .._kernels.mapping import Formula
-from .._kernels.operand import COUNT, Counter, Operand, Scalar, allocate
-from .._kernels.ops import Op
-from .._kernels.plan import Plan, launch, planned, remember
-from .._kernels.transfer import upload
+from .._kernels.elementwise import ops
+from .._kernels.elementwise.evaluation import evaluate, expression_of, plan_expression, resolve
+from .._kernels.elementwise.ops import Op
+from .._kernels.elementwise.planner import Expression
+from .._kernels.elementwise.transfer import upload
+from .._kernels.launch.plan import Plan, launch, planned, remember
 from .._layout.geometry import Geometry, Sizes, fresh, has_layout, row_major
 from .._layout.kinds import LAYOUTS, StorageType
 from .._layout.views import broadcast_sizes
 from .._promotion import check_same_kind
+from .._storage.operand import COUNT, Counter, Operand, Scalar, allocate
 from .._storage.storage import new_buffer, texture_problem
 from .._tracing.floats import TracedFloat
 from .._vulkan.device import Device
 from .._vulkan.device import device as current_device
 from .._vulkan.runtime import Runtime
-from .base import Described, operand_of
+from .base import TensorBase, operand_of
 from .copies import assembled
 from .host_values import host_array, tensors_in
 from .scalars import packer, varying_scalar
@@ -44,7 +44,7 @@ class _Call:
     dtype: DType
     nbytes: int
     packers: tuple[tuple[int, Callable[[Any], Scalar]], ...]  # for the Python numbers, by place
-    formula: Formula
+    expression: Expression
     plan: Plan
 
 
@@ -57,7 +57,7 @@ def apply(op: Op, arguments: Sequence[Any], out: object = None) -> Operand:
     inputs = []
     storage = None
     for argument in arguments:
-        if isinstance(argument, Described):
+        if isinstance(argument, TensorBase):
             operand = argument._operand
             storage = operand.storage
             key += operand.geometry, operand.dtype, storage._runtime
@@ -107,7 +107,7 @@ def _apply_anew(op: Op, arguments: Sequence[Any], out: object, shortcut: Hashabl
     if op.reads_numbers and (settled := _settle_numbers(op, *inputs)):
         (op, inputs), shortcut = settled, None
     forms = tuple([type(each) if type(each) in WEAK else each.form for each in inputs])
-    hosted = tuple([not isinstance(argument, Described) for argument in arguments])
+    hosted = tuple([not isinstance(argument, TensorBase) for argument in arguments])
     runtime = device._runtime
     call = planned(runtime, _prepare, op, forms, hosted[: len(forms)], target and target.form)
     if shortcut:
@@ -120,12 +120,12 @@ def _apply_anew(op: Op, arguments: Sequence[Any], out: object, shortcut: Hashabl
         target = allocate(device, call.geometry, call.dtype)
         launch(runtime, call.plan, (target, *inputs))
     else:
-        evaluate(call.formula, target, *inputs)
+        evaluate(call.expression, target, *inputs)
     return target
 
 
 def clipped(x: Any, low: Any, high: Any, out: object) -> Operand:
-    if isinstance(x, Described) and x.dtype.kind in "iu":  # a bound past the dtype is no bound
+    if isinstance(x, TensorBase) and x.dtype.kind in "iu":  # a bound past the dtype is no bound
         least, most = _integer_range(x.dtype)
         low = None if type(low) is int and low <= least else low
         high = None if type(high) is int and high >= most else high
@@ -139,8 +139,8 @@ def device_of(*arguments: object) -> Device:
     """Return the device of the tensors among the arguments; without any, the current one."""
     found = None
     for argument in arguments:
-        if isinstance(argument, (Described, Operand)):
-            operand = argument._operand if isinstance(argument, Described) else argument
+        if isinstance(argument, (TensorBase, Operand)):
+            operand = argument._operand if isinstance(argument, TensorBase) else argument
             device = operand.storage._device
             if found is not None and device is not found:
                 raise ValueError(
@@ -166,10 +166,10 @@ def as_operand(value: Any, device: Device, *beside: Any) -> Operand:
 
     A list keeps its floats unrounded if an array `beside` it has double precision.
     """
-    if isinstance(value, Described):
+    if isinstance(value, TensorBase):
         return value._operand
     array, dtype = host_array(value, None)
-    arrays = (each for each in beside if isinstance(each, (Described, Operand, np.ndarray)))
+    arrays = (each for each in beside if isinstance(each, (TensorBase, Operand, np.ndarray)))
     if array.dtype in DOUBLES and any(each.dtype in DOUBLES for each in arrays):
         dtype = array.dtype
     operand = allocate(device, row_major(array.shape), dtype, for_host=True)
@@ -179,7 +179,7 @@ def as_operand(value: Any, device: Device, *beside: Any) -> Operand:
 
 def as_input(value: Any, device: Device, *beside: Any) -> Any:
     """Return an `Input`, or a Python number, whose dtype follows from the other operands."""
-    if isinstance(value, Described):
+    if isinstance(value, TensorBase):
         return value._operand
     if type(value) in WEAK or type(value) in (Operand, Counter):
         return value
@@ -195,7 +195,7 @@ def _as_compared(value: Any, device: Device, *beside: Any) -> Any:
     """A comparison reads float64 as bits, so a host's needs no rounding and no device feature."""
     if isinstance(value, (np.ndarray, list, tuple)):
         array, dtype = host_array(value, None)
-        integers = any(isinstance(x, Described) and x.dtype.kind in "iu" for x in beside)
+        integers = any(isinstance(x, TensorBase) and x.dtype.kind in "iu" for x in beside)
         if dtype == float64 or (integers and array.dtype == float64):
             return as_operand(array.astype(float64).view(int64), device)._replace(dtype=float64)
     return as_input(value, device, *beside)
@@ -205,7 +205,7 @@ def _check_exponent(base: Any, exponent: Any) -> None:
     if not isinstance(exponent, (int, np.generic, np.ndarray, list, tuple)):
         return
     exponents = np.asarray(exponent)
-    dtype = base.dtype if isinstance(base, Described) else np.asarray(base).dtype
+    dtype = base.dtype if isinstance(base, TensorBase) else np.asarray(base).dtype
     if dtype.kind in "biu" and exponents.dtype.kind == "i" and (exponents < 0).any():
         raise ValueError(f"integers cannot be raised to the negative power {exponents.min()}")
 
@@ -257,9 +257,9 @@ def _prepare(
         tensors = [geometry for (geometry, _), host in zip(forms, hosted, strict=True) if not host]
         geometry = result_geometry(runtime, sizes, dtype, tensors)
         runtime.buffers.check_size(geometry.size * dtype.itemsize)  # before planning for all of it
-    formula = formula_of(op, signature, sources, dtype)
-    plan = plan_formula(runtime, formula, (geometry, dtype), *forms)
-    return _Call(geometry, dtype, geometry.size * dtype.itemsize, packers, formula, plan)
+    expression = expression_of(op, signature, sources, dtype)
+    plan = plan_expression(runtime, expression, (geometry, dtype), *forms)
+    return _Call(geometry, dtype, geometry.size * dtype.itemsize, packers, expression, plan)
 
 
 def result_geometry(

@@ -12,7 +12,7 @@ from numpy.exceptions import ComplexWarning
 
 from .._dtypes import DOUBLES, KNOWN, Array, DType, as_dtype, int32, int64
 from .._errors import UnsupportedError, warn
-from .base import Described
+from .base import TensorBase
 from .bfloat16_rounding import ready_for, rounds_twice
 
 # It wraps Python integers that are out of range, where NumPy 2 refuses them.
@@ -63,7 +63,7 @@ def warn_if_complex_is_lost(source: DType, target: DType) -> bool:
 
 def _from_objects(value: Any, dtype: DType | None) -> tuple[Array, DType | None]:
     containers = list(_containers(value, 0))
-    if any(isinstance(container, Described) for container in containers):
+    if any(isinstance(container, TensorBase) for container in containers):
         raise HoldsTensors("a list of vTensors cannot be used here; join them with vkt.asarray")
     for container in containers:
         check_unmasked(container)
@@ -100,8 +100,8 @@ def _from_objects(value: Any, dtype: DType | None) -> tuple[Array, DType | None]
     return array if array.dtype == dtype else np.asarray(value, dtype), None
 
 
-def tensors_in(value: Any) -> list[Described]:
-    return [each for each in _containers(value, 0) if isinstance(each, Described)]
+def tensors_in(value: Any) -> list[TensorBase]:
+    return [each for each in _containers(value, 0) if isinstance(each, TensorBase)]
 
 
 def _holds_numbers(array: Array) -> bool:

@@ -11,14 +11,14 @@ import numpy as np
 
 from .._dtypes import Array, int64
 from .._errors import UnsupportedError
-from .._kernels.compaction import flat_nonzero
-from .._kernels.gather import Places, combined, places_in
-from .._kernels.index_checks import checked
-from .._kernels.operand import Operand, scratch
-from .._kernels.transfer import upload
+from .._kernels.elementwise.transfer import upload
+from .._kernels.indexing.checks import checked
+from .._kernels.indexing.compaction import flat_nonzero
+from .._kernels.indexing.gather import FlatIndices, combined, flat_indices_in
 from .._layout.array_keys import Pick, common_shape, is_mask, out_of_bounds
 from .._layout.geometry import Geometry, Sizes
-from .base import Described
+from .._storage.operand import Operand, scratch
+from .base import TensorBase
 from .copies import assembled
 from .host_values import HoldsTensors, host_array
 
@@ -39,7 +39,7 @@ class Index(NamedTuple):
 
 def as_index_array(value: Any, beside: Operand) -> Any:
     """Return a tensor on the operand's device, or a host array. Its dtype is not checked."""
-    if isinstance(value, Described):
+    if isinstance(value, TensorBase):
         if value.device is not beside.storage._device:
             raise ValueError(
                 f"cannot mix devices: the index is on {value.device} and the tensor on "
@@ -64,7 +64,7 @@ def indices_of(picks: Sequence[Pick]) -> tuple[list[Index], Sizes]:
     """
     indices: list[Index] = []
     for pick in picks:
-        array = pick.array._operand if isinstance(pick.array, Described) else pick.array
+        array = pick.array._operand if isinstance(pick.array, TensorBase) else pick.array
         among = Geometry(pick.sizes, pick.strides)
         if not is_mask(array):
             indices.append(Index(array, pick.axis, among))
@@ -82,12 +82,12 @@ def indices_of(picks: Sequence[Pick]) -> tuple[list[Index], Sizes]:
     return indices, shape
 
 
-def places_of(indices: Sequence[Index], beside: Operand, *first: Places) -> Places:
+def flat_indices_of(indices: Sequence[Index], beside: Operand, *first: FlatIndices) -> FlatIndices:
     """Return places, in the shape that the indices broadcast to. That must not be empty."""
     return reduce(combined, chain(first, (_places(index, beside) for index in indices)))
 
 
-def _places(index: Index, beside: Operand) -> Places:
+def _places(index: Index, beside: Operand) -> FlatIndices:
     values, axis, among, sound = index
     size = among.size
     if isinstance(values, Operand):
@@ -96,4 +96,4 @@ def _places(index: Index, beside: Operand) -> Places:
         values = values.astype(int64, copy=False)
         counts = scratch(beside, values.shape, int64, for_host=True)
         upload(counts, np.where(values < 0, values + size, values) if values.min() < 0 else values)
-    return places_in(among, counts)
+    return flat_indices_in(among, counts)

@@ -13,18 +13,25 @@ from collections.abc import Iterator, Sequence
 from functools import reduce as fold
 from math import prod
 
-from .._kernels import ops
-from .._kernels.copy import contiguous, fill
-from .._kernels.gather import MOST_SCATTERED, Places, combined, gather, keep_last, scatter
-from .._kernels.index_checks import checked
-from .._kernels.operand import Operand, Scalar, scratch
-from .._kernels.reducers import extreme_of
-from .._kernels.reduction import reduce
+from .._kernels.elementwise import ops
+from .._kernels.elementwise.copy import contiguous, fill
+from .._kernels.indexing.checks import checked
+from .._kernels.indexing.gather import (
+    MOST_SCATTERED,
+    FlatIndices,
+    combined,
+    gather,
+    keep_last,
+    scatter,
+)
+from .._kernels.reduction.planner import reduce
+from .._kernels.reduction.reducers import extreme_of
 from .._layout.array_keys import common_shape
 from .._layout.geometry import Geometry, Sizes
 from .._layout.indexing import slabs
 from .._layout.views import broadcast, part
-from .index_arrays import Index, places_of
+from .._storage.operand import Operand, Scalar, scratch
+from .index_arrays import Index, flat_indices_of
 
 # A slab has an index for every so many bytes that move, but enough of them to fill a device.
 BYTES_FOR_EACH_INDEX = 16
@@ -39,7 +46,7 @@ def read_at(table: Operand, at: int, indices: Sequence[Index], *, empty: bool) -
     if empty:
         fill(out, Scalar(bytes(out.dtype.itemsize), out.dtype))
     for cut in _cuts(table, indices):
-        counts, unit, _ = places_of([_within(index, cut) for index in indices], table)
+        counts, unit, _ = flat_indices_of([_within(index, cut) for index in indices], table)
         if not empty:
             to = _slab(out, at, cut)
             gather(to, _slab(table, at, cut), _spread(counts, to, at), unit)
@@ -51,14 +58,14 @@ def write_at(
 ) -> None:
     """Write values of the table's shape. Unless the indices are `distinct`, the last one wins."""
     cuts = list(_cuts(table, indices))
-    verdicts: list[Places] = []
+    verdicts: list[FlatIndices] = []
     if len(cuts) > 1:
         # No slab may be written if a later one has a fault, nor change a later one's indices.
         indices = [_apart_from(table, index) for index in indices]
         verdicts = [verdict for index in indices for verdict in _verdicts(index)]
         verdicts = verdicts and [fold(combined, verdicts)]
     for cut in cuts:
-        places = places_of([_within(index, cut) for index in indices], table, *verdicts)
+        places = flat_indices_of([_within(index, cut) for index in indices], table, *verdicts)
         if not distinct:
             keep_last(places)
         to = _slab(table, at, cut)
@@ -112,11 +119,11 @@ def _apart_from(table: Operand, index: Index) -> Index:
     return index
 
 
-def _verdicts(index: Index) -> Iterator[Places]:
+def _verdicts(index: Index) -> Iterator[FlatIndices]:
     """Yield places that add nothing to others, but are nowhere if any index is out of range."""
     values = index.values
     if isinstance(values, Operand) and not index.sound:
         for op in ops.minimum, ops.maximum:
             extreme = scratch(values, (), values.dtype)
             reduce(extreme_of(op, values.dtype), tuple(range(len(index.shape))), extreme, values)
-            yield Places(checked(extreme, index.axis, index.among.size), 0, 0)
+            yield FlatIndices(checked(extreme, index.axis, index.among.size), 0, 0)

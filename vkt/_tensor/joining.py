@@ -7,12 +7,12 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from .._kernels.copy import contiguous, copy
-from .._kernels.operand import Operand, allocate, scratch
+from .._kernels.elementwise.copy import contiguous, copy
 from .._layout import views
 from .._layout.axes import along
 from .._layout.geometry import Geometry, Sizes, as_axis, check_countable, row_major
 from .._promotion import result_type
+from .._storage.operand import Operand, allocate, scratch
 from .copies import assign
 from .elementwise import device_of, joined
 from .parts import Part, one_shape

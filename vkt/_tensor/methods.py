@@ -5,11 +5,11 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
-from .._kernels import ops
+from .._kernels.elementwise import ops
 from .._layout import axes
 from .._layout.geometry import SizesLike, is_row_major
 from .._vulkan.device import DeviceLike
-from .base import Described
+from .base import TensorBase
 from .copies import assign, converted
 from .elementwise import apply, clipped
 from .rounding import rounded
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
 
-class Methods(Described):
+class Methods(TensorBase):
     __slots__ = ()
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> Any:

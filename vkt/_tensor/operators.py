@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._kernels import ops
-from .._kernels.ops import Op
-from .base import Described
+from .._kernels.elementwise import ops
+from .._kernels.elementwise.ops import Op
+from .base import TensorBase
 from .elementwise import apply
 from .reductions import Reductions
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-OPERANDS = (Described, int, float, complex, np.ndarray, np.generic, list, tuple)
+OPERANDS = (TensorBase, int, float, complex, np.ndarray, np.generic, list, tuple)
 
 
 class Operators(Reductions):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from .._dtypes import DType
 from .._layout.geometry import Sizes, check_rank
-from .base import Described
+from .base import TensorBase
 from .host_values import HoldsTensors, host_array
 
 
@@ -20,7 +20,7 @@ class Part(NamedTuple):
 
     @staticmethod
     def of(value: Any, dtype: DType | None = None) -> Part:
-        if isinstance(value, Described):
+        if isinstance(value, TensorBase):
             return Part(value, value.shape, value.dtype)
         array, dtype = host_array(value, dtype)
         return Part(array, array.shape, dtype)

@@ -13,14 +13,14 @@ import numpy as np
 
 from .._dtypes import DOUBLES, Array, DType, as_dtype
 from .._errors import Error, UnsupportedError
-from .._kernels.operand import Operand, allocate
-from .._kernels.transfer import download, upload
+from .._kernels.elementwise.transfer import download, upload
 from .._layout.geometry import as_sizes, check_countable, row_major
 from .._layout.kinds import MemoryLayout
+from .._storage.operand import Operand, allocate
 from .._storage.storage import texture_problem
 from .._vulkan.device import FORKED, Device, is_forked
 from .._vulkan.device import device as current_device
-from .base import Described, Unusable
+from .base import TensorBase, Unusable
 from .copies import converted, fresh_geometry
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 VERSION = 1
 
 
-class Pickling(Described):
+class Pickling(TensorBase):
     __slots__ = ()
 
     def __copy__(self) -> Self:

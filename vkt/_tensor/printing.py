@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from .._dtypes import Array
-from .._kernels.operand import Operand
-from .._kernels.transfer import download
+from .._kernels.elementwise.transfer import download
+from .._storage.operand import Operand
 
 _PREFIX = "vTensor("
 

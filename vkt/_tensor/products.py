@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from operator import index
 from typing import TYPE_CHECKING, Any
 
-from .._kernels import ops
-from .._kernels.elementwise import evaluate, formula_of, resolve
-from .._kernels.matmul import contract
-from .._kernels.operand import Operand, scratch
+from .._kernels.elementwise import ops
+from .._kernels.elementwise.evaluation import evaluate, expression_of, resolve
+from .._kernels.matmul.contraction import contract
 from .._layout.geometry import Geometry, Sizes, as_axes, as_axis
 from .._layout.views import broadcast_sizes
 from .._promotion import check_same_kind, result_type
-from .base import Described, operand_of
+from .._storage.operand import Operand, scratch
+from .base import TensorBase, operand_of
 from .elementwise import as_operand, device_of, joined
 from .operators import OPERANDS
 from .views import reshaped
@@ -151,12 +151,12 @@ def _destination(name: str, a: Operand, b: Operand, sizes: Sizes, out: Any) -> O
 
 def _multiplied(name: str, a: Operand, b: Operand, sizes: Sizes, out: Any) -> Operand:
     target, dtypes = _destination(name, a, b, sizes, out), [a.dtype, b.dtype]
-    formula = formula_of(ops.multiply, resolve(ops.multiply, dtypes), dtypes, target.dtype)
-    evaluate(formula, target, a, b)
+    expression = expression_of(ops.multiply, resolve(ops.multiply, dtypes), dtypes, target.dtype)
+    evaluate(expression, target, a, b)
     return target
 
 
-class Products(Described):
+class Products(TensorBase):
     __slots__ = ()
 
     def __matmul__(self, other: Any, /) -> Self:

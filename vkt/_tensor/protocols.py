@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from .._tracing.floats import TracedFloat
-from .base import Described
+from .base import TensorBase
 
-_KNOWN = (Described, np.ndarray, TracedFloat)
+_KNOWN = (TensorBase, np.ndarray, TracedFloat)
 
 
 @cache
@@ -21,7 +21,7 @@ def _handler(name: str) -> Any:
     return import_module(f"vkt._api.protocols.{name}").handle
 
 
-class Protocols(Described):
+class Protocols(TensorBase):
     """Another library's array among the arguments, such as Dask's, gets to take the call."""
 
     __slots__ = ()

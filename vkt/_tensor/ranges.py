@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from .._dtypes import DType, float32, float64, kind_of, part_of
-from .._kernels.copy import fill
-from .._kernels.operand import Operand, Scalar
-from .._kernels.patterns import count, progression
-from .base import Described
+from .._kernels.elementwise.copy import fill
+from .._kernels.elementwise.patterns import count, progression
+from .._storage.operand import Operand, Scalar
+from .base import TensorBase
 from .bfloat16_rounding import ready_for
 from .scalars import as_scalar
 from .views import complex_part
@@ -19,7 +19,7 @@ from .views import complex_part
 
 def as_number(value: Any, function: str) -> Any:
     """Return a Python number. A 0-d tensor is waited for."""
-    if isinstance(value, (Described, np.ndarray, np.generic)) and not value.shape:
+    if isinstance(value, (TensorBase, np.ndarray, np.generic)) and not value.shape:
         value = np.asarray(value).item()
     if not isinstance(value, (int, float, complex)):
         raise TypeError(f"{function} takes numbers, not {type(value).__name__}")

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from .._dtypes import Array
-from .._kernels.transfer import download
+from .._kernels.elementwise.transfer import download
 from . import dlpack, printing
-from .base import Described, Unusable
+from .base import TensorBase, Unusable
 from .capsules import DeviceType
 
 
-class Readout(Described):
+class Readout(TensorBase):
     __slots__ = ()
 
     def numpy(self) -> Array:

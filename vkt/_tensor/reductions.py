@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, SupportsIndex, TypeAlias
 
 from .._dtypes import DTypeLike
-from .._kernels import ops
+from .._kernels.elementwise import ops
 from . import scans, statistics
-from .base import Described
+from .base import TensorBase
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 Axes: TypeAlias = "SupportsIndex | tuple[SupportsIndex, ...] | None"
 
 
-class Reductions(Described):
+class Reductions(TensorBase):
     __slots__ = ()
 
     def sum(

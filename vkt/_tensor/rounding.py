@@ -9,13 +9,13 @@ from typing import SupportsIndex
 import numpy as np
 
 from .._dtypes import int64, uint64
-from .._kernels import ops
-from .._kernels.casts import cast
-from .._kernels.copy import copy
-from .._kernels.elementwise import evaluate
-from .._kernels.mapping import HEAVY, Formula
-from .._kernels.operand import Operand, scratch
-from .base import Described
+from .._kernels.elementwise import ops
+from .._kernels.elementwise.casts import cast
+from .._kernels.elementwise.copy import copy
+from .._kernels.elementwise.evaluation import evaluate
+from .._kernels.elementwise.planner import HEAVY, Expression
+from .._storage.operand import Operand, scratch
+from .base import TensorBase
 from .elementwise import apply
 from .scalars import as_scalar
 from .views import complex_part
@@ -24,7 +24,7 @@ from .views import complex_part
 _PAST_FLOATS, _PAST_INTEGERS = 309, 20
 
 
-def rounded(x: Described, decimals: SupportsIndex, out: object) -> Operand:
+def rounded(x: TensorBase, decimals: SupportsIndex, out: object) -> Operand:
     digits, kind = index(decimals), x.dtype.kind
     if not digits or (digits > 0 and kind in "iu"):
         return apply(ops.round_, (x,), out)
@@ -42,7 +42,7 @@ def rounded(x: Described, decimals: SupportsIndex, out: object) -> Operand:
     return result if out is None else apply(ops.positive, (x._wrap(result),), out)
 
 
-def _floats(x: Described, digits: int, out: object) -> Operand:
+def _floats(x: TensorBase, digits: int, out: object) -> Operand:
     """Take NumPy's steps, each rounded to the dtype, since its results are not the nearest ones."""
     there, back = (ops.multiply, ops.divide) if digits > 0 else (ops.divide, ops.multiply)
     with np.errstate(over="ignore"):
@@ -52,7 +52,7 @@ def _floats(x: Described, digits: int, out: object) -> Operand:
     return apply(back, (scaled, scale), scaled if out is None else out)
 
 
-def _integers(x: Described, zeros: int) -> Operand:
+def _integers(x: TensorBase, zeros: int) -> Operand:
     """Return the nearest multiples of a power of ten, exactly."""
     result = apply(ops.positive, (x,))
     body = f"""
@@ -64,5 +64,5 @@ def _integers(x: Described, zeros: int) -> Operand:
         a = multiply64(add64(parts.xy, uvec2(up, 0)), negative ? negate64(x1) : x1);
         return {cast("a", int64, x.dtype)};"""
     step = as_scalar(10**zeros if zeros < _PAST_INTEGERS else 0, uint64)
-    evaluate(Formula(body, ("values.glsl",), HEAVY, "round"), result, result, step)
+    evaluate(Expression(body, ("values.glsl",), HEAVY, "round"), result, result, step)
     return result

@@ -9,7 +9,7 @@ from struct import error as StructError
 from typing import Any
 
 from .._dtypes import DType
-from .._kernels.operand import Scalar
+from .._storage.operand import Scalar
 from .._tracing.floats import TracedFloat
 from .host_values import host_array
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import SupportsIndex
 
 from .._dtypes import DTypeLike
-from .._kernels import ops
-from .._kernels.copy import fill
-from .._kernels.operand import Operand, scratch
-from .._kernels.ops import Op
-from .._kernels.scan import scan
+from .._kernels.elementwise import ops
+from .._kernels.elementwise.copy import fill
+from .._kernels.elementwise.ops import Op
+from .._kernels.scan.planner import scan
 from .._layout.geometry import as_axis
 from .._layout.views import part
 from .._promotion import accumulated
+from .._storage.operand import Operand, scratch
 from .host_values import warn_if_complex_is_lost
 from .scalars import as_scalar
 from .views import reshaped

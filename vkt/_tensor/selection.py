@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 import numpy as np
 
 from .._dtypes import int64
-from .._kernels import compaction
-from .._kernels.copy import copy
-from .._kernels.operand import Operand, scratch
-from .._kernels.transfer import download, upload
+from .._kernels.elementwise.copy import copy
+from .._kernels.elementwise.transfer import download, upload
+from .._kernels.indexing import compaction
 from .._layout.array_keys import ArrayKey, Pick, common_shape
 from .._layout.geometry import Geometry, Sizes, as_axis, check_countable, dense_strides
 from .._layout.kinds import MemoryLayout
 from .._layout.views import broadcast, part
+from .._storage.operand import Operand, scratch
 from .array_indexing import read_picks
-from .base import Described
+from .base import TensorBase
 from .index_arrays import Index, as_index_array, indices_of
 from .index_slabs import read_at
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-class Selection(Described):
+class Selection(TensorBase):
     __slots__ = ()
 
     def take(self, indices: Any, axis: SupportsIndex | None = None) -> Self:
@@ -88,7 +88,7 @@ def argwhere(x: Operand) -> Operand:
 def repeat(x: Operand, repeats: Any, axis: SupportsIndex | None) -> Operand:
     counts = _integers(repeats, x, "repeats", TypeError)
     if counts.shape in ((), (1,)):
-        times = (download(counts._operand) if isinstance(counts, Described) else counts).item()
+        times = (download(counts._operand) if isinstance(counts, TensorBase) else counts).item()
         _check_count(times, 1)
         return _repeat_evenly(x, times, axis)
     among, rest, axis = _along(x.geometry, axis)
@@ -120,7 +120,7 @@ def _repeat_evenly(x: Operand, times: int, axis: SupportsIndex | None) -> Operan
 
 
 def _repeated_indices(counts: Any, beside: Operand) -> Operand:
-    if isinstance(counts, Described):
+    if isinstance(counts, TensorBase):
         suspect = compaction.first_outside(counts._operand, sys.maxsize // counts.size)
         _check_count(suspect or 0, counts.size)
         return compaction.repeated_indices(counts._operand, None)

@@ -7,19 +7,20 @@ from typing import Any
 import numpy as np
 
 from .._dtypes import bool_, complex128, float64, int64, kind_of, uint64
-from .._kernels import ops, search
-from .._kernels.casts import cast
-from .._kernels.compaction import flat_nonzero
-from .._kernels.copy import copy, fill
-from .._kernels.elementwise import evaluate
-from .._kernels.gather import gather, int64_scalar, scatter
-from .._kernels.mapping import Formula
-from .._kernels.operand import Operand, Scalar, scratch
-from .._kernels.scan import scan
-from .._kernels.sort import sort_rows
+from .._kernels.elementwise import ops
+from .._kernels.elementwise.casts import cast
+from .._kernels.elementwise.copy import copy, fill
+from .._kernels.elementwise.evaluation import evaluate
+from .._kernels.elementwise.planner import Expression
+from .._kernels.indexing.compaction import flat_nonzero
+from .._kernels.indexing.gather import gather, int64_scalar, scatter
+from .._kernels.scan.planner import scan
+from .._kernels.sort import search
+from .._kernels.sort.planner import sort_rows
 from .._layout.geometry import Geometry, row_major
 from .._layout.views import part
 from .._promotion import result_type
+from .._storage.operand import Operand, Scalar, scratch
 from .._vulkan.device import Device
 from .array_indexing import read
 from .elementwise import apply, as_input, as_operand, device_of, joined
@@ -28,7 +29,7 @@ from .scalars import as_scalar
 from .sorting import as_row_major
 from .views import reshaped
 
-_DIFFERENCE = Formula("return subtract64(x0, x1);", ("integer.glsl",), name="run_lengths")
+_DIFFERENCE = Expression("return subtract64(x0, x1);", ("integer.glsl",), name="run_lengths")
 
 
 def insertion_points(x1: Any, x2: Any, side: str, sorter: Any) -> Operand:
@@ -69,7 +70,7 @@ def membership(x1: Any, x2: Any, invert: bool) -> Operand:
     found = search.members(table, values, int64, invert)
     top_bit = f"{cast('x1', values.dtype, int64)}.y >> 31"
     body = f"return {top_bit} == 0u ? x0 : {int(invert)}u;"
-    evaluate(Formula(body, ("cast.glsl",), name="isin"), found, found, values)
+    evaluate(Expression(body, ("cast.glsl",), name="isin"), found, found, values)
     return found
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal, SupportsIndex, get_args
 
 from .._dtypes import DType, int64
-from .._kernels.copy import copy
-from .._kernels.mapping import check_writable
-from .._kernels.operand import Operand, scratch
-from .._kernels.sort import sort_rows
+from .._kernels.elementwise.copy import copy
+from .._kernels.elementwise.planner import check_writable
+from .._kernels.sort.planner import sort_rows
 from .._layout.geometry import as_axis, is_row_major, row_major
 from .._layout.views import permute
-from .base import Described, operand_of
+from .._storage.operand import Operand, scratch
+from .base import TensorBase, operand_of
 from .views import reshaped
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 SortKind = Literal["quicksort", "mergesort", "heapsort", "stable"]
 
 
-class Sorting(Described):
+class Sorting(TensorBase):
     __slots__ = ()
 
     def argsort(

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from .._dtypes import DType, bool_, float32, int64, kind_of, part_of
-from .._kernels import reducers
-from .._kernels.operand import Counter, Input, Operand, Scalar, scratch
-from .._kernels.ops import Op
-from .._kernels.reduction import reduce
-from .._kernels.reduction_shader import Reduction
+from .._kernels.elementwise.ops import Op
+from .._kernels.reduction import reducers
+from .._kernels.reduction.planner import reduce
+from .._kernels.reduction.shader import Reduction
 from .._layout.geometry import Geometry, Sizes, as_axes, row_major
 from .._promotion import accumulated
+from .._storage.operand import Counter, Input, Operand, Scalar, scratch
 
 
 def reduced(

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import Any, SupportsIndex, cast
 
 from .._dtypes import DTypeLike, as_dtype, float32
-from .._kernels.operand import Operand, allocate
 from .._layout.geometry import Geometry, SizesLike, as_sizes, check_countable, is_row_major
 from .._layout.geometry import row_major as row_major_of
 from .._layout.indexing import select
 from .._layout.kinds import MemoryLayout, StorageType
 from .._layout.views import broadcast, permute, reverse_axes
+from .._storage.operand import Operand, allocate
 from .._vulkan.device import Device, DeviceLike
 from .._vulkan.device import device as find_device
 from .._vulkan.target import Target

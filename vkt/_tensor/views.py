@@ -7,8 +7,7 @@ from typing import Any
 
 from .._dtypes import DType, part_of
 from .._errors import UnsupportedError
-from .._kernels.copy import contiguous
-from .._kernels.operand import Operand, check_dtype
+from .._kernels.elementwise.copy import contiguous
 from .._layout import views
 from .._layout.geometry import (
     Geometry,
@@ -18,6 +17,7 @@ from .._layout.geometry import (
     is_row_major,
     row_major,
 )
+from .._storage.operand import Operand, check_dtype
 from .._tracing import tracer
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .tape import Entry, Tape, Varying
+from .scalars import Entry, ScalarExpressions, Varying
 from .trees import flatten, unflatten
 
 
@@ -47,54 +47,56 @@ def _numbers(value: Any) -> Any:
 class TracedFloat:
     """Stands in for a float argument, and for what arithmetic makes of one.
 
-    It is no subclass of float, whose value C code could read unnoticed. So any use that the tape
-    cannot repeat goes through `read`, which makes the argument static.
+    It is no subclass of float, whose value C code could read unnoticed. So any use that no scalar
+    expression can repeat goes through `read`, which makes the argument static.
     """
 
-    __slots__ = ("_entry", "_sources", "_tape", "_value")
+    __slots__ = ("_entry", "_scalars", "_sources", "_value")
 
-    def __init__(self, value: Any, tape: Tape, entry: Entry, sources: frozenset[int]) -> None:
-        self._value, self._tape, self._entry, self._sources = value, tape, entry, sources
+    def __init__(
+        self, value: Any, scalars: ScalarExpressions, entry: Entry, sources: frozenset[int]
+    ) -> None:
+        self._value, self._scalars, self._entry, self._sources = value, scalars, entry, sources
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         return type(self._value)  # for isinstance
 
     def read(self) -> Any:
-        self._tape.static |= self._sources
+        self._scalars.static |= self._sources
         return self._value
 
-    def entry_on(self, tape: Tape) -> Any:
+    def entry_on(self, scalars: ScalarExpressions) -> Any:
         """Return the entry, or just the value if that is of another trace."""
-        return self._entry if tape is self._tape else self._value
+        return self._entry if scalars is self._scalars else self._value
 
     def bits(self, pack: Callable[..., bytes], *arguments: Any) -> bytes:
         """Return `pack(value, *arguments)`, for a scalar operand."""
         now = pack(self._value, *arguments)
-        if not self._tape.open:
+        if not self._scalars.open:
             return now
-        return Varying.of(self._tape.once(pack, self._entry, *arguments), len(now))
+        return Varying.of(self._scalars.once(pack, self._entry, *arguments), len(now))
 
     def _derive(self, function: Callable[..., Any], operands: Sequence[Any]) -> Any:
-        tape = self._tape
-        ours = [each for each in operands if type(each) is TracedFloat and each._tape is tape]
+        scalars = self._scalars
+        ours = [each for each in operands if type(each) is TracedFloat and each._scalars is scalars]
         values = [each._value if type(each) is TracedFloat else each for each in operands]
         try:
             value = function(*values)
         except ArithmeticError:  # the function may catch it, which is a branch
-            tape.static.update(*(each._sources for each in ours))
+            scalars.static.update(*(each._sources for each in ours))
             raise
         # Whether a fractional power is real depends on the sign of its base.
         unsure = function is pow and not isinstance(values[1], int) and values[0] <= 0
-        if not tape.open or unsure or not isinstance(value, (float, np.floating)):
-            tape.static.update(*(each._sources for each in ours))
+        if not scalars.open or unsure or not isinstance(value, (float, np.floating)):
+            scalars.static.update(*(each._sources for each in ours))
             return value
         arguments = [
             each._entry if any(each is own for own in ours) else constant
             for each, constant in zip(operands, values, strict=True)
         ]
         sources = frozenset().union(*(each._sources for each in ours))
-        return TracedFloat(value, tape, tape.once(function, *arguments), sources)
+        return TracedFloat(value, scalars, scalars.once(function, *arguments), sources)
 
     __add__, __radd__ = _arithmetic(operator.add), _arithmetic(operator.add, -1)
     __sub__, __rsub__ = _arithmetic(operator.sub), _arithmetic(operator.sub, -1)
@@ -135,13 +137,13 @@ def packed(pack: Callable[[Any], bytes], tree: Any) -> bytes:
     """Return `pack(tree)`, as bits that follow the traced floats among the tree's leaves."""
     leaves: list[Any] = []
     shape = flatten(tree, leaves, [])
-    tapes = [leaf._tape for leaf in leaves if type(leaf) is TracedFloat and leaf._tape.open]
-    if not tapes:
+    open_ = [leaf._scalars for leaf in leaves if type(leaf) is TracedFloat and leaf._scalars.open]
+    if not open_:
         return pack(tree)
 
     def repack(*values: Any) -> bytes:
         return pack(unflatten(shape, iter(values)))
 
     now = repack(*[leaf._value if type(leaf) is TracedFloat else leaf for leaf in leaves])
-    entries = [leaf.entry_on(tapes[0]) if type(leaf) is TracedFloat else leaf for leaf in leaves]
-    return Varying.of(tapes[0].append(repack, *entries), len(now))
+    entries = [leaf.entry_on(open_[0]) if type(leaf) is TracedFloat else leaf for leaf in leaves]
+    return Varying.of(open_[0].append(repack, *entries), len(now))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import SupportsIndex
 
-from ..._kernels import ops
+from ..._kernels.elementwise import ops
 from ..._tensor.base import operand_of
 from ..._tensor.elementwise import as_operand, clipped, device_of
 from ..._tensor.rounding import rounded

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..._dtypes import Array
-from ..._kernels.ops import Op
+from ..._kernels.elementwise.ops import Op
 from ..._tensor.elementwise import apply
 from ..._tensor.tensor import vTensor, wrap
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..._kernels import ops
+from ..._kernels.elementwise import ops
 from ..._tensor.tensor import vTensor
 from .calling import Value, call
 

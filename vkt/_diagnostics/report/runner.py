@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..._dtypes import Array
-from ..._measure.benchmarking import Timing
+from ..._profiling.benchmarking import Timing
 from ..._vulkan.budget import limit_from_environment
 from ..._vulkan.device import Device
 from ..._vulkan.device import device as find_device

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from numpy.random import Generator
 
-from ..._kernels.variants import Tuning
+from ..._kernels.launch.variants import Tuning
 
 Rng: TypeAlias = Generator
 

@@ -12,7 +12,7 @@ import numpy as np
 import vkt
 
 from ..._dtypes import Array, as_dtype, kind_of, part_of
-from ..._kernels import ops
+from ..._kernels.elementwise import ops
 from ..comparison import assert_close
 from .check import Check, Rng
 from .samples import complex_of, operands, special_values

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..._dtypes import DOUBLES
 from ..._errors import DeviceLostError, Error
-from ..._kernels import tuning
+from ..._kernels.launch import tuning
 from ..._vulkan.device import Device, device
 from ..comparison import MismatchError
 from ..isolation import run_isolated

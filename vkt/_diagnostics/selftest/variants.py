@@ -9,7 +9,7 @@ import numpy as np
 
 import vkt
 
-from ..._kernels.variants import CPU, GPU, KNOBS, LINES
+from ..._kernels.launch.variants import CPU, GPU, KNOBS, LINES
 from ..comparison import assert_close, assert_same
 from . import elementwise, fusion, indexing, products, sorting, storage
 from .check import Check, Rng

@@ -1,0 +1,24 @@
+"""The manual's examples that need other libraries run."""
+
+import sys
+
+import pytest
+from helpers import run
+from manual import NEEDS_INTEROP, PAGES, ROOT, examples, run_examples
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page.name in NEEDS_INTEROP], ids=lambda page: page.name
+)
+def test_examples_run_and_their_assertions_hold(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_examples(page)
+
+
+def test_the_cluster_example_runs_as_a_script(tmp_path):
+    (source,) = examples(ROOT / "docs" / "dask.md", "py")
+    script = tmp_path / "script.py"
+    script.write_text(source.replace("100_000", "6000"))  # 40 GB would take minutes
+    result = run(sys.executable, script, env={"DASK_TEMPORARY_DIRECTORY": tmp_path})
+    assert result.returncode == 0, result.stderr
+    assert float(result.stdout) == 6000**2

@@ -1,0 +1,103 @@
+"""What each release stored still opens. Never change or remove a file in fixtures/.
+
+`python tests/interop/test_fixtures.py FOLDER` writes a new release's files.
+"""
+
+import pickle
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import BUFFER, DOUBLE_DTYPES, DTYPES, TEXTURE, Placement, assert_same
+
+import vkt
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+PROTOCOLS = [0, 2, 4, 5]
+
+
+def sample(dtype):
+    values = np.array([[0, 1, 2], [3, 100, 127]])
+    if dtype.kind == "c":
+        return (values - 0.5j).astype(dtype)
+    return {"b": values, "u": values, "i": -values}.get(dtype.kind, values / -4).astype(dtype)
+
+
+CUBE = np.arange(30, dtype="f4").reshape(2, 3, 5)
+PLACED = {
+    "texture_3d": TEXTURE,
+    "texture_2d": Placement("texture_2d", "height_packed"),
+    "channels_last": Placement("buffer", "channels_packed"),
+}
+# Apart, since not every device has them.
+DOUBLES = {dtype.name: sample(dtype) for dtype in DOUBLE_DTYPES}
+TENSORS = {
+    **{dtype.name: sample(dtype) for dtype in DTYPES if dtype not in DOUBLE_DTYPES},
+    **dict.fromkeys(PLACED, CUBE),
+    "0-d": np.array(-0.0, "f4"),
+    "empty": np.zeros((0, 3), "i4"),
+}
+
+
+def without(arrays, key):
+    return {name: array for name, array in arrays.items() if name != key}
+
+
+CONTENTS = {
+    "cube.npy": CUBE,
+    "tensors.npz": without(TENSORS, "bfloat16"),
+    "tensors.safetensors": TENSORS,
+    "doubles.npz": DOUBLES,
+    "doubles.safetensors": without(DOUBLES, "complex128"),
+    "doubles.4.pickle": DOUBLES,
+    **{f"tensors.{protocol}.pickle": TENSORS for protocol in PROTOCOLS},
+    "out-of-band.5.pickle": CUBE,
+}
+
+
+def opened(path):
+    if path.suffix != ".pickle":
+        return vkt.load(path)
+    buffers = [file.read_bytes() for file in path.parent.glob(f"{path.stem}.buffer")]
+    return pickle.loads(path.read_bytes(), buffers=buffers)
+
+
+@pytest.mark.parametrize("name", CONTENTS)
+@pytest.mark.parametrize("release", ["0.1"])
+def test_a_stored_file_has_its_values(release, name):
+    path, expected = FIXTURES / release / name, CONTENTS[name]
+    if name.startswith("doubles") and not vkt.device().features.float64:
+        with pytest.raises(vkt.UnsupportedError, match="holds float64"):
+            opened(path)
+        return
+    loaded = opened(path)
+    if not isinstance(expected, dict):
+        loaded, expected = {"": loaded}, {"": expected}
+    assert loaded.keys() == expected.keys()
+    for key, tensor in loaded.items():
+        assert_same(tensor, expected[key], key)
+        placement = PLACED.get(key, BUFFER) if path.suffix == ".pickle" else BUFFER
+        assert (tensor.storage_type.value, tensor.memory_layout.value) == placement
+
+
+def write(folder):
+    folder.mkdir(parents=True)
+    for name, content in CONTENTS.items():
+        path = folder / name
+        if isinstance(content, dict):
+            value = {key: PLACED.get(key, BUFFER).upload(array) for key, array in content.items()}
+        else:
+            value = vkt.asarray(content)
+        if path.suffix != ".pickle":
+            vkt.save(path, value)
+            continue
+        protocol, apart = int(name.split(".")[1]), []
+        callback = apart.append if name.startswith("out-of-band") else None
+        path.write_bytes(pickle.dumps(value, protocol, buffer_callback=callback))
+        for buffer in apart:
+            path.with_suffix(".buffer").write_bytes(buffer)
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[1]))

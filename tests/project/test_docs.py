@@ -1,0 +1,39 @@
+"""The manual's examples run."""
+
+import re
+import runpy
+
+import pytest
+from manual import NEEDS_INTEROP, PAGES, ROOT, examples, run_examples
+
+import vkt
+
+
+def case(page):
+    needs_kp = any(re.search(r"^import kp$", example, re.MULTILINE) for example in examples(page))
+    return pytest.param(page, id=page.name, marks=[pytest.mark.kompute] * needs_kp)
+
+
+@pytest.mark.parametrize(
+    "page", [case(page) for page in PAGES if examples(page) and page.name not in NEEDS_INTEROP]
+)
+def test_examples_run_and_their_assertions_hold(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_examples(page)
+
+
+def test_the_api_reference_is_up_to_date_and_whole():
+    written = runpy.run_path(str(ROOT / "tools" / "api_reference.py"))["text"]()
+    assert written == (ROOT / "docs" / "api.md").read_text("utf-8"), "run tools/api_reference.py"
+    names = [name for name in vkt.__all__ if not name.startswith("_")]
+    assert [name for name in names if not re.search(rf"`(vkt\.)?{name}\b", written)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]

@@ -1,0 +1,177 @@
+"""The host's side of vkt.glsl: GLSL for the dtypes and storages of a call, and its parameters."""
+
+from __future__ import annotations
+
+import re
+import struct
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from .. import _dtypes as dtypes
+from .._compiler.glslang import SHADERS
+from .._errors import LimitError
+from .._kernels.elementwise.casts import cast
+from .._kernels.launch.interface import Interface, bits_type, divisor
+from .._layout.geometry import MAX_RANK, Geometry, row_major
+from .._layout.loops import collapse
+from .._storage.operand import Operand
+from .._vulkan.programs import Slot
+from .._vulkan.runtime import Runtime
+from .ports import Port
+
+INCLUDE = "custom/operands.glsl"  # the file that the generated one takes the place of
+_LIBRARY = "access.glsl", "cast.glsl", "int64.glsl", "tensor.glsl"
+_MOST_ELEMENTS, _MOST_BYTES = 2**31 - 1, 2**32
+
+
+class _Value(NamedTuple):
+    """A GLSL type that elements are read and written as."""
+
+    dtype: dtypes.DType
+    from_bits: str
+    to_bits: str
+
+
+_VALUES = {
+    "bool": _Value(dtypes.bool_, "bits != 0u", "uint(value)"),
+    "int": _Value(dtypes.int32, "int(bits)", "uint(value)"),
+    "uint": _Value(dtypes.uint32, "bits", "value"),
+    "float": _Value(dtypes.float32, "uintBitsToFloat(bits)", "floatBitsToUint(value)"),
+    "double": _Value(dtypes.float64, "packDouble2x32(bits)", "unpackDouble2x32(value)"),
+    "int64_t": _Value(dtypes.int64, "packInt2x32(ivec2(bits))", "uvec2(unpackInt2x32(value))"),
+    "uint64_t": _Value(dtypes.uint64, "packUint2x32(bits)", "unpackUint2x32(value)"),
+    "uvec2": _Value(dtypes.int64, "bits", "value"),
+    "vec2": _Value(dtypes.complex64, "uintBitsToFloat(bits)", "floatBitsToUint(value)"),
+    "dvec2": _Value(
+        dtypes.complex128,
+        "dvec2(packDouble2x32(bits.xy), packDouble2x32(bits.zw))",
+        "uvec4(unpackDouble2x32(value.x), unpackDouble2x32(value.y))",
+    ),
+}
+
+
+def check_tensor(port: Port, operand: Operand) -> bool:
+    """Check a tensor for a declaration, and tell whether the shader can use it without a copy."""
+    _, geometry, dtype = operand
+    type_, _ = port.declaration
+    if type_ not in _VALUES:
+        raise TypeError(f"{port.label} is declared as {type_}; use one of {', '.join(_VALUES)}")
+    value = _VALUES[type_].dtype
+    if dtype.kind == "c" and value.kind != "c":
+        raise TypeError(f"{port.label} is declared as {type_}, but a {dtype} tensor needs a vec2")
+    if port.written and value.kind == "c" and dtype.kind != "c":
+        raise TypeError(f"{port.label} stores complex values, which a {dtype} tensor cannot hold")
+    if not geometry.size:
+        return False
+    low, high = geometry.bounds
+    if geometry.size > _MOST_ELEMENTS or (high - low + 1) * dtype.itemsize > _MOST_BYTES:
+        raise LimitError(
+            f"{port.label}: a shader counts in 32 bits, so a tensor may have at most "
+            f"{_MOST_ELEMENTS:,} elements within 4 GiB; pass a slice at a time"
+        )
+    # Invocations that stored to lanes of one texel would race.
+    return not (port.written and geometry.packing)
+
+
+class TensorTable:
+    """The declared tensors of one call. Outputs come first, and `slots` are their operands.
+
+    Their parameters are a uniform block at `first_binding` of set 0, and their images follow it.
+    """
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        tensors: Sequence[tuple[int, Port, Geometry, dtypes.DType]],
+        first_binding: int,
+        first_id: int,
+    ) -> None:
+        tensors = sorted(tensors, key=lambda tensor: not tensor[1].written)
+        names = [f"vkt{number}" for number in range(len(tensors))]
+        outputs = sum(port.written for _, port, _, _ in tensors)
+        interface = Interface(names, [tensor[2:] for tensor in tensors], outputs)
+        self.slots = [Slot(0, first_binding, "uniform buffer")]
+        self.slots += [
+            Slot(0, first_binding + 1 + i, "storage image") for i in range(interface.images)
+        ]
+        self.uses: list[tuple[int, bool, int]] = []  # operand, written, lowest position less offset
+        self.constants: dict[int, bytes] = {}
+        words = [*interface.words, *[0] * (-interface.first_free_param % 4)]
+        accessors = []
+        for number, (slot, port, geometry, dtype) in enumerate(tensors):
+            row = (interface.slots.size // 4 + len(words)) // 4
+            low, axes, described = _describe(geometry)
+            words += described
+            self.uses.append((slot, port.written, low - geometry.offset))
+            self.constants[first_id + number] = struct.pack("<I", axes)
+            accessors += _accessors(port, dtype, names[number], row, first_id + number)
+        self.pack_addresses = interface.slots.pack
+        self.words = struct.pack(f"<{len(words)}I", *(word % 2**32 for word in words))
+        wide = any(port.declaration[0].endswith("64_t") for _, port, _, _ in tensors)
+        lines = [
+            *["#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require"] * wide,
+            *(line for line in interface.head(runtime) if line.startswith("#define HAS_STORAGE")),
+            f"#define FIRST_BINDING {first_binding + 1}",
+            f"#define VKT_ROWS {(interface.slots.size + len(self.words)) // 16}",
+            *["#include <custom/faults.glsl>"] * runtime.debugging,
+            "#include <custom/parameters.glsl>",
+            *(re.sub('"(.*)"', r"<\1>", line) for line in interface.declarations()),
+            *accessors,
+        ]
+        self.glsl = "\n".join(_hidden(lines)) + "\n"
+
+
+def _describe(geometry: Geometry) -> tuple[int, int, list[int]]:
+    """Return the position that addresses count from, the number of axes to walk, and the rows."""
+    sizes = geometry.sizes
+    low, walk = geometry.offset, [(1, 0)]
+    if geometry.size:
+        low = 0 if geometry.packing else geometry.bounds[0]
+        walk = [(n, strides[1]) for n, strides in collapse([row_major(sizes), geometry]).axes]
+    words = [geometry.size, len(sizes), geometry.offset - low, 0]
+    for k in range(MAX_RANK):
+        n, stride = walk[k] if k < len(walk) else (1, 0)
+        words += [*divisor(n), stride, sizes[-1 - k] if k < len(sizes) else 1]
+    return low, len(walk), words
+
+
+def _accessors(port: Port, dtype: dtypes.DType, inner: str, row: int, id_: int) -> list[str]:
+    """Return the definitions that vkt.glsl needs for one tensor."""
+    type_, name = port.declaration
+    value = _VALUES[type_]
+    stored, seen = bits_type(dtype), bits_type(value.dtype)
+    position = f"vkt_position({row}, vkt_axes_{name}, index)"
+    load = (
+        f"{stored} stored = load_{inner}({position}); "
+        f"{seen} bits = {cast('stored', dtype, value.dtype)}; return {value.from_bits};"
+    )
+    store = (
+        f"{seen} bits = {value.to_bits}; "
+        f"store_{inner}({position}, {cast('bits', value.dtype, dtype)});"
+    )
+    return [
+        f"layout(constant_id = {id_}) const int vkt_axes_{name} = 1;",
+        f"uvec4 vkt_row_{name}(int k) {{ return vkt_rows[{row} + k]; }}",
+        f"{type_} vkt_load_{name}(uint index) {{ {load} }}",
+        f"void vkt_store_{name}(uint index, {type_} value) {{ {store * port.written} }}",
+    ]
+
+
+def _hidden(lines: list[str]) -> list[str]:
+    """Keep the names of vkt's own GLSL out of the user's way: prefix or forget each."""
+    names, macros = _library_names()
+    return [
+        *(f"#define {name} vkt_{name}" for name in names),
+        *lines,
+        *(f"#undef {name}" for name in (*names, *macros)),
+    ]
+
+
+@cache
+def _library_names() -> tuple[list[str], list[str]]:
+    text = "".join((SHADERS / "include" / name).read_text(encoding="utf-8") for name in _LIBRARY)
+    macros = {*re.findall(r"^#define (?!VKT_)(\w+)", text, re.M)}
+    names = {*re.findall(r"^(?:\w+|layout.*buffer) (\w+)(?:\(| \{)", text, re.M)} - macros
+    # tensor.glsl pastes an item size to `read` and `write`.
+    return sorted({*names, "read", "write"}), sorted(macros)

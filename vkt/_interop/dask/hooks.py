@@ -1,0 +1,112 @@
+"""What Dask must be told about vTensors while it builds a graph.
+
+Running a graph needs none of this: tasks reach vkt through NumPy's protocols, chunks travel by
+pickle, and `sys.getsizeof` weighs them. So workers and schedulers need not import this module.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from functools import cache, partial, wraps
+from typing import Any
+from uuid import uuid4
+
+import dask.array as da
+import distributed.shuffle
+import numpy as np
+from dask.array import core, reductions, routines
+from dask.base import normalize_token
+
+from ..._api.creation import empty
+from ..._api.data_types import result_type
+from ..._tensor.tensor import vTensor
+from .chunks import downloaded, has_tensors, uploaded
+
+Builder = Callable[..., Any]
+
+
+@cache
+def install() -> None:
+    da.register_chunk_type(vTensor)
+    normalize_token.register(vTensor, _token)
+
+    # Dask has no hook for the rest, so its functions are wrapped wherever it holds them.
+    elemwise = core.elemwise
+    wrapped = _with_elementwise_dtype(elemwise)
+    for name, module in list(sys.modules.items()):
+        if name.startswith("dask.array") and vars(module).get("elemwise") is elemwise:
+            vars(module)["elemwise"] = wrapped
+    routines.blockwise = _with_product_dtype(routines.blockwise)
+    reductions.reduction = _with_moment_dtype(reductions.reduction)
+    distributed.shuffle.rechunk_p2p = _through_host(distributed.shuffle.rechunk_p2p)
+
+
+def _token(tensor: vTensor) -> object:
+    """Name a tensor's present values. Hashing them would be a download, so no name is reused."""
+    return "vTensor", tensor.shape, tensor.dtype.name, uuid4().hex if tensor.size else None
+
+
+def _on_device(x: object) -> bool:
+    return isinstance(x, vTensor) or has_tensors(x)
+
+
+def _with_elementwise_dtype(elemwise: Builder) -> Builder:
+    """Dask asks NumPy for a result's dtype, and so would call `uint8 / 255` float64."""
+
+    @wraps(elemwise)
+    def wrapper(op: Builder, *args: Any, dtype: Any = None, **options: Any) -> Any:
+        if dtype is None and any(map(_on_device, args)):
+            result = op(*map(_stand_in, args))
+            dtype = result.dtype if isinstance(result, vTensor) else None
+        return elemwise(op, *args, dtype=dtype, **options)
+
+    return wrapper
+
+
+def _stand_in(x: Any) -> Any:
+    """Return what has the dtype and the kind of `x`'s chunks, and no element to compute."""
+    if _on_device(x):
+        return empty(0, dtype=x.dtype, device=getattr(x, "_meta", x).device)
+    if isinstance(x, (list, tuple)):
+        x = np.asarray(x)
+    return np.empty(0, x.dtype) if isinstance(x, (da.Array, np.ndarray)) else x
+
+
+def _with_product_dtype(blockwise: Builder) -> Builder:
+    """Likewise, it would call the product of int32 and float32 matrices float64."""
+    products = routines._matmul, routines._tensordot, np.outer
+
+    @wraps(blockwise)
+    def wrapper(function: Builder, indices: Any, *args: Any, **options: Any) -> Any:
+        arrays = args[::2]
+        if function in products and any(map(_on_device, arrays)):
+            options["dtype"] = result_type(*[x.dtype for x in arrays])
+        return blockwise(function, indices, *args, **options)
+
+    return wrapper
+
+
+def _with_moment_dtype(reduction: Builder) -> Builder:
+    """Dask would join partial variances in float64, which a device may lack."""
+
+    @wraps(reduction)
+    def wrapper(x: Any, *args: Any, **options: Any) -> Any:
+        combine = options.get("combine")
+        if has_tensors(x) and getattr(combine, "func", combine) is reductions.moment_combine:
+            options["combine"] = partial(options["combine"], dtype=options["dtype"])
+        return reduction(x, *args, **options)
+
+    return wrapper
+
+
+def _through_host(rechunk: Builder) -> Builder:
+    """A peer-to-peer rechunk keeps its pieces on disk, and can cut only NumPy's arrays."""
+
+    @wraps(rechunk)
+    def wrapper(x: da.Array, *args: Any, **options: Any) -> Any:
+        if has_tensors(x):
+            return uploaded(rechunk(downloaded(x), *args, **options))
+        return rechunk(x, *args, **options)
+
+    return wrapper

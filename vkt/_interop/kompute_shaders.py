@@ -1,0 +1,82 @@
+"""Which shaders Kompute can run, and the form that it takes them in.
+
+It asks for Vulkan 1.1, enables no feature, and binds its tensors as the storage buffers 0, 1, … of
+set 0. It checks none of that: a shader that needs more may run, give nonsense or crash.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from .._compiler.capability_names import ALWAYS, FEATURES
+from .._compiler.glslang import compile_glsl
+from .._compiler.instrument import without_printf
+from .._compiler.reflection import reflect
+from .._compiler.requirements import require
+from .._custom.constants import pack_spec
+from .._custom.ports import TENSOR
+from .._custom.signature import Signature
+from .._errors import CompileError, NoDeviceError, UnsupportedError
+from .._vulkan.device import Device, devices
+
+_NEWEST_SPIRV = (1, 3)
+
+
+def device_named(name: str) -> Device:
+    """Return vkt's view of a manager's device, since Kompute tells few of its limits."""
+    for device in devices():
+        if device.name == name:
+            return device
+    raise NoDeviceError(f"the manager's device, {name}, is not among vkt.devices()")
+
+
+def checked_spirv(signature: Signature, device: Device) -> bytes:
+    name, shader = signature.build.name, signature.build.shader
+    refusal = f"kernel {name!r} cannot run on Kompute"
+    if obstacles := list(_obstacles(signature, device)):
+        raise UnsupportedError(f"{refusal}: {'; '.join(obstacles)}")
+    features = replace(device.features, scalar_block_layout=False)
+    require(
+        signature.reflection, device.limits, features, name=name, where=f"Kompute ({device.name})"
+    )
+    try:
+        spirv = compile_glsl(shader.listing, "1.1")[0] if shader.source else shader.spirv
+    except CompileError as error:
+        raise UnsupportedError(f"{refusal}, which has Vulkan 1.1: {error}") from None
+    if (version := reflect(spirv).version) > _NEWEST_SPIRV:
+        raise UnsupportedError(
+            f"{refusal}: it is SPIR-V {version[0]}.{version[1]}; "
+            "pass its GLSL, or compile it with --target-env vulkan1.1"
+        )
+    return without_printf(spirv)
+
+
+def _obstacles(signature: Signature, device: Device) -> Iterator[str]:
+    for port in signature.arguments:
+        binding = port.binding
+        if port.kind != "storage buffer":
+            kind = "tensor of vkt.glsl" if port.kind == TENSOR else port.kind
+            yield f"{port.label} is a {kind}, and Kompute binds only storage buffers"
+        elif binding.count != 1:
+            yield f"{port.label} is an array of descriptors"
+        elif binding.set:
+            yield f"{port.label} is not in set 0"
+        elif binding.binding >= (most := device.limits.max_storage_buffers):
+            yield f"{port.label} and all below it would be past the max_storage_buffers of {most}"
+    reflection = signature.reflection
+    if reflection.entry != "main":
+        yield f"its entry point is {reflection.entry!r}, not 'main'"
+    for capability in reflection.capabilities:
+        feature = FEATURES.get(capability, "")
+        # Subgroup operations need no enabling. vkt always has addresses, but they are a feature.
+        free = feature == ALWAYS or feature.startswith("subgroup_")
+        if not free or capability == "PhysicalStorageBufferAddresses":
+            yield f"it uses the capability {capability}, and Kompute enables no device feature"
+
+
+def spec_bytes(signature: Signature) -> bytes:
+    """Return a word for each id from 0 to the last one given. Those left out keep their default."""
+    declared, given = signature.build.reflection.spec, signature.constants
+    words = dict(pack_spec(declared, {c.id: c.default for c in declared})) | dict(given)
+    return b"".join(words.get(id_, bytes(4)) for id_ in range(max(given, default=-1) + 1))

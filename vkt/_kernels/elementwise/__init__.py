@@ -1,0 +1,1 @@
+"""Element-wise kernels: arithmetic, casts, copies and fills."""

@@ -1,0 +1,233 @@
+"""The table of element-wise operations, which serves functions, operators and reductions.
+
+A row has a GLSL expression over the values `a`, `b` and `c` for each family of dtypes that it takes
+(see `values.family`): `iuf="a + b"` is for 32-bit or narrower integers, and for floats. `VALUE` is
+the values' type. Functions that start with `m_` are in shaders/math.
+"""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from ..._dtypes import DType
+from .planner import HEAVY, LIGHT, MEDIUM
+from .values import family
+
+
+class Op:
+    def __init__(
+        self,
+        name: str,
+        *,
+        result: Literal["same", "bool", "real"] = "same",
+        on_bits: str = "",
+        refuses_bool: bool = False,
+        orders: str | None = None,
+        weight: int = LIGHT,
+        **code: str,
+    ) -> None:
+        self.name = name
+        self.result = result
+        # For these families the values are the bits, and SIGN and INFINITY_ are those of a float.
+        self.on_bits = on_bits
+        # Else a bool that has no expression computes as int8, or as float16.
+        self.refuses_bool = refuses_bool
+        # A comparison is true for these results of `order` in values.glsl.
+        self.orders = orders
+        # The value of a Python number can change what these do, not just its type.
+        self.reads_numbers = orders is not None or name == "pow"
+        self._weight = weight
+        self.code = {letter: text for letters, text in code.items() for letter in letters}
+
+    def includes(self, dtype: DType) -> tuple[str, ...]:
+        """Return the files that the expression for a dtype needs."""
+        library = "math/complex.glsl" if dtype.kind == "c" else "math/real.glsl"
+        return ("values.glsl", library) if "m_" in self.code[family(dtype)] else ("values.glsl",)
+
+    def weight(self, dtype: DType) -> int:
+        """Return how much code and time an element takes."""
+        if len(self.includes(dtype)) > 1:
+            return (
+                max(self._weight, MEDIUM) if family(dtype) == "f" and dtype.itemsize <= 4 else HEAVY
+            )
+        return self._weight
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+def _elementary(name: str, weight: int = MEDIUM) -> Op:
+    return Op(name, fc=f"m_{name}(a)", weight=weight)
+
+
+def _rounding(name: str, function: str, **more: Any) -> Op:
+    return Op(name, biuIU="a", f=f"whole(a, {function}(a))", **more)
+
+
+def _ordering(name: str, orders: str, low: str, high: str) -> Op:
+    """Return the comparison `low < high`, or `low <= high` if `orders` has EQUAL."""
+    strict = {"b": f"!{low} && {high}", "iuf": f"{low} < {high}", "c": f"less({low}, {high})"}
+    strict |= {"I": f"less64({low}, {high})", "U": f"below64({low}, {high})"}
+    code: dict[str, Any] = {
+        key: f"({text}) || a == b" if "EQUAL" in orders else text for key, text in strict.items()
+    }
+    return Op(name, result="bool", orders=orders, **code)
+
+
+add = Op("add", b="a || b", iufc="a + b", IU="add64(a, b)")
+subtract = Op("subtract", iufc="a - b", IU="subtract64(a, b)", refuses_bool=True)
+multiply = Op("multiply", b="a && b", iuf="a * b", IU="multiply64(a, b)", c="multiply(a, b)")
+square = Op("square", iuf="a * a", IU="multiply64(a, a)", c="multiply(a, a)")
+divide = Op("divide", fc="m_divide(a, b)")
+reciprocal = Op(
+    "reciprocal",
+    i="a == 1 || a == -1 ? a : 0",
+    u="uint(a == 1u)",
+    I="abs64(a) == ONE64 ? a : ZERO64",
+    U="uvec2(a == ONE64, 0)",
+    fc="m_reciprocal(a)",
+)
+floor_divide = Op(
+    "floor_divide",
+    iu="divide(a, b).x",
+    I="divide_signed64(a, b).xy",
+    U="divide64(a, b).xy",
+    f="m_floor_divide(a, b)",
+    weight=HEAVY,
+)
+remainder = Op(
+    "remainder",
+    iu="divide(a, b).y",
+    I="divide_signed64(a, b).zw",
+    U="divide64(a, b).zw",
+    f="m_remainder(a, b)",
+    weight=HEAVY,
+)
+power = Op(
+    "pow",
+    iu="power(a, b)",
+    I="power_signed64(a, b)",
+    U="power64(a, b)",
+    fc="m_pow(a, b)",
+    weight=HEAVY,
+)
+
+positive = Op("positive", iuIUfc="a", on_bits="f", refuses_bool=True)
+negative = Op("negative", iuc="-a", IU="negate64(a)", f="a ^ SIGN", on_bits="f", refuses_bool=True)
+absolute = Op(
+    "abs",
+    buU="a",
+    i="a < 0 ? -a : a",
+    I="abs64(a)",
+    f="a & ~SIGN",
+    c="m_abs(a)",
+    on_bits="f",
+    result="real",
+)
+sign = Op(
+    "sign",
+    i="sign(a)",
+    u="min(a, 1u)",
+    I="is_negative64(a) ? ~ZERO64 : uvec2(a != ZERO64, 0)",
+    U="uvec2(a != ZERO64, 0)",
+    f="signum(a)",
+    c="m_sign(a)",
+    refuses_bool=True,
+)
+conj = Op("conj", iuIUf="a", c="VALUE(a.x, copy_sign(a.y, sign_bit(a.y) ? 1 : -1))", on_bits="f")
+copysign = Op("copysign", f="a & ~SIGN | b & SIGN", on_bits="f")
+nextafter = Op("nextafter", f="next_after(a, b, SIGN, INFINITY_)", on_bits="f", weight=MEDIUM)
+
+ceil = _rounding("ceil", "round_up")
+floor = _rounding("floor", "round_down")
+trunc = _rounding("trunc", "round_to_zero")
+round_ = _rounding(
+    "round",
+    "round_to_even",
+    c="VALUE(whole(a.x, round_to_even(a.x)), whole(a.y, round_to_even(a.y)))",
+)
+
+maximum = Op(
+    "maximum",
+    b="a || b",
+    iu="max(a, b)",
+    I="less64(a, b) ? b : a",
+    U="below64(a, b) ? b : a",
+    fc="maximum(a, b)",
+)
+minimum = Op(
+    "minimum",
+    b="a && b",
+    iu="min(a, b)",
+    I="less64(b, a) ? b : a",
+    U="below64(b, a) ? b : a",
+    fc="minimum(a, b)",
+)
+clip = Op(
+    "clip",
+    b="(a || b) && c",
+    iu="min(max(a, b), c)",
+    I="less64(c, less64(a, b) ? b : a) ? c : less64(a, b) ? b : a",
+    U="below64(c, below64(a, b) ? b : a) ? c : below64(a, b) ? b : a",
+    fc="minimum(c, maximum(b, a))",
+)
+# Its first operand is a condition, whatever its dtype.
+where = Op("where", biuIUfc="a ? b : c", on_bits="fc")
+
+equal = Op("equal", biuIUfc="a == b", result="bool", orders="EQUAL")
+not_equal = Op("not_equal", biuIUfc="!(a == b)", result="bool", orders="~EQUAL")
+less = _ordering("less", "BELOW", "a", "b")
+less_equal = _ordering("less_equal", "BELOW | EQUAL", "a", "b")
+greater = _ordering("greater", "ABOVE", "b", "a")
+greater_equal = _ordering("greater_equal", "ABOVE | EQUAL", "b", "a")
+
+isnan = Op("isnan", biuIU="false", fc="is_nan(a)", result="bool")
+isinf = Op("isinf", biuIU="false", fc="is_inf(a)", result="bool")
+isfinite = Op("isfinite", biuIU="true", fc="is_finite(a)", result="bool")
+signbit = Op("signbit", f="(a & SIGN) == SIGN", on_bits="f", result="bool")
+
+# Operands of these are cast to bool.
+logical_and = Op("logical_and", b="a && b")
+logical_or = Op("logical_or", b="a || b")
+logical_xor = Op("logical_xor", b="a != b")
+logical_not = Op("logical_not", b="!a")
+
+bitwise_and = Op("bitwise_and", b="a && b", iuIU="a & b")
+bitwise_or = Op("bitwise_or", b="a || b", iuIU="a | b")
+bitwise_xor = Op("bitwise_xor", b="a != b", iuIU="a ^ b")
+bitwise_invert = Op("bitwise_invert", b="!a", iuIU="~a")
+left_shift = Op(
+    "bitwise_left_shift",
+    iu="VALUE(shift_left(uint(a), uint(b)))",
+    IU="shift_left64(a, shift_count(b))",
+)
+right_shift = Op(
+    "bitwise_right_shift",
+    i="a >> min(uint(b), 31u)",
+    u="shift_right(a, b)",
+    I="shift_right_signed64(a, shift_count(b))",
+    U="shift_right64(a, shift_count(b))",
+)
+
+sqrt = _elementary("sqrt")
+exp = _elementary("exp")
+expm1 = _elementary("expm1")
+log = _elementary("log")
+log1p = _elementary("log1p")
+log2 = _elementary("log2")
+log10 = _elementary("log10")
+sin = _elementary("sin")
+cos = _elementary("cos")
+tan = _elementary("tan")
+asin = _elementary("asin")
+acos = _elementary("acos")
+atan = _elementary("atan")
+sinh = _elementary("sinh")
+cosh = _elementary("cosh")
+tanh = _elementary("tanh")
+asinh = _elementary("asinh")
+acosh = _elementary("acosh")
+atanh = _elementary("atanh")
+atan2 = Op("atan2", f="m_atan2(a, b)")
+hypot = Op("hypot", f="m_hypot(a, b)")
+logaddexp = Op("logaddexp", f="m_logaddexp(a, b)")

@@ -1,0 +1,222 @@
+"""Plans for `outputs = expression(inputs)`, element by element, on any views of any storages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from math import prod
+from typing import NamedTuple
+
+from ..._layout.geometry import Geometry, row_major
+from ..._layout.loops import Axis, Loop, collapse, split
+from ..._layout.overlap import overlaps_itself
+from ..._layout.views import broadcast_sizes, broadcast_value
+from ..._storage.operand import COUNT, PLAN_PERIOD, Form
+from ..._vulkan.runtime import Runtime
+from ..launch.interface import Interface, bits_type, divisor
+from ..launch.plan import Dispatch, Plan, Step
+from ..launch.tuning import tuning_for
+from . import tiling
+from .tables import add_tables, table_of, walked
+from .tiling import LINE_GROUP, Item, Tiling
+
+# A dispatch stays well inside a watchdog's patience, and its byte offsets inside 32 bits.
+MOST_ELEMENTS = 2**26
+MOST_REACH = 2**31
+
+# How much an expression does for each element, in units of the time to move it. A tile repeats the
+# expression's code for each of its elements, so heavier ones get smaller tiles.
+LIGHT, MEDIUM, HEAVY = 1, 2, 8
+
+# Each operand has a tile in registers, so more than these get smaller tiles too.
+_FEW_OPERANDS = 6
+
+_SCALAR = Geometry((), ())
+
+
+class Expression(NamedTuple):
+    """A GLSL function body from the bits of the inputs `x0`, `x1`, … to those of the output.
+
+    The first `outputs` operands are written. The body returns the first, and assigns the others
+    to `y1`, `y2`, …. `preamble` is GLSL for the top level, after the `includes`.
+
+    The operands whose numbers are in `tables` do not broadcast, and are no variables: the body
+    indexes them, as in `get_x1(index)` (see table.glsl). Among the outputs they come last, and
+    are buffers. Where they are the only outputs the body returns nothing.
+    """
+
+    body: str
+    includes: tuple[str, ...] = ()
+    weight: int = LIGHT
+    name: str = "map"
+    outputs: int = 1
+    preamble: str = ""
+    tables: tuple[int, ...] = ()
+
+
+class Mapping(list[Step]):
+    """The plan for an expression, which a tracer may fuse with others."""
+
+    def __init__(self, expression: Expression, *steps: Step) -> None:
+        super().__init__(steps)
+        self.expression = expression
+
+
+def operand_names(outputs: int, count: int) -> list[str]:
+    """Return what a shader calls its operands, of which the first `outputs` are written."""
+    return [
+        "out",
+        *(f"y{k}" for k in range(1, outputs)),
+        *(f"x{k}" for k in range(count - outputs)),
+    ]
+
+
+def loop_over(forms: Sequence[Form], outputs: int = 1, tables: Sequence[int] = ()) -> Loop | None:
+    """Broadcast the inputs to the outputs and collapse them all. None means nothing to do."""
+    views = [geometry or _SCALAR for geometry, _ in walked(forms, tables)]
+    sizes = broadcast_sizes(*(view.sizes for view in views)) if 0 in tables else views[0].sizes
+    views = [broadcast_value(view, sizes) for view in views]
+    for number, (geometry, _) in enumerate(forms[:outputs]):
+        check_writable((geometry or _SCALAR) if number in tables else views[number])
+    if 0 in sizes:
+        return None
+    if 0 not in tables:
+        return collapse(views)
+    axes, offsets = collapse([row_major(sizes), *views[1:]])  # no output gives an order
+    return Loop(tuple(Axis(n, (0, *strides[1:])) for n, strides in axes), offsets)
+
+
+def writes_alongside(expression: Expression, number: int, forms: Sequence[Form]) -> bool:
+    """Tell whether an output can be written in the first's dispatch, with no race for a texel."""
+    geometry = forms[number][0]
+    if geometry is None or not geometry.packing:
+        return True
+    return number not in expression.tables and geometry == forms[0][0]
+
+
+def check_writable(geometry: Geometry) -> None:
+    if overlaps_itself(geometry):
+        raise ValueError(
+            f"cannot write to this view of shape {geometry.sizes}: several of its indices share "
+            "an element, as in a broadcast; write to a copy instead"
+        )
+
+
+def pieces(loop: Loop, items: Sequence[Item]) -> Iterator[tuple[Loop, list[int]]]:
+    """Cut a loop into dispatches. Each counts a buffer's positions from a shift of its own."""
+    reaches = [2**32 if item.packing else MOST_REACH // item.size for item in items]
+    for piece in split(loop, MOST_ELEMENTS, reaches):
+        bases = [
+            0 if item.packing else piece.view(number).bounds[0] & -PLAN_PERIOD
+            for number, item in enumerate(items)
+        ]
+        offsets = tuple(at - base for at, base in zip(piece.offsets, bases, strict=True))
+        shifts = [base * item.size for base, item in zip(bases, items, strict=True)]
+        yield Loop(piece.axes, offsets), shifts
+
+
+def plan_map(runtime: Runtime, expression: Expression, forms: Sequence[Form], loop: Loop) -> Plan:
+    """`forms` starts with the outputs', and `loop` is what `loop_over` gives for them."""
+    outputs = expression.outputs
+    if not all(writes_alongside(expression, number, forms) for number in range(outputs)):
+        raise ValueError(f"the textures that {expression.name} writes differ from its first output")
+    names = operand_names(outputs, len(forms))
+    interface = Interface(names, forms, outputs)
+    tables = {number: table_of(forms[number]) for number in expression.tables}
+    items = []
+    for number, (geometry, dtype) in enumerate(walked(forms, tables)):
+        packing = geometry and geometry.packing
+        follows = bool(packing) and 0 < number < outputs
+        items.append(Item(dtype.itemsize, packing, dtype is COUNT, follows))
+    tuning = tuning_for(runtime)
+    tiled = expression.weight < HEAVY and 0 not in tables
+    if not tiled:
+        tuning = tuning._replace(simple_below=MOST_ELEMENTS + 1)
+    elif expression.weight >= MEDIUM or len(forms) > _FEW_OPERANDS:
+        tuning = tuning._replace(tile_side=4, row_bytes=16)
+    moved = sum(dtype.itemsize for geometry, dtype in forms if geometry is not None)
+    grouped = tiled and not any(item.packing for item in items)
+    kinds = ["shared"] if tuning.shared_tiles else ["line"] if tuning.lines else []
+    source = _source(runtime, expression, interface, names, forms, ["register", *kinds * grouped])
+    plan, checked = Mapping(expression), bool(expression.preamble)
+    for piece, shifts in pieces(loop, items):
+        tiles = tiling.choose(piece, items, tuning, runtime.limits.max_shared_memory_size)
+        workgroup = LINE_GROUP if tiles.kind == "line" else tuning.workgroup
+        count = prod(tiles.counts) * prod(tiles.block)
+        for lane in range(tiles.passes or 1):
+            words = [*interface.words, count, *tiles.plane, lane, *_walk_params(tiles)]
+            constants = _constants(tiles)
+            add_tables(tables, interface.slots.size // 4, words, constants, shifts)
+            dispatch = Dispatch(
+                runtime,
+                interface.recipe(
+                    runtime, expression.name, source, words, workgroup, constants, checked=checked
+                ),
+                interface.slots,
+                words,
+                groups=-(-count // workgroup) if tiles.kind == "register" else count,
+                shifts=shifts,
+                outputs=outputs,
+                work=piece.size * moved * expression.weight,
+            )
+            plan.append(dispatch)
+    return plan
+
+
+def _walk_params(tiles: Tiling) -> list[int]:
+    """Return the starts and the axes, as walk.glsl reads them."""
+    words = list(tiles.loop.offsets)
+    for axis, count in zip(tiles.loop.axes, tiles.counts, strict=True):
+        words += [*axis.strides, *divisor(count)]
+    return words[:-2]  # nothing is divided by the last axis's count
+
+
+def _constants(tiles: Tiling) -> list[int]:
+    """Return those of walk.glsl, and then two for each operand's tile."""
+    axes = tiles.loop.axes
+    constants = [len(axes), *tiles.tile, *tiles.block]
+    constants += [tiles.ragged and tiles.kind != "shared", tiles.lead > 0, tiles.passes > 0]
+    constants.append(tiles.kind != "register")
+    for number, (chunk, along_y) in enumerate(tiles.accesses):
+        shape = int(along_y)
+        for i, (axis, side) in enumerate(zip(axes, tiles.tile, strict=False)):
+            if side > 1 and not axis.strides[number] and tiles.kind != "shared":
+                shape |= 2 << i
+        constants += [chunk, shape]
+    return constants
+
+
+def _source(
+    runtime: Runtime,
+    expression: Expression,
+    interface: Interface,
+    names: Sequence[str],
+    forms: Sequence[Form],
+    kinds: Sequence[str],
+) -> str:
+    numbers = [number for number in range(len(forms)) if number not in expression.tables]
+    outputs = [number for number in numbers if number < expression.outputs]
+    inputs = numbers[len(outputs) :]
+    each = {k: f"F({names[k]}, {k})" for k in numbers}
+    declared = {k: f"{bits_type(forms[k][1])} {names[k]}" for k in numbers}
+    parameters = [*(declared[k] for k in inputs), *(f"out {declared[k]}" for k in outputs[1:])]
+    arguments = [*(each[k] for k in inputs), *(f"result_{names[k]}" for k in outputs[1:])]
+    returned, assign = (bits_type(forms[0][1]), "result_out = ") if outputs else ("void", "")
+    by_group = "if (BY_GROUP) map_by_group(); else " if len(kinds) > 1 else ""
+    lines = [
+        *interface.head(runtime),
+        f"#define OPERANDS {len(forms)}",
+        f"#define EACH_INPUT(F) {' '.join(each[k] for k in inputs)}",
+        f"#define EACH_OUTPUT(F) {' '.join(each[k] for k in outputs)}",
+        f"#define COMPUTE(F) {assign}compute({', '.join(arguments)})",
+        *["#define ONLY_TABLES_WRITTEN"] * (not outputs),
+        '#include "elementwise/walk.glsl"',
+        *interface.declarations(
+            *(f"elementwise/{kind}_tile.glsl" for kind in kinds), tables=expression.tables
+        ),
+        *(f'#include "{include}"' for include in expression.includes),
+        *filter(None, [expression.preamble]),
+        f"{returned} compute({', '.join(parameters)}) {{ {expression.body} }}",
+        *(f'#include "elementwise/{kind}_map.glsl"' for kind in kinds),
+        f"void main() {{ {by_group}map_in_registers(); }}",
+    ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,1 @@
+"""Gather, scatter, bounds checks and stream compaction."""

@@ -1,0 +1,158 @@
+"""Gathers and scatters, and the places that they go to."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from math import gcd
+from typing import NamedTuple, cast
+
+from ..._dtypes import int64, uint32
+from ..._layout.geometry import Geometry, row_major
+from ..._layout.loops import Axis, Loop
+from ..._layout.packing import LANES
+from ..._layout.views import broadcast_sizes
+from ..._storage.operand import Counter, Form, Operand, Scalar, scratch
+from ..._vulkan.runtime import Runtime
+from ..elementwise.copy import fill
+from ..elementwise.evaluation import evaluate
+from ..elementwise.planner import HEAVY, MEDIUM, Expression
+from ..launch.plan import Plan, launch, planned
+from .planner import Shader, counting, in_order, plan_visit, wide
+
+# The hash table of `keep_last` has up to eight slots for each place, and numbers them in 32 bits.
+MOST_SCATTERED = 2**29
+
+_GATHER = Shader("gather", ("out", "table", "places"), outputs=1, work=64)
+_SCATTER = Shader("scatter", ("table", "values", "places"), outputs=1, work=64)
+_LAST_WINS = Shader("last_wins", ("places", "claims", "number"), outputs=2, work=256)
+
+_NOWHERE = "const uvec2 NOWHERE = uvec2(0, 1u << 31);"
+_COMBINED = Expression(
+    f"{_NOWHERE} uvec2 sum = add64(multiply64(x0, x1), multiply64(x2, x3));"
+    "return x0 == NOWHERE || x2 == NOWHERE ? NOWHERE : sum;",
+    ("integer.glsl",),
+    MEDIUM,
+    "combine_places",
+)
+_CARRIED = Expression(
+    f"{_NOWHERE} if (x0 == NOWHERE) return NOWHERE;"
+    "return add64(multiply64(x1, x2), multiply64(divide64(x0, x3).xy, x4));",
+    ("integer.glsl",),
+    HEAVY,
+    "unravel_places",
+)
+
+
+class FlatIndices(NamedTuple):
+    """How far each chosen element is from the one with index 0. The least int64 means nowhere."""
+
+    counts: Operand  # an int64 buffer
+    unit: int  # the positions that one count stands for
+    reach: int  # no two counts differ by more
+
+
+def int64_scalar(number: int) -> Scalar:
+    return Scalar(number.to_bytes(8, "little", signed=True), int64)
+
+
+def combined(a: FlatIndices, b: FlatIndices) -> FlatIndices:
+    """Return the places that indices along two axes choose together. They broadcast."""
+    # An axis of one element may have any stride, even one past 64 bits.
+    a_unit, b_unit = (each.unit if each.reach else 0 for each in (a, b))
+    unit = gcd(a_unit, b_unit) or 1
+    a_step, b_step = a_unit // unit, b_unit // unit
+    sizes = broadcast_sizes(a.counts.geometry.sizes, b.counts.geometry.sizes)
+    counts = scratch(a.counts, sizes, int64)
+    evaluate(_COMBINED, counts, a.counts, int64_scalar(a_step), b.counts, int64_scalar(b_step))
+    return FlatIndices(counts, unit, a.reach * abs(a_step) + b.reach * abs(b_step))
+
+
+def flat_indices_in(view: Geometry, numbers: Operand) -> FlatIndices:
+    """Return the places of a view's elements, from their row-major numbers or nowhere."""
+    if len(view.sizes) == 1 or not view.size:
+        return FlatIndices(numbers, view.strides[0], max(view.size - 1, 0))
+    axes = [(size, stride) for size, (stride,) in in_order(view).axes]
+    if len(axes) == 1:
+        return FlatIndices(numbers, axes[0][1], view.size - 1)
+    unit = gcd(*(stride for _, stride in axes)) or 1
+    axes = [(size, stride // unit) for size, stride in axes]
+    counts = scratch(numbers, numbers.geometry.sizes, int64)
+    # Each number is a step along the innermost axis, and each carry into the next one is a jump.
+    so_far, scale, period = numbers, axes[0][1], 1
+    for (size, stride), (_, outer) in pairwise(axes):
+        period *= size
+        scalars = map(int64_scalar, (scale, period, outer - size * stride))
+        evaluate(_CARRIED, counts, numbers, so_far, *scalars)
+        so_far, scale = counts, 1
+    return FlatIndices(counts, unit, sum((size - 1) * abs(stride) for size, stride in axes))
+
+
+def gather(out: Operand, table: Operand, counts: Operand, unit: int) -> None:
+    """Write, for each element of `table`, the one `counts * unit` positions further on.
+
+    The three have one shape, and `out` is a new buffer. A count that is nowhere gives 0.
+    """
+    runtime = table.storage._runtime
+    if out.geometry.size:
+        plan = planned(runtime, _plan_move, _GATHER, unit, out.form, table.form, counts.form)
+        launch(runtime, plan, (out, table, counts))
+
+
+def scatter(table: Operand, counts: Operand, unit: int, values: Operand) -> None:
+    """Write where `gather` reads, which must be no element twice and none of `values`."""
+    runtime = table.storage._runtime
+    if table.geometry.size:
+        plan = planned(runtime, _plan_move, _SCATTER, unit, table.form, values.form, counts.form)
+        launch(runtime, plan, (table, values, counts))
+
+
+def keep_last(places: FlatIndices) -> None:
+    """Send all but the last of equal places nowhere; all of them, if one is nowhere already.
+
+    The counts must be a whole row-major buffer, of at most `MOST_SCATTERED`.
+    """
+    counts = places.counts
+    runtime, size = counts.storage._runtime, counts.geometry.size
+    if size < 2:
+        return
+    own_slots = places.reach < 4 * size  # a slot for every possible place saves the search
+    slots = 1 << (places.reach if own_slots else 2 * size - 1).bit_length()
+    claims = scratch(counts, (slots + 1,), uint32)
+    fill(claims, Scalar(bytes(4), uint32))
+    plan = planned(runtime, _plan_last_wins, size, slots, own_slots)
+    launch(runtime, plan, (counts, claims, Counter(row_major((size,)))))
+
+
+def _plan_last_wins(runtime: Runtime, size: int, slots: int, own_slots: bool) -> Plan:
+    line = row_major((size,))
+    forms = (line, int64), (line, uint32), Counter(line).form
+    loop = counting(size, 0, 0, 1)
+    return [
+        step
+        for claiming in (True, False)
+        for step in plan_visit(runtime, _LAST_WINS, forms, loop, [slots], [claiming, own_slots])
+    ]
+
+
+def _plan_move(runtime: Runtime, shader: Shader, unit: int, *forms: Form) -> Plan:
+    to, from_, counts = (cast("Geometry", geometry) for geometry, _ in forms)
+    loop = in_order(to, from_, counts)
+    chunk = 1 if to.packing or from_.packing else _chunk(loop, unit, forms[0][1].itemsize)
+    (size, strides), *outer = loop.axes
+    inner = Axis(size // chunk, tuple(stride * chunk for stride in strides))
+    loop = Loop((inner, *outer), loop.offsets)
+    return [
+        step
+        for lane in range(LANES if to.packing else 1)
+        for step in plan_visit(runtime, shader, forms, loop, (*wide(unit), lane), [chunk])
+    ]
+
+
+def _chunk(loop: Loop, unit: int, itemsize: int) -> int:
+    """Return how many neighbours of a row can move as one aligned access, wherever the row is."""
+    (size, strides), *outer = loop.axes
+    if strides != (1, 1, 0):
+        return 1
+    steps = [step for axis in outer for step in axis.strides[:2]]
+    chunk = gcd(16 // itemsize, size, unit, *loop.offsets[:2], *steps)
+    return chunk if chunk * itemsize >= 4 else 1

@@ -1,0 +1,133 @@
+"""How a shader sees its operands: their declarations in GLSL, and their parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+from struct import Struct
+
+from ..._dtypes import DType
+from ..._errors import LimitError
+from ..._storage.operand import COUNT, Form
+from ..._vulkan.runtime import Runtime
+from .recipe import Recipe
+from .tuning import tuning_for
+
+
+def bits_type(dtype: DType) -> str:
+    """Return the GLSL type that holds an element's bits."""
+    return {8: "uvec2", 16: "uvec4"}.get(dtype.itemsize, "uint")
+
+
+def divisor(n: int) -> tuple[int, int]:
+    """Return the two parameters that `divide` in prelude.glsl reads."""
+    return n, (2**32 - 1) // n
+
+
+class Interface:
+    """The operands of one shader, of which the first `outputs` are written.
+
+    The parameters start with `slots`, which each call patches, and go on with `words`, the
+    textures' packings. A kernel's own follow.
+    """
+
+    def __init__(self, names: Sequence[str], forms: Sequence[Form], outputs: int = 1) -> None:
+        self.outputs = outputs
+        self.images = 0
+        self.words: list[int] = []
+        self._sizes = {dtype.itemsize for g, dtype in forms if g is not None and not g.packing}
+        codes = [_slot_code(form) for form in forms]
+        self.slots = Struct("<" + "".join(codes))
+        self._defines: list[dict[str, object]] = []
+        for number, (name, (geometry, dtype)) in enumerate(zip(names, forms, strict=True)):
+            defines: dict[str, object] = {
+                "T_NAME": name,
+                "T_NUMBER": number,
+                "T_BYTES": dtype.itemsize,
+                "T_BITS": bits_type(dtype),
+                "T_WRITTEN": int(number < outputs),
+                "T_KIND": "SCALAR"
+                if geometry is None
+                else "COUNTER"
+                if dtype is COUNT
+                else "BUFFER",
+                "T_PARAM": Struct("<" + "".join(codes[:number])).size // 4,
+            }
+            if geometry is not None and (packing := geometry.packing):
+                defines |= {
+                    "T_KIND": packing.storage_type.name,
+                    "T_PARAM": self.first_free_param,
+                    "T_BINDING": self.images,
+                    "T_FORMAT": f"rgba{8 * dtype.itemsize}ui",
+                }
+                self.images += 1
+                self.words += [
+                    *(word for n in packing.whcn[:3] for word in divisor(n)),
+                    packing.axis,
+                ]
+            self._defines.append(defines)
+
+    @property
+    def first_free_param(self) -> int:
+        return self.slots.size // 4 + len(self.words)
+
+    def head(self, runtime: Runtime) -> list[str]:
+        """Return a shader's first lines. Features that it cannot use are left out, to share it."""
+        features = {
+            "HAS_INT64": tuning_for(runtime).wide_lanes,
+            "HAS_STORAGE_8BIT": runtime.features.storage_8bit and 1 in self._sizes,
+            "HAS_STORAGE_16BIT": runtime.features.storage_16bit and 2 in self._sizes,
+            "EXACT_DIVISION_AND_SQRT": tuning_for(runtime).exact_division,
+            "KEEPS_SPECIALS_32": 32 in runtime.physical.keeps_specials,
+            "KEEPS_SPECIALS_64": 64 in runtime.physical.keeps_specials and runtime.features.float64,
+        }
+        return [
+            "#version 450",
+            "#extension GL_GOOGLE_include_directive : require",
+            *(f"#define {name}" for name, present in features.items() if present),
+            '#include "prelude.glsl"',
+            f"#define FIRST_PARAM {self.first_free_param}",
+        ]
+
+    def declarations(self, *includes: str, tables: Container[int] = ()) -> list[str]:
+        """Return the lines that read tensor.glsl, and any more includes, once for each operand.
+
+        The operands whose numbers are in `tables` get table.glsl in place of those.
+        """
+        lines = []
+        for number, defines in enumerate(self._defines):
+            more = ("table.glsl",) if number in tables else includes
+            lines += [f"#define {name} {value}" for name, value in defines.items()]
+            lines += [f'#include "{include}"' for include in ("tensor.glsl", *more)]
+            lines += [f"#undef {name}" for name in defines]
+        return lines
+
+    def recipe(
+        self,
+        runtime: Runtime,
+        name: str,
+        source: str,
+        words: Sequence[int],
+        workgroup: int,
+        constants: Sequence[int],
+        *,
+        checked: bool = False,
+        cooperative: bool = False,
+    ) -> Recipe:
+        """Say how to compile and specialize. The kernel's own `constants` have the ids from 2 on.
+
+        A shader with a user's code is `checked` against the device's features and limits.
+        """
+        if self.images > (most := runtime.limits.max_storage_images):
+            raise LimitError(
+                f"{name} has {self.images} textures, past the device's max_storage_images of "
+                f'{most}; move some with .to(storage_type="buffer")'
+            )
+        values = tuple(map(int, (workgroup, self.slots.size // 4 + len(words), *constants)))
+        return Recipe(runtime, name, source, values, self.images, checked, cooperative)
+
+
+def _slot_code(form: Form) -> str:
+    geometry, dtype = form
+    if geometry is None:
+        return f"{max(dtype.itemsize, 8)}s"
+    return "" if geometry.packing else "Q"

@@ -1,0 +1,1 @@
+"""Matrix products, and the contractions that reduce to them."""

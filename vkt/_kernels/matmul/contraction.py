@@ -1,0 +1,194 @@
+"""Sums of products along the last axes: matrix products, and all that reduces to them.
+
+Where both operands' elements serve several sums, the blocked kernel reads each of them once for
+many. Elsewhere, as with a vector or a batch of tiny matrices, the product is a reduction,
+which reads any operands as they are. The blocked kernel needs one dtype and one inner axis.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from math import prod
+from typing import NamedTuple
+
+from ..._dtypes import DType, kind_of
+from ..._errors import LimitError
+from ..._layout.geometry import Geometry, Sizes, dense_strides, is_row_major, row_major
+from ..._layout.kinds import MemoryLayout
+from ..._layout.loops import Axis, Loop, collapse
+from ..._layout.overlap import QUICK
+from ..._layout.views import broadcast, reshape
+from ..._promotion import result_type
+from ..._storage.operand import Form, Operand, Scalar, scratch
+from ..._vulkan.runtime import Runtime
+from ..elementwise import ops
+from ..elementwise.copy import copy, fill, shares_bytes
+from ..elementwise.evaluation import evaluate, expression_of, glsl_of, resolve
+from ..elementwise.planner import LIGHT, MEDIUM, check_writable
+from ..elementwise.values import decode, value_type
+from ..launch.plan import Plan, launch, planned
+from ..reduction.planner import reduce
+from ..reduction.reducers import summing, widened
+from ..reduction.shader import Reduction
+from .planner import plan_blocks, slab_length
+
+# The least that the shorter and the longer side of a result need, for blocks to pay.
+LEAST_SIDES = 2, 8
+# The invocations of a block lie along its columns, so a narrower result is worked out transposed.
+NARROW = 32
+# A smaller result cannot fill a GPU, so its slabs of the inner dimension run side by side.
+ENOUGH_SUMS = 2**18
+# Hours of work, and the most that can be planned in seconds.
+LARGEST_PRODUCT = 2**48
+
+
+class _Product(NamedTuple):
+    in_place: bool  # the sums go straight to `out`, rather than to a new row-major buffer
+    plan: Plan | None = None  # for the blocked kernel
+    swapped: bool = False  # it takes `b` and then `a`
+    partials: int = 0  # it leaves this many wide results, which are yet to be added up
+
+
+def contract(
+    out: Operand, a: Operand, b: Operand, inner: int = 1, *, conjugate: bool = False
+) -> None:
+    """Write the sums of `a * b`, or `conj(a) * b`, over the last `inner` axes.
+
+    The other axes broadcast to `out`. The dtypes promote. `out` may have another, and may overlap
+    the operands.
+    """
+    runtime, sizes = out.storage._runtime, out.geometry.sizes
+    if 0 in sizes or 0 in a.geometry.sizes[-inner:]:
+        fill(out, Scalar(bytes(out.dtype.itemsize), out.dtype))
+        return
+    dtype = a.dtype if a.dtype == b.dtype else result_type(a.dtype, b.dtype)
+    plain = a.dtype == b.dtype and inner == 1 and not conjugate
+    if not plain and planned(runtime, _suits_blocks, sizes, a.form, b.form, inner):
+        contract(out, _for_blocks(a, dtype, inner, conjugate), _for_blocks(b, dtype, inner, False))
+        return
+    aliased = shares_bytes(out, a, QUICK) or shares_bytes(out, b, QUICK)
+    forms = out.form, a.form, b.form
+    in_place, plan, swapped, partials = planned(runtime, _plan, *forms, dtype, inner, aliased)
+    result = out if in_place else scratch(out, sizes, dtype)
+    if plan is None:
+        a, b = _factor(a, sizes, inner), _factor(b, sizes, inner)
+        axes = tuple(range(sum(n > 1 for n in sizes), len(a.geometry.sizes)))
+        reduce(_sum_of_products(a.dtype, b.dtype, dtype, conjugate), axes, result, a, b)
+    else:
+        sums = scratch(out, (partials, prod(sizes)), _wide(dtype)) if partials else result
+        launch(runtime, plan, (sums, b, a) if swapped else (sums, a, b))
+        if partials:
+            reduce(_sum_of_partials(dtype), (0,), result, sums)
+    if not in_place:
+        copy(out, result)
+
+
+def _factor(operand: Operand, result: Sizes, inner: int) -> Operand:
+    """Broadcast to a result. Axes of size 1 but the last are dropped, to leave room for others."""
+    whole = broadcast(operand.geometry, result + operand.geometry.sizes[-inner:])
+    *outer, last = zip(whole.sizes, whole.strides, strict=True)
+    sizes, strides = zip(*(axis for axis in outer if axis[0] > 1), last, strict=True)
+    return operand.seen_as(Geometry(sizes, strides, whole.offset, whole.packing))
+
+
+def _wide(dtype: DType) -> DType:
+    """Return a dtype that loses nothing of a partial sum. Integers wrap to the same end."""
+    return widened(dtype) if kind_of(dtype) == "f" else dtype
+
+
+@cache
+def _sum_of_products(left: DType, right: DType, dtype: DType, conjugate: bool) -> Reduction:
+    term = f"{value_type(dtype)} a = {decode('x0', left, dtype)}, b = {decode('x1', right, dtype)};"
+    if conjugate:
+        term += f" a = {glsl_of(ops.conj, dtype)};"
+    reduction = summing(f"{term} return {glsl_of(ops.multiply, dtype)};", dtype)
+    return reduction._replace(weight=LIGHT if left == right else MEDIUM, name="dot")
+
+
+@cache
+def _sum_of_partials(dtype: DType) -> Reduction:
+    return summing(f"return {decode('x0', _wide(dtype))};", dtype)._replace(name="matmul_partials")
+
+
+def _for_blocks(operand: Operand, dtype: DType, inner: int, conjugate: bool) -> Operand:
+    """Return an operand with one inner axis, converted once rather than each time it is read."""
+    sizes, strides, _, _ = operand.geometry
+    merged = (*sizes[:-inner], prod(sizes[-inner:]))
+    if operand.dtype == dtype and not conjugate:
+        view = operand.geometry if inner == 1 else reshape(operand.geometry, merged)
+        if view:
+            return operand.seen_as(view)
+    distinct = tuple(n if step else 1 for n, step in zip(sizes, strides, strict=True))
+    if inner > 1:
+        distinct = distinct[:-inner] + sizes[-inner:]
+    source = operand.seen_as(operand.geometry._replace(sizes=distinct))
+    dense = scratch(operand, (prod(distinct),), dtype).seen_as(_dense(distinct))
+    if conjugate:
+        expression = expression_of(ops.conj, resolve(ops.conj, [dtype]), [source.dtype], dtype)
+        evaluate(expression, dense, source)
+    else:
+        copy(dense, source)
+    return dense.seen_as(broadcast(_dense((*distinct[:-inner], prod(distinct[-inner:]))), merged))
+
+
+def _dense(sizes: Sizes) -> Geometry:
+    """Unlike `row_major`, this takes more axes than a tensor may have."""
+    return Geometry(sizes, dense_strides(sizes, MemoryLayout.WIDTH_PACKED))
+
+
+def _suits_blocks(_: Runtime, sizes: Sizes, a: Form, b: Form, inner: int) -> bool:
+    left, right = (geometry for geometry, _ in (a, b) if geometry is not None)
+    loop = _as_matrices(row_major(sizes), left, right, inner)
+    shorter, longer = sorted(axis.size for axis in loop.axes[:2])
+    return shorter >= LEAST_SIDES[0] and longer >= LEAST_SIDES[1]
+
+
+def _plan(
+    runtime: Runtime, out: Form, a: Form, b: Form, dtype: DType, inner_axes: int, aliased: bool
+) -> _Product:
+    target, left, right = (geometry for geometry, _ in (out, a, b) if geometry is not None)
+    check_writable(target)
+    length, dense = prod(left.sizes[-inner_axes:]), row_major(target.sizes)
+    if target.size * length > LARGEST_PRODUCT:
+        raise LimitError(
+            f"a result of shape {target.sizes} with {length} products in each sum is past the "
+            f"limit of {LARGEST_PRODUCT} products"
+        )
+    in_place = not aliased and not target.packing and out[1] == dtype
+    row_major_in_place = in_place and is_row_major(target)
+
+    if not _suits_blocks(runtime, target.sizes, a, b, inner_axes):
+        return _Product(row_major_in_place)
+    columns, rows = (axis.size for axis in _as_matrices(dense, left, right).axes[:2])
+    swapped = columns < min(rows, NARROW)
+    if swapped:
+        a, b, left, right = b, a, right, left
+
+    inner = Axis(length, (0, left.strides[-1], right.strides[-1]))
+    slabs = length / slab_length(inner, (out, a, b))
+    partials = max(min(int(slabs), ENOUGH_SUMS // target.size), 1)
+    two_passes = partials > 1 or (slabs > 1 and _wide(dtype) != dtype)
+    if two_passes:
+        in_place, out = row_major_in_place, (dense, _wide(dtype))
+    elif not in_place:
+        out = dense, dtype
+    loop = _as_matrices(target if in_place and not two_passes else dense, left, right)
+    plan = plan_blocks(runtime, (out, a, b), loop, inner, partials)
+    return _Product(in_place, plan, swapped, partials if two_passes else 0)
+
+
+def _as_matrices(target: Geometry, a: Geometry, b: Geometry, inner: int = 1) -> Loop:
+    """Return the loop over the result, with the columns first and the rows second.
+
+    Rows are an axis along which `b` stays put, and columns one along which `a` does.
+    """
+    starts = [Geometry(g.sizes[:-inner], g.strides[:-inner], g.offset) for g in (a, b)]
+    loop = collapse([target, *(broadcast(start, target.sizes) for start in starts)])
+    rest = sorted(loop.axes, key=lambda axis: -axis.size)
+    sides = []
+    for number in 1, 2:
+        side = next((axis for axis in rest if not axis.strides[number]), None)
+        if side is not None:
+            rest.remove(side)
+        sides.append(side or Axis(1, (0, 0, 0)))
+    return Loop((*sides, *sorted(rest, key=lambda axis: axis.strides[0])), loop.offsets)

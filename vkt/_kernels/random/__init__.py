@@ -1,0 +1,1 @@
+"""Random sampling, as element-wise expressions of a counter."""

@@ -1,0 +1,1 @@
+"""Reductions: sums, extremes, variances and users' own."""

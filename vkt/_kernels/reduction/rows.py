@@ -1,0 +1,124 @@
+"""Plans for shaders that go along each row several times: to reduce it, and then to store."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+from typing import NamedTuple
+
+from ..._layout.geometry import Geometry, row_major
+from ..._layout.loops import Axis, Loop, collapse
+from ..._storage.operand import COUNT, PLAN_PERIOD, Form
+from ..._vulkan.runtime import Runtime
+from ..elementwise.planner import HEAVY, MOST_ELEMENTS, MOST_REACH, operand_names
+from ..elementwise.tiling import LINE_GROUP
+from ..launch.interface import Interface, divisor
+from ..launch.plan import Dispatch, Plan
+from ..launch.tuning import tuning_for
+from .shader import shuffle_lines
+
+# One team has a whole row. So long rows need to be many, and an invocation's loops must end well
+# before a driver's limit on iterations.
+_SHORT_ROW, _LONGEST_ROW, _MANY_ROWS = 4096, 65536, 32
+_MOST_STEPS = 60_000
+_STEPS_EACH = 4  # on a GPU, before a larger team pays for its barriers
+
+
+class RowShader(NamedTuple):
+    """`text` ends with `main`, and uses the files in shaders/rows."""
+
+    text: str
+    outputs: int
+    includes: tuple[str, ...]
+    weight: int
+    name: str
+
+
+class _Shape(NamedTuple):
+    """The constants of rows/walk.glsl."""
+
+    team: int
+    width: int
+    depth: int
+    lines: bool
+
+
+def suits_rows(runtime: Runtime, passes: int, forms: Sequence[Form]) -> bool:
+    """Tell whether buffers of one shape, whose rows are the last axis, fit one such dispatch."""
+    views = [(geometry, dtype) for geometry, dtype in forms if geometry]
+    *outer, length = views[0][0].sizes
+    rows, shape = prod(outer), _shape(runtime, HEAVY, forms)
+    reaches = [(g.bounds[1] - g.bounds[0] + PLAN_PERIOD) * dtype.itemsize for g, dtype in views]
+    return (
+        length <= (_LONGEST_ROW if rows >= _MANY_ROWS else _SHORT_ROW)
+        and passes * length <= _MOST_STEPS * shape.team * shape.width
+        and rows * length <= MOST_ELEMENTS
+        and max(reaches) <= MOST_REACH
+    )
+
+
+def plan_rows(runtime: Runtime, shader: RowShader, *forms: Form) -> Plan:
+    interface = Interface(operand_names(shader.outputs, len(forms)), forms, shader.outputs)
+    sizes = next(geometry.sizes for geometry, _ in forms if geometry)
+    views = [geometry or Geometry(sizes, (0,) * len(sizes)) for geometry, _ in forms]
+    bases = [view.bounds[0] & -PLAN_PERIOD for view in views]
+    rows, shape = _rows(views), _shape(runtime, shader.weight, forms)
+    words = [rows.size, sizes[-1] // shape.width]
+    words += [start - base for start, base in zip(rows.offsets, bases, strict=True)]
+    words += [view.strides[-1] for view in views]
+    words += [word for size, strides in rows.axes for word in (*strides, *divisor(size))][:-2]
+    lines = [
+        *interface.head(runtime),
+        *shuffle_lines(runtime),
+        f"#define OPERANDS {len(forms)}",
+        '#include "reduction/team.glsl"',
+        '#include "reduction/rows/walk.glsl"',
+        *interface.declarations("reduction/rows/operand.glsl"),
+        *(f'#include "{include}"' for include in ("values.glsl", *shader.includes)),
+        shader.text,
+    ]
+    workgroup = LINE_GROUP if shape.lines else tuning_for(runtime).workgroup
+    constants = [len(rows.axes), *shape]
+    moved = sum(dtype.itemsize for geometry, dtype in forms if geometry and geometry.strides[-1])
+    dispatch = Dispatch(
+        runtime,
+        interface.recipe(runtime, shader.name, "\n".join(lines), words, workgroup, constants),
+        interface.slots,
+        words,
+        groups=-(-rows.size * shape.team // workgroup),
+        shifts=[base * dtype.itemsize for base, (_, dtype) in zip(bases, forms, strict=True)],
+        outputs=shader.outputs,
+        work=prod(sizes) * moved * shader.weight,
+    )
+    return (dispatch,)
+
+
+def _rows(views: Sequence[Geometry]) -> Loop:
+    starts = [Geometry(view.sizes[:-1], view.strides[:-1], view.offset) for view in views]
+    axes, offsets = collapse([row_major(starts[0].sizes), *starts])
+    return Loop(tuple(Axis(size, strides[1:]) for size, strides in axes), offsets[1:])
+
+
+def _shape(runtime: Runtime, weight: int, forms: Sequence[Form]) -> _Shape:
+    tuning = tuning_for(runtime)
+    *outer, length = next(geometry.sizes for geometry, _ in forms if geometry)
+    moving = [(g, d.itemsize) for g, d in forms if g and g.strides[-1] and d is not COUNT]
+    widest = max((size for _, size in moving), default=16)
+
+    def is_aligned(width: int) -> bool:
+        return length % width == 0 and all(
+            g.strides[-1] == 1 and not any(n % width for n in (g.offset, *g.strides[:-1]))
+            for g, _ in moving
+        )
+
+    width = 8 // widest
+    if tuning.lines and width and is_aligned(width) and length % (LINE_GROUP * width) == 0:
+        deep = weight < HEAVY and length % (4 * LINE_GROUP * width) == 0
+        return _Shape(LINE_GROUP, width, 4 if deep else 1, True)
+    width = next(n for n in (4, 2, 1) if n == 1 or (n * widest <= 16 and is_aligned(n)))
+    # Where neighbours in memory are in different rows, an invocation for each reads them together.
+    across = prod(outer) >= tuning.workgroup and all(abs(g.strides[-1]) > 1 for g, _ in moving)
+    if not tuning.shared_tiles or across:
+        return _Shape(1, width, 1, False)
+    wanted = 1 << (length // width // _STEPS_EACH or 1).bit_length() - 1
+    return _Shape(min(wanted, tuning.workgroup), width, 1, False)

@@ -1,0 +1,277 @@
+"""How a reduction's elements are dealt to invocations and dispatches. It needs no device.
+
+Loops here have the output as their first view, so a reduced axis is one where that has stride 0.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from math import gcd, prod
+from typing import NamedTuple
+
+from ..._layout.geometry import Geometry, Sizes
+from ..._layout.loops import Axis, Loop, collapse, isolate_packed_axis, lane_walk, split
+from ..._layout.packing import LANES
+from ..elementwise import planner as mapping
+from ..elementwise.tiling import LINE_GROUP, Item
+from ..launch.variants import Style
+
+# The elements for one invocation, whose loop must end well before a driver's limit on iterations.
+LONGEST_RUN = 8192
+_WIDEST_VECTOR = 16
+_SHORT_AXIS = 4  # such as a pixel's channels: it is one vector, even if that takes several loads
+_LONG_AXIS = 1024  # worth two more dispatches for its ends, so that the rest is aligned
+_FEW = 4  # vectors, which every member of a team should get
+_ONE_PASS = 2**16  # elements, which take a CPU's core less time than a second dispatch
+_COALESCED = 32  # invocations that should read side by side
+
+
+class Access(NamedTuple):
+    """How an input is loaded: the constants of reduce_vector.glsl."""
+
+    chunk: int
+    moves: bool
+    same: bool = False  # for all the invocations that run in step
+    line: bool = False  # together they load 64 bytes in a row
+
+
+# The axis along which the eight invocations of a workgroup run in step, so that their addresses
+# follow from one that is uniform: none, the first reduced one, or the first kept one.
+APART, ALONG, ACROSS = range(3)
+
+
+class Piece(NamedTuple):
+    """One dispatch. Its axes count vectors."""
+
+    kept: tuple[Axis, ...]
+    reduced: tuple[Axis, ...]
+    vector: Axis
+    offsets: Sizes
+    accesses: tuple[Access, ...]
+    first_part: int = 0
+    parts: int = 1
+    in_step: int = APART
+
+    @property
+    def loop(self) -> Loop:
+        return Loop((self.vector, *self.reduced, *self.kept), self.offsets)
+
+
+class Division(NamedTuple):
+    """Each output's elements make `parts` parts, and each part is the job of a team."""
+
+    pieces: list[Piece]
+    parts: int
+    team: int
+    team_spacing: int  # how far apart a team's members are in their workgroup
+    depth: int
+
+
+def divide(
+    views: Sequence[Geometry],
+    items: Sequence[Item],
+    style: Style,
+    workgroup: int,
+    *,
+    simple: bool,
+    final: bool,
+    lines: bool = False,
+    built_in: bool = False,
+) -> Division:
+    """Follow the memory order of the lead, the input with the most bytes.
+
+    `simple` asks for the fewest pipelines, and `final` for one part if that can be done.
+    `lines` says that loads from a uniform address are much the quickest.
+    `built_in` says that an element takes a few operations, and no loop that a driver may cut short.
+    """
+    lead = max(range(1, len(views)), key=lambda view: views[view].distinct_size * items[view].size)
+    loop = _in_memory_order(views, items[lead], lead)
+    across = loop.axes[0].strides[0] != 0  # a vector's elements belong to different outputs
+    width, head = (1, 0) if simple else _vector(loop, items[lead], lead, style)
+    line = None
+    if lines and not (simple or across or (final and loop.size > LINE_GROUP * LONGEST_RUN)):
+        line = _line(loop, items[lead], lead)
+    width, head = line or (width, head)
+    vectors = _in_vectors(loop.axes, width, lead)
+    count = prod(axis.size for axis in vectors if not axis.strides[0])
+    jobs = prod(axis.size for axis in vectors if axis.strides[0])
+    run = LONGEST_RUN // width
+
+    team = spacing = 1
+    if line:
+        team = LINE_GROUP
+    elif style.teams or (final and count > run):
+        team = min(_power_of_two(-(-count // _FEW)), workgroup)
+        if vectors and vectors[0].strides[0]:  # so do neighbouring vectors
+            side_by_side = min(_power_of_two(vectors[0].size), _COALESCED)
+            team = 1 if jobs >= style.busy else min(team, workgroup // side_by_side)
+            spacing = workgroup // team
+    if not (final or simple or (built_in and not style.teams and loop.size <= _ONE_PASS)):
+        run = min(max(count * jobs // style.busy, style.shortest_run), run)
+    part_size = run * team * (1 if across else width)
+
+    pieces: list[Piece] = []
+    first_part = 0
+    for reduced, all_kept in _cut(loop, items, width * (team if line else 1), head):
+        parts = -(-reduced.size // part_size)
+        for kept in all_kept:
+            piece = _piece(_nested(kept, reduced, across), width, items, lead, simple)
+            if lines and not simple and (team == 1 or line):
+                piece = _in_step(piece, items, ACROSS if team == 1 else ALONG)
+            pieces.append(piece._replace(first_part=first_part, parts=parts))
+        first_part += parts
+    depth = 1 if simple else _depth(count // team, width, style)
+    return Division(pieces, first_part, team, spacing, depth)
+
+
+def _line(loop: Loop, item: Item, lead: int) -> tuple[int, int] | None:
+    """Return the width and the head for which eight vectors along the first axis are a line."""
+    size, strides = loop.axes[0]
+    if item.packing or not 0 < item.size <= 8 or strides[lead] != 1:
+        return None
+    width = 8 // item.size
+    head = -loop.offsets[lead] % width
+    whole = not head and size % (LINE_GROUP * width) == 0 and size >= _FEW * LINE_GROUP * width
+    aligned = _chunk(_slice(loop, head, size - head), width, item, lead) == width
+    return (width, head) if aligned and (whole or size >= _LONG_AXIS) else None
+
+
+def _in_step(piece: Piece, items: Sequence[Item], how: int) -> Piece:
+    """Let invocations run in step, if their axis divides evenly and some loads gain by it."""
+    size, strides = (piece.reduced if how == ALONG else piece.kept)[0]
+    width, accesses = piece.vector.size, []
+    for access, item, stride in zip(piece.accesses, items[1:], strides[1:], strict=True):
+        dense = access.chunk == width == stride and width * item.size == 8
+        accesses.append(access._replace(same=not stride, line=dense and not item.packing))
+    gains = any(access.moves and (access.same or access.line) for access in accesses)
+    steps = prod(axis.size for axis in piece.reduced)
+    if size % LINE_GROUP or not gains or steps < _FEW * _FEW:
+        return piece
+    return piece._replace(accesses=tuple(accesses), in_step=how)
+
+
+def _depth(vectors: int, width: int, style: Style) -> int:
+    """A last step loads all its rows, however few remain, so keep that waste small."""
+    deepest = max(min(style.depth, style.most_terms // width), 1)
+    if vectors >= _FEW * deepest or (vectors and vectors % deepest == 0):
+        return deepest
+    return min(deepest, _FEW) if vectors >= _FEW else 1
+
+
+def _in_vectors(axes: Sequence[Axis], width: int, lead: int) -> list[Axis]:
+    """Return the axes that are left when `width` elements of the first count as one."""
+    (size, strides), *rest = axes
+    first = Axis(size // width, tuple(width * step for step in strides))
+    return _sorted([axis for axis in (first, *rest) if axis.size > 1], lead)
+
+
+def _power_of_two(least: int) -> int:
+    return 1 << (least - 1).bit_length()
+
+
+def _sorted(axes: Sequence[Axis], lead: int) -> list[Axis]:
+    return sorted(axes, key=lambda axis: (not axis.strides[lead], axis.strides[lead]))
+
+
+def _in_memory_order(views: Sequence[Geometry], item: Item, lead: int) -> Loop:
+    """Collapse the views, and put first the axis along which the lead has its neighbours."""
+    merged, offsets = collapse([views[lead], *views])
+    axes = _sorted([Axis(size, strides[1:]) for size, strides in merged], lead)
+    loop = Loop(tuple(axes), offsets[1:])
+    if item.packing:
+        cut = isolate_packed_axis(loop, lead, item.packing)
+        walk = lane_walk(cut, lead, item.packing)
+        if walk and walk.axis is not None:
+            axes = list(cut.axes)
+            axes.insert(0, axes.pop(walk.axis))
+            return Loop(tuple(axes), loop.offsets)
+    return loop
+
+
+def _vector(loop: Loop, item: Item, lead: int, style: Style) -> tuple[int, int]:
+    """Return the length of the vectors along the first axis, and the elements before the first."""
+    size, strides = loop.axes[0]
+    if not item.size:
+        return 1, 0
+    if size <= _SHORT_AXIS and size * item.size <= style.row_bytes:
+        return size, 0
+    if item.packing:
+        widest = LANES
+    elif strides[0]:
+        widest = min(max(style.column_bytes // item.size, 1), style.most_columns)
+    else:
+        widest = min(style.row_bytes // item.size, _WIDEST_VECTOR)
+    width, head = gcd(size, widest), 0
+    if size >= _LONG_AXIS:
+        width = widest
+        if not item.packing and strides[lead] == 1:
+            head = -loop.offsets[lead] % min(width, 16 // item.size)
+    if style.teams:  # without wide loads, single elements coalesce better
+        body = _slice(loop, head, size - head)
+        width = gcd(width, _chunk(body, width, item, lead))
+    return width, head if width > 1 else 0
+
+
+def _chunk(loop: Loop, width: int, item: Item, view: int) -> int:
+    """Return how many of a view's neighbours along the first axis one access can load."""
+    first, *rest = loop.axes
+    if width == 1 or not item.size:
+        return 1
+    if not first.strides[view]:
+        return 0
+    if item.packing:
+        walk = lane_walk(loop, view, item.packing)
+        whole = walk and walk[1:] == (0, 1) and walk.first % LANES == width % LANES == 0
+        return LANES if whole else 1
+    steps = (axis.strides[view] for axis in rest if axis.size > 1)
+    chunk = gcd(width, 16 // item.size, loop.offsets[view], *steps)
+    return chunk if first.strides[view] == 1 and chunk * item.size >= 4 else 1
+
+
+def _slice(loop: Loop, start: int, size: int) -> Loop:
+    (_, strides), *rest = loop.axes
+    offsets = tuple(at + start * step for at, step in zip(loop.offsets, strides, strict=True))
+    return Loop((Axis(size, strides), *rest), offsets)
+
+
+def _cut(
+    loop: Loop, items: Sequence[Item], width: int, head: int
+) -> Iterator[tuple[Loop, list[Loop]]]:
+    """Yield pieces of the reduced axes, each with the pieces of the kept axes that go with it."""
+    kept = Loop(tuple(axis for axis in loop.axes if axis.strides[0]), loop.offsets)
+    reduced = Loop(tuple(axis for axis in loop.axes if not axis.strides[0]), (0,) * len(items))
+    size, strides = loop.axes[0]
+    body = (size - head) // width * width
+    runs = [run for run in ((0, head), (head, body), (head + body, size - head - body)) if run[1]]
+    all_kept = [_slice(kept, *run) for run in runs] if strides[0] else [kept]
+    all_reduced = [reduced] if strides[0] else [_slice(reduced, *run) for run in runs]
+
+    most, reach = mapping.MOST_ELEMENTS, mapping.MOST_REACH // 2  # half for each kind of axis
+    reaches = [2**31 if item.packing else reach // max(item.size, 1) for item in items]
+    most_reduced = max(most // kept.size, min(most, LONGEST_RUN))
+    for whole in all_reduced:
+        for piece in split(whole, most_reduced, reaches):
+            most_kept = most // piece.size
+            yield piece, [cut for each in all_kept for cut in split(each, most_kept, reaches)]
+
+
+def _nested(kept: Loop, reduced: Loop, across: bool) -> Loop:
+    offsets = tuple(a + b for a, b in zip(kept.offsets, reduced.offsets, strict=True))
+    return Loop(kept.axes + reduced.axes if across else reduced.axes + kept.axes, offsets)
+
+
+def _piece(loop: Loop, width: int, items: Sequence[Item], lead: int, simple: bool) -> Piece:
+    size, strides = loop.axes[0]
+    width = 1 if size % width else width
+    vectors = _in_vectors(loop.axes, width, lead)
+    kept = tuple(axis for axis in vectors if axis.strides[0])
+    reduced = tuple(axis for axis in vectors if not axis.strides[0])
+    accesses = tuple(
+        Access(
+            _chunk(loop, width, items[view], view), simple or any(a.strides[view] for a in reduced)
+        )
+        for view in range(1, len(items))
+    )
+    rank, unit = 2 if simple else 1, Axis(1, (0,) * len(items))
+    kept, reduced = (axes + (unit,) * (rank - len(axes)) for axes in (kept, reduced))
+    return Piece(kept, reduced, Axis(width, strides), loop.offsets, accesses)

@@ -1,0 +1,1 @@
+"""Sorting, and binary search in what is sorted."""

@@ -1,0 +1,96 @@
+"""What kernels work on."""
+
+from __future__ import annotations
+
+from math import prod
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from .._dtypes import DOUBLES, DType, int64
+from .._errors import UnsupportedError
+from .._layout.geometry import Geometry, Sizes, row_major
+from .._vulkan.device import Device
+from .storage import new_buffer, new_texture, vTensorStorage
+
+# A plan serves every offset with the same remainder by this, which settles the alignment of 16-byte
+# accesses for any item size. The rest of an offset goes into the address.
+PLAN_PERIOD = 16
+
+_new = tuple.__new__
+
+
+class Operand(NamedTuple):
+    storage: vTensorStorage
+    geometry: Geometry
+    dtype: DType
+
+    def seen_as(self, geometry: Geometry) -> Operand:
+        return _new(Operand, (self.storage, geometry, self.dtype))
+
+    @property
+    def form(self) -> Form:
+        _, geometry, dtype = self
+        sizes, strides, offset, packing = geometry
+        if packing is None and not 0 <= offset < PLAN_PERIOD:
+            geometry = _new(Geometry, (sizes, strides, offset % PLAN_PERIOD, None))
+        return geometry, dtype
+
+
+class Scalar(NamedTuple):
+    """A value that travels in a dispatch's parameters."""
+
+    bits: bytes
+    dtype: DType
+
+    @property
+    def form(self) -> Form:
+        return None, self.dtype
+
+
+class Counter(NamedTuple):
+    """An int64 input with no memory behind it: each element's value is its position."""
+
+    geometry: Geometry
+
+    @property
+    def dtype(self) -> DType:
+        return int64
+
+    @property
+    def form(self) -> Form:
+        return self.geometry._replace(offset=self.geometry.offset % PLAN_PERIOD), COUNT
+
+
+# What a counter's form has in place of a dtype.
+COUNT: DType = np.dtype([("count", int64)])
+
+Input: TypeAlias = "Operand | Scalar | Counter"
+# All that a plan may depend on: a geometry (None for a scalar) and a dtype.
+Form: TypeAlias = "tuple[Geometry | None, DType]"
+
+
+def check_dtype(device: Device, dtype: DType) -> None:
+    if dtype in DOUBLES and not device._features.float64:
+        raise UnsupportedError(
+            f"the device {device} ({device.name}) has no {dtype}; pass dtype=vkt.{DOUBLES[dtype]}, "
+            "or convert the array with .astype first"
+        )
+
+
+def allocate(
+    device: Device, geometry: Geometry, dtype: DType, *, for_host: bool = False
+) -> Operand:
+    """Return new storage under a fresh geometry."""
+    if dtype.itemsize > 4:
+        check_dtype(device, dtype)
+    if geometry.packing:
+        storage = new_texture(device, geometry.packing, dtype)
+    else:
+        storage = new_buffer(device, prod(geometry.sizes) * dtype.itemsize, for_host)
+    return _new(Operand, (storage, geometry, dtype))
+
+
+def scratch(beside: Operand, sizes: Sizes, dtype: DType, *, for_host: bool = False) -> Operand:
+    """Return a new row-major buffer on another operand's device."""
+    return allocate(beside.storage._device, row_major(sizes), dtype, for_host=for_host)

@@ -1,0 +1,139 @@
+"""From fused kernels to launches that have plans."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any, cast
+
+from ..._kernels.elementwise.copy import SAME_BITS
+from ..._kernels.elementwise.evaluation import plan_expression
+from ..._kernels.launch.plan import Dispatch, launch, planned
+from ..._kernels.reduction.planner import reduce
+from ..._layout.geometry import Geometry, row_major
+from ..._storage.operand import Counter, Operand, Scalar
+from ..._tracing import traced_by
+from ..._tracing.scalars import ScalarExpressions
+from .call import ALIGNMENT
+from .expressions import as_expression, as_reduction
+from .graph import Node, Origin, Reducing, Value, value_of
+from .kernel import Kernel
+from .row_shader import row_launch
+from .rows import Rows, in_rows
+from .tracer import Tracer
+
+
+class _Planner(Tracer):
+    is_lowering = True
+
+    def reduced(self, *_: Any) -> bool:
+        return False
+
+
+def lowered(kernels: Sequence[Kernel]) -> list[Node]:
+    planner = _Planner(ScalarExpressions(0))
+    with traced_by(planner):
+        for _, group in groupby(in_rows(kernels), _stepped_view):
+            run: list[Any] = list(group)
+            for node in [row_launch(run[0])] if type(run[0]) is Rows else _without_races(run):
+                _launch(node, planner)
+    return planner.nodes
+
+
+def _launch(node: Node, planner: Tracer) -> None:
+    how, plan, operands, _ = node
+    if isinstance(how, Reducing):
+        reduce(how.reduction, how.axes, *operands)
+    elif how is None or (plan and not _is_buffer_transfer(node)):
+        planner.nodes.append(node)
+    else:
+        runtime = operands[0].storage._runtime
+        forms = [each.form for each in operands]
+        launch(runtime, planned(runtime, plan_expression, how, *forms), operands)
+
+
+def _is_buffer_transfer(node: Node) -> bool:
+    """Such a command names its buffers, so only a shader can be replayed on others."""
+    return not node.has_textures and not isinstance((node.plan or ())[0], Dispatch)
+
+
+def _as_node(kernel: Kernel) -> Node:
+    node = kernel.node
+    if not kernel.weight:
+        return node
+    if isinstance(node.how, Reducing):
+        reduction, inputs = as_reduction(node.how.reduction, kernel.arguments)
+        if all(type(each) is Scalar for each in inputs):  # something has to give the shape
+            inputs.append(Counter(row_major(kernel.sizes)))
+        return Node(Reducing(reduction, kernel.axes), None, (node.operands[0], *inputs))
+    targets, terms = zip(*kernel.outputs, strict=True)
+    expression, inputs = as_expression(terms)
+    return Node(expression, None, (*targets, *inputs), tuple(range(len(targets))))
+
+
+def _racing(kernel: Kernel) -> list[Operand]:
+    return [each for each in kernel.loads if kernel.races_with(each)] if kernel.weight else []
+
+
+def _stepped_view(kernel: Kernel | Rows) -> object:
+    """Return the view that a stencil updates from its surroundings; else something unique."""
+    steps = isinstance(kernel, Kernel) and len(kernel.outputs) == 1 and _racing(kernel)
+    return cast("Kernel", kernel).outputs[0][0] if steps else kernel
+
+
+def _without_races(run: Sequence[Kernel]) -> Iterator[Node]:
+    """Copy what kernels read while they write it.
+
+    Steps on one view need one copy in all: they write it and the original in turns.
+    """
+    nodes = [_as_node(kernel) for kernel in run]
+    shadows = {}
+    for value in {value_of(each): None for kernel in run for each in _racing(kernel)}:
+        views = [x for node in nodes for x in node.operands if _is_view_of(x, value)]
+        if len(run) == 1:
+            views = [each for each in _racing(run[0]) if value_of(each) is value]
+        shadows[value] = shadow = _Shadow(views)
+        yield shadow.copy
+    for remaining, node in zip(reversed(range(len(run))), nodes, strict=True):
+        operands = list(node.operands)
+        outputs = len(node.written)
+        for k in range(outputs) if remaining % 2 else range(outputs, len(operands)):
+            for value, shadow in shadows.items():
+                if _is_view_of(operands[k], value) and shadow.holds(operands[k]):
+                    operands[k] = shadow.view(operands[k])
+        yield node._replace(operands=tuple(operands))
+
+
+def _is_view_of(each: Any, value: Value) -> bool:
+    return type(each) is Operand and value_of(each) is value
+
+
+def _byte_range(view: Operand) -> range:
+    low, high = view.geometry.bounds
+    return range(low * view.dtype.itemsize, (high + 1) * view.dtype.itemsize)
+
+
+class _Shadow:
+    """A temporary with the bytes that some views of one buffer reach."""
+
+    def __init__(self, views: Sequence[Operand]) -> None:
+        ranges = [_byte_range(view) for view in views]
+        self._bytes = range(min(r.start for r in ranges), max(r.stop for r in ranges))
+        self._start = self._bytes.start & -ALIGNMENT
+        original = value_of(views[0])
+        self._value = Value(
+            original._device, Origin.TEMPORARY, None, self._bytes.stop - self._start
+        )
+        dtype = min((view.dtype for view in views), key=lambda dtype: dtype.itemsize)
+        size = dtype.itemsize
+        whole = Geometry((len(self._bytes) // size,), (1,), self._bytes.start // size)
+        source = original.seen_as(whole, dtype)
+        self.copy = Node(SAME_BITS, None, (self.view(source), source))
+
+    def holds(self, view: Operand) -> bool:
+        reach = _byte_range(view)
+        return reach[0] in self._bytes and reach[-1] in self._bytes
+
+    def view(self, view: Operand) -> Operand:
+        offset = view.geometry.offset - self._start // view.dtype.itemsize
+        return self._value.seen_as(view.geometry._replace(offset=offset), view.dtype)

@@ -1,0 +1,172 @@
+"""Joins reductions along one axis, and the maps around them, into one kernel, as for a softmax.
+
+Nothing is stored between its passes along a row: each computes its terms anew from the inputs,
+which are in the cache by then.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..._kernels.elementwise.copy import shares_bytes
+from ..._kernels.elementwise.planner import Expression
+from ..._kernels.reduction.rows import suits_rows
+from ..._kernels.reduction.shader import Reduction
+from ..._layout.geometry import Geometry, row_major
+from ..._layout.overlap import QUICK
+from ..._storage.operand import Operand, Scalar
+from .graph import Origin, Reducing, Value, value_of
+from .kernel import Kernel, Term
+
+_MOST_KERNELS = 8
+_MOST_OPERANDS = 24
+_MOST_TERMS = 96
+# With more elements, a lone reduction gains more from its own kernel than it loses by a dispatch.
+_SMALL = 2**18
+_WORTH_REPEATING = 6  # the weight of a map before the first reduction
+
+
+class Total(Term):
+    """A row's reduction of its `arguments`."""
+
+    reduction: Reduction
+
+
+class _Misfit(Exception):
+    """A kernel cannot be part of these rows."""
+
+
+class Rows:
+    """Its views have the shape of the rows, without axes of size 1, and then their length."""
+
+    def __init__(self, first_reduction: Kernel, kernels: Sequence[Kernel]) -> None:
+        self._sizes, self._axis = _essentials(first_reduction)
+        self._outer = self._sizes[: self._axis] + self._sizes[self._axis + 1 :]
+        self._leaves: dict[Any, Term] = {}
+        self._terms = 0
+        self.totals: list[Total] = []
+        self.outputs: dict[Operand, Term] = {}
+        for kernel in kernels:
+            self._add(kernel)
+        operands = [*self.outputs, *self._leaves]
+        loads = [each for each in self._leaves if type(each) is Operand]
+        forms = [each.form for each in operands]
+        # A store comes after the invocation's own loads, but not after those of all others.
+        if (
+            any(_clash(out, each) for out in self.outputs for each in (*self.outputs, *loads))
+            or len(operands) > _MOST_OPERANDS
+            or self._terms > _MOST_TERMS
+            or not suits_rows(
+                next(iter(self.outputs)).storage._runtime, len(self.totals) + 1, forms
+            )
+        ):
+            raise _Misfit
+
+    def _add(self, kernel: Kernel) -> None:
+        how, copies = kernel.node.how, dict[Term, Term]()
+        if how is None or any(map(kernel.races_with, kernel.loads)):
+            raise _Misfit
+        if isinstance(how, Reducing):
+            if len(kernel.axes) != 1 or _essentials(kernel) != (self._sizes, self._axis):
+                raise _Misfit
+            out = kernel.node.operands[0]
+            view = row_major(self._outer)._replace(offset=out.geometry.offset)
+            total = Total(kernel, self._lifted(out.seen_as(view)))
+            total.reduction = how.reduction
+            total.arguments = [self._copy(term, copies) for term in kernel.arguments]
+            self.totals.append(total)
+            self.outputs[total.source] = total
+        self.outputs |= {
+            self._lifted(out): self._copy(term, copies) for out, term in kernel.outputs
+        }
+
+    def _copy(self, term: Term, copies: dict[Term, Term]) -> Term:
+        """Return a kernel's term, with those of earlier kernels where it loads what they store."""
+        if term not in copies and term.expression:
+            copies[term] = copy = Term(term.kernel, term.source)
+            copy.expression = term.expression
+            copy.arguments = [self._copy(each, copies) for each in term.arguments]
+            self._terms += 1
+        elif term not in copies:
+            source = self._lifted(term.source)
+            known = self.outputs.get(source) or self._leaves.get(source)
+            copies[term] = known or self._leaves.setdefault(source, Term(term.kernel, source))
+        return copies[term]
+
+    def _lifted(self, each: Any) -> Any:
+        """Return a view of all elements, or of one for each row, in the shape of the rows."""
+        if type(each) is Scalar:
+            return each
+        sizes, strides, offset, packing = each.geometry
+        steps = [step for n, step in zip(sizes, strides, strict=True) if n > 1]
+        sizes = tuple(n for n in sizes if n > 1)
+        if packing or sizes not in (self._sizes, self._outer):
+            raise _Misfit
+        along = steps.pop(self._axis) if sizes == self._sizes else 0
+        view = Geometry((*self._outer, self._sizes[self._axis]), (*steps, along), offset)
+        return each._replace(geometry=view)
+
+    @property
+    def passes(self) -> int:
+        return len(self.totals) + any(out.geometry.strides[-1] for out in self.outputs)
+
+    def drop_unread(self, last_read: dict[Value, int], end: int) -> None:
+        self.outputs = {
+            out: term
+            for out, term in self.outputs.items()
+            if value_of(out).origin is not Origin.TEMPORARY
+            or last_read.get(value_of(out), 0) >= end
+        }
+
+
+def _essentials(kernel: Kernel) -> tuple[tuple[int, ...], int]:
+    """Return a reduction's sizes above 1, and its axis's place among them."""
+    if kernel.sizes[kernel.axes[0]] == 1:
+        raise _Misfit
+    before = sum(n > 1 for n in kernel.sizes[: kernel.axes[0]])
+    return tuple(n for n in kernel.sizes if n > 1), before
+
+
+def _clash(out: Operand, other: Operand) -> bool:
+    """A row's one result is stored by one of the invocations that may read it."""
+    same = other is out or (other == out and out.geometry.strides[-1] != 0)
+    return not same and shares_bytes(out, other, QUICK)
+
+
+def in_rows(kernels: Sequence[Kernel]) -> Iterator[Kernel | Rows]:
+    last_read = {value_of(load): i for i, kernel in enumerate(kernels) for load in kernel.loads}
+    done = 0
+    for index, kernel in enumerate(kernels):
+        if index < done or len(kernel.axes) != 1:
+            continue
+        start, end, rows = index, index + 1, None
+        while end < min(len(kernels), index + _MOST_KERNELS) and (
+            longer := _attempt(kernel, kernels[start : end + 1])
+        ):
+            end, rows = end + 1, longer
+        before = kernels[index - 1] if index > done else None
+        if (
+            before
+            and _is_cheap_map(before)
+            and (longer := _attempt(kernel, kernels[index - 1 : end]))
+        ):
+            start, rows = index - 1, longer
+        if rows and (rows.passes > 1 or kernel.size <= _SMALL):
+            rows.drop_unread(last_read, end)
+            yield from kernels[done:start]
+            yield rows
+            done = end
+    yield from kernels[done:]
+
+
+def _is_cheap_map(kernel: Kernel) -> bool:
+    how = kernel.node.how
+    return isinstance(how, Expression) and how.weight + kernel.weight <= _WORTH_REPEATING
+
+
+def _attempt(first_reduction: Kernel, kernels: Sequence[Kernel]) -> Rows | None:
+    try:
+        return Rows(first_reduction, kernels)
+    except _Misfit:
+        return None

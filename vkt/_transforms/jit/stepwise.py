@@ -1,0 +1,73 @@
+"""Runs a trace's launches one by one, as the plain function would have, where none is replayed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ..._kernels.elementwise.copy import shares_bytes
+from ..._kernels.launch.plan import launch
+from ..._kernels.reduction.planner import reduce
+from ..._layout.overlap import QUICK
+from ..._storage.operand import Operand
+from ..._storage.storage import new_buffer, new_texture, vTensorStorage
+from .graph import Node, Origin, Reducing, Value, value_of
+from .program import bound, storage_for
+
+
+class Stepwise:
+    """It is used as a `Program` is, for one call. Several values may have one storage."""
+
+    def __init__(
+        self, nodes: Sequence[Node], takes: Sequence[Value], gives: Iterable[Value]
+    ) -> None:
+        self.nodes = nodes
+        self.numbers = {value: k for k, value in enumerate(dict.fromkeys([*takes, *gives]))}
+
+    def run(self, storages: list[Any], shifts: Sequence[int], entries: Sequence[Any]) -> None:
+        storages += [storage_for(value, entries) for value in list(self.numbers)[len(storages) :]]
+        run_stepwise(self.nodes, dict(zip(self.numbers, storages, strict=True)), entries)
+
+
+def run_stepwise(nodes: Sequence[Node], storages: dict[Value, Any], entries: Sequence[Any]) -> None:
+    """A value that has no storage yet gets one for as long as it is used."""
+    last_use = {value: node for node in nodes for value in node.values}
+    for node in nodes:
+        for value in node.values:
+            if value not in storages:
+                storages[value] = storage_for(value, entries)
+        operands = _apart(node, bound(node, storages.__getitem__, entries))
+        if isinstance(node.how, Reducing):
+            reduce(*node.how, *operands)
+        else:
+            launch(next(node.values)._runtime, node.plan or (), operands)
+        for value in set(node.values):
+            if last_use[value] is node and value.origin is Origin.TEMPORARY:
+                del storages[value]
+
+
+def _apart(node: Node, operands: list[Any]) -> list[Any]:
+    """Copy the inputs that overlap an output under another name, which the trace could not see."""
+    for number, each in enumerate(operands):
+        if type(each) is not Operand or number in node.written:
+            continue
+        name = value_of(node.operands[number])
+        others = (operands[k] for k in node.written if value_of(node.operands[k]) is not name)
+        if any(shares_bytes(each, out, QUICK) for out in others):
+            operands[number] = each._replace(storage=duplicate(each))
+    return operands
+
+
+def duplicate(view: Operand) -> vTensorStorage:
+    """Return a copy of the whole storage that a view is of."""
+    storage, geometry, dtype = view
+    device, runtime = storage._device, storage._runtime
+    with runtime.stream.lock:
+        if geometry.packing and storage._image:
+            twin = new_texture(device, geometry.packing, dtype)
+            assert twin._image
+            runtime.images.copy(twin._image, storage._image)
+        else:
+            twin = new_buffer(device, storage._length)
+            runtime.stream.copy(twin._span, 0, storage._span, 0, storage._length)
+    return twin

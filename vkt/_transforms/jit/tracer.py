@@ -1,0 +1,117 @@
+"""Takes a thread's launches in place of the device, and notes them as a graph."""
+
+from __future__ import annotations
+
+import linecache
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+from weakref import WeakKeyDictionary, WeakSet
+
+from ..._dtypes import Array, DType
+from ..._errors import Error, user_frame
+from ..._kernels.elementwise.copy import copy
+from ..._kernels.elementwise.planner import Expression
+from ..._kernels.launch.plan import Plan
+from ..._kernels.reduction.shader import Reduction
+from ..._layout.geometry import Geometry, Sizes, row_major
+from ..._layout.packing import Packing
+from ..._storage import host
+from ..._storage.operand import Operand, allocate
+from ..._storage.storage import vTensorStorage
+from ..._tracing import traced_by
+from ..._tracing.scalars import ScalarExpressions
+from .graph import Node, Origin, Reducing, Value, value_of
+
+
+class Tracer:
+    """The lower layers call it through `_tracing.tracer()`.
+
+    It holds no storage that the function makes, so memory is reused as it would be without jit,
+    and what is still alive at the end is known to have been kept.
+    """
+
+    is_lowering = False
+
+    def __init__(self, scalars: ScalarExpressions) -> None:
+        self.scalars = scalars
+        self.nodes: list[Node] = []
+        self.values: WeakKeyDictionary[vTensorStorage, Value] = WeakKeyDictionary()
+        self.pinned: set[Value] = set()  # arguments whose very offset the trace depends on
+        # Those that the function seeded, and whose draws are therefore the same on each call.
+        self.generators: WeakSet[Any] = WeakSet()
+
+    def stand_in(self, operand: Any) -> Any:
+        """Return an operand over the value for its storage."""
+        if type(operand) is not Operand or type(value_of(operand)) is Value:
+            return operand
+        storage = operand.storage
+        if storage not in self.values:
+            self.values[storage] = Value(storage._device, Origin.CAPTURED, storage)
+        return self.values[storage].seen_as(operand.geometry, operand.dtype)
+
+    def created(self, storage: vTensorStorage, texture: tuple[Packing, DType] | None) -> None:
+        self.values[storage] = Value(
+            storage._device, Origin.TEMPORARY, None, storage._length, texture
+        )
+
+    def launched(self, plan: Plan, operands: Sequence[Any]) -> None:
+        if not plan:
+            return
+        expression = getattr(plan, "expression", None)
+        written = tuple(sorted({number for step in plan for number in step.written}))
+        how = expression if expression and _is_plain(expression) else None
+        self.nodes.append(Node(how, plan, tuple(map(self.stand_in, operands)), written))
+
+    def reduced(self, reduction: Reduction, axes: Sizes, operands: Sequence[Any]) -> bool:
+        """Tell whether the reduction was taken as a whole. Else its launches follow."""
+        sizes = [each.geometry.sizes for each in operands if hasattr(each, "geometry")]
+        if not _is_plain(reduction) or any(0 in each for each in sizes):
+            return False
+        self.nodes.append(
+            Node(Reducing(reduction, axes), None, tuple(map(self.stand_in, operands)))
+        )
+        return True
+
+    def uploaded(self, storage: vTensorStorage, at: int, array: Array, dtype: DType) -> None:
+        """Keep host data on the device, and copy it from there on each call."""
+        geometry = row_major((array.size,))
+        with traced_by(None):
+            constant = allocate(storage._device, geometry, dtype, for_host=True)
+            host.write(constant.storage, 0, array, dtype)
+        value = Value(storage._device, Origin.CONSTANT, constant.storage)
+        target = Operand(storage, Geometry(*geometry[:2], at // dtype.itemsize), dtype)
+        copy(target, value.seen_as(geometry, dtype))
+
+    def provided(self, provide: Callable[..., Operand], *arguments: Any) -> Operand:
+        """Return `provide(*arguments)`, which each call will ask for anew."""
+        with traced_by(None):
+            operand = provide(*arguments)
+        entry = self.scalars.once(provide, *arguments)
+        self.values.setdefault(
+            operand.storage, Value(operand.storage._device, Origin.PROVIDED, entry)
+        )
+        return operand
+
+    def pin(self, storage: vTensorStorage) -> None:
+        if storage in self.values:
+            self.pinned.add(self.values[storage])
+
+    def read(self) -> NoReturn:
+        frame = user_frame()[0]
+        file, line = frame.f_code.co_filename, frame.f_lineno
+        text = linecache.getline(file, line).strip()
+        raise Error(
+            f"{file}:{line}: a tensor's values were read while vkt.jit was tracing, when nothing "
+            "has run yet" + f":\n    {text}\n" * bool(text) + ". " * (not text) + _ADVICE
+        )
+
+
+_ADVICE = (
+    "To branch on values use vkt.where, and in place of a mask's elements use vkt.where or "
+    "multiply by the mask. Else return the tensor, and read it outside the jitted function."
+)
+
+
+def _is_plain(how: Expression | Reduction) -> bool:
+    """Users' kernels stay as they are: their names could collide with those of a neighbour."""
+    return how.outputs == 1 and not how.preamble and not how.tables
