@@ -21,7 +21,7 @@ from ..._tracing.trees import contents, flatten, unflatten
 from .call import Call
 from .graph import Origin, Value, value_of
 from .stepwise import duplicate, run_stepwise
-from .tracer import Tracer
+from .tracer import GraphTracer
 
 
 class Argument(NamedTuple):
@@ -34,7 +34,7 @@ _SEEN_THROUGH = Operand, Entry, Argument, type(None), int, float, complex, str, 
 
 
 class Capture(NamedTuple):
-    tracer: Tracer
+    tracer: GraphTracer
     arguments: list[Value]  # for each group
     # The result, with the new contents of the arguments' lists and dicts by their numbers.
     # A leaf is an operand, an entry of the scalar expressions, an argument, or else a constant.
@@ -61,7 +61,7 @@ class _Alias(vTensorStorage):
 
 
 def capture(function: Callable[..., Any], call: Call) -> Capture:
-    tracer = Tracer(ScalarExpressions(len(call.floats)))
+    tracer = GraphTracer(ScalarExpressions(len(call.floats)))
     arguments = [
         Value(storage._device, Origin.ARGUMENT, number)
         for number, storage in enumerate(call.storages)
@@ -91,7 +91,7 @@ def capture(function: Callable[..., Any], call: Call) -> Capture:
     return Capture(tracer, arguments, shape, leaves, bool(survivors or tracer.generators))
 
 
-def _rescue(tracer: Tracer, call: Call) -> None:
+def _rescue(tracer: GraphTracer, call: Call) -> None:
     """Give their values to the tensors that outlive a failed trace, such as a table in a cache.
 
     Arguments and captured tensors stay as they are: what would write them writes copies.
@@ -115,7 +115,7 @@ def _rescue(tracer: Tracer, call: Call) -> None:
 
 
 def _run(
-    function: Callable[..., Any], call: Call, tracer: Tracer, arguments: list[Value]
+    function: Callable[..., Any], call: Call, tracer: GraphTracer, arguments: list[Value]
 ) -> tuple[Hashable, list[Any]]:
     aliases = [_Alias(storage) for storage in call.storages]
     tracer.values.update(zip(aliases, arguments, strict=True))
@@ -146,13 +146,13 @@ def _run(
     return shape, [places.get(id(leaf)) or _described(leaf, tracer) for leaf in leaves]
 
 
-def _described(leaf: Any, tracer: Tracer) -> Any:
+def _described(leaf: Any, tracer: GraphTracer) -> Any:
     if isinstance(leaf, TensorBase):
         return tracer.stand_in(leaf._operand)
     return leaf.entry_on(tracer.scalars) if type(leaf) is TracedFloat else leaf
 
 
-def _survivors(tracer: Tracer) -> list[vTensorStorage]:
+def _survivors(tracer: GraphTracer) -> list[vTensorStorage]:
     ours = Origin.TEMPORARY, Origin.ARGUMENT
     return [storage for storage, value in tracer.values.items() if value.origin in ours]
 

@@ -20,10 +20,10 @@ from .graph import Node, Origin, Reducing, Value, value_of
 from .kernel import Kernel
 from .row_shader import row_launch
 from .rows import Rows, in_rows
-from .tracer import Tracer
+from .tracer import GraphTracer
 
 
-class _Planner(Tracer):
+class _Planner(GraphTracer):
     is_lowering = True
 
     def reduced(self, *_: Any) -> bool:
@@ -40,7 +40,7 @@ def lowered(kernels: Sequence[Kernel]) -> list[Node]:
     return planner.nodes
 
 
-def _launch(node: Node, planner: Tracer) -> None:
+def _launch(node: Node, planner: GraphTracer) -> None:
     how, plan, operands, _ = node
     if isinstance(how, Reducing):
         reduce(how.reduction, how.axes, *operands)

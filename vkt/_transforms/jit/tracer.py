@@ -23,8 +23,8 @@ from ..._tracing.scalars import ScalarExpressions
 from .graph import Node, Origin, Reducing, Value, value_of
 
 
-class Tracer:
-    """The lower layers call it through `_tracing.tracer()`.
+class GraphTracer:
+    """The `_tracing.Tracer` of `vkt.jit`; that protocol says what each method is told.
 
     It holds no storage that the function makes, so memory is reused as it would be without jit,
     and what is still alive at the end is known to have been kept.
@@ -37,8 +37,7 @@ class Tracer:
         self.nodes: list[Node] = []
         self.values: WeakKeyDictionary[vTensorStorage, Value] = WeakKeyDictionary()
         self.pinned: set[Value] = set()  # arguments whose very offset the trace depends on
-        # Those that the function seeded, and whose draws are therefore the same on each call.
-        self.generators: WeakSet[Any] = WeakSet()
+        self.generators: WeakSet[object] = WeakSet()
 
     def stand_in(self, operand: Any) -> Any:
         """Return an operand over the value for its storage."""
@@ -63,7 +62,6 @@ class Tracer:
         self.nodes.append(Node(how, plan, tuple(map(self.stand_in, operands)), written))
 
     def reduced(self, reduction: Reduction, axes: Sizes, operands: Sequence[Any]) -> bool:
-        """Tell whether the reduction was taken as a whole. Else its launches follow."""
         sizes = [each.geometry.sizes for each in operands if hasattr(each, "geometry")]
         if not _is_plain(reduction) or any(0 in each for each in sizes):
             return False
@@ -83,7 +81,6 @@ class Tracer:
         copy(target, value.seen_as(geometry, dtype))
 
     def provided(self, provide: Callable[..., Operand], *arguments: Any) -> Operand:
-        """Return `provide(*arguments)`, which each call will ask for anew."""
         with traced_by(None):
             operand = provide(*arguments)
         entry = self.scalars.once(provide, *arguments)
