@@ -91,27 +91,28 @@ def run(
 
     if kernel._watching:
         kernel.reload()
-    signature = kernel._signature(spec)
-    spirv = _shaders.checked_spirv(signature, device)
+    specialization = kernel._specialize(spec)
+    spirv = _shaders.checked_spirv(specialization, device)
     kernel(*arguments, groups=0, push=push, spec=spec)  # with no groups, this only checks
-    workgroups = signature.groups(device, threads, groups)
+    workgroups = specialization.groups(device, threads, groups)
     if not all(workgroups):  # Kompute would take 0 to mean its default
         return
-    ports = [pair for pair in zip(signature.arguments, arguments, strict=True) if pair[0].used]
-    for port, argument in ports:
-        _check_fits(argument, port.label)
+    used = [pair for pair in zip(specialization.bindings, arguments, strict=True) if pair[0].used]
+    for binding, argument in used:
+        _check_fits(argument, binding.label)
 
     bound, outputs = {}, {}
-    for port, argument in ports:
-        if not port.written:
-            bound[port.binding.binding] = to_kp(manager, argument)
+    for binding, argument in used:
+        if not binding.written:
+            bound[binding.variable.binding] = to_kp(manager, argument)
             continue
         if argument._operand not in outputs:  # one view may be given for several outputs
             outputs[argument._operand] = argument, to_kp(manager, argument)
-        bound[port.binding.binding] = outputs[argument._operand][1]
+        bound[binding.variable.binding] = outputs[argument._operand][1]
     tensors = [bound.get(binding, unused) for binding in range(max(bound, default=0) + 1)]
     # Kompute makes floats of lists, and takes the push constants to be of the others' dtype.
-    constants = _shaders.spec_bytes(signature), signature.push.pack(() if push is None else push)
+    pushed = specialization.push.pack(() if push is None else push)
+    constants = _shaders.spec_bytes(specialization), pushed
     words = [np.frombuffer(bits, np.uint32) for bits in constants]
     algorithm = manager.algorithm(tensors, spirv, workgroups, *words)
     manager.sequence().eval(kp.OpAlgoDispatch(algorithm))

@@ -231,7 +231,7 @@ def test_a_later_load_can_keep_the_files_as_they_were(tmp_path):
 
 def test_the_cache_in_memory_is_bounded(monkeypatch):
     monkeypatch.setattr(glslang, "_compiled", {})
-    monkeypatch.setattr(glslang, "_MOST_REMEMBERED", 1)
+    monkeypatch.setattr(glslang, "_MAX_REMEMBERED", 1)
     assert [size_of(sized(n)) for n in (3, 7, 3)] == [3, 7, 3]
     assert len(glslang._compiled) == 1
 

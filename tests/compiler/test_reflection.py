@@ -205,7 +205,7 @@ def test_damage_is_a_compile_error_or_harmless(rich, rng):
             problems(shader, *PROFILES["minimum"])
             for binding in shader.bindings:
                 str(binding.type), scalars(binding.type)
-            instrument(words.tobytes(), {}, 0, 1, ranges=True)
+            instrument(words.tobytes(), {}, 0, 1, check_bounds=True)
             refused -= 1
     assert 0 < refused < rounds
 
@@ -216,7 +216,7 @@ def test_spirv_val_sees_foreign_spirv_once(old, tmp_path, monkeypatch):
     with pytest.raises(vkt.CompileError, match="spirv-val rejects"):
         load(old.replace(shader_capability, opencl_capability, 1))
     first = load(old)
-    monkeypatch.delattr("vkt._compiler.programs.run")
+    monkeypatch.delattr("vkt._compiler.executables.run")
     assert load(old) == first
 
 
@@ -229,7 +229,7 @@ def test_a_language_newer_than_spirv_val_is_no_obstacle(old):
 @pytest.mark.parametrize("ranges", [False, True])
 def test_instrumented_modules_are_valid_and_keep_their_interface(rich, old, ranges):
     for spirv in rich, old, optimized(rich), optimized(old):
-        changed, sites = instrument(spirv, {}, 2**40, 1, ranges=ranges)
+        changed, sites = instrument(spirv, {}, 2**40, 1, check_bounds=ranges)
         assert_valid(changed)
         assert (len(sites) > 5) == ranges
         before, after = reflect(spirv), reflect(changed)

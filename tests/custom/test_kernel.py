@@ -121,7 +121,7 @@ def test_dense_aligned_rows_need_no_copy_and_are_planned_once():
     for row in range(20):
         own(x[row], y[row], threads=256, push={"a": row})
     assert work_done(x.device) == (before[0] + 20, *before[1:])
-    assert len(own._signature()._calls) == 1
+    assert len(own._specialize()._launches) == 1
     assert_same(y, counting((20, 256))[:, ::-1] * counting((20, 1)))
 
 
@@ -245,12 +245,14 @@ def test_a_shader_for_kompute_runs_unchanged():
 
 
 def test_the_parts_for_another_executor():
-    signature = kernel(KOMPUTE)._signature({"TWO": 3})
-    assert signature.constants == {2: struct.pack("<I", 3)}
-    assert signature.push.pack({"first": 1, "second": (2, 3)}) == struct.pack("<f4x2f", 1, 2, 3)
-    assert [port.written for port in signature.ports] == [False, False, True]
+    specialization = kernel(KOMPUTE)._specialize({"TWO": 3})
+    assert specialization.constants == {2: struct.pack("<I", 3)}
+    assert specialization.push.pack({"first": 1, "second": (2, 3)}) == struct.pack(
+        "<f4x2f", 1, 2, 3
+    )
+    assert [binding.written for binding in specialization.descriptors] == [False, False, True]
     y = vkt.zeros(2)
-    vkt.Kernel(signature.build.shader.spirv)(y + 1, y + 2, y, groups=2, push=[1, 0, 1])
+    vkt.Kernel(specialization.compiled.shader.spirv)(y + 1, y + 2, y, groups=2, push=[1, 0, 1])
     assert y.tolist() == [3, 3]
 
 
@@ -376,7 +378,7 @@ def test_pipelines_go_with_their_kernel_but_not_before_their_commands(monkeypatc
     own = vkt.Kernel(AXPY)
     own(x, y, threads=8, push=[3])
     del own
-    x.device._runtime.graveyard.reap()
+    x.device._runtime.deletion_queue.collect()
     assert driver.live["ComputePipelines"] + driver.live["Pipeline"] == 1
     vkt.synchronize()
     assert driver.live["ComputePipelines"] + driver.live["Pipeline"] == 0
@@ -495,5 +497,5 @@ def test_rows_of_three_are_no_padded_vec3s():
 
 def test_a_compiled_file_has_the_name_of_its_source(tmp_path):
     path = tmp_path / "axpy.comp.spv"
-    path.write_bytes(kernel(AXPY)._signature().build.shader.spirv)
+    path.write_bytes(kernel(AXPY)._specialize().compiled.shader.spirv)
     assert vkt.Kernel(path).name == "axpy"

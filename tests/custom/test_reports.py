@@ -10,26 +10,26 @@ from helpers import assert_same, counting, device_with, run_python
 from spirv_tools import assembled, assert_valid, foreign, optimized
 
 import vkt
-from vkt._compiler import records
-from vkt._custom import reports
+from vkt._compiler import report_buffer
+from vkt._custom import debug_output
 
 
 @pytest.fixture(autouse=True)
 def _validated(monkeypatch):
     """Software drivers run modules that others would not."""
 
-    def rewrite(*args, original=reports.rewrite, **options):
+    def rewrite(*args, original=debug_output.rewrite, **options):
         spirv, sites = original(*args, **options)
         assert_valid(spirv)
         return spirv, sites
 
-    monkeypatch.setattr(reports, "rewrite", rewrite)
+    monkeypatch.setattr(debug_output, "rewrite", rewrite)
 
 
 @pytest.fixture
 def debug(monkeypatch):
     """The checks, without the validation layers, which not every driver works with."""
-    monkeypatch.setattr(reports, "debugging", lambda: True)
+    monkeypatch.setattr(debug_output, "debugging", lambda: True)
 
 
 def fault():
@@ -111,7 +111,7 @@ def test_a_full_buffer_counts_what_it_dropped_and_recovers(capsys):
     kernel(threads=count, push=[count])
     vkt.synchronize()
     *lines, note = capsys.readouterr().out.splitlines()
-    assert len(set(lines)) == len(lines) == records.LOG_WORDS // 3
+    assert len(set(lines)) == len(lines) == report_buffer.LOG_WORDS // 3
     assert all(line.endswith(f" of {count}") for line in lines)
     assert f" {count - len(lines):,} more printf lines were dropped" in note
     kernel(threads=1, push=[1])
@@ -170,8 +170,8 @@ def test_a_read_out_of_range_gives_zero_in_foreign_spirv_too(debug, tmp_path, fo
 
 
 def test_without_debug_mode_nothing_is_added(monkeypatch):
-    monkeypatch.setattr(reports, "debugging", lambda: False)
-    monkeypatch.delattr(reports, "rewrite")
+    monkeypatch.setattr(debug_output, "debugging", lambda: False)
+    monkeypatch.delattr(debug_output, "rewrite")
     out = vkt.zeros(4)
     vkt.Kernel(SHIFT)(vkt.ones(4), out, threads=4, push=[0, 0])
     assert out.tolist() == [1, 1, 1, 1]
@@ -327,7 +327,11 @@ def test_vkt_debug_turns_the_checks_on(monkeypatch):
 def test_an_instrumented_shader_goes_with_its_kernel_but_not_before_its_lines(capsys):
     def alive():
         gc.collect()
-        return [o for o in gc.get_objects() if type(o) is reports.Reporter and o.name == "brief"]
+        return [
+            o
+            for o in gc.get_objects()
+            if type(o) is debug_output.InstrumentedShader and o.name == "brief"
+        ]
 
     vkt.Kernel('void main() { printf("last words"); }', name="brief")(groups=1)
     assert len(alive()) == 1

@@ -87,5 +87,5 @@ def private_device(tag=None):
     finally:
         deferred.pending.checks = {}
         if runtime := _registry.runtimes.pop(device, None):
-            runtime.stream.settle()
+            runtime.stream.wait_submitted()
             runtime.stream.close(vkt.Error, "the test is over")

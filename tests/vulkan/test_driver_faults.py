@@ -15,7 +15,7 @@ from helpers import device_with
 from strict_driver import Wrapper
 
 import vkt
-from vkt._custom import reports
+from vkt._custom import debug_output
 from vkt._vulkan import instance, physical
 from vkt._vulkan.api import ffi, number_of, vk
 
@@ -153,7 +153,7 @@ def attempt(driver, stage, doomed=None, result=None):
             calls, driver.calls, driver.doomed = driver.calls, [], None
             if errand is not start:
                 errand(device)
-            reports._buffers.pop(device, None)
+            debug_output._buffers.pop(device, None)
             memory, driver.calls = held(device) if errand is not start else (), calls
             return memory, driver.counts()
     finally:

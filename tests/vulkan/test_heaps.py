@@ -86,7 +86,7 @@ def plug_in(monkeypatch):
     yield plug
     for device in opened:
         if runtime := _registry.runtimes.pop(device, None):
-            runtime.stream.settle()
+            runtime.stream.wait_submitted()
 
 
 def apu(carve_out=16, shared=512):

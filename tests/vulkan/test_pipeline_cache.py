@@ -95,7 +95,7 @@ def test_damaged_or_foreign_data_never_reaches_the_driver(driver):
 
 
 def test_a_full_cache_starts_again(driver, monkeypatch, tmp_path):
-    monkeypatch.setattr(pipeline_cache, "MOST_BYTES", HEADER + 2)
+    monkeypatch.setattr(pipeline_cache, "MAX_BYTES", HEADER + 2)
     driver.process(b"ab").save()
     assert list(tmp_path.iterdir())
     driver.process(b"c").save()

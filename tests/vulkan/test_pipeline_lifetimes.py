@@ -12,7 +12,7 @@ from strict_driver import Counting
 import vkt
 from vkt._compiler.glslang import compile_glsl
 from vkt._kernels.launch import plan
-from vkt._vulkan import pipeline_cache, pipelines
+from vkt._vulkan import builtin_pipelines, pipeline_cache
 
 EMPTY = "#version 450\nlayout(local_size_x_id = 0) in; void main() {}"
 
@@ -28,13 +28,13 @@ def test_the_cache_of_plans_is_bounded(monkeypatch):
 
 
 def test_pipelines_go_once_no_cache_plan_recording_or_command_has_them(monkeypatch):
-    monkeypatch.setattr(pipelines, "_MOST_RECENT", 2)
+    monkeypatch.setattr(builtin_pipelines, "_MAX_RECENT", 2)
     driver = Counting().install(monkeypatch)
 
     def alive():
         gc.collect()
         with runtime.stream.lock:
-            runtime.graveyard.reap()
+            runtime.deletion_queue.collect()
         return driver.live["ComputePipelines"] + driver.live["Pipeline"]
 
     with private_device() as device:
@@ -59,7 +59,7 @@ def test_pipelines_go_once_no_cache_plan_recording_or_command_has_them(monkeypat
 
 
 def test_pipelines_follow_the_plans_in_use(monkeypatch):
-    monkeypatch.setattr(pipelines, "_MOST_RECENT", 1)
+    monkeypatch.setattr(builtin_pipelines, "_MAX_RECENT", 1)
     monkeypatch.setattr(plan, "_MOST_PLANS", 16)
     driver = Counting().install(monkeypatch)
     with private_device() as device:
@@ -75,8 +75,8 @@ def test_pipelines_follow_the_plans_in_use(monkeypatch):
 
 
 def test_plans_hold_only_so_many_pipelines(monkeypatch):
-    monkeypatch.setattr(pipelines, "_MOST_RECENT", 1)
-    monkeypatch.setattr(pipelines, "_MOST_ALIVE", 8)
+    monkeypatch.setattr(builtin_pipelines, "_MAX_RECENT", 1)
+    monkeypatch.setattr(builtin_pipelines, "_MAX_ALIVE", 8)
     monkeypatch.setattr(plan, "_MOST_SURPLUS", 2)
     driver = Counting().install(monkeypatch)
 
@@ -118,7 +118,7 @@ def test_a_finaliser_in_a_cycle_can_still_use_a_kernel_and_a_jitted_function(mon
 
 
 def test_kernels_of_the_same_code_share_a_pipeline_that_outlives_the_first(monkeypatch):
-    monkeypatch.setattr(pipelines, "_MOST_RECENT", 1)
+    monkeypatch.setattr(builtin_pipelines, "_MAX_RECENT", 1)
     driver = Counting().install(monkeypatch)
     spirv, _ = compile_glsl(EMPTY)
     with private_device() as device:
@@ -132,7 +132,7 @@ def test_kernels_of_the_same_code_share_a_pipeline_that_outlives_the_first(monke
         assert driver.live["ComputePipelines"] == 2
 
 
-@pytest.mark.parametrize("bound", ["MOST_BYTES", "_MOST_USES"])
+@pytest.mark.parametrize("bound", ["MAX_BYTES", "_MAX_USES"])
 def test_the_driver_s_pipeline_cache_stops_growing(monkeypatch, bound):
     monkeypatch.setattr(pipeline_cache, bound, 0)
     with private_device() as device:

@@ -213,8 +213,8 @@ def test_with_no_loader_first_use_says_what_to_install():
         dlopen = refuse
     cffi.FFI.dlopen, _cffi_backend.FFI = refuse, FFI
     """
-    cure = "update your GPU's driver, which brings it" if WINDOWS else "libvulkan1"
-    assert run_python(no_loader + FIRST_USE).count(cure) == 2
+    hint = "update your GPU's driver, which brings it" if WINDOWS else "libvulkan1"
+    assert run_python(no_loader + FIRST_USE).count(hint) == 2
 
 
 PENDING_WORK = """

@@ -1,4 +1,4 @@
-"""Finding the loader on each system, and the cure that each failed start names."""
+"""Finding the loader on each system, and the hint that each failed start names."""
 
 import os
 import platform
@@ -12,7 +12,7 @@ from strict_driver import Wrapper
 
 import vkt
 from vkt import _cache, _system
-from vkt._vulkan import cures, loader
+from vkt._vulkan import hints, loader
 from vkt._vulkan.api import ffi, vk
 from vkt._vulkan.physical import PhysicalDevice
 
@@ -38,8 +38,8 @@ def machine(monkeypatch, tmp_path):
         monkeypatch.setattr(sys, "platform", system)
         fields = dict(field.split("=") for field in release.split(";"))
         monkeypatch.setattr(platform, "freedesktop_os_release", lambda: fields)
-        monkeypatch.setattr(cures, "_DEVICE_FILES", tmp_path / "dev")
-        monkeypatch.setattr(cures, "_CONTAINER_MARKS", [tmp_path / ".dockerenv"])
+        monkeypatch.setattr(hints, "_DEVICE_FILES", tmp_path / "dev")
+        monkeypatch.setattr(hints, "_CONTAINER_MARKS", [tmp_path / ".dockerenv"])
         for name in VARIABLES:
             monkeypatch.delenv(name, raising=False)
         for name, value in {"HOME": tmp_path, **variables}.items():
@@ -101,7 +101,7 @@ def test_a_library_that_is_too_old_or_no_loader_is_named():
 
 
 @pytest.mark.parametrize(
-    ("system", "release", "loader_cure", "driver_cure"),
+    ("system", "release", "loader_hint", "driver_hint"),
     [
         ("win32", "ID=", "update your GPU's driver", "from NVIDIA, AMD or Intel"),
         ("darwin", "ID=", "brew install vulkan-loader", "brew install molten-vk"),
@@ -111,14 +111,14 @@ def test_a_library_that_is_too_old_or_no_loader_is_named():
         ("linux", "ID=nixos", "counterpart of Debian's libvulkan1", "Debian's mesa-vulkan-drivers"),
     ],
 )
-def test_each_system_has_its_own_cures(machine, system, release, loader_cure, driver_cure):
+def test_each_system_has_its_own_hints(machine, system, release, loader_hint, driver_hint):
     machine(system, release=release)
-    assert loader_cure in complaint(Libraries())
-    assert driver_cure in cures.for_driver()
+    assert loader_hint in complaint(Libraries())
+    assert driver_hint in hints.for_driver()
 
 
 @pytest.mark.parametrize(
-    ("files", "variables", "cure"),
+    ("files", "variables", "hint"),
     [
         ([], {"NVIDIA_VISIBLE_DEVICES": "all"}, "CAPABILITIES=compute,utility,graphics`"),
         ([".dockerenv", "dev/nvidiactl"], {}, "CAPABILITIES=compute,utility,graphics`"),
@@ -133,16 +133,16 @@ def test_each_system_has_its_own_cures(machine, system, release, loader_cure, dr
         ([], {"VK_DRIVER_FILES": "old.json"}, "VK_DRIVER_FILES=old.json hides all other drivers"),
     ],
 )
-def test_the_cure_for_no_driver_fits_what_the_machine_shows(machine, files, variables, cure):
+def test_the_hint_for_no_driver_fits_what_the_machine_shows(machine, files, variables, hint):
     machine("linux", *files, **variables)
-    assert cure in cures.for_driver()
+    assert hint in hints.for_driver()
 
 
 def test_a_gpu_that_the_user_may_not_open_is_named(machine, monkeypatch):
     machine("linux", "dev/dri/renderD128")
-    assert "renderD128" not in cures.for_driver()
+    assert "renderD128" not in hints.for_driver()
     monkeypatch.setattr(os, "access", lambda *_: False)
-    assert "renderD128, so join its group" in cures.for_driver()
+    assert "renderD128, so join its group" in hints.for_driver()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="NVIDIA's containers are Linux's")
@@ -151,9 +151,9 @@ def test_in_an_nvidia_container_first_use_and_info_name_the_capability(tmp_path)
         "NVIDIA_VISIBLE_DEVICES": "all",
         "NVIDIA_DRIVER_CAPABILITIES": "compute,utility",
     }
-    cure = "NVIDIA_DRIVER_CAPABILITIES=compute,utility,graphics"
-    assert run_python(FIRST_USE, env).count(cure) == 2
-    assert cure in run(sys.executable, "-m", "vkt", "info", env=env).stdout
+    hint = "NVIDIA_DRIVER_CAPABILITIES=compute,utility,graphics"
+    assert run_python(FIRST_USE, env).count(hint) == 2
+    assert hint in run(sys.executable, "-m", "vkt", "info", env=env).stdout
 
 
 def test_programs_are_looked_for_in_conda_the_sdk_and_homebrew(machine):

@@ -13,7 +13,7 @@ import numpy as np
 from .. import _cache as cache
 from .._compiler import glslang
 from .._errors import Error
-from .._vulkan import cures
+from .._vulkan import hints
 from .._vulkan.device import Device, devices
 from .._vulkan.target import Target
 from .command import Report
@@ -40,7 +40,7 @@ def _gather() -> Report:
     usable = [device for device in found if not device._physical.lacks]
     missing += filter(None, (device._physical.problem for device in found))
     if usable and all(device.kind == "software" for device in usable):
-        missing.append(f"there is no GPU, only a slow software device; {cures.for_driver()}")
+        missing.append(f"there is no GPU, only a slow software device; {hints.for_driver()}")
     compiler = None
     try:
         used = glslang.compiler()

@@ -20,7 +20,7 @@ from .progress import Progress
 
 SUMMARY = "check every family of kernels against NumPy on a device"
 
-_MOST_LISTED = 20  # failures, in the text
+_MAX_LISTED = 20  # failures, in the text
 _STATUSES = "passed", "failed", "skipped"
 
 
@@ -105,9 +105,9 @@ def summary(report: Report) -> list[str]:
     for reason, count in Counter(results["skipped"].values()).items():
         lines.append(f"skipped    {count}, since {reason}")
     failed = list(results["failed"].items())
-    for name, reason in failed[:_MOST_LISTED]:
+    for name, reason in failed[:_MAX_LISTED]:
         lines += [f"FAILED     {name}", *(f"    {line}" for line in reason.splitlines())]
-    if rest := Counter(name.partition("/")[0] for name, _ in failed[_MOST_LISTED:]):
+    if rest := Counter(name.partition("/")[0] for name, _ in failed[_MAX_LISTED:]):
         families = ", ".join(f"{count} in {family}" for family, count in rest.items())
         lines.append(f"FAILED     also {families}; --json lists them")
     return lines

@@ -41,14 +41,14 @@ _OPAQUE: dict[int, str] = {
     Op.TypeSampler: "sampler",
     Op.TypeAccelerationStructureKHR: "accelerationStructureEXT",
 }
-_TRUTHS: dict[int, bool] = {
+_BOOLEANS: dict[int, bool] = {
     Op.ConstantTrue: True,
     Op.ConstantFalse: False,
     Op.SpecConstantTrue: True,
     Op.SpecConstantFalse: False,
 }
 # A few instructions can describe a type so deep or so wide that no walk over it would end.
-_MOST_DEPTH, _MOST_PARTS = 64, 1 << 14
+_MAX_DEPTH, _MAX_PARTS = 64, 1 << 14
 
 
 @dataclass(frozen=True)
@@ -77,14 +77,14 @@ class Declarations:
         self.lengths: dict[int, int] = {}  # the id of each array's length
         self.literals = {args[1] for args in module.all(Op.Constant)}
         self._module, self._chosen = module, spec
-        self._bulk: dict[int, tuple[int, int]] = {}  # each type's depth and number of parts
+        self._complexity: dict[int, tuple[int, int]] = {}  # each type's depth and number of parts
         for op, args in module.code:
             if op == Op.Function:
                 break
             if op == Op.Variable:
                 self.variables[args[1]] = self.pointers[args[0]]
             elif Op.TypeVoid <= op <= Op.TypeForwardPointer or op in _OPAQUE:
-                self._weigh(op, args)
+                self._check_complexity(op, args)
                 self.types[args[0]] = self._type(op, args[0], args[1:])
             elif Op.ConstantTrue <= op <= Op.SpecConstantOp or op == Op.Undef:
                 type_ = self.known(args[0])
@@ -102,18 +102,18 @@ class Declarations:
             )
         return value
 
-    def _weigh(self, op: int, args: tuple[int, ...]) -> None:
+    def _check_complexity(self, op: int, args: tuple[int, ...]) -> None:
         if op == Op.TypeStruct:
             self.inner[args[0]] = args[1:]
         elif op in (Op.TypeVector, Op.TypeMatrix, Op.TypeArray, Op.TypeRuntimeArray):
             self.inner[args[0]] = (args[1],)
         else:
             return
-        below = [self._bulk.get(id_, (0, 1)) for id_ in self.inner[args[0]]]
+        below = [self._complexity.get(id_, (0, 1)) for id_ in self.inner[args[0]]]
         depth, count = 1 + max((d for d, _ in below), default=0), 1 + sum(n for _, n in below)
-        if depth > _MOST_DEPTH or count > _MOST_PARTS or args[0] in self.types:
+        if depth > _MAX_DEPTH or count > _MAX_PARTS or args[0] in self.types:
             raise ValueError("a type is declared twice, or has too many parts")
-        self._bulk[args[0]] = depth, count
+        self._complexity[args[0]] = depth, count
 
     def _type(self, op: int, id_: int, args: tuple[int, ...]) -> Type:
         if op == Op.TypeBool:
@@ -178,10 +178,10 @@ class Declarations:
             return evaluate(type_, args[0], args[1:], self.constants)
         if op == Op.ConstantNull and isinstance(type_, (Scalar, Vector)):
             return (0,) * type_.count if isinstance(type_, Vector) else 0
-        if op not in (*_TRUTHS, Op.Constant, Op.SpecConstant):
+        if op not in (*_BOOLEANS, Op.Constant, Op.SpecConstant):
             return None
         scalar = expect(type_, Scalar)
-        value = _TRUTHS[op] if op in _TRUTHS else from_words(scalar, args)
+        value = _BOOLEANS[op] if op in _BOOLEANS else from_words(scalar, args)
         number = self._module.decorations(id_).get(Decoration.SpecId)
         if number is None:
             return value

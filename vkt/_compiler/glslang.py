@@ -18,9 +18,9 @@ from typing import TypeAlias
 from .. import _cache as disk
 from .._errors import CompileError
 from .._system import install_hint
-from . import programs, slangpy
+from . import executables, slangpy
 
-Compiler: TypeAlias = "slangpy.Library | programs.Program"
+Compiler: TypeAlias = "slangpy.Library | executables.Program"
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel has the shaders inside the package; a checkout has them beside it.
@@ -29,13 +29,13 @@ SHADERS = _PACKAGE / "_shaders" if (_PACKAGE / "_shaders").is_dir() else _PACKAG
 INCLUDE_PATH = SHADERS / "include", SHADERS
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
-_MOST_REMEMBERED = 256
+_MAX_REMEMBERED = 256
 _compiled: dict[tuple[str, str, bool], bytes] = {}
 
 
 def find() -> str | None:
     """Return the path of the program."""
-    return programs.find("glslang", "glslangValidator")
+    return executables.find("glslang", "glslangValidator")
 
 
 def compiler() -> Compiler:
@@ -53,7 +53,7 @@ def _candidates() -> Iterator[Compiler]:
     if library := slangpy.find():
         yield library
     if program := find():
-        yield programs.Program(program)
+        yield executables.Program(program)
 
 
 @cache
@@ -61,8 +61,8 @@ def _named(name: str) -> Compiler:
     path = Path(name).absolute()
     if path.suffix in slangpy.SUFFIXES and path.is_file():
         return slangpy.Library(str(path))
-    if program := programs.find(name):
-        return programs.Program(program)
+    if program := executables.find(name):
+        return executables.Program(program)
     raise CompileError(f"VKT_GLSLANG names {name}, which is no program and no library")
 
 
@@ -102,7 +102,7 @@ def _once(source: str, vulkan: str, lines: bool, whole: Callable[[str], str]) ->
     spirv = _compiled[request] = cached or each.compile(whole(source), vulkan, lines=lines)
     if not cached:
         disk.write(key, spirv)
-    for oldest in list(_compiled)[:-_MOST_REMEMBERED]:
+    for oldest in list(_compiled)[:-_MAX_REMEMBERED]:
         _compiled.pop(oldest, None)
     return spirv, not cached
 

@@ -36,7 +36,7 @@ _LINE = re.compile(r'^#line (\d+) "(\w+)"$', re.MULTILINE)
 _IN_CONDITIONAL = re.compile(r"'#(if|el|endif)|'preprocessor evaluation'")
 _DEFERRED = re.compile(r"\A(?:(?!ERROR: ).*\n)*ERROR: .*VKT_DEFERRED ([\d ]+)")  # the first error
 _COPY = "vkt_source_"  # and its number: what glslang calls a source
-_MOST_REPEATS = 64  # of one file, since guarded files can include each other freely
+_MAX_REPEATS = 64  # of one file, since guarded files can include each other freely
 
 _Route: TypeAlias = tuple[int, ...]  # the numbers of the includes that lead to a file
 
@@ -114,7 +114,7 @@ class Tree:
             guard, here = guards[target], (*route, n)
             if n in route:
                 stub = f"#error VKT_INCLUDE {n}\n"
-            elif here in reached or times[target] < (1 if guard else _MOST_REPEATS):
+            elif here in reached or times[target] < (1 if guard else _MAX_REPEATS):
                 return written_out(target, here)
             else:
                 stub = f"#error VKT_DEFERRED {' '.join(map(str, here))}\n"
@@ -164,7 +164,7 @@ class Tree:
         def written_out(number: int, outer: tuple[int, ...]) -> str:
             def include(n: int, directive: str) -> str:
                 target = self._includes[n].target
-                if target is None or times[target] > _MOST_REPEATS:
+                if target is None or times[target] > _MAX_REPEATS:
                     return directive
                 return "" if target in (*outer, number) else written_out(target, (*outer, number))
 
@@ -260,7 +260,7 @@ class Tree:
             return f"{main.name}: {message}"
         copy, line = match[1], int(match[2])
         if _IN_CONDITIONAL.match(message):
-            copy, line = _place_of_error(flattened) or (copy, line)
+            copy, line = _location_of_error(flattened) or (copy, line)
         if include := re.search(r"VKT_INCLUDE (\d+)", message):
             return self._explain_include(self._includes[int(include[1])])
         if copy == "main":  # after the version, it is the end of the input
@@ -292,7 +292,7 @@ class Tree:
         return routes.get(end, [start])
 
 
-def _place_of_error(flattened: str) -> tuple[str, int] | None:
+def _location_of_error(flattened: str) -> tuple[str, int] | None:
     """Find an error in a branch's end. glslang misplaces it, having skipped a `#line` before it."""
     try:
         compile_with_lines(_LINE.sub("", flattened))

@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .._errors import CompileError
+from .bounds import Bound, BoundsChecks, Check, is_atomic
 from .editor import Editor
 from .opcodes import Op
 from .printf import Format, formats
-from .ranges import Bound, Check, Ranges, is_atomic
-from .records import MOST_FAULT_WORDS, Writer
-from .shaders import without_notes
+from .report_buffer import MAX_FAULT_WORDS, Writer
+from .shaders import without_debug_info
 from .sources import at_line
 from .spirv import Instruction, Module, reading
 from .types import Reference, Scalar, Type, parts
@@ -23,10 +23,10 @@ _WRITES = (Op.Store, Op.AtomicStore, Op.CopyMemory, Op.ImageWrite)
 
 
 class Site(NamedTuple):
-    """A place in a shader that writes records."""
+    """A location in a shader that writes records."""
 
     message: Format | Bound
-    place: tuple[str, int] | None
+    location: tuple[str, int] | None
 
     @property
     def is_fault(self) -> bool:
@@ -34,31 +34,36 @@ class Site(NamedTuple):
 
 
 def instrument(
-    spirv: bytes, texts: Mapping[str, str], address: int, first_site: int, *, ranges: bool
+    spirv: bytes, texts: Mapping[str, str], address: int, first_site: int, *, check_bounds: bool
 ) -> tuple[bytes, list[Site]]:
     """Return a module that reports to the buffer at `address`, and its sites in order."""
     with reading():
-        rewriter = _Rewriter(Module(spirv), texts, address, first_site, ranges)
+        rewriter = _Rewriter(Module(spirv), texts, address, first_site, check_bounds)
         return without_printf(rewriter.run()), rewriter.sites
 
 
 def without_printf(spirv: bytes) -> bytes:
-    return without_notes(Module(spirv))
+    return without_debug_info(Module(spirv))
 
 
 class _Rewriter:
     """A guarded access gets a block of its own, so each of the old blocks becomes several."""
 
     def __init__(
-        self, module: Module, texts: Mapping[str, str], address: int, first_site: int, ranges: bool
+        self,
+        module: Module,
+        texts: Mapping[str, str],
+        address: int,
+        first_site: int,
+        check_bounds: bool,
     ) -> None:
         self.sites: list[Site] = []
         self._texts, self._first_site = texts, first_site
         self._formats = formats(module, texts)
         self._edit = Editor(module)
         self._writer = Writer(self._edit, address)
-        self._ranges = Ranges(self._edit) if ranges else None
-        self._place: tuple[str, int] | None = None
+        self._bounds = BoundsChecks(self._edit) if check_bounds else None
+        self._location: tuple[str, int] | None = None
         self._ends: dict[int, int] = {}  # for each old block, the last of its new ones
         self._sampled: dict[int, tuple[int, tuple[int, ...]]] = {}  # OpSampledImage and its block
 
@@ -66,10 +71,10 @@ class _Rewriter:
         edit, first_new_id = self._edit, self._edit.module.bound
         code = list(edit.module.located())
         code = code[[op for (op, _), _ in code].index(Op.Function) :]
-        if self._ranges:
+        if self._bounds:
             code = _with_bare_loop_headers(edit, code)
         block, phis = 0, []
-        for instruction, self._place in code:
+        for instruction, self._location in code:
             op, args = instruction
             if op == Op.Phi:
                 phis.append(len(edit.body))
@@ -77,8 +82,8 @@ class _Rewriter:
                 block = args[0]
             if op == Op.ExtInst and args[1] in self._formats:
                 self._printf(self._formats[args[1]], args[5:])
-            elif self._ranges:
-                self._guard(*self._ranges.check(self._beside_its_sampler(instruction)))
+            elif self._bounds:
+                self._guard(*self._bounds.check(self._rematerialize_sampled_image(instruction)))
             else:
                 edit.do(op, *args)
             self._ends[block] = edit.label
@@ -89,7 +94,7 @@ class _Rewriter:
         return edit.finish()
 
     def _site(self, message: Format | Bound) -> int:
-        self.sites.append(Site(message, self._place))
+        self.sites.append(Site(message, self._location))
         return self._first_site + len(self.sites) - 1
 
     def _printf(self, format_: Format, values: Sequence[int]) -> None:
@@ -97,13 +102,13 @@ class _Rewriter:
         site = self._site(format_)
         if not self.sites[-1].is_fault:
             self._writer.log(site, words)
-        elif len(words) <= MOST_FAULT_WORDS:
+        elif len(words) <= MAX_FAULT_WORDS:
             self._writer.fault(site, words)
         else:
-            problem = f"an IndexError takes at most {4 * MOST_FAULT_WORDS} bytes of values"
-            raise CompileError(at_line(self._texts, self._place, problem))
+            problem = f"an IndexError takes at most {4 * MAX_FAULT_WORDS} bytes of values"
+            raise CompileError(at_line(self._texts, self._location, problem))
 
-    def _beside_its_sampler(self, instruction: Instruction) -> Instruction:
+    def _rematerialize_sampled_image(self, instruction: Instruction) -> Instruction:
         """An OpSampledImage must be in the block that uses it, so it may need repeating."""
         edit, (op, args) = self._edit, instruction
         if op == Op.SampledImage:
@@ -160,7 +165,7 @@ def _with_bare_loop_headers(edit: Editor, code: list[_Located]) -> list[_Located
     """Move the work of each loop's header, which cannot be split, to a block after it."""
     result: list[_Located] = []
     start = 0  # of the current block's work
-    for (op, args), place in code:
+    for (op, args), location in code:
         if op == Op.Label:
             header = args[0]
         if op == Op.LoopMerge and any(i.op not in (Op.Line, Op.NoLine) for i, _ in result[start:]):
@@ -170,7 +175,7 @@ def _with_bare_loop_headers(edit: Editor, code: list[_Located]) -> list[_Located
             opening = loop, Instruction(Op.Branch, (work,)), Instruction(Op.Label, (work,))
             result[start:start] = [(instruction, None) for instruction in opening]
             continue
-        result.append((Instruction(op, args), place))
+        result.append((Instruction(op, args), location))
         if op in (Op.Label, Op.Phi):
             start = len(result)
     return result

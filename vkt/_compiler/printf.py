@@ -17,7 +17,7 @@ from .spirv import Instruction, Module
 from .types import Opaque, Scalar, Type, Vector
 
 INSTRUCTION_SET = "NonSemantic.DebugPrintf"
-MOST_WORDS = 255  # of one call's arguments
+MAX_WORDS = 255  # of one call's arguments
 
 _FIELD = re.compile(
     r"%(?P<style>[-+ #0]*\d{0,3}(?:\.\d{0,3})?)(?:v(?P<count>[234]))?(?:ll?|hh?)?(?P<letter>.?)",
@@ -87,8 +87,8 @@ class Format:
             )
         self._end = (before + text[at:]).removesuffix("\n") + "\n"
         self.words = sum(field.lanes * words_in(field.scalar) for field in self._fields)
-        if self.words > MOST_WORDS:
-            raise ValueError(f"one printf takes at most {4 * MOST_WORDS} bytes of values")
+        if self.words > MAX_WORDS:
+            raise ValueError(f"one printf takes at most {4 * MAX_WORDS} bytes of values")
 
     def show(self, words: Iterator[int]) -> str:
         """Take one call's words, and return its line."""
@@ -134,16 +134,16 @@ def formats(module: Module, texts: Mapping[str, str]) -> dict[int, Format]:
     """Return the format of each call by the call's id. Call it within `reading`."""
     declared = Declarations(module, {})
     types, found = value_types(module, declared), {}
-    for instruction, place in module.located():
+    for instruction, location in module.located():
         if is_printf(module, instruction):
             _, id_, _, _, string, *values = instruction.args
             if string not in module.strings:
-                raise CompileError(at_line(texts, place, "printf starts with a format string"))
+                raise CompileError(at_line(texts, location, "printf starts with a format string"))
             try:
                 found[id_] = Format(
                     module.strings[string],
                     [declared.types[types[v]] if v in types else Opaque("string") for v in values],
                 )
             except ValueError as error:
-                raise CompileError(at_line(texts, place, str(error))) from None
+                raise CompileError(at_line(texts, location, str(error))) from None
     return found

@@ -61,8 +61,8 @@ class Binding:
     used: bool
 
     def __str__(self) -> str:
-        place = f"set {self.set}, " * bool(self.set) + f"binding {self.binding}"
-        return f"{place} ({self.name!r})" if self.name else place
+        location = f"set {self.set}, " * bool(self.set) + f"binding {self.binding}"
+        return f"{location} ({self.name!r})" if self.name else location
 
 
 @dataclass(frozen=True)

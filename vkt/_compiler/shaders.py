@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .. import _cache as cache
 from .._errors import CompileError
-from . import glslang, printf, programs
+from . import executables, glslang, printf
 from .includes import TEXT, Source, Tree
 from .opcodes import Op
 from .reflection import reflect
@@ -122,7 +122,7 @@ def _from_spirv(data: bytes, defines: Mapping[str, object] | None) -> Shader:
     if defines:
         raise ValueError("SPIR-V is compiled already, so it takes no defines")
     with reading():
-        spirv = without_notes(module, keep=printf.INSTRUCTION_SET)
+        spirv = without_debug_info(module, keep=printf.INSTRUCTION_SET)
     _check(spirv, {})
     _validate(spirv, module.version)
     return Shader(spirv)
@@ -130,21 +130,21 @@ def _from_spirv(data: bytes, defines: Mapping[str, object] | None) -> Shader:
 
 def _validate(spirv: bytes, version: tuple[int, int]) -> None:
     """Run spirv-val if there is one, since a driver may crash on what is not valid."""
-    program = programs.find("spirv-val")
+    program = executables.find("spirv-val")
     key = hashlib.sha256(repr(_VALIDATE).encode() + spirv).hexdigest()
     if program is None or cache.read(key):
         return
     vulkan = "vulkan1.2" if version <= (1, 5) else "vulkan1.3"
-    status, messages = programs.run([program, *_VALIDATE, vulkan, "-"], spirv)
+    status, messages = executables.run([program, *_VALIDATE, vulkan, "-"], spirv)
     if status:
-        release = " ".join(programs.run([program, "--version"])[1].split()[:2])
+        release = " ".join(executables.run([program, "--version"])[1].split()[:2])
         raise CompileError(
             f"spirv-val rejects the SPIR-V, which is invalid or newer than {release}:\n{messages}"
         )
     cache.write(key, b"valid")
 
 
-def without_notes(module: Module, keep: str = "") -> bytes:
+def without_debug_info(module: Module, keep: str = "") -> bytes:
     """Drop what has no effect, and may be refused.
 
     Vulkan 1.2 takes non-semantic instructions only with an extension, and an older spirv-val

@@ -72,11 +72,11 @@ def unescaped(string: str) -> str:
     return re.sub(r"&#(\d{3,6});", lambda match: chr(int(match[1])), string)
 
 
-def at_line(texts: Mapping[str, str], place: tuple[str, int] | None, message: str) -> str:
+def at_line(texts: Mapping[str, str], location: tuple[str, int] | None, message: str) -> str:
     """Put a file and a line before a message, and the line's text after it."""
-    if place is None:
+    if location is None:
         return message
-    file, line = place
+    file, line = location
     text = "".join(texts.get(file, "").split("\n")[line - 1 : line]).rstrip()
     return f"{file}:{line}: {message}" + f"\n{line:>5} | {text}" * bool(text)
 

@@ -12,7 +12,7 @@ from .opcodes import Op
 
 _MAGIC = 0x07230203
 _BYTE_ORDERS = {struct.pack(order + "I", _MAGIC): order for order in "<>"}
-_MOST_IDS = 4_194_303  # the specification's universal limit
+_MAX_IDS = 4_194_303  # the specification's universal limit
 
 
 class Instruction(NamedTuple):
@@ -36,7 +36,7 @@ class Module:
             self.header = words[:3]
             self.version = words[1] >> 16, words[1] >> 8 & 255
             self.bound: int = words[3]
-            if self.version[0] != 1 or not 0 < self.bound <= _MOST_IDS:
+            if self.version[0] != 1 or not 0 < self.bound <= _MAX_IDS:
                 raise ValueError("its header has no valid version and number of ids")
             self.code = list(_instructions(words))
             self._index()
@@ -75,13 +75,13 @@ class Module:
 
     def located(self) -> Iterator[tuple[Instruction, tuple[str, int] | None]]:
         """Go through the instructions, each with its file and line if the module tells."""
-        place = None
+        location = None
         for instruction in self.code:
             if instruction.op == Op.Line:
-                place = self.strings[instruction.args[0]], instruction.args[1]
+                location = self.strings[instruction.args[0]], instruction.args[1]
             elif instruction.op in (Op.NoLine, Op.FunctionEnd):
-                place = None
-            yield instruction, place
+                location = None
+            yield instruction, location
 
     def with_code(self, code: Sequence[Instruction]) -> bytes:
         """Return a little-endian module of other instructions."""

@@ -98,16 +98,16 @@ class Packer:
     def _by_name(
         self, type_: Struct, given: Mapping[Any, Any], paths: list[str], path: str
     ) -> list[Any]:
-        places = {member.name: i for i, member in enumerate(type_.members)}
+        positions = {member.name: i for i, member in enumerate(type_.members)}
         found: dict[int, Any] = {}
         for key, value in given.items():
-            place = places.get(key, key)
-            if place not in range(len(paths)):
-                known = f"'{path}' has {', '.join(places)}" if path else self.listing()
+            position = positions.get(key, key)
+            if position not in range(len(paths)):
+                known = f"'{path}' has {', '.join(positions)}" if path else self.listing()
                 raise TypeError(f"there is no {self._noun} {key!r}; {known}")
-            if place in found:
-                raise TypeError(f"{self._what} '{paths[place]}' is given twice")
-            found[place] = value
+            if position in found:
+                raise TypeError(f"{self._what} '{paths[position]}' is given twice")
+            found[position] = value
         if missing := [f"'{name}'" for i, name in enumerate(paths) if i not in found]:
             raise TypeError(f"missing {self._what} {', '.join(missing)}")
         return [found[i] for i in range(len(paths))]

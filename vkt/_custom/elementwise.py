@@ -27,12 +27,12 @@ from .bodies.syntax import Snippet, macro_words, overwrites
 from .bodies.translation import GENERATED, PREFIX, Translator
 
 
-class _Call(NamedTuple):
+class _ElementwiseLaunch(NamedTuple):
     """All that follows from the arguments' forms."""
 
     packers: Sequence[tuple[int, Callable[[Any], Scalar]]]
     fresh: Sequence[tuple[Geometry, DType, bool]]  # outputs to allocate, and whether to zero them
-    order: Sequence[int]  # the expression's operands, as places among the parameters
+    order: Sequence[int]  # the expression's operands, as positions among the parameters
     extras: Sequence[Counter | Scalar]  # its last operands, for `i` and `_ind.size()`
     expression: Expression
     plan: Plan | None  # where one dispatch does it all, unless the operands overlap
@@ -112,29 +112,29 @@ class ElementwiseKernel:
         device, values, forms = parameters.read(arguments)
         runtime = device._runtime
         on_device = tuple([isinstance(argument, TensorBase) for argument in arguments])
-        call = planned(runtime, self._prepare, forms, on_device, size)
-        for place, pack in call.packers:
-            values[place] = pack(values[place])
-        for geometry, dtype, zeroed in call.fresh:
+        prepared = planned(runtime, self._prepare, forms, on_device, size)
+        for position, pack in prepared.packers:
+            values[position] = pack(values[position])
+        for geometry, dtype, zeroed in prepared.fresh:
             values.append(allocate(device, geometry, dtype))
             if zeroed:
                 fill(values[-1], Scalar(bytes(dtype.itemsize), dtype))
-        outputs, plan = values[len(parameters.inputs) :], call.plan
-        if not call.fresh:
+        outputs, plan = values[len(parameters.inputs) :], prepared.plan
+        if not prepared.fresh:
             storages = [value.storage for value in values if type(value) is Operand]
             if any(storages.count(output.storage) > 1 for output in outputs):
                 parameters.check_apart(outputs)
                 plan = None
-        operands: list[Any] = [*[values[place] for place in call.order], *call.extras]
+        operands: list[Any] = [*[values[position] for place in prepared.order], *prepared.extras]
         if plan is None:
-            evaluate(call.expression, *operands)
+            evaluate(prepared.expression, *operands)
         else:
             launch(runtime, plan, operands)
         return outputs
 
     def _prepare(
         self, runtime: Runtime, given: tuple[Any, ...], on_device: Sequence[bool], size: int | None
-    ) -> _Call:
+    ) -> _ElementwiseLaunch:
         parameters = self._parameters
         dtypes = parameters.dtypes(given)
         packers = parameters.packers(given, dtypes)
@@ -158,11 +158,11 @@ class ElementwiseKernel:
             fresh.append((geometry, dtype, parameter in read))
 
         # The first output shapes the tiles, so a texture leads. One that is read is an input too.
-        places = list(enumerate(parameters.all))
-        outputs = places[len(parameters.inputs) :]
+        numbered = list(enumerate(parameters.all))
+        outputs = numbered[len(parameters.inputs) :]
         outputs.sort(key=lambda each: (each[1].raw, not forms[each[0]][0].packing))
-        again = [(place, p) for place, p in outputs if p in read and not p.raw]
-        order = [*outputs, *places[: len(parameters.inputs)], *again]
+        again = [(position, p) for position, p in outputs if p in read and not p.raw]
+        order = [*outputs, *numbered[: len(parameters.inputs)], *again]
         words = hidden.union(*(body.words for body in bodies))
         extras: dict[str, Counter | Scalar] = {}
         if "i" in words or size is not None:
@@ -174,13 +174,15 @@ class ElementwiseKernel:
 
         expression = self._expression(runtime, [p for _, p in order], list(extras), dtypes)
         operands: list[Any] = [
-            *(forms[place] for place, _ in order),
+            *(forms[position] for position, _ in order),
             *(x.form for x in extras.values()),
         ]
         direct = all(operands[k][0].size for k in expression.tables)
         direct = direct and not staged_operands(runtime, expression, *operands)
         plan = plan_expression(runtime, expression, *operands) if direct else None
-        return _Call(packers, fresh, [k for k, _ in order], list(extras.values()), expression, plan)
+        return _ElementwiseLaunch(
+            packers, fresh, [k for k, _ in order], list(extras.values()), expression, plan
+        )
 
     def _sizes(self, forms: Sequence[Any], size: int | None) -> Sizes:
         parameters = self._parameters

@@ -12,7 +12,7 @@ from .._compiler.glslang import SHADERS
 from .._errors import CompileError, warn
 
 if TYPE_CHECKING:
-    from .signature import Signature
+    from .specialization import Specialization
 
 
 class Kernel:
@@ -40,7 +40,7 @@ class Kernel:
         self._name = name or _default_name(self._origin)
         self._watching = reload
         self._seen: dict[str, bytes | None] = {}
-        self._adopt(_contents([self._need_file()] if reload else []))
+        self._compile(_contents([self._need_file()] if reload else []))
 
     @property
     def name(self) -> str:
@@ -62,7 +62,7 @@ class Kernel:
         """
         if self._watching and any(_read(path) != seen for path, seen in self._seen.items()):
             self.reload()
-        self._version.signature(spec).call(arguments, threads, groups, push)
+        self._specializations.get(spec).call(arguments, threads, groups, push)
 
     def reload(self) -> bool:
         """Compile the file again, and tell whether that worked.
@@ -71,24 +71,27 @@ class Kernel:
         """
         before = _contents([self._need_file(), *self._seen])
         try:
-            self._adopt(before)
+            self._compile(before)
         except (CompileError, OSError) as error:
             self._seen = _contents(getattr(error, "_files", ())) | before
             warn(f"kernel '{self._name}' keeps its last good version: {error}", RuntimeWarning)
             return False
         return True
 
-    def _signature(self, spec: Any = None) -> Signature:
+    def _specialize(self, spec: Any = None) -> Specialization:
         """Return the shader under these constants: its reflection, and how to pack its others."""
-        return self._version.signature(spec)
+        return self._specializations.get(spec)
 
-    def _adopt(self, before: dict[str, bytes | None]) -> None:
+    def _compile(self, before: dict[str, bytes | None]) -> None:
         """Compile. The contents from `before` it show an edit that is made while glslang runs."""
-        from .version import Version  # `import vkt` does without the SPIR-V reader
+        # `import vkt` does without the SPIR-V reader.
+        from .compiled import CompiledShader
+        from .specialization import Specializations
 
-        self._version = Version(self._name, self._origin, self._defines)
+        compiled = CompiledShader(self._name, self._origin, self._defines)
+        self._specializations = Specializations(compiled)
         if self._watching:
-            files = _contents(self._version.build.shader.files)
+            files = _contents(compiled.shader.files)
             self._seen = {path: before.get(path, now) for path, now in files.items()}
 
     def _need_file(self) -> Path:

@@ -27,7 +27,7 @@ from .bodies.syntax import Snippet, macro_words, overwrites
 from .bodies.totals import C_TYPES
 
 
-class _Call(NamedTuple):
+class _ReductionLaunch(NamedTuple):
     """All that follows from the arguments' forms."""
 
     packers: Sequence[tuple[int, Callable[[Any], Scalar]]]
@@ -120,13 +120,13 @@ class ReductionKernel:
     def _run(self, arguments: Sequence[Any], axis: Sizes | None, keepdims: bool) -> list[Operand]:
         parameters = self._parameters
         device, values, forms = parameters.read(arguments)
-        call = planned(device._runtime, self._prepare, forms, axis, bool(keepdims))
-        for place, pack in call.packers:
-            values[place] = pack(values[place])
+        prepared = planned(device._runtime, self._prepare, forms, axis, bool(keepdims))
+        for position, pack in prepared.packers:
+            values[position] = pack(values[position])
         inputs, given = values[: len(parameters.inputs)], values[len(parameters.inputs) :]
-        for number in call.reduction.tables:
-            place = number - len(call.dtypes)
-            inputs[place] = without_empty(inputs[place])
+        for number in prepared.reduction.tables:
+            position = number - len(prepared.dtypes)
+            inputs[position] = without_empty(inputs[position])
         textures = [k for k, x in enumerate(inputs) if type(x) is Operand and x.geometry.packing]
         for k in textures[device._runtime.limits.max_storage_images :]:
             inputs[k] = contiguous(inputs[k])
@@ -134,8 +134,8 @@ class ReductionKernel:
             parameters.check_apart(given)
             outputs = [_writable(*each, inputs) for each in zip(given, self._reads, strict=True)]
         else:
-            outputs = [allocate(device, call.geometry, dtype) for dtype in call.dtypes]
-        reduce(call.reduction, call.axes, *outputs, *inputs, *call.extras)
+            outputs = [allocate(device, prepared.geometry, dtype) for dtype in prepared.dtypes]
+        reduce(prepared.reduction, prepared.axes, *outputs, *inputs, *prepared.extras)
         for target, output in zip(given, outputs, strict=False):
             if output is not target:
                 copy(target, output)
@@ -143,7 +143,7 @@ class ReductionKernel:
 
     def _prepare(
         self, runtime: Runtime, forms: tuple[Any, ...], axis: Sizes | None, keepdims: bool
-    ) -> _Call:
+    ) -> _ReductionLaunch:
         parameters = self._parameters
         count = len(parameters.inputs)
         dtypes = parameters.dtypes(forms)
@@ -179,7 +179,9 @@ class ReductionKernel:
             runtime, parameters, self._snippets, forms, list(extras), dtypes, self._reads
         )
         results = [dtypes[parameter.name] for parameter in parameters.outputs]
-        return _Call(packers, axes, row_major(shape), results, list(extras.values()), reduction)
+        return _ReductionLaunch(
+            packers, axes, row_major(shape), results, list(extras.values()), reduction
+        )
 
 
 def _writable(output: Operand, is_read: bool, inputs: Sequence[Any]) -> Operand:

@@ -21,7 +21,7 @@ _START = (
     "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[1:]; "
     f"from {__package__}.worker import serve; serve()"
 )
-_MOST_HANGS = 3  # in a row; a device that hangs on everything would take hours
+_MAX_HANGS = 3  # in a row; a device that hangs on everything would take hours
 _EXIT_SECONDS = 10  # for a child to save its pipelines, or to die inside a driver
 _POLL_SECONDS = 0.2  # on Windows, Ctrl-C does not interrupt a wait
 _LAST_LINES = 3
@@ -116,8 +116,8 @@ def run_isolated(
     idle: dict[_Worker, int] = {}  # the number after its last call
     hangs = 0
     try:
-        while busy or (waiting and hangs < _MOST_HANGS):
-            while waiting and len(busy) < workers and hangs < _MOST_HANGS:
+        while busy or (waiting and hangs < _MAX_HANGS):
+            while waiting and len(busy) < workers and hangs < _MAX_HANGS:
                 worker, number = idle.popitem() if idle else (_Worker(replies), -1)
                 if number not in waiting:
                     number = waiting[len(waiting) // 2 if busy else 0]
@@ -146,7 +146,7 @@ def run_isolated(
         while idle:
             idle.popitem()[0].stop(_EXIT_SECONDS)
         for number in waiting:
-            yield Outcome(number, error=f"not run, since {_MOST_HANGS} in a row had hung")
+            yield Outcome(number, error=f"not run, since {_MAX_HANGS} in a row had hung")
     finally:
         for worker in *busy, *idle:
             worker.stop()

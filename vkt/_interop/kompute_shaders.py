@@ -14,9 +14,9 @@ from .._compiler.glslang import compile_glsl
 from .._compiler.instrument import without_printf
 from .._compiler.reflection import reflect
 from .._compiler.requirements import require
+from .._custom.bindings import TENSOR
 from .._custom.constants import pack_spec
-from .._custom.ports import TENSOR
-from .._custom.signature import Signature
+from .._custom.specialization import Specialization
 from .._errors import CompileError, NoDeviceError, UnsupportedError
 from .._vulkan.device import Device, devices
 
@@ -31,15 +31,14 @@ def device_named(name: str) -> Device:
     raise NoDeviceError(f"the manager's device, {name}, is not among vkt.devices()")
 
 
-def checked_spirv(signature: Signature, device: Device) -> bytes:
-    name, shader = signature.build.name, signature.build.shader
+def checked_spirv(specialization: Specialization, device: Device) -> bytes:
+    name, shader = specialization.compiled.name, specialization.compiled.shader
     refusal = f"kernel {name!r} cannot run on Kompute"
-    if obstacles := list(_obstacles(signature, device)):
+    if obstacles := list(_obstacles(specialization, device)):
         raise UnsupportedError(f"{refusal}: {'; '.join(obstacles)}")
     features = replace(device.features, scalar_block_layout=False)
-    require(
-        signature.reflection, device.limits, features, name=name, where=f"Kompute ({device.name})"
-    )
+    where = f"Kompute ({device.name})"
+    require(specialization.reflection, device.limits, features, name=name, where=where)
     try:
         spirv = compile_glsl(shader.listing, "1.1")[0] if shader.source else shader.spirv
     except CompileError as error:
@@ -52,19 +51,19 @@ def checked_spirv(signature: Signature, device: Device) -> bytes:
     return without_printf(spirv)
 
 
-def _obstacles(signature: Signature, device: Device) -> Iterator[str]:
-    for port in signature.arguments:
-        binding = port.binding
-        if port.kind != "storage buffer":
-            kind = "tensor of vkt.glsl" if port.kind == TENSOR else port.kind
-            yield f"{port.label} is a {kind}, and Kompute binds only storage buffers"
-        elif binding.count != 1:
-            yield f"{port.label} is an array of descriptors"
-        elif binding.set:
-            yield f"{port.label} is not in set 0"
-        elif binding.binding >= (most := device.limits.max_storage_buffers):
-            yield f"{port.label} and all below it would be past the max_storage_buffers of {most}"
-    reflection = signature.reflection
+def _obstacles(specialization: Specialization, device: Device) -> Iterator[str]:
+    for binding in specialization.bindings:
+        variable, label = binding.variable, binding.label
+        if binding.kind != "storage buffer":
+            kind = "tensor of vkt.glsl" if binding.kind == TENSOR else binding.kind
+            yield f"{label} is a {kind}, and Kompute binds only storage buffers"
+        elif variable.count != 1:
+            yield f"{label} is an array of descriptors"
+        elif variable.set:
+            yield f"{label} is not in set 0"
+        elif variable.binding >= (most := device.limits.max_storage_buffers):
+            yield f"{label} and all below it would be past the max_storage_buffers of {most}"
+    reflection = specialization.reflection
     if reflection.entry != "main":
         yield f"its entry point is {reflection.entry!r}, not 'main'"
     for capability in reflection.capabilities:
@@ -75,8 +74,8 @@ def _obstacles(signature: Signature, device: Device) -> Iterator[str]:
             yield f"it uses the capability {capability}, and Kompute enables no device feature"
 
 
-def spec_bytes(signature: Signature) -> bytes:
+def spec_bytes(specialization: Specialization) -> bytes:
     """Return a word for each id from 0 to the last one given. Those left out keep their default."""
-    declared, given = signature.build.reflection.spec, signature.constants
+    declared, given = specialization.compiled.reflection.spec, specialization.constants
     words = dict(pack_spec(declared, {c.id: c.default for c in declared})) | dict(given)
     return b"".join(words.get(id_, bytes(4)) for id_ in range(max(given, default=-1) + 1))

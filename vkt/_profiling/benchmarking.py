@@ -100,10 +100,10 @@ class _Sampler:
         raise_deferred()
 
     def _collect(self, stopwatch: Stopwatch) -> None:
-        stretches = stopwatch.finish()
-        self._timed &= stretches is not None
-        for number, stretch in (stretches or {}).items():
-            self._device[number] = self._device.get(number, 0.0) + stretch.seconds
+        intervals = stopwatch.finish()
+        self._timed &= intervals is not None
+        for number, interval in (intervals or {}).items():
+            self._device[number] = self._device.get(number, 0.0) + interval.seconds
 
     def device(self, first: int, calls: int) -> Timing | None:
         """Return the devices' times from a sample on, once they have been collected."""

@@ -15,7 +15,7 @@ from .._kernels.launch.plan import Plan
 from .._storage import host
 from .._vulkan.device import Device, _registry
 from .._vulkan.runtime import Runtime
-from .._vulkan.timestamps import Stopwatch, Stretch
+from .._vulkan.timestamps import Interval, Stopwatch
 from .files import write_whole
 from .launches import bytes_of, name_of
 from .records import Event, Totals, as_table, as_trace, device_time_of, totals_of
@@ -38,13 +38,13 @@ class _Log:
         self.stopwatch = Stopwatch(runtime)
         self.calls: list[_Call] = []
 
-    def events(self, stretches: dict[int, Stretch], origin: float) -> Iterator[Event]:
+    def events(self, intervals: dict[int, Interval], origin: float) -> Iterator[Event]:
         free = origin
         for number, call in enumerate(self.calls):
             start = seconds = None
-            if call.has_commands and number in stretches:
+            if call.has_commands and number in intervals:
                 # The two clocks drift, but no work starts before its call, or the work before it.
-                start, seconds = stretches[number]
+                start, seconds = intervals[number]
                 start = max(start, call.begun, free)
                 free = start + seconds
             yield Event(
@@ -113,10 +113,10 @@ class Profile:
         failure = None
         for log in self._logs.values():
             try:
-                stretches = log.stopwatch.finish()
+                intervals = log.stopwatch.finish()
             except Error as error:  # a lost device takes only its own times with it
-                stretches, failure = None, error
-            events += log.events(stretches or {}, self._origin or 0.0)
+                intervals, failure = None, error
+            events += log.events(intervals or {}, self._origin or 0.0)
         self._events, self._logs = tuple(sorted(events, key=lambda event: event.host_start)), {}
         if failure and not raised:
             raise failure

@@ -103,7 +103,7 @@ def read(storage: vTensorStorage, at: int, out: Array) -> None:
     _watch(storage._runtime, "download", out.nbytes, partial(_read, storage, at, out))
 
 
-def read_aside(storage: vTensorStorage, at: int, out: Array) -> None:
+def read_uncounted(storage: vTensorStorage, at: int, out: Array) -> None:
     """Do the same for vkt's own ends: no profile or count shows it, and nothing due is raised."""
     runtime = storage._runtime
     stream = runtime.stream

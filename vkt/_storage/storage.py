@@ -19,19 +19,19 @@ from .._vulkan.poison import poison_buffer, poison_image
 from .._vulkan.runtime import Runtime
 
 # Shaders count a texture's elements in 32 bits. A buffer's views are cut into pieces instead.
-MOST_TEXTURE_ELEMENTS = 2**32 - 1
+MAX_TEXTURE_ELEMENTS = 2**32 - 1
 
 _new = object.__new__
 
 
-class _Finalised:
+class _Freed:
     """Takes the memory's place, for finalisers in the same garbage cycle that run afterwards."""
 
     def __getattr__(self, name: str) -> NoReturn:
         raise ValueError("the garbage collector has freed this tensor's storage")
 
 
-_FINALISED: Any = _Finalised()
+_FREED: Any = _Freed()
 
 
 class vTensorStorage:
@@ -78,9 +78,9 @@ class vTensorStorage:
             span, image = self._span, self._image
         except AttributeError:  # Ctrl-C came before there was any memory
             return
-        self._span = self._image = _FINALISED
+        self._span = self._image = _FREED
         if image is None:
-            span.home.append(span)
+            span.free_list.append(span)
         else:
             self._runtime.images.retire(image)
 
@@ -98,7 +98,7 @@ def new_buffer(device: Device, nbytes: int, for_host: bool = False) -> vTensorSt
     stream = runtime.stream
     with stream.lock:
         if runtime.imports.retired:
-            runtime.imports.reap()
+            runtime.imports.collect()
         storage = _new(vTensorStorage)
         storage._device = device
         storage._runtime = runtime
@@ -129,14 +129,14 @@ def new_texture(device: Device, packing: Packing, dtype: DType) -> vTensorStorag
         storage = new_buffer(device, 0)  # Vulkan has no empty images
     else:
         runtime = device._runtime
-        flat = packing.storage_type is StorageType.TEXTURE_2D
-        number = {"f": "SFLOAT", "i": "SINT"}.get(dtype.kind, "UINT")
+        is_2d = packing.storage_type is StorageType.TEXTURE_2D
+        numeric = {"f": "SFLOAT", "i": "SINT"}.get(dtype.kind, "UINT")
         with runtime.stream.lock:
             image = runtime.images.create(
-                extents, flat=flat, bits=8 * dtype.itemsize, number=number
+                extents, is_2d=is_2d, bits=8 * dtype.itemsize, numeric=numeric
             )
             if runtime.debugging:
-                poison_image(runtime.stream, image, 8 * dtype.itemsize, number)
+                poison_image(runtime.stream, image, 8 * dtype.itemsize, numeric)
         storage = _new(vTensorStorage)
         storage._device, storage._runtime, storage._length = device, runtime, 0
         storage._image, storage._span = image, image.span
@@ -147,8 +147,8 @@ def new_texture(device: Device, packing: Packing, dtype: DType) -> vTensorStorag
 
 
 def _longest_side(limits: Limits, packing: Packing) -> int:
-    flat = packing.storage_type is StorageType.TEXTURE_2D
-    return limits.max_image_dimension_2d if flat else limits.max_image_dimension_3d
+    is_2d = packing.storage_type is StorageType.TEXTURE_2D
+    return limits.max_image_dimension_2d if is_2d else limits.max_image_dimension_3d
 
 
 def texture_problem(limits: Limits, packing: Packing, dtype: DType) -> Exception | None:
@@ -161,20 +161,20 @@ def texture_problem(limits: Limits, packing: Packing, dtype: DType) -> Exception
     if 0 in packing.whcn:
         return None
     extents = packing.extents
-    flat = packing.storage_type is StorageType.TEXTURE_2D
+    is_2d = packing.storage_type is StorageType.TEXTURE_2D
     most = _longest_side(limits, packing)
     if max(extents) > most:
-        other = packing._replace(storage_type=StorageType("texture_3d" if flat else "texture_2d"))
+        other = packing._replace(storage_type=StorageType("texture_3d" if is_2d else "texture_2d"))
         fits = max(other.extents) <= _longest_side(limits, other)
         way_out = f"'{other.storage_type.value}' or " * fits
         return LimitError(
             f"a {packing.layout.value} {packing.storage_type.value} of extents {extents} is past "
-            f"the device's max_image_dimension_{'2d' if flat else '3d'} of {most}; "
+            f"the device's max_image_dimension_{'2d' if is_2d else '3d'} of {most}; "
             f"use storage_type={way_out}'buffer', or try another memory_layout"
         )
-    if prod(packing.whcn) > MOST_TEXTURE_ELEMENTS:
+    if prod(packing.whcn) > MAX_TEXTURE_ELEMENTS:
         return LimitError(
-            f"a texture holds at most {MOST_TEXTURE_ELEMENTS:,} elements, "
+            f"a texture holds at most {MAX_TEXTURE_ELEMENTS:,} elements, "
             f"not {prod(packing.whcn):,}; use storage_type='buffer'"
         )
     if (nbytes := 4 * prod(extents) * dtype.itemsize) > limits.max_allocation_size:

@@ -29,7 +29,7 @@ def _structure_type(name: str) -> dict[str, int]:
     return {"sType": _structure_types()[name.upper()]} if typed else {}
 
 
-def _holding(pointer: Handle, kept: object) -> Handle:
+def _keep_alive(pointer: Handle, kept: object) -> Handle:
     # The destructor does nothing. It is not Python code, in which a Ctrl-C would be lost.
     return ffi.gc(pointer, partial(is_, kept))
 
@@ -37,7 +37,7 @@ def _holding(pointer: Handle, kept: object) -> Handle:
 def struct(name: str, **fields: Any) -> Handle:
     """Return a pointer to a filled structure, which keeps alive whatever it points to."""
     pointer = ffi.new(f"{name} *", _structure_type(name) | fields)
-    return _holding(pointer, fields)
+    return _keep_alive(pointer, fields)
 
 
 def array(item: str, values: Any) -> Handle:
@@ -47,7 +47,7 @@ def array(item: str, values: Any) -> Handle:
 def strings(values: list[str]) -> Handle:
     """Return an array of C strings, which keeps them alive."""
     pointers = [array("char", value.encode()) for value in values]
-    return _holding(array("char *", pointers), pointers)
+    return _keep_alive(array("char *", pointers), pointers)
 
 
 def text(characters: Handle) -> str:
@@ -82,7 +82,9 @@ def destroy(kind: str, device: Handle, handle: Handle) -> None:
     getattr(vk, f"vkDestroy{kind}")(device, handle, ffi.NULL)
 
 
-def listing(function: Callable[..., int | None], item: str, *arguments: Any) -> list[Handle]:
+def enumerate_items(
+    function: Callable[..., int | None], item: str, *arguments: Any
+) -> list[Handle]:
     """Call one of Vulkan's count-then-fill functions. Each item owns its memory."""
     count = ffi.new("uint32_t *")
     check(function(*arguments, count, ffi.NULL) or 0, f"listing {item}")

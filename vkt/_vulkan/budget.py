@@ -11,7 +11,7 @@ from functools import partial
 from typing import TypeVar
 
 from .._errors import OutOfMemoryError
-from .memory import Block, Choice, Heap, Span
+from .memory import Block, BlockAllocator, MemoryChoice, Span
 from .physical import PhysicalDevice
 from .pool import Pool
 from .stream import Stream
@@ -36,11 +36,20 @@ class Budget:
     """All methods need the stream's lock."""
 
     def __init__(
-        self, physical: PhysicalDevice, heap: Heap, stream: Stream, reap: Callable[[], None]
+        self,
+        physical: PhysicalDevice,
+        allocator: BlockAllocator,
+        stream: Stream,
+        collect: Callable[[], None],
     ) -> None:
-        """`reap` destroys the dead objects that the device is done with."""
+        """`collect` destroys the dead objects that the device is done with."""
         self.limit: int | None = None
-        self._physical, self._heap, self._stream, self._reap = physical, heap, stream, reap
+        self._physical, self._allocator, self._stream, self._collect = (
+            physical,
+            allocator,
+            stream,
+            collect,
+        )
         self._pools: dict[Hashable, Pool] = {}
         self._most_cached = min(physical.heaps.size // 4, 1 << 30)
 
@@ -48,24 +57,26 @@ class Budget:
     def in_use(self) -> int:
         return sum(pool.in_use for pool in self._pools.values())
 
-    def pool(self, key: Hashable, choices: Callable[[], Sequence[Choice]], alignment: int) -> Pool:
+    def pool(
+        self, key: Hashable, choices: Callable[[], Sequence[MemoryChoice]], alignment: int
+    ) -> Pool:
         """Return the pool of this key. All but that of "buffers" are for images."""
         if key not in self._pools:
             grow = partial(self._grow, choices(), key != "buffers")
-            largest = self._heap.limits.max_allocation_size
-            self._pools[key] = Pool(grow, self._insist, self._stream, alignment, largest)
+            largest = self._allocator.limits.max_allocation_size
+            self._pools[key] = Pool(grow, self._retry, self._stream, alignment, largest)
         return self._pools[key]
 
-    def staging(self, choices: Sequence[Choice], size: int) -> Block:
+    def staging(self, choices: Sequence[MemoryChoice], size: int) -> Block:
         """Return a block that the limit does not count, so that a full device can still be read."""
-        allocate = partial(self._heap.allocate, size, choices)
+        allocate = partial(self._allocator.allocate, size, choices)
         try:
             return allocate()
         except OutOfMemoryError:
-            return self._insist(size, allocate)
+            return self._retry(size, allocate)
 
     @contextmanager
-    def overdrawn(self, size: int) -> Iterator[None]:
+    def raised_limit(self, size: int) -> Iterator[None]:
         """Allow so many more bytes for a while, whatever the limit."""
         limit = self.limit
         try:
@@ -75,7 +86,9 @@ class Budget:
             self.limit = limit
             self.trim(0)
 
-    def _grow(self, choices: Sequence[Choice], for_images: bool, size: int, wanted: int) -> Block:
+    def _grow(
+        self, choices: Sequence[MemoryChoice], for_images: bool, size: int, wanted: int
+    ) -> Block:
         """Return a block for a span of `size` bytes: of `wanted` bytes, if there is room."""
         self.trim(self._most_cached)
         if self.limit is not None:
@@ -86,9 +99,11 @@ class Budget:
                 raise OutOfMemoryError(f"its memory_limit is {self.limit:,}")
             wanted = min(wanted, room, self.limit // _BLOCKS_IN_LIMIT) // size * size
         size = max(size, wanted)
-        return self._heap.allocate(size, self._within_budget(choices, size), for_images=for_images)
+        return self._allocator.allocate(
+            size, self._within_budget(choices, size), for_images=for_images
+        )
 
-    def _within_budget(self, choices: Sequence[Choice], size: int) -> Sequence[Choice]:
+    def _within_budget(self, choices: Sequence[MemoryChoice], size: int) -> Sequence[MemoryChoice]:
         """Put the heaps with room first. Past a budget, drivers page memory out and do not fail.
 
         A budget is only an estimate, so it is never a reason to refuse.
@@ -102,10 +117,10 @@ class Budget:
         left = heaps.room() or room
         return sorted(choices, key=lambda choice: size > left[choice.type.heap])
 
-    def _insist(self, size: int, allocate: Callable[[], _Made]) -> _Made:
+    def _retry(self, size: int, allocate: Callable[[], _Made]) -> _Made:
         """Give back all that can be, and try once more."""
         gc.collect()
-        self.give_back()
+        self.release_unused()
         try:
             return allocate()
         except OutOfMemoryError as error:
@@ -120,18 +135,18 @@ class Budget:
     def _held(self) -> int:
         return sum(pool.held for pool in self._pools.values())
 
-    def give_back(self) -> None:
+    def release_unused(self) -> None:
         """Wait for the device, and free every block that no tensor has a part of."""
         self._stream.wait(self._stream.epoch)
-        self._reap()
+        self._collect()
         for pool in self._pools.values():
             pool.recover()
         self.trim(0)
-        self._heap.free_orphans()
+        self._allocator.free_leaked()
 
     def trim(self, keep: int) -> None:
         """Free unused blocks, least recently used first, until at most `keep` bytes are left."""
-        if self._heap.reserved <= keep:
+        if self._allocator.reserved <= keep:
             return
         pools = self._pools.values()
         unused: list[tuple[Span, Pool]] = [
@@ -142,7 +157,7 @@ class Budget:
             if cached <= keep:
                 break
             self._stream.wait(span.used)
-            self._reap()
+            self._collect()
             pool.forget(span)
-            self._heap.free(span.block)
+            self._allocator.free(span.block)
             cached -= span.size

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .api import Handle, check, ffi, listing, struct, text, vk
+from .api import Handle, check, enumerate_items, ffi, struct, text, vk
 from .instance import instance, is_validated
 
 # The second promises full subgroups, without which a module must be SPIR-V 1.6.
@@ -83,5 +83,5 @@ def _listed(physical: Handle) -> list[Handle]:
 def _has_old_layers() -> bool:
     return is_validated() and any(
         "KHRONOS_validation" in text(layer.layerName) and layer.specVersion < _FIRST_LAYERS
-        for layer in listing(vk.vkEnumerateInstanceLayerProperties, "VkLayerProperties")
+        for layer in enumerate_items(vk.vkEnumerateInstanceLayerProperties, "VkLayerProperties")
     )

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import NoReturn, TypeAlias
 
 from .._errors import Error, NoDeviceError, warn
-from . import cures
+from . import hints
 from .capabilities import Features, Limits, Memory, restrict
 from .instance import instance
 from .memory import tensor_choices
@@ -21,7 +21,7 @@ from .target import Target
 
 DeviceLike: TypeAlias = "Device | Target | str | None"
 
-_MOST_SPELLINGS = 256  # of targets
+_MAX_TARGET_STRINGS = 256  # of targets
 FORKED = (
     "vkt cannot be used in a process forked after Vulkan was started; use multiprocessing's "
     "'spawn' start method"
@@ -186,7 +186,7 @@ class _Registry:
             problems = filter(None, (other.problem for other in physical_devices()))
             warn(
                 f"vkt found no GPU, and runs on the software device {physical.name}, which is "
-                f"slow: {next(problems, None) or cures.for_driver()}. `vkt info` shows what is "
+                f"slow: {next(problems, None) or hints.for_driver()}. `vkt info` shows what is "
                 "missing; VKT_TARGET=software silences this.",
                 RuntimeWarning,
             )
@@ -205,7 +205,7 @@ class _Registry:
         # Nothing is destroyed: a driver may unload before finalisers run, and the process's end
         # frees everything. But a driver must not be at work while that happens.
         for runtime in list(self.runtimes.values()):
-            runtime.stream.settle()
+            runtime.stream.wait_submitted()
             runtime.pipelines.cache.save()
 
 
@@ -240,7 +240,7 @@ def device(target: DeviceLike = None) -> Device:
     text = str(target)
     found = _registry.by_text.get(text)
     if found is None:
-        if len(_registry.by_text) >= _MOST_SPELLINGS:
+        if len(_registry.by_text) >= _MAX_TARGET_STRINGS:
             _registry.by_text.clear()
         found = _registry.by_text[text] = _registry.find(Target(text))
     return found

@@ -20,9 +20,9 @@ _UNDEFINED, _GENERAL, _SOURCE, _TARGET = 0, 1, 6, 7  # VkImageLayout; the last t
 SAMPLED, STORAGE = 4, 8  # VkImageUsageFlagBits
 
 
-def texel_format(bits: int, number: str) -> int:
-    """Return the VkFormat of four lanes; `number` is UINT, SINT, SFLOAT, UNORM or SNORM."""
-    return int(getattr(vk, f"VK_FORMAT_R{bits}G{bits}B{bits}A{bits}_{number}"))
+def texel_format(bits: int, numeric: str) -> int:
+    """Return the VkFormat of four lanes; `numeric` is UINT, SINT, SFLOAT, UNORM or SNORM."""
+    return int(getattr(vk, f"VK_FORMAT_R{bits}G{bits}B{bits}A{bits}_{numeric}"))
 
 
 class Image(NamedTuple):
@@ -30,7 +30,7 @@ class Image(NamedTuple):
     view: Handle  # unsigned, which keeps every bit
     span: Span
     extents: tuple[int, int, int]
-    flat: bool
+    is_2d: bool
     other_views: dict[tuple[int, int], Handle]  # by format and usage
 
 
@@ -41,16 +41,18 @@ class Images:
         self._device, self._stream, self._take = device, stream, take
         self._retired: deque[tuple[int, Image]] = deque()
 
-    def create(self, extents: tuple[int, int, int], *, flat: bool, bits: int, number: str) -> Image:
-        """Make an image of four `bits`-wide lanes; `number` is UINT, SINT or SFLOAT."""
-        self.reap()
+    def create(
+        self, extents: tuple[int, int, int], *, is_2d: bool, bits: int, numeric: str
+    ) -> Image:
+        """Make an image of four `bits`-wide lanes; `numeric` is UINT, SINT or SFLOAT."""
+        self.collect()
         with ExitStack() as undo:
             handle = create(
                 "Image",
                 self._device,
                 flags=vk.VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT,
-                imageType=vk.VK_IMAGE_TYPE_2D if flat else vk.VK_IMAGE_TYPE_3D,
-                format=texel_format(bits, number),
+                imageType=vk.VK_IMAGE_TYPE_2D if is_2d else vk.VK_IMAGE_TYPE_3D,
+                format=texel_format(bits, numeric),
                 extent=extents,
                 mipLevels=1,
                 arrayLayers=1,
@@ -64,13 +66,13 @@ class Images:
             needs = struct("VkMemoryRequirements")
             vk.vkGetImageMemoryRequirements(self._device, handle, needs)
             span = self._take(needs)
-            undo.callback(span.home.append, span)
+            undo.callback(span.free_list.append, span)
             result = vk.vkBindImageMemory(self._device, handle, span.block.memory, span.offset)
             check(result, "vkBindImageMemory")
-            view = self._create_view(handle, flat, texel_format(bits, "UINT"), STORAGE)
+            view = self._create_view(handle, is_2d, texel_format(bits, "UINT"), STORAGE)
             undo.pop_all()
         name_object(self._device, "Image", handle, f"vkt texture of extents {extents}")
-        image = Image(handle, view, span, extents, flat, {})
+        image = Image(handle, view, span, extents, is_2d, {})
         try:
             # This writes the image, so its barrier also orders it after all that used the memory.
             self._stream.prepare((), ())
@@ -86,17 +88,17 @@ class Images:
         """Return the handle, as a number, of a view that lives as long as the image."""
         views, key = image.other_views, (format_, usage)
         if key not in views:
-            views[key] = self._create_view(image.handle, image.flat, format_, usage)
+            views[key] = self._create_view(image.handle, image.is_2d, format_, usage)
         return number_of(views[key])
 
-    def _create_view(self, image: Handle, flat: bool, format_: int, usage: int) -> Handle:
+    def _create_view(self, image: Handle, is_2d: bool, format_: int, usage: int) -> Handle:
         return create(
             "ImageView",
             self._device,
             # The format need not allow all the uses that the image has.
             pNext=struct("VkImageViewUsageCreateInfo", usage=usage),
             image=image,
-            viewType=vk.VK_IMAGE_VIEW_TYPE_2D if flat else vk.VK_IMAGE_VIEW_TYPE_3D,
+            viewType=vk.VK_IMAGE_VIEW_TYPE_2D if is_2d else vk.VK_IMAGE_VIEW_TYPE_3D,
             format=format_,
             subresourceRange=WHOLE,
         )
@@ -104,9 +106,9 @@ class Images:
     def retire(self, image: Image) -> None:
         """Let the memory go at once, and the handles once the last command has run."""
         self._retired.append((image.span.used, image))
-        image.span.home.append(image.span)
+        image.span.free_list.append(image.span)
 
-    def reap(self) -> None:
+    def collect(self) -> None:
         while self._retired and self._stream.finished(self._retired[0][0]):
             _, image = self._retired.popleft()
             for view in image.view, *image.other_views.values():

@@ -10,8 +10,8 @@ from typing import Any
 from .._errors import Error, OutOfMemoryError
 from .api import Handle, check, create, destroy, ffi, struct, vk
 from .heaps import COHERENT, VISIBLE
-from .memory import USAGE, Block, Choice, Heap, Span
-from .orphans import orphans
+from .leaks import unreferenced
+from .memory import USAGE, Block, BlockAllocator, MemoryChoice, Span
 from .physical import HOST_IMPORT, PhysicalDevice
 from .pool import ALIGNMENT
 from .stream import Stream
@@ -65,13 +65,17 @@ class Imports:
     """A device's imported memory. All methods need the stream's lock."""
 
     def __init__(
-        self, physical: PhysicalDevice, tags: tuple[str, ...], heap: Heap, stream: Stream
+        self,
+        physical: PhysicalDevice,
+        tags: tuple[str, ...],
+        allocator: BlockAllocator,
+        stream: Stream,
     ) -> None:
-        self._physical, self._heap, self._stream = physical, heap, stream
+        self._physical, self._allocator, self._stream = physical, allocator, stream
         self._allowed = _TAGS_WITH_IMPORT.issuperset(tags)
         self._epochs = _Epochs()
-        self._owners = heap.imported
-        self.retired: deque[Any] = deque()  # the home of every span
+        self._owners = allocator.imported
+        self.retired: deque[Any] = deque()  # the free_list of every span
 
     def take(self, start: int, end: int, owner: object, *, read_only: bool) -> ImportedSpan:
         """Return a span around these host addresses, and hold `owner` until the memory is freed.
@@ -82,9 +86,9 @@ class Imports:
             raise BufferError(f"it does not offer {HOST_IMPORT} for buffers")
         page = max(self._physical.host_alignment, ALIGNMENT)
         base, top = start - start % page, end + -end % page
-        if top - base > (most := self._heap.limits.max_allocation_size):
+        if top - base > (most := self._allocator.limits.max_allocation_size):
             raise BufferError(f"{top - base:,} bytes are past its max_allocation_size of {most:,}")
-        self.reap()
+        self.collect()
         try:
             span = self._import(base, top - base, start, owner)
         except (OutOfMemoryError, BufferError):
@@ -94,16 +98,16 @@ class Imports:
             span.block.host = span.block.mapped.toreadonly()
         return span
 
-    def reap(self) -> None:
+    def collect(self) -> None:
         """Free the memory whose tensors are gone and whose last command has run."""
         while self.retired and self._stream.finished(self.retired[0].last_use):
             self._free(self.retired.popleft())
 
     def drain(self) -> None:
         """Wait for the commands that still use dead tensors' memory, and free it."""
-        self.retired += orphans(self._owners)
+        self.retired += unreferenced(self._owners)
         self._stream.wait(max((span.last_use for span in self.retired.copy()), default=0))
-        self.reap()
+        self.collect()
 
     def _is_offered(self) -> bool:
         if not (self._allowed and self._physical.host_alignment):
@@ -121,9 +125,13 @@ class Imports:
         )
 
     def _import(self, address: int, size: int, start: int, owner: object) -> ImportedSpan:
-        heap, device, pointer = self._heap, self._heap.device, ffi.cast("void *", address)
-        if heap.blocks >= heap.limits.max_allocation_count:
-            raise OutOfMemoryError(f"the device allows only {heap.blocks} allocations")
+        allocator, device, pointer = (
+            self._allocator,
+            self._allocator.device,
+            ffi.cast("void *", address),
+        )
+        if allocator.blocks >= allocator.limits.max_allocation_count:
+            raise OutOfMemoryError(f"the device allows only {allocator.blocks} allocations")
         with ExitStack() as undo:
             external = struct("VkExternalMemoryBufferCreateInfo", handleTypes=_HOST_ALLOCATION)
             buffer = create("Buffer", device, pNext=external, size=size, usage=USAGE)
@@ -141,15 +149,15 @@ class Imports:
             block.host = memoryview(ffi.buffer(pointer, size))
             first_byte = start % ALIGNMENT
             span = ImportedSpan(block, start - first_byte - address, first_byte, self._epochs)
-            span.home = self.retired
+            span.free_list = self.retired
             undo.callback(self._owners.pop, span, None)
             self._owners[span] = owner
             undo.pop_all()
         return span
 
-    def _choose(self, pointer: Handle, size: int, allowed: int) -> Choice:
+    def _choose(self, pointer: Handle, size: int, allowed: int) -> MemoryChoice:
         """Return a coherent type, since the memory's other users know nothing of flushes."""
-        device, name = self._heap.device, "vkGetMemoryHostPointerPropertiesEXT"
+        device, name = self._allocator.device, "vkGetMemoryHostPointerPropertiesEXT"
         query = ffi.cast(f"PFN_{name}", vk.vkGetDeviceProcAddr(device, name.encode()))
         found = struct("VkMemoryHostPointerPropertiesEXT")
         _check_import(query(device, _HOST_ALLOCATION, pointer, found), name)
@@ -162,9 +170,11 @@ class Imports:
         ]
         if not fitting:
             raise BufferError("it has no coherent memory type for this array")
-        return Choice(max(fitting, key=lambda type_: type_.flags), mapped=True, coherent=True)
+        return MemoryChoice(max(fitting, key=lambda type_: type_.flags), mapped=True, coherent=True)
 
-    def _allocate(self, pointer: Handle, size: int, choice: Choice, undo: ExitStack) -> Handle:
+    def _allocate(
+        self, pointer: Handle, size: int, choice: MemoryChoice, undo: ExitStack
+    ) -> Handle:
         flags = struct("VkMemoryAllocateFlagsInfo", flags=vk.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
         source = struct(
             "VkImportMemoryHostPointerInfoEXT",
@@ -178,7 +188,7 @@ class Imports:
             allocationSize=size,
             memoryTypeIndex=choice.type.number,
         )
-        result, memory = self._heap.allocate_memory(info, undo)
+        result, memory = self._allocator.allocate_memory(info, undo)
         _check_import(result, "vkAllocateMemory")
         return memory
 
@@ -187,9 +197,9 @@ class Imports:
         block.host = None
         try:
             del self._owners[span]
-            destroy("Buffer", self._heap.device, block.buffer)
+            destroy("Buffer", self._allocator.device, block.buffer)
         finally:
-            vk.vkFreeMemory(self._heap.device, block.memory, ffi.NULL)
+            vk.vkFreeMemory(self._allocator.device, block.memory, ffi.NULL)
         del owner  # only now may the host's memory go
 
 

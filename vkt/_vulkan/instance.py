@@ -7,13 +7,13 @@ from functools import cache
 from typing import Any
 
 from .._errors import Error, NoDeviceError
-from . import cures
+from . import hints
 from .api import (
     Handle,
     array,
     check,
+    enumerate_items,
     ffi,
-    listing,
     number_of,
     strings,
     struct,
@@ -28,7 +28,7 @@ _OBJECT_TYPES = {"Buffer": 9, "Image": 10, "Pipeline": 19}  # VkObjectType
 
 
 def no_driver() -> NoDeviceError:
-    return NoDeviceError(f"no Vulkan driver was found; {cures.for_driver()}")
+    return NoDeviceError(f"no Vulkan driver was found; {hints.for_driver()}")
 
 
 def debugging() -> bool:
@@ -42,13 +42,15 @@ def is_validated() -> bool:
 
 
 def has_validation_layers() -> bool:
-    layers = listing(vk.vkEnumerateInstanceLayerProperties, "VkLayerProperties")
+    layers = enumerate_items(vk.vkEnumerateInstanceLayerProperties, "VkLayerProperties")
     return any(text(layer.layerName) == _VALIDATION for layer in layers)
 
 
 @cache
 def instance() -> Handle:
-    offered = listing(vk.vkEnumerateInstanceExtensionProperties, "VkExtensionProperties", ffi.NULL)
+    offered = enumerate_items(
+        vk.vkEnumerateInstanceExtensionProperties, "VkExtensionProperties", ffi.NULL
+    )
     extensions = [_PORTABILITY] * any(text(e.extensionName) == _PORTABILITY for e in offered)
     flags = vk.VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR if extensions else 0
     layers, chain = [], ffi.NULL

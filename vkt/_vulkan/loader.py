@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 from .._errors import NoDeviceError
 from .._system import prefixes
-from . import cures
+from . import hints
 
 _NAMES = {"darwin": "libvulkan.1.dylib", "win32": "vulkan-1.dll"}
 
@@ -25,7 +25,7 @@ class _NoLoader:
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("__"):
             raise AttributeError(name)
-        raise NoDeviceError(f"{self._problem}; {cures.for_loader()}")
+        raise NoDeviceError(f"{self._problem}; {hints.for_loader()}")
 
 
 def declarations() -> Any:

@@ -15,14 +15,14 @@ from .api import Handle, check, create, destroy, ffi, number_of, struct, vk
 from .capabilities import Limits
 from .heaps import CACHED, COHERENT, LOCAL, VISIBLE, Heaps, MemoryType
 from .instance import name_object
-from .orphans import orphans
+from .leaks import unreferenced
 
 # VkBufferUsageFlagBits: transfer source and destination, uniform, storage, and device address.
 USAGE = 0x1 | 0x2 | 0x10 | 0x20 | 0x20000
 _HUGE_PAGE = 2 << 20
 
 
-class Choice(NamedTuple):
+class MemoryChoice(NamedTuple):
     """A memory type, and how the host may treat it."""
 
     type: MemoryType
@@ -35,46 +35,50 @@ class Choice(NamedTuple):
         return self.mapped and bool(self.type.flags & CACHED)
 
 
-def _ranked(heaps: Heaps, *wishes: tuple[int, int]) -> list[MemoryType]:
+def _preferred(heaps: Heaps, *preferences: tuple[int, int]) -> list[MemoryType]:
     """List the types that have all of a wish's first flags and none of its second, wish by wish."""
-    found = [t for has, lacks in wishes for t in heaps.types if t.flags & (has | lacks) == has]
+    found = [t for has, lacks in preferences for t in heaps.types if t.flags & (has | lacks) == has]
     return list(dict.fromkeys(found))
 
 
-def tensor_choices(heaps: Heaps, *, staged: bool) -> list[Choice]:
+def tensor_choices(heaps: Heaps, *, staged: bool) -> list[MemoryChoice]:
     """Return the memory for buffers, best first."""
     if staged:
         return image_choices(heaps)
     direct = VISIBLE | COHERENT
     # Without a resizable BAR the host sees only a small window of a card's memory.
-    local = _ranked(heaps, (LOCAL | direct | CACHED, 0), (LOCAL | direct, 0))
+    local = _preferred(heaps, (LOCAL | direct | CACHED, 0), (LOCAL | direct, 0))
     whole = [type_ for type_ in local if type_.heap == heaps.local]
-    system = _ranked(heaps, (direct, LOCAL)) if heaps.spills else []
+    system = _preferred(heaps, (direct, LOCAL)) if heaps.spills else []
     return [
-        *(Choice(type_, mapped=True, coherent=True) for type_ in whole),
-        *map(Choice, _ranked(heaps, (LOCAL, VISIBLE), (LOCAL, 0))),
-        *(Choice(type_, mapped=True, coherent=True) for type_ in system),
-        *map(Choice, _ranked(heaps, (0, LOCAL)) if heaps.spills else []),
+        *(MemoryChoice(type_, mapped=True, coherent=True) for type_ in whole),
+        *map(MemoryChoice, _preferred(heaps, (LOCAL, VISIBLE), (LOCAL, 0))),
+        *(MemoryChoice(type_, mapped=True, coherent=True) for type_ in system),
+        *map(MemoryChoice, _preferred(heaps, (0, LOCAL)) if heaps.spills else []),
     ]
 
 
-def image_choices(heaps: Heaps) -> list[Choice]:
+def image_choices(heaps: Heaps) -> list[MemoryChoice]:
     spill = [(0, 0)] if heaps.spills else []
-    return [Choice(type_) for type_ in _ranked(heaps, (LOCAL, VISIBLE), (LOCAL, 0), *spill)]
+    return [
+        MemoryChoice(type_) for type_ in _preferred(heaps, (LOCAL, VISIBLE), (LOCAL, 0), *spill)
+    ]
 
 
-def staging_choices(heaps: Heaps, *, download: bool, staged: bool) -> list[Choice]:
+def staging_choices(heaps: Heaps, *, download: bool, staged: bool) -> list[MemoryChoice]:
     best = VISIBLE | (CACHED if download else COHERENT)
     return [
-        Choice(type_, mapped=True, coherent=bool(type_.flags & COHERENT) and not staged)
-        for type_ in _ranked(heaps, (best, LOCAL), (best, 0), (VISIBLE, 0))
+        MemoryChoice(type_, mapped=True, coherent=bool(type_.flags & COHERENT) and not staged)
+        for type_ in _preferred(heaps, (best, LOCAL), (best, 0), (VISIBLE, 0))
     ]
 
 
 class Block:
     """One `VkDeviceMemory`. Unless it is for images, one buffer covers all of it."""
 
-    def __init__(self, size: int, choice: Choice, memory: Handle, buffer: Handle | None) -> None:
+    def __init__(
+        self, size: int, choice: MemoryChoice, memory: Handle, buffer: Handle | None
+    ) -> None:
         self.size = size
         self.memory = memory
         self.buffer = buffer
@@ -98,8 +102,8 @@ class Span:
     A span outlives its tensor, so the next owner's commands are ordered after the last one's.
     """
 
-    __slots__ = ("address", "block", "home", "offset", "size", "used", "written")
-    home: deque[Span]  # where it goes when its owner dies
+    __slots__ = ("address", "block", "free_list", "offset", "size", "used", "written")
+    free_list: deque[Span]  # where it goes when its owner dies
 
     def __init__(self, block: Block, offset: int, size: int, used: int = 0) -> None:
         self.block = block
@@ -109,7 +113,7 @@ class Span:
         self.used = self.written = used
 
 
-class Heap:
+class BlockAllocator:
     """Makes and frees blocks, within the device's limits."""
 
     def __init__(self, device: Handle, limits: Limits, *, is_host: bool) -> None:
@@ -127,7 +131,9 @@ class Heap:
     def reserved(self) -> int:
         return sum(block.size for block in self._blocks)
 
-    def allocate(self, size: int, choices: Sequence[Choice], *, for_images: bool = False) -> Block:
+    def allocate(
+        self, size: int, choices: Sequence[MemoryChoice], *, for_images: bool = False
+    ) -> Block:
         """Return a block of the first memory type that has room."""
         if self.blocks >= self.limits.max_allocation_count:
             raise OutOfMemoryError(f"the device allows only {self.blocks} allocations")
@@ -178,9 +184,9 @@ class Heap:
         finally:
             vk.vkFreeMemory(self.device, block.memory, ffi.NULL)
 
-    def free_orphans(self) -> None:
+    def free_leaked(self) -> None:
         """The device must be idle."""
-        for block in orphans(self._blocks):
+        for block in unreferenced(self._blocks):
             self.free(block)
 
     def _create_buffer(self, size: int) -> Handle:
@@ -189,8 +195,8 @@ class Heap:
         return buffer
 
     def _first_with_room(
-        self, size: int, choices: Sequence[Choice], undo: ExitStack, *, addressed: bool
-    ) -> tuple[Choice, Handle]:
+        self, size: int, choices: Sequence[MemoryChoice], undo: ExitStack, *, addressed: bool
+    ) -> tuple[MemoryChoice, Handle]:
         flags = struct("VkMemoryAllocateFlagsInfo", flags=vk.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
         for choice in choices:
             if size > choice.type.heap_size:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import cache
 
 from .._errors import NoDeviceError
-from . import cooperative, cures
-from .api import Handle, array, check, create, ffi, listing, strings, struct, text, vk
+from . import cooperative, hints
+from .api import Handle, array, check, create, enumerate_items, ffi, strings, struct, text, vk
 from .capabilities import Features, Limits
 from .features import FeatureChain
 from .heaps import MEMORY_BUDGET, Heaps
@@ -23,7 +23,7 @@ class PhysicalDevice:
 
     def __init__(self, handle: Handle) -> None:
         self.handle = handle
-        offered = listing(
+        offered = enumerate_items(
             vk.vkEnumerateDeviceExtensionProperties, "VkExtensionProperties", handle, ffi.NULL
         )
         self.extensions = {text(extension.extensionName) for extension in offered}
@@ -59,11 +59,11 @@ class PhysicalDevice:
 
     @property
     def problem(self) -> str | None:
-        """Why it cannot be used, and the cure."""
-        return self.lacks and f"{self.name} lacks {self.lacks}; {cures.for_old_driver()}"
+        """Why it cannot be used, and the hint."""
+        return self.lacks and f"{self.name} lacks {self.lacks}; {hints.for_old_driver()}"
 
     def _find_compute_queue(self) -> int | None:
-        families = listing(
+        families = enumerate_items(
             vk.vkGetPhysicalDeviceQueueFamilyProperties, "VkQueueFamilyProperties", self.handle
         )
         compute = vk.VK_QUEUE_COMPUTE_BIT
@@ -165,6 +165,8 @@ def physical_devices() -> tuple[PhysicalDevice, ...]:
     if result == vk.VK_ERROR_INITIALIZATION_FAILED or (result >= 0 and not count[0]):
         raise no_driver()
     check(result, "vkEnumeratePhysicalDevices")
-    found = map(PhysicalDevice, listing(vk.vkEnumeratePhysicalDevices, "VkPhysicalDevice", handle))
+    found = map(
+        PhysicalDevice, enumerate_items(vk.vkEnumeratePhysicalDevices, "VkPhysicalDevice", handle)
+    )
     order = list(KINDS.values())
     return tuple(sorted(found, key=lambda device: (bool(device.lacks), order.index(device.kind))))

@@ -14,10 +14,10 @@ from .api import Handle, array, check, create, destroy, ffi, vk
 from .physical import PhysicalDevice
 
 # Every process reads and checks all of it. A cache cannot drop entries, so a full one starts again.
-MOST_BYTES = 16 << 20
-_USES_BETWEEN_LOOKS = 64  # at its size
+MAX_BYTES = 16 << 20
+_USES_BETWEEN_CHECKS = 64  # at its size
 # A size says only what would be saved. SwiftShader saves nothing, and keeps 19 KiB a pipeline.
-_MOST_USES = 1024
+_MAX_USES = 1024
 
 # VkPipelineCacheHeaderVersionOne: its length and version, the vendor, the device and the UUID.
 _HEADER = Struct("<IIII16s")
@@ -44,8 +44,8 @@ class PipelineCache:
                 self._handle = self._load()
                 self._known_size = self._size(self._handle)
             self.uses += 1
-            if not self._is_full and self.uses % _USES_BETWEEN_LOOKS == 0:
-                self._is_full = self.uses > _MOST_USES or self._size(self._handle) > MOST_BYTES
+            if not self._is_full and self.uses % _USES_BETWEEN_CHECKS == 0:
+                self._is_full = self.uses > _MAX_USES or self._size(self._handle) > MAX_BYTES
             return ffi.NULL if self._is_full else self._handle
 
     def save(self) -> None:
@@ -57,7 +57,7 @@ class PipelineCache:
             if size <= self._known_size:
                 return
             data = self._merged()
-            if len(data) > MOST_BYTES:
+            if len(data) > MAX_BYTES:
                 disk.remove(self.key)
             else:
                 disk.write(self.key, data)

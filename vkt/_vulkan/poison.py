@@ -12,21 +12,21 @@ from .images import WHOLE, Image
 from .memory import Span
 from .stream import Stream
 
-_MOST_BYTES = 64 << 20  # of a buffer, so that a huge one stays quick to make
+_MAX_BYTES = 64 << 20  # of a buffer, so that a huge one stays quick to make
 
 
 def poison_buffer(stream: Stream, span: Span) -> None:
-    size, host = min(span.size, _MOST_BYTES) & -4, span.block.host
+    size, host = min(span.size, _MAX_BYTES) & -4, span.block.host
     if host is not None and stream.finished(span.used):
         np.ndarray(size, np.uint8, host, span.offset).fill(255)
     else:
-        stream.fill_aside(span, size, 2**32 - 1)
+        stream.fill_uncounted(span, size, 2**32 - 1)
 
 
-def poison_image(stream: Stream, image: Image, bits: int, number: str) -> None:
-    lane = 2 ** (bits if number == "UINT" else 32) - 1
+def poison_image(stream: Stream, image: Image, bits: int, numeric: str) -> None:
+    lane = 2 ** (bits if numeric == "UINT" else 32) - 1
     color = struct("VkClearColorValue", uint32=[lane] * 4)
-    with stream.aside(image.span) as commands:
+    with stream.uncounted(image.span) as commands:
         vk.vkCmdClearColorImage(
             commands, image.handle, vk.VK_IMAGE_LAYOUT_GENERAL, color, 1, [WHOLE]
         )

@@ -8,7 +8,7 @@ from struct import Struct
 from typing import NamedTuple
 
 from .api import Handle, array, check, ffi, struct, vk
-from .graveyard import Graveyard, Owned
+from .deletion import DeletionQueue, OwnedHandles
 from .memory import Span
 from .pipeline_cache import PipelineCache
 from .pipelines import Pipeline, create_pipeline
@@ -28,7 +28,7 @@ _BIND_COMPUTE, _SHADER_COMPUTE = 1, 0x20
 _OWN_DESCRIPTORS = 512  # that a program keeps; calls that run further ahead borrow from their batch
 
 
-class Slot(NamedTuple):
+class LayoutBinding(NamedTuple):
     """One binding of a pipeline's layout."""
 
     set: int
@@ -42,7 +42,7 @@ class Program:
 
     def __init__(
         self,
-        graveyard: Graveyard,
+        deletion_queue: DeletionQueue,
         cache: PipelineCache,
         name: str,
         source: str,
@@ -50,12 +50,12 @@ class Program:
         *,
         entry: str,
         constants: Mapping[int, bytes],
-        slots: Sequence[Slot],
+        slots: Sequence[LayoutBinding],
         push_bytes: int,
     ) -> None:
-        self._owned = Owned(graveyard)
+        self._owned = OwnedHandles(deletion_queue)
         self._create = self._owned.create
-        self._device, self._stream = graveyard.device, graveyard.stream
+        self._device, self._stream = deletion_queue.device, deletion_queue.stream
         self._count = sum(slot.length for slot in slots)
         self._pack = Struct(f"<{3 * self._count}{_WORD}").pack
         set_count = max((slot.set + 1 for slot in slots), default=0)
@@ -86,7 +86,7 @@ class Program:
         handle = create_pipeline(self._device, cache, name, spirv, entry, constants, layout)
         self.pipeline = Pipeline(self._owned.adopt("Pipeline", handle), layout, None, name, source)
 
-    def _set_layout(self, slots: Sequence[Slot]) -> Handle:
+    def _set_layout(self, slots: Sequence[LayoutBinding]) -> Handle:
         bindings = [(s.binding, DESCRIPTOR_TYPES[s.kind], s.length, _SHADER_COMPUTE) for s in slots]
         return self._create(
             "DescriptorSetLayout",
@@ -94,7 +94,7 @@ class Program:
             pBindings=array("VkDescriptorSetLayoutBinding", bindings),
         )
 
-    def _template(self, slots: Sequence[Slot], number: int, layout: Handle) -> Handle:
+    def _template(self, slots: Sequence[LayoutBinding], number: int, layout: Handle) -> Handle:
         """Return what fills one set from the words of all the descriptors, in a single call."""
         entries, at = [], 0
         for set_, binding, kind, length in slots:
@@ -150,7 +150,7 @@ class Program:
         own.append((stream.epoch, sets))
         return sets
 
-    def _own_pool(self, slots: Sequence[Slot]) -> Handle:
+    def _own_pool(self, slots: Sequence[LayoutBinding]) -> Handle:
         sizes = [(DESCRIPTOR_TYPES[slot.kind], slot.length * self._own_left) for slot in slots]
         return self._create(
             "DescriptorPool",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .api import array, check, ffi, struct, vk
-from .graveyard import Owned
+from .deletion import OwnedHandles
 from .memory import Span
 from .pipelines import Pipeline
 from .runtime import Runtime
@@ -14,7 +14,7 @@ from .stream import BATCH_WORK
 
 # What a recorded dispatch costs however little it moves. The host has no part in that.
 RECORDED_WORK = BATCH_WORK // 16384
-_MOST_UPDATED = 65536  # bytes, by one command
+_MAX_UPDATED = 65536  # bytes, by one command
 
 
 class Command(NamedTuple):
@@ -29,7 +29,7 @@ class Recording:
     """Making one and running it need the stream's lock."""
 
     def __init__(self, runtime: Runtime, commands: Sequence[Command]) -> None:
-        self._stream, self._owned = runtime.stream, Owned(runtime.graveyard)
+        self._stream, self._owned = runtime.stream, OwnedHandles(runtime.deletion_queue)
         pool = self._owned.create("CommandPool", queueFamilyIndex=runtime.physical.queue_family)
         self._commands = commands  # and with them the pipelines
         self._barriers = sum(command.waits for command in commands)
@@ -76,6 +76,6 @@ class Recording:
 def update(runtime: Runtime, span: Span, data: bytes) -> None:
     """Write whole words to the start of a span, in stream order and with no staging."""
     commands = runtime.stream.prepare((span,), ())
-    for at in range(0, len(data), _MOST_UPDATED):
-        piece = ffi.from_buffer(data[at : at + _MOST_UPDATED])
+    for at in range(0, len(data), _MAX_UPDATED):
+        piece = ffi.from_buffer(data[at : at + _MAX_UPDATED])
         vk.vkCmdUpdateBuffer(commands, span.block.buffer, span.offset + at, len(piece), piece)

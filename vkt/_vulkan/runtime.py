@@ -9,20 +9,27 @@ from typing import Any
 
 from .api import Handle, ffi, vk
 from .budget import Budget, limit_from_environment
+from .builtin_pipelines import BuiltinPipelines
 from .capabilities import PROFILES, Features, Limits
 from .cooperative import best_shape
 from .deferred import raise_deferred
-from .graveyard import Graveyard
+from .deletion import DeletionQueue
 from .images import Images
 from .imported import Imports
 from .instance import is_validated
-from .memory import Choice, Heap, Span, image_choices, staging_choices, tensor_choices
+from .memory import (
+    BlockAllocator,
+    MemoryChoice,
+    Span,
+    image_choices,
+    staging_choices,
+    tensor_choices,
+)
 from .physical import PhysicalDevice
 from .pipeline_cache import PipelineCache
-from .pipelines import Pipelines
 from .pool import ALIGNMENT
 from .samplers import Samplers
-from .staging import Ring
+from .staging import StagingRing
 from .stream import Stream
 
 
@@ -60,19 +67,19 @@ class Runtime:
         except BaseException:
             vk.vkDestroyDevice(self.handle, ffi.NULL)
             raise
-        self.heap = Heap(self.handle, limits, is_host=physical.kind == "software")
-        self.graveyard = Graveyard(self.handle, self.stream)
-        self.pipelines = Pipelines(self.graveyard, PipelineCache(self.handle, physical))
+        self.allocator = BlockAllocator(self.handle, limits, is_host=physical.kind == "software")
+        self.deletion_queue = DeletionQueue(self.handle, self.stream)
+        self.pipelines = BuiltinPipelines(self.deletion_queue, PipelineCache(self.handle, physical))
         self.samplers = Samplers(self.handle)
         self.debugging = is_validated()
         self.images = Images(self.handle, self.stream, self._take_for_image)
-        self.imports = Imports(physical, tags, self.heap, self.stream)
-        self.budget = Budget(physical, self.heap, self.stream, self._reap)
+        self.imports = Imports(physical, tags, self.allocator, self.stream)
+        self.budget = Budget(physical, self.allocator, self.stream, self._collect)
         self.budget.limit = limit
         choices = partial(tensor_choices, physical.heaps, staged=staged)
         self.buffers = self.budget.pool("buffers", choices, ALIGNMENT)
         self.uploads, self.downloads = (
-            Ring(self.stream, self.heap, partial(self.budget.staging, choices))
+            StagingRing(self.stream, self.allocator, partial(self.budget.staging, choices))
             for choices in (
                 staging_choices(physical.heaps, download=False, staged=staged),
                 staging_choices(physical.heaps, download=True, staged=staged),
@@ -87,7 +94,7 @@ class Runtime:
     def _take_for_image(self, needs: Handle) -> Span:
         allowed, alignment = key = needs.memoryTypeBits, needs.alignment
 
-        def choices() -> list[Choice]:
+        def choices() -> list[MemoryChoice]:
             return [c for c in image_choices(self.physical.heaps) if allowed >> c.type.number & 1]
 
         # Images have pools of their own, so bufferImageGranularity never applies.
@@ -113,12 +120,12 @@ class Runtime:
     def _finish(self) -> None:
         self.stream.wait(self.stream.epoch)
         with self.stream.lock:
-            self._reap()
+            self._collect()
 
-    def _reap(self) -> None:
-        self.images.reap()
-        self.graveyard.reap()
-        self.imports.reap()
+    def _collect(self) -> None:
+        self.images.collect()
+        self.deletion_queue.collect()
+        self.imports.collect()
 
     def empty_cache(self) -> None:
         with self.stream.lock:
@@ -127,7 +134,7 @@ class Runtime:
             self.stream.release()
             self.uploads.release()
             self.downloads.release()
-            self.budget.give_back()
+            self.budget.release_unused()
         raise_deferred()
 
     def stats(self) -> Stats:
@@ -141,8 +148,8 @@ class Runtime:
                 bytes_uploaded=self.bytes_uploaded,
                 bytes_downloaded=self.bytes_downloaded,
                 bytes_in_use=self.budget.in_use,
-                bytes_reserved=self.heap.reserved,
-                allocations=self.heap.blocks,
+                bytes_reserved=self.allocator.reserved,
+                allocations=self.allocator.blocks,
                 shaders_compiled=self.shaders_compiled,
                 pipelines_built=self.pipelines.cache.uses,
             )

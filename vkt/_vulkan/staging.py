@@ -5,22 +5,24 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from .api import Handle, check, struct, vk
-from .memory import Block, Heap, Span
+from .memory import Block, BlockAllocator, Span
 from .stream import Stream
 
 CHUNK = 4 << 20
 CHUNKS = 4
 
 
-class Ring:
+class StagingRing:
     """Hands out ranges in order, and waits for the device before it goes round again.
 
     Callers hold the stream's lock from `reserve` until the command that uses the range is recorded.
     """
 
-    def __init__(self, stream: Stream, heap: Heap, grow: Callable[[int], Block]) -> None:
-        self._stream, self._heap, self._grow = stream, heap, grow
-        self._atom = max(heap.limits.non_coherent_atom_size, 16)
+    def __init__(
+        self, stream: Stream, allocator: BlockAllocator, grow: Callable[[int], Block]
+    ) -> None:
+        self._stream, self._allocator, self._grow = stream, allocator, grow
+        self._atom = max(allocator.limits.non_coherent_atom_size, 16)
         self._chunks: list[Span] = []  # the one in use is last
         self._filled = CHUNK
 
@@ -43,13 +45,15 @@ class Ring:
         """Show the device what the host wrote."""
         if not chunk.block.coherent:
             ranges = self._range(chunk, at, size)
-            check(vk.vkFlushMappedMemoryRanges(self._heap.device, 1, ranges), "a flush")
+            check(vk.vkFlushMappedMemoryRanges(self._allocator.device, 1, ranges), "a flush")
 
     def invalidate(self, chunk: Span, at: int, size: int) -> None:
         """Show the host what the device wrote."""
         if not chunk.block.coherent:
             ranges = self._range(chunk, at, size)
-            check(vk.vkInvalidateMappedMemoryRanges(self._heap.device, 1, ranges), "a read-back")
+            check(
+                vk.vkInvalidateMappedMemoryRanges(self._allocator.device, 1, ranges), "a read-back"
+            )
 
     def _range(self, chunk: Span, at: int, size: int) -> Handle:
         size += -size % self._atom
@@ -59,4 +63,4 @@ class Ring:
         """Free the ring's memory. The device must be idle."""
         self._filled = CHUNK
         while self._chunks:
-            self._heap.free(self._chunks.pop().block)
+            self._allocator.free(self._chunks.pop().block)

@@ -26,7 +26,7 @@ BATCH_WORK = 128 << 20
 COMMAND_WORK = BATCH_WORK // 128  # what a command costs however little it moves
 # After a wait the device is idle, so the first batch is small. Each next one is twice as large.
 _FIRST_QUOTA = BATCH_WORK // 8
-_MOST_BATCHES = 16  # in flight; the host waits rather than run further ahead
+_MAX_BATCHES = 16  # in flight; the host waits rather than run further ahead
 _WAIT_NS = 50_000_000  # between looks at Ctrl-C
 
 _COMPUTE_STAGE, _TRANSFER_STAGE, _HOST_STAGE = 0x800, 0x1000, 0x4000
@@ -51,7 +51,7 @@ class _Closed:
 
 
 class Stream:
-    """Callers hold `lock`, except for `wait`, `close` and `settle`."""
+    """Callers hold `lock`, except for `wait`, `close` and `wait_submitted`."""
 
     def __init__(self, device: Handle, queue: Handle, queue_family: int | None) -> None:
         self.lock: AbstractContextManager[Any] = threading.RLock()
@@ -194,7 +194,7 @@ class Stream:
             self.recorded(length)
 
     @contextmanager
-    def aside(self, span: Span) -> Iterator[Handle]:
+    def uncounted(self, span: Span) -> Iterator[Handle]:
         """Give the command buffer for a write that changes no count, and no other's barriers."""
         commands = self.prepare((), ())
         used, written = span.used, span.written
@@ -204,17 +204,19 @@ class Stream:
         vk.vkCmdPipelineBarrier(commands, *self.barrier_arguments)
         span.used, span.written = max(used, self.epoch - 1), max(written, self.epoch - 1)
 
-    def fill_aside(self, target: Span, size: int, word: int) -> None:
-        with self.aside(target) as commands:
+    def fill_uncounted(self, target: Span, size: int, word: int) -> None:
+        with self.uncounted(target) as commands:
             vk.vkCmdFillBuffer(commands, target.block.buffer, target.offset, size, word)
 
     def _begin(self) -> None:
-        if len(self._in_flight) >= _MOST_BATCHES:
+        if len(self._in_flight) >= _MAX_BATCHES:
             self.wait(self._in_flight[0].epoch)
         if not (self._in_flight and self.finished(self._in_flight[0].epoch)):
             self._in_flight.appendleft(Batch(self._device, self._queue_family))
         self.batch, self._work, self._bound = self._in_flight[0], 0, None
-        self.epoch += 1  # the one skipped is for `aside`: in this batch, yet before the open epoch
+        self.epoch += (
+            1  # the one skipped is for `uncounted`: in this batch, yet before the open epoch
+        )
         self._commands = self.batch.begin()
         del self._in_flight[0]  # only now, so that a failure does not lose it
         for listener in self.listeners:
@@ -303,7 +305,7 @@ class Stream:
         """Make every later use of the device raise."""
         self.lock = _Closed(error, message)
 
-    def settle(self) -> None:
+    def wait_submitted(self) -> None:
         """Wait for what was submitted, if the device still works."""
         with suppress(Error):
             self.wait(self.submitted)

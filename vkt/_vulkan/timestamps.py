@@ -1,6 +1,6 @@
-"""The device's own time for stretches of a stream, from timestamp queries.
+"""The device's own time for intervals of a stream, from timestamp queries.
 
-A stretch has a pair of timestamps in each batch that it reaches. So its time leaves out the gaps
+An interval has a pair of timestamps in each batch that it reaches. So its time leaves out the gaps
 in which the device waits for the host, and Vulkan orders timestamps only within a submit anyway.
 """
 
@@ -13,8 +13,8 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from .._errors import DeviceLostError
-from .api import Handle, array, check, ffi, listing, struct, vk
-from .graveyard import Owned
+from .api import Handle, array, check, enumerate_items, ffi, struct, vk
+from .deletion import OwnedHandles
 from .physical import PhysicalDevice
 from .runtime import Runtime
 
@@ -28,7 +28,7 @@ class Clock(NamedTuple):
     bits: int  # 0 where the queue has no timestamps
 
 
-class Stretch(NamedTuple):
+class Interval(NamedTuple):
     start: float  # by the host's `perf_counter`
     seconds: float
 
@@ -36,7 +36,7 @@ class Stretch(NamedTuple):
 def clock_of(physical: PhysicalDevice) -> Clock:
     properties = struct("VkPhysicalDeviceProperties")
     vk.vkGetPhysicalDeviceProperties(physical.handle, properties)
-    families = listing(
+    families = enumerate_items(
         vk.vkGetPhysicalDeviceQueueFamilyProperties, "VkQueueFamilyProperties", physical.handle
     )
     bits = families[physical.queue_family or 0].timestampValidBits
@@ -52,15 +52,15 @@ def unwrapped(ticks: list[int], bits: int) -> list[int]:
 
 
 class Stopwatch:
-    """Times numbered stretches of commands. Callers hold the stream's lock, except for `finish`."""
+    """Times numbered intervals of commands. Callers hold the stream's lock, except for `finish`."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._device, self._stream = runtime.handle, runtime.stream
-        self._pools = Owned(runtime.graveyard)
+        self._pools = OwnedHandles(runtime.deletion_queue)
         self._clock = clock_of(runtime.physical)
-        self.running: int | None = None  # the number of the stretch
+        self.running: int | None = None  # the number of the interval
         self._commands: Handle = None
-        # For each timestamp, the stretch that it starts, or None where it ends one.
+        # For each timestamp, the interval that it starts, or None where it ends one.
         self._marks: list[int | None] = []
         self._ticks: list[int] = []
         self._unread: deque[list[Any]] = deque()  # each pool, and the last epoch to write it
@@ -69,7 +69,7 @@ class Stopwatch:
             self._stream.listeners.append(self._batch_changed)
 
     def start(self, number: int) -> None:
-        """Begin a stretch. It waits for earlier commands, which a GPU would overlap with it."""
+        """Begin an interval. It waits for earlier commands, which a GPU would overlap with it."""
         if self._commands is not None:
             # To write something that the open epoch has used takes a barrier.
             in_use: Any = SimpleNamespace(used=self._stream.epoch)
@@ -127,8 +127,8 @@ class Stopwatch:
         del self._unread[0]
         return pool
 
-    def finish(self) -> dict[int, Stretch] | None:
-        """Wait for the device, and return the stretches by number; None if it has no timestamps."""
+    def finish(self) -> dict[int, Interval] | None:
+        """Wait for the device, and return the intervals by number; None if it has no timestamps."""
         stream = self._stream
         if not self._clock.bits:
             stream.wait(stream.epoch)
@@ -149,9 +149,9 @@ class Stopwatch:
             self._read_oldest()
         self._pools.destroy()
         period, counts = self._clock.period, unwrapped(self._ticks, self._clock.bits)
-        stretches: dict[int, Stretch] = {}
+        intervals: dict[int, Interval] = {}
         for number, begun, ended in zip(self._marks, counts, counts[1:], strict=False):
             if number is not None:
-                start, seconds = stretches.get(number, (now - (counts[-1] - begun) * period, 0.0))
-                stretches[number] = Stretch(start, seconds + (ended - begun) * period)
-        return stretches
+                start, seconds = intervals.get(number, (now - (counts[-1] - begun) * period, 0.0))
+                intervals[number] = Interval(start, seconds + (ended - begun) * period)
+        return intervals

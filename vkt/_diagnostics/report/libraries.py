@@ -13,7 +13,7 @@ import vkt
 
 from ..._dtypes import Array
 
-_SECONDS, _MOST_SAMPLES = 0.5, 200  # for a row
+_SECONDS, _MAX_SAMPLES = 0.5, 200  # for a row
 _SAMPLE_SECONDS = 1e-3  # a quicker call is repeated within a sample, as in vkt.benchmark
 
 
@@ -80,7 +80,7 @@ class Vkt(NumPy):
         return vkt.jit(function)
 
     def time(self, call: Callable[[], Any]) -> Times:
-        result = vkt.benchmark(call, max_time=_SECONDS, max_samples=_MOST_SAMPLES)
+        result = vkt.benchmark(call, max_time=_SECONDS, max_samples=_MAX_SAMPLES)
         return Times(result.device.samples if result.device else (), result.total.samples)
 
     def release(self) -> None:
@@ -104,7 +104,7 @@ class _Cuda(NumPy):
         calls = max(int(_SAMPLE_SECONDS / self._sample(call, 1)[1]), 1)
         end = time.perf_counter() + _SECONDS
         samples = [self._sample(call, calls)]
-        while time.perf_counter() < end and len(samples) < _MOST_SAMPLES:
+        while time.perf_counter() < end and len(samples) < _MAX_SAMPLES:
             samples.append(self._sample(call, calls))
         return Times(*zip(*samples, strict=True))
 

@@ -39,7 +39,7 @@ _MODULES = (
     *(fusion, kernels, variants),
 )
 TIMEOUT = 120.0  # seconds for one check, most of which is compiling
-_MOST_WORKERS = 4
+_MAX_WORKERS = 4
 # Far above any check's needs, since a faulty device may compute a huge size for a result.
 _MEMORY_LIMIT = 256 << 20
 
@@ -71,7 +71,7 @@ def run_checks(
 
     If the user `asked` for these, none is skipped for being meant for another kind of device.
     """
-    workers = min(os.cpu_count() or 1, _MOST_WORKERS)
+    workers = min(os.cpu_count() or 1, _MAX_WORKERS)
     calls = [(target, name, asked) for name in names]
     with closing(run_isolated(run_check, calls, timeout=TIMEOUT, workers=workers)) as outcomes:
         for number, value, error in outcomes:

@@ -87,7 +87,7 @@ def download(source: Operand) -> Array:
         return _download_view(source, out, SLAB_BYTES)
     # A full device is when a user most needs to get the values out.
     runtime = source.storage._runtime
-    with runtime.stream.lock, runtime.budget.overdrawn(2 * _LAST_RESORT_BYTES):
+    with runtime.stream.lock, runtime.budget.raised_limit(2 * _LAST_RESORT_BYTES):
         return _download_view(source, out, _LAST_RESORT_BYTES)
 
 

@@ -32,7 +32,7 @@ class _Fault(NamedTuple):
 
     def error(self) -> IndexError | None:
         data = np.empty(_FAULT.size, np.uint8)
-        host.read_aside(self.record.storage, 0, data)
+        host.read_uncounted(self.record.storage, 0, data)
         found, axis, size, bits, signed = _FAULT.unpack(data.data)
         if not found:
             return None

@@ -6,23 +6,27 @@ import re
 import struct
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from .. import _dtypes as dtypes
 from .._compiler.glslang import SHADERS
+from .._compiler.reflection import Reflection
 from .._errors import LimitError
 from .._kernels.elementwise.casts import cast
 from .._kernels.launch.interface import Interface, bits_type, divisor
 from .._layout.geometry import MAX_RANK, Geometry, row_major
 from .._layout.loops import collapse
 from .._storage.operand import Operand
-from .._vulkan.programs import Slot
+from .._vulkan.programs import LayoutBinding
 from .._vulkan.runtime import Runtime
-from .ports import Port
+from .bindings import KernelBinding
 
 INCLUDE = "custom/operands.glsl"  # the file that the generated one takes the place of
 _LIBRARY = "access.glsl", "cast.glsl", "int64.glsl", "tensor.glsl"
-_MOST_ELEMENTS, _MOST_BYTES = 2**31 - 1, 2**32
+_MAX_ELEMENTS, _MAX_BYTES = 2**31 - 1, 2**32
+
+# An operand's slot, and the geometry and dtype that the shader sees.
+BoundTensor: TypeAlias = tuple[int, KernelBinding, Geometry, dtypes.DType]
 
 
 class _Value(NamedTuple):
@@ -51,64 +55,68 @@ _VALUES = {
 }
 
 
-def check_tensor(port: Port, operand: Operand) -> bool:
+def check_tensor(binding: KernelBinding, operand: Operand) -> bool:
     """Check a tensor for a declaration, and tell whether the shader can use it without a copy."""
     _, geometry, dtype = operand
-    type_, _ = port.declaration
+    type_, _ = binding.tensor_declaration
     if type_ not in _VALUES:
-        raise TypeError(f"{port.label} is declared as {type_}; use one of {', '.join(_VALUES)}")
+        raise TypeError(f"{binding.label} is declared as {type_}; use one of {', '.join(_VALUES)}")
     value = _VALUES[type_].dtype
     if dtype.kind == "c" and value.kind != "c":
-        raise TypeError(f"{port.label} is declared as {type_}, but a {dtype} tensor needs a vec2")
-    if port.written and value.kind == "c" and dtype.kind != "c":
-        raise TypeError(f"{port.label} stores complex values, which a {dtype} tensor cannot hold")
+        raise TypeError(
+            f"{binding.label} is declared as {type_}, but a {dtype} tensor needs a vec2"
+        )
+    if binding.written and value.kind == "c" and dtype.kind != "c":
+        raise TypeError(
+            f"{binding.label} stores complex values, which a {dtype} tensor cannot hold"
+        )
     if not geometry.size:
         return False
     low, high = geometry.bounds
-    if geometry.size > _MOST_ELEMENTS or (high - low + 1) * dtype.itemsize > _MOST_BYTES:
+    if geometry.size > _MAX_ELEMENTS or (high - low + 1) * dtype.itemsize > _MAX_BYTES:
         raise LimitError(
-            f"{port.label}: a shader counts in 32 bits, so a tensor may have at most "
-            f"{_MOST_ELEMENTS:,} elements within 4 GiB; pass a slice at a time"
+            f"{binding.label}: a shader counts in 32 bits, so a tensor may have at most "
+            f"{_MAX_ELEMENTS:,} elements within 4 GiB; pass a slice at a time"
         )
     # Invocations that stored to lanes of one texel would race.
-    return not (port.written and geometry.packing)
+    return not (binding.written and geometry.packing)
 
 
 class TensorTable:
-    """The declared tensors of one call. Outputs come first, and `slots` are their operands.
+    """The vkt.glsl tensors of one launch, outputs first.
 
-    Their parameters are a uniform block at `first_binding` of set 0, and their images follow it.
+    Their parameters are a uniform block after the shader's last binding in set 0, and their images
+    follow it. Their specialization constants come after the shader's own too.
     """
 
     def __init__(
-        self,
-        runtime: Runtime,
-        tensors: Sequence[tuple[int, Port, Geometry, dtypes.DType]],
-        first_binding: int,
-        first_id: int,
+        self, runtime: Runtime, tensors: Sequence[BoundTensor], shader: Reflection
     ) -> None:
+        first_binding = 1 + max((b.binding for b in shader.bindings if b.set == 0), default=-1)
+        first_id = 1 + max((constant.id for constant in shader.spec), default=-1)
         tensors = sorted(tensors, key=lambda tensor: not tensor[1].written)
         names = [f"vkt{number}" for number in range(len(tensors))]
-        outputs = sum(port.written for _, port, _, _ in tensors)
+        outputs = sum(binding.written for _, binding, _, _ in tensors)
         interface = Interface(names, [tensor[2:] for tensor in tensors], outputs)
-        self.slots = [Slot(0, first_binding, "uniform buffer")]
+        self.slots = [LayoutBinding(0, first_binding, "uniform buffer")]
         self.slots += [
-            Slot(0, first_binding + 1 + i, "storage image") for i in range(interface.images)
+            LayoutBinding(0, first_binding + 1 + i, "storage image")
+            for i in range(interface.images)
         ]
         self.uses: list[tuple[int, bool, int]] = []  # operand, written, lowest position less offset
         self.constants: dict[int, bytes] = {}
         words = [*interface.words, *[0] * (-interface.first_free_param % 4)]
         accessors = []
-        for number, (slot, port, geometry, dtype) in enumerate(tensors):
+        for number, (slot, binding, geometry, dtype) in enumerate(tensors):
             row = (interface.slots.size // 4 + len(words)) // 4
             low, axes, described = _describe(geometry)
             words += described
-            self.uses.append((slot, port.written, low - geometry.offset))
+            self.uses.append((slot, binding.written, low - geometry.offset))
             self.constants[first_id + number] = struct.pack("<I", axes)
-            accessors += _accessors(port, dtype, names[number], row, first_id + number)
+            accessors += _accessors(binding, dtype, names[number], row, first_id + number)
         self.pack_addresses = interface.slots.pack
         self.words = struct.pack(f"<{len(words)}I", *(word % 2**32 for word in words))
-        wide = any(port.declaration[0].endswith("64_t") for _, port, _, _ in tensors)
+        wide = any(binding.tensor_declaration[0].endswith("64_t") for _, binding, _, _ in tensors)
         lines = [
             *["#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require"] * wide,
             *(line for line in interface.head(runtime) if line.startswith("#define HAS_STORAGE")),
@@ -136,9 +144,11 @@ def _describe(geometry: Geometry) -> tuple[int, int, list[int]]:
     return low, len(walk), words
 
 
-def _accessors(port: Port, dtype: dtypes.DType, inner: str, row: int, id_: int) -> list[str]:
+def _accessors(
+    binding: KernelBinding, dtype: dtypes.DType, inner: str, row: int, id_: int
+) -> list[str]:
     """Return the definitions that vkt.glsl needs for one tensor."""
-    type_, name = port.declaration
+    type_, name = binding.tensor_declaration
     value = _VALUES[type_]
     stored, seen = bits_type(dtype), bits_type(value.dtype)
     position = f"vkt_position({row}, vkt_axes_{name}, index)"
@@ -154,7 +164,7 @@ def _accessors(port: Port, dtype: dtypes.DType, inner: str, row: int, id_: int) 
         f"layout(constant_id = {id_}) const int vkt_axes_{name} = 1;",
         f"uvec4 vkt_row_{name}(int k) {{ return vkt_rows[{row} + k]; }}",
         f"{type_} vkt_load_{name}(uint index) {{ {load} }}",
-        f"void vkt_store_{name}(uint index, {type_} value) {{ {store * port.written} }}",
+        f"void vkt_store_{name}(uint index, {type_} value) {{ {store * binding.written} }}",
     ]
 
 

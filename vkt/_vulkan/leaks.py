@@ -1,7 +1,7 @@
 """Finds the memory that a Ctrl-C left with no owner.
 
 It can come between any two calls, and in a finaliser. Guarding each hand-over would slow every
-operation, so blocks and spans stay in a register, which is searched when memory is wanted back.
+operation, so blocks and spans stay in a registry, which is searched when memory is wanted back.
 """
 
 from __future__ import annotations
@@ -13,9 +13,9 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-def orphans(register: Iterable[T]) -> list[T]:
+def unreferenced(registry: Iterable[T]) -> list[T]:
     """Return the members of a collection to which nothing else refers."""
-    yardstick: set[Any] = {object()}
-    members = [*yardstick, *register]
+    baseline: set[Any] = {object()}
+    members = [*baseline, *registry]
     counts = [*map(getrefcount, members)]
     return [each for each, n in zip(members[1:], counts[1:], strict=True) if n == counts[0]]

@@ -58,7 +58,7 @@ class _Origin(NamedTuple):
         return self.owner if named else f"{self.path!r} in {self.owner}"
 
 
-class Ranges:
+class BoundsChecks:
     """An index that fails becomes 0, so that pointers stay valid whatever then uses them."""
 
     def __init__(self, edit: Editor) -> None:

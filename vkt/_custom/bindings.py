@@ -17,7 +17,7 @@ from .._vulkan.images import SAMPLED, STORAGE, texel_format
 from .._vulkan.programs import DESCRIPTOR_TYPES
 from .._vulkan.runtime import Runtime
 
-TENSOR = "tensor"  # the kind of a port that vkt.glsl declares
+TENSOR = "tensor"  # the kind of a binding that vkt.glsl declares
 _TENSOR_BLOCK = "vkt_tensor_"  # and how its block's name starts, before the type and the name
 
 _DIMENSIONS = {"2D": StorageType.TEXTURE_2D, "3D": StorageType.TEXTURE_3D}
@@ -25,87 +25,94 @@ _DIMENSIONS = {"2D": StorageType.TEXTURE_2D, "3D": StorageType.TEXTURE_3D}
 _CAN_SAMPLE, _CAN_STORE, _CAN_FILTER = 0x1, 0x2, 0x1000
 
 
-class Port(NamedTuple):
+class KernelBinding(NamedTuple):
     """One binding of a shader, which takes one argument."""
 
-    blocks: tuple[Binding, ...]  # several where declarations alias it
+    variables: tuple[Binding, ...]  # several where they alias one binding
     kind: str
     label: str
     written: bool
     used: bool  # one that is not gets no descriptor, so it counts against no limit
 
     @property
-    def binding(self) -> Binding:
-        return self.blocks[0]
+    def variable(self) -> Binding:
+        return self.variables[0]
 
     @property
-    def declaration(self) -> tuple[str, str]:
+    def tensor_declaration(self) -> tuple[str, str]:
         """The value type and the name of a tensor."""
-        return _declaration(self.binding)
+        return _declaration(self.variable)
 
 
-def ports_of(bindings: Sequence[Binding], only_read: Container[tuple[int, int]]) -> list[Port]:
-    ports = []
-    for place, group in groupby(bindings, lambda binding: (binding.set, binding.binding)):
-        blocks = tuple(group)
-        kinds = {TENSOR if _is_tensor(block) else block.kind for block in blocks}
-        kind, label = " and ".join(sorted(kinds)), str(blocks[0])
+def kernel_bindings(
+    declared: Sequence[Binding], readonly: Container[tuple[int, int]]
+) -> list[KernelBinding]:
+    """Group a shader's variables by set and binding."""
+    bindings = []
+    for location, group in groupby(declared, lambda each: (each.set, each.binding)):
+        variables = tuple(group)
+        kinds = {TENSOR if _is_tensor(each) else each.kind for each in variables}
+        kind, label = " and ".join(sorted(kinds)), str(variables[0])
         if kind == TENSOR:
-            kind = " and ".join([TENSOR] * len(blocks))
-            label = f"binding {blocks[0].binding} ('{_declaration(blocks[0])[1]}')"
-        writable = kind in (TENSOR, "storage buffer", "storage image") and place not in only_read
-        written = writable and any(block.used and not block.readonly for block in blocks)
-        used = kind == TENSOR or any(block.used for block in blocks)
-        ports.append(Port(blocks, kind, label, written, used))
-    return ports
+            kind = " and ".join([TENSOR] * len(variables))
+            label = f"binding {variables[0].binding} ('{_declaration(variables[0])[1]}')"
+        writable = kind in (TENSOR, "storage buffer", "storage image") and location not in readonly
+        written = writable and any(each.used and not each.readonly for each in variables)
+        used = kind == TENSOR or any(each.used for each in variables)
+        bindings.append(KernelBinding(variables, kind, label, written, used))
+    return bindings
 
 
-def _is_tensor(binding: Binding) -> bool:
-    return isinstance(binding.type, Struct) and binding.type.name.startswith(_TENSOR_BLOCK)
+def _is_tensor(variable: Binding) -> bool:
+    return isinstance(variable.type, Struct) and variable.type.name.startswith(_TENSOR_BLOCK)
 
 
-def _declaration(binding: Binding) -> tuple[str, str]:
-    type_, _, name = cast(Struct, binding.type).name[len(_TENSOR_BLOCK) :].partition("_named_")
+def _declaration(variable: Binding) -> tuple[str, str]:
+    type_, _, name = cast(Struct, variable.type).name[len(_TENSOR_BLOCK) :].partition("_named_")
     return type_, name
 
 
-def check_supported(port: Port) -> None:
-    type_ = port.binding.type
-    if port.kind != TENSOR and port.kind not in DESCRIPTOR_TYPES:
-        raise UnsupportedError(f"{port.label} is declared as {port.kind}, which vkt cannot bind")
-    if port.binding.count is None:
-        raise UnsupportedError(f"{port.label} is an array of descriptors, and needs a length")
+def check_supported(binding: KernelBinding) -> None:
+    type_ = binding.variable.type
+    if binding.kind != TENSOR and binding.kind not in DESCRIPTOR_TYPES:
+        raise UnsupportedError(
+            f"{binding.label} is declared as {binding.kind}, which vkt cannot bind"
+        )
+    if binding.variable.count is None:
+        raise UnsupportedError(f"{binding.label} is an array of descriptors, and needs a length")
     if isinstance(type_, Image) and (
         type_.dim not in _DIMENSIONS or type_.arrayed or type_.multisampled
     ):
-        raise UnsupportedError(f"{port.label} is a {type_}; textures are plain 2-D or 3-D images")
+        raise UnsupportedError(
+            f"{binding.label} is a {type_}; textures are plain 2-D or 3-D images"
+        )
 
 
-def check_buffer(runtime: Runtime, port: Port, operand: Operand) -> bool:
+def check_buffer(runtime: Runtime, binding: KernelBinding, operand: Operand) -> bool:
     """Check a tensor for a block, and tell whether it can be bound without a copy."""
     storage, geometry, dtype = operand
     if geometry.packing:
         raise TypeError(
-            f"{port.label} is a buffer, but the tensor is a {storage.storage_type.value}; "
+            f"{binding.label} is a buffer, but the tensor is a {storage.storage_type.value}; "
             "pass .contiguous(), or declare it as an image or as a tensor with vkt.glsl"
         )
-    blocks = [cast(Struct, block.type) for block in port.blocks]
+    blocks = [cast(Struct, block.type) for block in binding.variables]
     allowed = {scalar for block in blocks for scalar in scalars(block)}
     if dtype not in allowed:
         raise TypeError(
-            f"{port.label} holds {' or '.join(sorted(map(str, allowed)))}, but the tensor is "
+            f"{binding.label} holds {' or '.join(sorted(map(str, allowed)))}, but the tensor is "
             f"{dtype}; .astype converts its values, and .view reinterprets its bytes"
         )
-    nbytes, kind = geometry.size * dtype.itemsize, port.kind.split()[0]
+    nbytes, kind = geometry.size * dtype.itemsize, binding.kind.split()[0]
     if nbytes > (most := getattr(runtime.limits, f"max_{kind}_buffer_range")):
         raise LimitError(
-            f"{port.label}: {nbytes:,} bytes are past the device's max_{kind}_buffer_range of "
+            f"{binding.label}: {nbytes:,} bytes are past the device's max_{kind}_buffer_range of "
             f"{most:,}; pass a slice at a time, or declare it as a tensor with vkt.glsl"
         )
-    _check_length(port.label, blocks, nbytes, geometry.sizes)
+    _check_length(binding.label, blocks, nbytes, geometry.sizes)
     alignment = getattr(runtime.limits, f"{kind}_buffer_alignment")
     # Robust access counts in words, so it would let a stray write reach the rest of the last one.
-    shares_word = port.written and nbytes % 4 and nbytes != storage._length
+    shares_word = binding.written and nbytes % 4 and nbytes != storage._length
     misaligned = geometry.offset * dtype.itemsize % alignment
     return nbytes > 0 and is_row_major(geometry) and not (misaligned or shares_word)
 
@@ -128,30 +135,34 @@ def _check_length(label: str, blocks: Sequence[Struct], nbytes: int, sizes: Sequ
             )
 
 
-def check_image(runtime: Runtime, port: Port, operand: Operand, filter_: str) -> tuple[int, int]:
+def check_image(
+    runtime: Runtime, binding: KernelBinding, operand: Operand, filter_: str
+) -> tuple[int, int]:
     """Check a tensor for an image, and return the format and the usage of the view to bind."""
     storage, _, dtype = operand
-    image = cast(Image, port.binding.type)
+    image = cast(Image, binding.variable.type)
     if storage.storage_type is not (wanted := _DIMENSIONS[image.dim]):
         raise TypeError(
-            f"{port.label} is a {image.dim} image, but the tensor's storage type is "
+            f"{binding.label} is a {image.dim} image, but the tensor's storage type is "
             f"{storage.storage_type.value}; use .to(storage_type='{wanted.value}')"
         )
     formats = _formats(dtype)
     name, number = formats.get(image.scalar.dtype.kind, ("", ""))
     if not name or image.format not in (None, name):
         raise TypeError(
-            f"{port.label} has the format {image.format or f'of {image.scalar}s'}, but a texture "
-            f"of {dtype} is {' or '.join(name for name, _ in formats.values())}; "
+            f"{binding.label} has the format {image.format or f'of {image.scalar}s'}, but a "
+            f"texture of {dtype} is {' or '.join(name for name, _ in formats.values())}; "
             "declare that, or convert the tensor with .astype"
         )
-    format_, stored = texel_format(8 * dtype.itemsize, number), port.kind == "storage image"
+    format_, stored = texel_format(8 * dtype.itemsize, number), binding.kind == "storage image"
     able = runtime.physical.format_features(format_)
     if not able & (_CAN_STORE if stored else _CAN_SAMPLE):
-        raise UnsupportedError(f"{port.label}: the device has no {port.kind} of format {name}")
+        raise UnsupportedError(
+            f"{binding.label}: the device has no {binding.kind} of format {name}"
+        )
     if filter_ == "linear" and not able & _CAN_FILTER:
         raise UnsupportedError(
-            f"{port.label}: the device has no linear filter for {name}; use filter='nearest', "
+            f"{binding.label}: the device has no linear filter for {name}; use filter='nearest', "
             "or a float sampler and a float16 or uint8 texture"
         )
     return format_, STORAGE if stored else SAMPLED

@@ -3,31 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from .._vulkan.api import number_of
 from .._vulkan.memory import Span
 from .._vulkan.programs import Program
 from .._vulkan.runtime import Runtime
-from .tensor_ports import TensorTable
-
-if TYPE_CHECKING:
-    from .reports import Reporter
+from .debug_output import InstrumentedShader
+from .tensor_bindings import TensorTable
 
 BUFFER, IMAGE, VALUES, SAMPLER = range(4)
 _GENERAL = 1  # VkImageLayout
 
 
-class Use(NamedTuple):
+class DescriptorSource(NamedTuple):
     """How one operand becomes a descriptor."""
 
     slot: int
-    how: int
+    kind: int
     written: bool = False
     detail: Any = None  # a buffer's range; an image's sampler, format and usage; a sampler
 
 
-class Run:
+class DispatchStep:
     """Its operands are a call's arguments, then its push constants; host values are `Scalar`s.
 
     Operands that replace the planned ones have their geometries and dtypes. A buffer's offset may
@@ -37,35 +35,37 @@ class Run:
     def __init__(
         self,
         program: Program,
-        uses: Sequence[Use],
+        sources: Sequence[DescriptorSource],
         tensors: TensorTable | None,
-        reporter: Reporter | None,
+        instrumented: InstrumentedShader | None,
         groups: tuple[int, int, int],
         work: int,
     ) -> None:
         self.pipeline = program.pipeline
-        written = [use.slot for use in uses if use.written]
+        written = [source.slot for source in sources if source.written]
         written += [slot for slot, is_written, _ in (tensors.uses if tensors else ()) if is_written]
         self.written = tuple(sorted(written))
-        self._program, self._tensors, self._reporter = program, tensors, reporter
-        self._uses: list[tuple[Any, ...]] = [tuple(use) for use in uses]  # quicker to unpack
+        self._program, self._tensors, self._instrumented = program, tensors, instrumented
+        self._sources: list[tuple[Any, ...]] = [
+            tuple(source) for source in sources
+        ]  # quicker to unpack
         self._groups, self._work = groups, work
 
     def record(self, runtime: Runtime, operands: Sequence[Any]) -> None:
         words: list[int] = []
         writes: list[Span] = []
         reads: list[Span] = []
-        for slot, how, written, detail in self._uses:
+        for slot, kind, written, detail in self._sources:
             operand = operands[slot]
-            if how == BUFFER:
+            if kind == BUFFER:
                 span = operand.storage._span
                 at = span.offset + operand.geometry.offset * operand.dtype.itemsize
                 words += span.block.buffer_number, at, detail
-            elif how == IMAGE:
+            elif kind == IMAGE:
                 image = operand.storage._image
                 span = image.span
                 words += detail[0], runtime.images.view(image, detail[1], detail[2]), _GENERAL
-            elif how == VALUES:
+            elif kind == VALUES:
                 span = _uniform(runtime, operand.bits, words)
             else:
                 words += detail, 0, 0
@@ -73,9 +73,9 @@ class Run:
             (writes if written else reads).append(span)
         if self._tensors is not None:
             _describe_tensors(runtime, self._tensors, operands, words, writes, reads)
-        if self._reporter is not None:
-            reports = self._reporter.arm()
-            if self._reporter.prints:  # lines come in the calls' order; faults need no barrier
+        if self._instrumented is not None:
+            reports = self._instrumented.before_dispatch()
+            if self._instrumented.prints:  # lines come in the calls' order; faults need no barrier
                 writes.append(reports)
         self._program.run(words, operands[-1].bits, self._groups, writes, reads, self._work)
 

@@ -10,16 +10,16 @@ from collections.abc import Sequence
 
 from .editor import Editor
 from .opcodes import Decoration, Op, StorageClass
-from .printf import MOST_WORDS
+from .printf import MAX_WORDS
 from .spirv import Instruction, words_of
 
 USED, DROPPED = 0, 1  # counts of the log's words, and of the records that it had no room for
 FAULT = 2  # the record of the first fault, whose values start with the invocation
-MOST_FAULT_WORDS = 8  # after those
+MAX_FAULT_WORDS = 8  # after those
 _IGNORED = 16  # later faults
 LOG = 32  # printf's records, which end at USED or with a site of 0
 LOG_WORDS = 1 << 18
-WORDS = LOG + LOG_WORDS + 1 + MOST_WORDS
+WORDS = LOG + LOG_WORDS + 1 + MAX_WORDS
 
 _PHYSICAL_ADDRESSES = 5347  # the capability
 _PHYSICAL_64 = 5348  # the addressing model

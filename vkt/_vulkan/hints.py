@@ -46,13 +46,13 @@ def _for_this_system() -> str:
     nodes = list((_DEVICE_FILES / "dri").glob("renderD*"))
     if nodes and not any(os.access(node, os.R_OK | os.W_OK) for node in nodes):
         return f"this user may not open {nodes[0]}, so join its group, which is often `render`"
-    cure = f"install your GPU's Vulkan driver; for Mesa's, {install_hint('driver')}"
+    hint = f"install your GPU's Vulkan driver; for Mesa's, {install_hint('driver')}"
     if contained and not nodes:
-        cure += (
+        hint += (
             ". A container also needs the GPU: `--device /dev/dri`, or for NVIDIA "
             "`--gpus all -e NVIDIA_DRIVER_CAPABILITIES=compute,utility,graphics`"
         )
-    return cure
+    return hint
 
 
 def _for_nvidia(*, contained: bool) -> str:

@@ -9,30 +9,30 @@ from typing import TypeVar
 from .._compiler.reflection import reflect
 from .._compiler.shaders import Shader, load
 from .._vulkan.runtime import Runtime
-from .only_read import only_read
-from .tensor_ports import INCLUDE
+from .readonly import readonly_buffers
+from .tensor_bindings import INCLUDE
 
-_MOST_VARIANTS = 64
+_MAX_VARIANTS = 64
 
 T = TypeVar("T")
 
 
-def remember(cache: dict[Hashable, T], key: Hashable, value: T, most: int) -> T:
+def remember(cache: dict[Hashable, T], key: Hashable, value: T, capacity: int) -> T:
     """Add to a cache, from which the oldest entry goes once it is full."""
-    if len(cache) >= most:
+    if len(cache) >= capacity:
         cache.pop(next(iter(cache.copy())), None)  # another thread may be doing the same
     cache[key] = value
     return value
 
 
-class Build:
+class CompiledShader:
     def __init__(
         self, name: str, origin: str | Path | bytes, defines: Mapping[str, object] | None
     ) -> None:
         self.name, self._origin, self._defines = name, origin, defines
         self.shader = load(origin, defines=defines)
         self.reflection = reflect(self.shader.spirv)
-        self.only_read = only_read(self.shader.spirv)
+        self.readonly_buffers = readonly_buffers(self.shader.spirv)
         self._uncounted = self.shader.compiled  # until there is a device to count it on
         self._variants: dict[Hashable, Shader] = {"": self.shader}
 
@@ -49,5 +49,5 @@ class Build:
                 earlier=self.shader,
             )
             runtime.shaders_compiled += shader.compiled
-            remember(self._variants, operands, shader, _MOST_VARIANTS)
+            remember(self._variants, operands, shader, _MAX_VARIANTS)
         return shader

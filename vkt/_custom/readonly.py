@@ -11,22 +11,22 @@ _CHAINS = Op.AccessChain, Op.InBoundsAccessChain
 _HARMLESS = Op.Load, Op.ArrayLength, Op.Line
 
 
-def only_read(spirv: bytes) -> set[tuple[int, int]]:
+def readonly_buffers(spirv: bytes) -> set[tuple[int, int]]:
     """Return the set and binding of each buffer whose pointers are only ever loaded from."""
     module = Module(spirv)
     numbers = {args[:2]: args[2] for args in module.all(Op.Decorate) if len(args) > 2}
-    places = {
+    locations = {
         id_: (numbers.get((id_, _DESCRIPTOR_SET), 0), numbers.get((id_, _BINDING), 0))
         for _, id_, storage_class, *_ in module.all(Op.Variable)
         if storage_class in _STORAGE_CLASSES
     }
     for op, args in module.code:  # what a chain starts from is defined before it
-        if op in _CHAINS and len(args) > 2 and args[2] in places:
-            places[args[1]] = places[args[2]]
-    found, in_code = set(places.values()), False
+        if op in _CHAINS and len(args) > 2 and args[2] in locations:
+            locations[args[1]] = locations[args[2]]
+    found, in_code = set(locations.values()), False
     for op, args in module.code:
         in_code = in_code or op == Op.Function
         if in_code and op not in _CHAINS and op not in _HARMLESS:
             # A literal that equals a pointer's id only makes this more cautious.
-            found -= {places[word] for word in args if word in places}
+            found -= {locations[word] for word in args if word in locations}
     return found

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
 from math import prod
 from typing import Any, cast
 
@@ -19,56 +20,75 @@ from .._tracing.floats import packed
 from .._vulkan.device import Device
 from .._vulkan.device import device as current_device
 from .._vulkan.pool import ALIGNMENT
-from .._vulkan.programs import Program, Slot
-from .builds import Build, remember
-from .calls import Call, Modes, find_overlaps
-from .constants import Packer, unpack_spec
-from .ports import TENSOR, check_supported, ports_of
-from .reports import Reporter, instrument
+from .._vulkan.programs import LayoutBinding, Program
+from .bindings import TENSOR, check_supported, kernel_bindings
+from .bound_launch import BoundLaunch, SamplerModes, find_overlaps
+from .compiled import CompiledShader, remember
+from .constants import Packer, pack_spec, unpack_spec
+from .debug_output import InstrumentedShader, instrument
+from .dispatch import DescriptorSource, DispatchStep
 from .sampled import Sampled
-from .tensor_ports import TensorTable
+from .tensor_bindings import BoundTensor, TensorTable
 
-_MOST_CALLS, _MOST_PROGRAMS = 512, 64
+_MAX_SPECIALIZATIONS, _MAX_PROGRAMS, _MAX_LAUNCHES = 64, 64, 512
+# A shader's cost is unknown. An invocation counts as this many bytes moved.
+_INVOCATION_WORK = 64
 _new = tuple.__new__
 
 
-class Signature:
-    def __init__(self, build: Build, constants: Mapping[int, bytes]) -> None:
-        self.build, self.constants = build, constants
-        self._values = unpack_spec(build.reflection.spec, constants)
-        self.reflection = reflection = reflect(build.shader.spirv, self._values)
+class Specializations:
+    """A compiled shader's specializations, by constants. A reload drops them all together."""
+
+    def __init__(self, compiled: CompiledShader) -> None:
+        self.compiled = compiled
+        self._cache: dict[Hashable, Specialization] = {}
+
+    def get(self, spec: Any) -> Specialization:
+        constants = () if spec is None else pack_spec(self.compiled.reflection.spec, spec)
+        return self._cache.get(constants) or remember(
+            self._cache,
+            constants,
+            Specialization(self.compiled, dict(constants)),
+            _MAX_SPECIALIZATIONS,
+        )
+
+
+class Specialization:
+    """Caches pipelines by device, and bound launches by the arguments' shapes and dtypes."""
+
+    def __init__(self, compiled: CompiledShader, constants: Mapping[int, bytes]) -> None:
+        self.compiled, self.constants = compiled, constants
+        self._values = unpack_spec(compiled.reflection.spec, constants)
+        self.reflection = reflection = reflect(compiled.shader.spirv, self._values)
         if min(reflection.local_size) < 1:
             raise ValueError(f"the local size must be at least 1, not {reflection.local_size}")
-        self.invocations = prod(reflection.local_size)
         self.push = Packer(reflection.push or Struct("", ()), "push constant")
-        self.arguments = ports_of(reflection.bindings, build.only_read)
-        for port in self.arguments:
-            check_supported(port)
-            if port.kind == TENSOR and not build.shader.source:
+        self.bindings = kernel_bindings(reflection.bindings, compiled.readonly_buffers)
+        for binding in self.bindings:
+            check_supported(binding)
+            if binding.kind == TENSOR and not compiled.shader.source:
                 raise UnsupportedError(
-                    f"{port.label} is a tensor of vkt.glsl, which is compiled for each call's "
+                    f"{binding.label} is a tensor of vkt.glsl, which is compiled for each call's "
                     "dtypes; give the Kernel the GLSL, not SPIR-V"
                 )
         # One for each descriptor, where an argument is an array of them.
-        self.ports = [port for port in self.arguments for _ in range(port.binding.count or 0)]
-        self.free_binding = 1 + max(
-            (b.binding for b in reflection.bindings if b.set == 0), default=-1
-        )
-        self.free_id = 1 + max((constant.id for constant in reflection.spec), default=-1)
-        self._has_arrays = any(port.binding.is_array for port in self.arguments)
+        self.descriptors = [
+            binding for binding in self.bindings for _ in range(binding.variable.count or 0)
+        ]
+        self._has_arrays = any(binding.variable.is_array for binding in self.bindings)
         self._packers: dict[int, Packer] = {}
-        self._calls: dict[Hashable, Call] = {}
-        self._programs: dict[Hashable, tuple[Program, Reporter | None]] = {}
+        self._launches: dict[Hashable, BoundLaunch] = {}
+        self._programs: dict[Hashable, tuple[Program, InstrumentedShader | None]] = {}
 
     def call(self, arguments: Sequence[Any], threads: Any, groups: Any, push: Any) -> None:
-        if len(arguments) != len(self.arguments):
+        if len(arguments) != len(self.bindings):
             raise TypeError(self._wrong_count(len(arguments)))
         if self._has_arrays:
-            arguments = self._spread(arguments)
+            arguments = self._flatten_arrays(arguments)
         # All that the checks depend on goes into the key.
         key: list[Any] = [_hashable(threads, "threads"), _hashable(groups, "groups")]
         operands: list[Any] = []
-        modes: dict[int, Modes] = {}
+        modes: dict[int, SamplerModes] = {}
         storages = set()
         for argument in arguments:
             if not isinstance(argument, TensorBase):
@@ -88,21 +108,23 @@ class Signature:
             operands.append(operand)
         if not storages:
             key.append(current_device())
-        overlaps = find_overlaps(self.ports, operands) if len(storages) < len(operands) else ()
+        overlaps = (
+            find_overlaps(self.descriptors, operands) if len(storages) < len(operands) else ()
+        )
         if push is None:
             if self.push.size:
                 raise TypeError(f"push= is missing; {self.push.listing()}")
             push = ()
         bits = packed(self.push.pack, push) if tracers else self.push.pack(push)
-        call = self._calls.get(form := (overlaps, *key))
-        if call is None:
+        bound = self._launches.get(form := (overlaps, *key))
+        if bound is None:
             device = self._device_of(operands)
-            call = Call(
-                self, device, operands, modes, overlaps, self.groups(device, threads, groups)
-            )
-            remember(self._calls, form, call, _MOST_CALLS)
+            counts = self.groups(device, threads, groups)
+            plan = partial(self._plan, device, counts)
+            bound = BoundLaunch(device, self.descriptors, operands, modes, overlaps, counts, plan)
+            remember(self._launches, form, bound, _MAX_LAUNCHES)
         operands.append(_new(Scalar, (bits, uint8)))
-        call.run(operands)
+        bound.run(operands)
 
     def groups(self, device: Device, threads: Any, groups: Any) -> tuple[int, int, int]:
         """Return the number of workgroups along each axis."""
@@ -122,74 +144,96 @@ class Signature:
             )
         return x, y, z
 
-    def program(self, device: Device, table: TensorTable | None) -> tuple[Program, Reporter | None]:
+    def _plan(
+        self,
+        device: Device,
+        groups: tuple[int, int, int],
+        sources: list[DescriptorSource],
+        tensors: list[BoundTensor],
+        nbytes: int,
+    ) -> DispatchStep:
+        table = TensorTable(device._runtime, tensors, self.reflection) if tensors else None
+        program, instrumented = self._program(device, table)
+        work = nbytes + _INVOCATION_WORK * prod(groups) * prod(self.reflection.local_size)
+        return DispatchStep(program, sources, table, instrumented, groups, work)
+
+    def _program(
+        self, device: Device, table: TensorTable | None
+    ) -> tuple[Program, InstrumentedShader | None]:
         """Return the pipeline for a device that can run it, and the tensors of vkt.glsl."""
-        runtime, name = device._runtime, self.build.name
+        runtime, name = device._runtime, self.compiled.name
         constants = {**self.constants, **(table.constants if table else {})}
-        shader = self.build.variant(runtime, table.glsl if table else "")
+        shader = self.compiled.variant(runtime, table.glsl if table else "")
         key = runtime, shader.spirv, *constants.items()
         if made := self._programs.get(key):
             return made
         where = f"{device} ({device.name})"
         reflection = reflect(shader.spirv, self._values)
         require(reflection, device.limits, device.features, name=name, where=where)
-        reporter = instrument(device, shader, name)
+        instrumented = instrument(device, shader, name)
         slots = [
-            Slot(port.binding.set, port.binding.binding, port.kind, port.binding.count or 0)
-            for port in self.arguments
-            if port.used and port.kind != TENSOR
+            LayoutBinding(
+                binding.variable.set,
+                binding.variable.binding,
+                binding.kind,
+                binding.variable.count or 0,
+            )
+            for binding in self.bindings
+            if binding.used and binding.kind != TENSOR
         ]
         with runtime.stream.lock:
             program = Program(
-                runtime.graveyard,
+                runtime.deletion_queue,
                 runtime.pipelines.cache,
                 name,
                 shader.listing,
-                (reporter or shader).spirv,
+                (instrumented or shader).spirv,
                 entry=self.reflection.entry,
                 constants=constants,
                 slots=slots + (table.slots if table else []),
                 push_bytes=self.push.size,
             )
-        return remember(self._programs, key, (program, reporter), _MOST_PROGRAMS)
+        return remember(self._programs, key, (program, instrumented), _MAX_PROGRAMS)
 
     def _wrong_count(self, given: int) -> str:
-        labels = [port.label for port in self.arguments]
+        labels = [binding.label for binding in self.bindings]
         if given < len(labels):
-            unused = not any(port.used for port in self.arguments[given:])
+            unused = not any(binding.used for binding in self.bindings[given:])
             hint = "; None will do for a binding that the shader never uses" * unused
             return f"no argument for {', '.join(labels[given:])}{hint}"
         return f"got {given} arguments, but the shader has {', '.join(labels) or 'no bindings'}"
 
-    def _spread(self, arguments: Sequence[Any]) -> list[Any]:
-        spread: list[Any] = []
-        for port, argument in zip(self.arguments, arguments, strict=True):
-            count = port.binding.count or 0
-            if not port.binding.is_array or (argument is None and not port.used):
-                spread += [argument] * count
+    def _flatten_arrays(self, arguments: Sequence[Any]) -> list[Any]:
+        flat: list[Any] = []
+        for binding, argument in zip(self.bindings, arguments, strict=True):
+            count = binding.variable.count or 0
+            if not binding.variable.is_array or (argument is None and not binding.used):
+                flat += [argument] * count
             elif isinstance(argument, (list, tuple)) and len(argument) == count:
-                spread += argument
+                flat += argument
             else:
-                raise TypeError(f"{port.label} is an array: give a list of {count} arguments")
-        return spread
+                raise TypeError(f"{binding.label} is an array: give a list of {count} arguments")
+        return flat
 
     def _values_for(self, slot: int, values: Any) -> Scalar | None:
-        port = self.ports[slot]
-        if values is None and not port.used:
+        binding = self.descriptors[slot]
+        if values is None and not binding.used:
             return None
-        if port.kind != "uniform buffer":
+        if binding.kind != "uniform buffer":
             raise TypeError(
-                f"{port.label} takes a vTensor, not {type(values).__name__}; "
+                f"{binding.label} takes a vTensor, not {type(values).__name__}; "
                 "convert it with vkt.asarray"
             )
         if slot not in self._packers:
-            self._packers[slot] = Packer(cast(Struct, port.binding.type), "member", port.label)
+            self._packers[slot] = Packer(
+                cast(Struct, binding.variable.type), "member", binding.label
+            )
         return Scalar(packed(self._packers[slot].pack, values), uint8)
 
     def _device_of(self, operands: Sequence[Any]) -> Device:
         placed = [
-            (port.label, operand.storage._device)
-            for port, operand in zip(self.ports, operands, strict=True)
+            (binding.label, operand.storage._device)
+            for binding, operand in zip(self.descriptors, operands, strict=True)
             if type(operand) is Operand
         ]
         for label, device in placed:
