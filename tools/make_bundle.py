@@ -1,6 +1,13 @@
 """Pack vkt, its tests and all that they need but Python 3.12, NumPy and a driver, into dist/.
 
-Run it by `make bundle`: the Python that runs it must have the extra [slang].
+Run it by `make bundle`: the Python that runs it must have the extra [slang]. Beside `run.py` and
+the folders of the checkout that the tests need, the bundle holds:
+
+    site/       vkt, the wheels that it and its tests need but NumPy, and slangpy's glslang library
+    lib/, bin/  conda-forge's Vulkan loader, and its glslang and SPIRV-Tools programs
+    fallback/   libraries that NVIDIA's driver opens; each is used only if the host lacks it
+    nvidia/     manifests for NVIDIA's driver, used if the host has the driver and no manifest
+    licenses/   the licences of those binaries; the wheels' are in their .dist-info folders
 """
 
 import json

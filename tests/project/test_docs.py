@@ -37,3 +37,15 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_pages_that_the_code_names_exist():
+    named = {
+        page
+        for folder in ("vkt", "shaders", "tools", "benchmarks", "examples", "tests")
+        for path in (ROOT / folder).rglob("*")
+        if path.suffix in {".py", ".glsl", ".comp", ".sh", ".txt"}
+        for page in re.findall(r"docs/[\w-]+\.md", path.read_text("utf-8"))
+    }
+    assert "docs/kernels.md" in named
+    assert [page for page in named if not (ROOT / page).exists()] == []

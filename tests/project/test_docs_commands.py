@@ -20,7 +20,7 @@ ELSEWHERE = (
     "tar -xf vkt-bundle",
     "python3 vkt-bundle/",
     "pip install",  # see tools/check_wheel.py
-    "python examples/generate_text.py",  # it downloads; see interop/test_generate_text.py
+    "python examples/generate_text.py",  # it downloads; see test_generate_text.py
     "ARRAY_API_TESTS_MODULE=",  # it needs a checkout of that suite
 )
 COMMANDS = [

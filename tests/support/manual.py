@@ -6,7 +6,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PAGES.remove(ROOT / "docs" / "tutorial.md")  # it needs files and a shell: see test_tutorial.py
-NEEDS_INTEROP = {"dlpack.md", "ecosystem.md", "dask.md"}  # see interop/test_interop_docs.py
+NEEDS_INTEROP = {"interop.md"}  # see interop/libraries/test_interop_docs.py
 
 
 def examples(page, kind="python"):

@@ -4,6 +4,9 @@ python3 run.py report            the selftest and the benchmark, into a JSON fil
 python3 run.py selftest          or any other of vkt's commands
 python3 run.py test [ARGUMENTS]  the tests; arguments are pytest's, and paths count from here
 python3 run.py python FILE       a script of yours
+
+The host's own VK_DRIVER_FILES, VKT_VULKAN_LIBRARY and VKT_GLSLANG still hold. VKT_DEBUG=1 needs the
+host's validation layers.
 """
 
 import ctypes

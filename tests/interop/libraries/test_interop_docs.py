@@ -16,7 +16,7 @@ def test_examples_run_and_their_assertions_hold(page, tmp_path, monkeypatch):
 
 
 def test_the_cluster_example_runs_as_a_script(tmp_path):
-    (source,) = examples(ROOT / "docs" / "dask.md", "py")
+    (source,) = examples(ROOT / "docs" / "interop.md", "py")
     script = tmp_path / "script.py"
     script.write_text(source.replace("100_000", "6000"))  # 40 GB would take minutes
     result = run(sys.executable, script, env={"DASK_TEMPORARY_DIRECTORY": tmp_path})
