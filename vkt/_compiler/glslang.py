@@ -21,6 +21,7 @@ from .._system import install_hint
 from . import executables, slangpy
 
 Compiler: TypeAlias = "slangpy.Library | executables.Program"
+Check: TypeAlias = "Callable[[bytes], None]"
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel has the shaders inside the package; a checkout has them beside it.
@@ -78,9 +79,14 @@ def _missing() -> CompileError:
     )
 
 
-def compile_glsl(source: str, vulkan: str = "1.2") -> tuple[bytes, bool]:
-    """Return the SPIR-V of a shader that includes only vkt's files, and whether glslang ran."""
-    return _once(source, vulkan, False, _with_includes)
+def compile_glsl(
+    source: str, vulkan: str = "1.2", check: Check | None = None
+) -> tuple[bytes, bool]:
+    """Return the SPIR-V of a shader that includes only vkt's files, and whether glslang ran.
+
+    `check` sees newly compiled SPIR-V. If it raises, nothing is cached.
+    """
+    return _once(source, vulkan, False, _with_includes, check)
 
 
 def compile_with_lines(source: str) -> tuple[bytes, bool]:
@@ -88,7 +94,9 @@ def compile_with_lines(source: str) -> tuple[bytes, bool]:
     return _once(source, "1.2", True, str)
 
 
-def _once(source: str, vulkan: str, lines: bool, whole: Callable[[str], str]) -> tuple[bytes, bool]:
+def _once(
+    source: str, vulkan: str, lines: bool, whole: Callable[[str], str], check: Check | None = None
+) -> tuple[bytes, bool]:
     request = source, vulkan, lines
     if known := _compiled.get(request):
         return known, False
@@ -99,9 +107,12 @@ def _once(source: str, vulkan: str, lines: bool, whole: Callable[[str], str]) ->
             break
     else:
         raise _missing()
-    spirv = _compiled[request] = cached or each.compile(whole(source), vulkan, lines=lines)
+    spirv = cached or each.compile(whole(source), vulkan, lines=lines)
     if not cached:
+        if check:
+            check(spirv)
         disk.write(key, spirv)
+    _compiled[request] = spirv
     for oldest in list(_compiled)[:-_MAX_REMEMBERED]:
         _compiled.pop(oldest, None)
     return spirv, not cached

@@ -89,6 +89,16 @@ def reflect(
     return _reflect(spirv, tuple((spec or {}).items()), entry)
 
 
+def named_constants(spirv: bytes, spec: Mapping[int, Number]) -> dict[str, int]:
+    """Return the values of the specialization constants, and of those computed from them."""
+    module = Module(spirv)
+    with reading():
+        values = {id_: value for id_, (_, value) in Declarations(module, spec).constants.items()}
+        # One that is assigned to another has both names.
+        named = ((args[1:], values.get(args[0])) for args in module.all(Op.Name))
+        return {text_of(name): value for name, value in named if isinstance(value, int)}
+
+
 @lru_cache(64)
 def _reflect(spirv: bytes, spec: tuple[tuple[int, Number], ...], entry: str | None) -> Reflection:
     module = Module(spirv)
