@@ -14,7 +14,7 @@ uint vkt_position(int row, int axes, uint index) {
     uint position = vkt_rows[row].z;
     [[unroll]] for (int k = 1; k < axes; k++) {
         uint along;
-        index = divide(index, 4 * (row + k), along);
+        index = divide(index, param_Divisor(4 * (row + k)), along);
         position += along * vkt_rows[row + k].z;
     }
     return position + index * vkt_rows[row + axes].z;

@@ -2,21 +2,21 @@
 // each invocation. Include it after register_tile.glsl.
 
 #if !T_WRITTEN
-// Unless its SHAPE_ says that it is broadcast, its elements are neighbours, aligned to 8 bytes.
+// Unless it is broadcast, its elements are neighbours, aligned to 8 bytes.
 uvec4 NAMED(share_);
 T_BITS NAMED(repeated_);
 
 void NAMED(load_repeated_)(uint position) {
-    if (NAMED(SHAPE_) != 0) NAMED(repeated_) = NAMED(load_)(position);
+    if (NAMED(BROADCAST_X_)) NAMED(repeated_) = NAMED(load_)(position);
 }
 
 void NAMED(load_line_)(uint position, int line) {
 #if T_KIND == BUFFER
-    if (NAMED(SHAPE_) == 0) NAMED(share_).xy = read_line(NAMED(address_)(position), line);
+    if (!NAMED(BROADCAST_X_)) NAMED(share_).xy = read_line(NAMED(address_)(position), line);
 #endif
 }
 
 T_BITS NAMED(from_line_)(int k) {
-    return NAMED(SHAPE_) != 0 ? NAMED(repeated_) : NAMED(pick_)(NAMED(share_), k);
+    return NAMED(BROADCAST_X_) ? NAMED(repeated_) : NAMED(pick_)(NAMED(share_), k);
 }
 #endif

@@ -1,17 +1,18 @@
 // One operand's share of an invocation's tile, and the widest way to move it. Include it after
-// tensor.glsl, with T_NUMBER as the operand's place in the walk.
+// tensor.glsl, with T_NUMBER as the operand's number in the loop.
 
 // Elements in one access; 1 is a plain load or store.
-layout(constant_id = OPERAND_CONSTANT(T_NUMBER)) const int NAMED(CHUNK_) = 1;
-// Bit 0: neighbours in memory lie along y. Bits 1 and 2: it is broadcast along x, along y.
-layout(constant_id = OPERAND_CONSTANT(T_NUMBER) + 1) const int NAMED(SHAPE_) = 0;
+CONSTANT(int, NAMED(CHUNK_)) = 1;
+// Neighbours in memory lie along y.
+CONSTANT(bool, NAMED(ALONG_Y_)) = false;
+CONSTANT(bool, NAMED(BROADCAST_X_)) = false;
+CONSTANT(bool, NAMED(BROADCAST_Y_)) = false;
 
 T_BITS NAMED(tile_)[TILE];
 
 // Where the tile's i-th element, in this operand's memory order, is.
 ivec2 NAMED(cell_)(int i) {
-    bool along_y = (NAMED(SHAPE_) & 1) != 0;
-    return along_y ? ivec2(i / TILE_Y, i % TILE_Y) : ivec2(i % TILE_X, i / TILE_X);
+    return NAMED(ALONG_Y_) ? ivec2(i / TILE_Y, i % TILE_Y) : ivec2(i % TILE_X, i / TILE_X);
 }
 
 int NAMED(slot_)(int i) {
@@ -21,7 +22,7 @@ int NAMED(slot_)(int i) {
 
 // A broadcast is known when specializing, so that the compiler merges the repeated loads.
 uint NAMED(position_)(uint corner, int i) {
-    ivec2 moves = ivec2((NAMED(SHAPE_) & 2) == 0, (NAMED(SHAPE_) & 4) == 0);
+    ivec2 moves = ivec2(!NAMED(BROADCAST_X_), !NAMED(BROADCAST_Y_));
     return step_to(T_NUMBER, corner, NAMED(cell_)(i) * moves);
 }
 

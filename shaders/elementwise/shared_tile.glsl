@@ -2,13 +2,13 @@
 
 #if !T_WRITTEN
 // 1 if neighbours in memory lie along y. Only such an operand goes through shared memory.
-const int NAMED(ALONG_Y_) = BY_GROUP ? NAMED(SHAPE_) : 0;
+const int NAMED(TRANSPOSED_) = BY_GROUP && NAMED(ALONG_Y_) ? 1 : 0;
 
 // The extra column puts the elements of a column into different banks.
-shared T_BITS NAMED(shared_)[NAMED(ALONG_Y_) * TILE_X * (TILE_Y + 1) + 1];
+shared T_BITS NAMED(shared_)[NAMED(TRANSPOSED_) * TILE_X * (TILE_Y + 1) + 1];
 
 void NAMED(load_shared_)(uint position, ivec2 corner) {
-    if (NAMED(ALONG_Y_) == 0) return;
+    if (NAMED(TRANSPOSED_) == 0) return;
     for (int i = int(gl_LocalInvocationID.x); i < GROUP_TILE; i += int(gl_WorkGroupSize.x)) {
         ivec2 cell = ivec2(i / TILE_Y, i % TILE_Y);
         if (inside(corner + cell)) {
@@ -18,7 +18,7 @@ void NAMED(load_shared_)(uint position, ivec2 corner) {
 }
 
 T_BITS NAMED(from_shared_)(uint position, ivec2 cell) {
-    if (NAMED(ALONG_Y_) == 0) return NAMED(load_)(step_to(T_NUMBER, position, cell));
+    if (NAMED(TRANSPOSED_) == 0) return NAMED(load_)(step_to(T_NUMBER, position, cell));
     return NAMED(shared_)[cell.x * (TILE_Y + 1) + cell.y];
 }
 #endif

@@ -27,14 +27,20 @@ spirv_instruction(id = 124) uint64_t packUint2x32(uvec2 x);
 // A shader's `i`-th 32-bit parameter. Whoever includes this defines it.
 uint param(int i);
 
-// Divide by the parameter at `i`, which is followed by its reciprocal, floor((2^32 - 1) / divisor).
-// The estimate is at most one short, for every 32-bit n.
-uint divide(uint n, int i, out uint remainder) {
-    uint divisor = param(i), quotient, unused;
-    umulExtended(n, param(i + 1), quotient, unused);
-    remainder = n - quotient * divisor;
-    bool short_by_one = remainder >= divisor;
-    remainder -= short_by_one ? divisor : 0u;
+// The reciprocal is floor((2^32 - 1) / value).
+struct Divisor {
+    uint value, reciprocal;
+};
+
+Divisor param_Divisor(int i) { return Divisor(param(i), param(i + 1)); }
+
+// Division by multiplication. The estimate is at most one short, for every 32-bit n.
+uint divide(uint n, Divisor by, out uint remainder) {
+    uint quotient, unused;
+    umulExtended(n, by.reciprocal, quotient, unused);
+    remainder = n - quotient * by.value;
+    bool short_by_one = remainder >= by.value;
+    remainder -= short_by_one ? by.value : 0u;
     return quotient + uint(short_by_one);
 }
 
@@ -128,10 +134,11 @@ struct Place {
 // The packing is the parameters from `i`: W, H and C, each with its reciprocal, then the packed
 // dimension's number among those. A flat (2-D) texture stacks the depth slices.
 Place locate(uint position, int i, bool flat_) {
+    Divisor w = param_Divisor(i), h = param_Divisor(i + 2), c = param_Divisor(i + 4);
     uvec3 whc;
-    uint n = divide(divide(divide(position, i, whc.x), i + 2, whc.y), i + 4, whc.z);
+    uint n = divide(divide(divide(position, w, whc.x), h, whc.y), c, whc.z);
     uvec3 lanes = 3u * uvec3(equal(uvec3(param(i + 6)), uvec3(0, 1, 2)));
-    uvec3 extents = (uvec3(param(i), param(i + 2), param(i + 4)) + lanes) >> (lanes & 2u);
+    uvec3 extents = (uvec3(w.value, h.value, c.value) + lanes) >> (lanes & 2u);
     uvec3 texel = whc >> (lanes & 2u);
     texel.z += n * extents.z;
     if (flat_) texel = uvec3(texel.x, texel.z * extents.y + texel.y, 0);

@@ -1,4 +1,4 @@
-// What every built-in shader starts with: its parameters, its place in the grid, and access.glsl.
+// What every built-in shader starts with: its parameters, its index in the grid, and access.glsl.
 
 #include "access.glsl"
 
@@ -47,6 +47,8 @@ bool params_are_read = read_params();
 
 // `i` should be known once loops are unrolled, so that `params` stays in registers.
 uint param(int i) { return params[min(i, PARAM_COUNT - 1)]; }
+
+#include "arguments.glsl"
 
 // An axis may have only 65,535 groups, so a long grid is folded into two.
 uint group_number() { return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x; }

@@ -4,20 +4,20 @@
 //
 // An empty table is a SCALAR. Other invocations may be writing, so one that is written is no texture.
 
-layout(constant_id = OPERAND_CONSTANT(T_NUMBER)) const int NAMED(RANK_) = 1;
-// Its parameters: the size, the first position, and for each axis a stride, a size and its reciprocal.
-layout(constant_id = OPERAND_CONSTANT(T_NUMBER) + 1) const int NAMED(PARAMS_) = 0;
-
-uint NAMED(size_)() { return param(NAMED(PARAMS_)); }
+CONSTANT(int, NAMED(RANK_)) = 1;
+PARAMETER(uint, NAMED(size_));
+// Its loop, as in loop.glsl.
+PARAMETER(uint, NAMED(first_position_));
+PARAMETER_ARRAY(uint, NAMED(axis_strides_), NAMED(RANK_));
+PARAMETER_ARRAY(Divisor, NAMED(axis_size_), NAMED(RANK_) - 1);
 
 // Always in range, since a driver may load where no invocation is active.
 uint NAMED(find_)(uint index) {
-    uint position = param(NAMED(PARAMS_) + 1), rest = min(index, NAMED(size_)() - 1u);
+    uint position = NAMED(first_position_)(), rest = min(index, NAMED(size_)() - 1u);
     [[unroll]] for (int axis = 0; axis < NAMED(RANK_); axis++) {
-        int at = NAMED(PARAMS_) + 2 + 3 * axis;
         uint steps = rest;
-        if (axis + 1 < NAMED(RANK_)) rest = divide(rest, at + 1, steps);
-        position += steps * param(at);
+        if (axis + 1 < NAMED(RANK_)) rest = divide(rest, NAMED(axis_size_)(axis), steps);
+        position += steps * NAMED(axis_strides_)(axis);
     }
     return position;
 }

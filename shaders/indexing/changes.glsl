@@ -1,6 +1,6 @@
 // Whether each element of a sorted vector differs from the one before it.
 
-bool nans_are_equal() { return param(OWN_PARAM) != 0u; }
+PARAMETER(bool, nans_are_equal);
 
 void main() {
     uint at[OPERANDS];

@@ -1,14 +1,15 @@
 // out = the elements of `table` that are `places` units further on; 0 for NOWHERE.
 
 // Neighbours that move together, as one access.
-layout(constant_id = 3) const int CHUNK = 1;
+CONSTANT(int, CHUNK) = 1;
+PARAMETER(uvec2, unit);  // the positions that an index of 1 stands for
 
 void main() {
     uint at[OPERANDS];
     if (!visit(at)) return;
     uvec2 place = load_places(at[2]);
     bool found = place != NOWHERE;
-    uvec2 distance_ = found ? multiply64(place, own_param64(0)) : ZERO64;
+    uvec2 distance_ = found ? multiply64(place, unit()) : ZERO64;
 #if IS_TEXTURE_table
     store_out(at[0], load_table(at[1] + distance_.x) * uint(found));
 #else

@@ -5,11 +5,11 @@
 // keeps to one place once it is taken. No invocation waits for another.
 
 // The first pass fills the table, and the second removes the places that lost.
-layout(constant_id = 3) const bool CLAIMING = true;
+CONSTANT(bool, CLAIMING) = true;
 // The places span no more than the table, so each has a slot to itself.
-layout(constant_id = 4) const bool OWN_SLOTS = false;
+CONSTANT(bool, OWN_SLOTS) = false;
 
-uint slot_count() { return param(OWN_PARAM); }
+PARAMETER(uint, slot_count);
 
 uint first_slot(uvec2 place) {
     uint mixed = (place.x ^ place.y * 0x85ebca77u) * 0x9e3779b1u;

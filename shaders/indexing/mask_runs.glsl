@@ -1,5 +1,7 @@
 // For each run of 32 bools: `bits` has a bit for each, and `counts` how many are true.
 
+PARAMETER(uvec2, mask_size);
+
 // A bit for each byte that is not zero.
 uint nibble(uint word) {
     uint tops = ((word & 0x7f7f7f7fu) + 0x7f7f7f7fu | word) & 0x80808080u;
@@ -14,7 +16,7 @@ uint bits_at(uint position) {
 void main() {
     uint at[OPERANDS];
     if (!visit(at)) return;
-    uvec2 left = subtract64(own_param64(0), load_first(at[3]));
+    uvec2 left = subtract64(mask_size(), load_first(at[3]));
     int length_ = left.y == 0u ? int(min(left.x, 32u)) : 32;
     // Storage ends on a multiple of 16 bytes, so a chunk that starts inside it is whole.
     uint bits = bits_at(at[2]) | bits_at(at[2] + (length_ > 16 ? 16u : 0u)) << 16;

@@ -1,10 +1,12 @@
 // out = the run that each number is in, where `ends` is the running sum of the runs' lengths.
 
+PARAMETER(uint, run_count);
+
 void main() {
     uint at[OPERANDS];
     if (!visit(at)) return;
     uvec2 number = load_number(at[2]);
-    uint low = 0u, high = param(OWN_PARAM) - 1u;
+    uint low = 0u, high = run_count() - 1u;
     while (low < high) {
         uint middle = low + (high - low) / 2u;
         bool within = below64(number, read8(far(address_ends(0u), uvec2(middle, 0), 8)));

@@ -1,18 +1,20 @@
 // The elements of `table` that are `places` units further on = values. No place may occur twice.
 
 // Neighbours that move together, as one access.
-layout(constant_id = 3) const int CHUNK = 1;
+CONSTANT(int, CHUNK) = 1;
+PARAMETER(uvec2, unit);  // the positions that an index of 1 stands for
+PARAMETER(uint, pass_lane);
 
 void main() {
     uint at[OPERANDS];
     if (!visit(at)) return;
     uvec2 place = load_places(at[2]);
     if (place == NOWHERE) return;
-    uvec2 distance_ = multiply64(place, own_param64(0));
+    uvec2 distance_ = multiply64(place, unit());
 #if IS_TEXTURE_table
     // A dispatch writes one lane, so that no two of its invocations share a texel.
     uint position = at[0] + distance_.x;
-    if (lead_table(position, 4) == param(OWN_PARAM + 2)) store_table(position, load_values(at[1]));
+    if (lead_table(position, 4) == pass_lane()) store_table(position, load_values(at[1]));
 #else
     uvec2 to = far(address_table(at[0]), distance_, BYTES_table);
     if (CHUNK == 1) {

@@ -1,9 +1,9 @@
 // Where each of `values` belongs in the sorted `table`; with MEMBERSHIP, whether it is there.
 // cast_table and cast_values cast their elements to the dtype that order.glsl compares.
 
-uint table_size() { return param(OWN_PARAM); }
-bool after_equals() { return param(OWN_PARAM + 1) != 0u; }
-bool inverted() { return param(OWN_PARAM + 2) != 0u; }
+PARAMETER(uint, table_size);
+PARAMETER(bool, after_equals);
+PARAMETER(bool, inverted);
 
 BITS entry(uint start, uint index) {
     return cast_table(load_table(start + min(index, table_size() - 1u)));

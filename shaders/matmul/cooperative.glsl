@@ -12,23 +12,23 @@
 #extension GL_NV_cooperative_matrix : require
 
 // A tile's lines lie along k, as the operand's neighbours in memory do; else across it.
-layout(constant_id = FIRST_VARIANT_CONSTANT) const bool A_ALONG_K = false;
-layout(constant_id = FIRST_VARIANT_CONSTANT + 1) const bool B_ALONG_K = false;
+CONSTANT(bool, A_ALONG_K) = false;
+CONSTANT(bool, B_ALONG_K) = false;
 // The operand is a buffer whose lines have stride 1.
-layout(constant_id = FIRST_VARIANT_CONSTANT + 2) const bool A_DENSE = false;
-layout(constant_id = FIRST_VARIANT_CONSTANT + 3) const bool B_DENSE = false;
+CONSTANT(bool, A_DENSE) = false;
+CONSTANT(bool, B_DENSE) = false;
 // One instruction adds (M, K) times (K, N) to (M, N). Each is a multiple of 8.
-layout(constant_id = FIRST_VARIANT_CONSTANT + 4) const int M = 8;
-layout(constant_id = FIRST_VARIANT_CONSTANT + 5) const int N = 8;
-layout(constant_id = FIRST_VARIANT_CONSTANT + 6) const int K = 8;
-layout(constant_id = FIRST_VARIANT_CONSTANT + 7) const uint SUBGROUP = 1;
-layout(constant_id = FIRST_VARIANT_CONSTANT + 8) const uint SHARED_RUNS = 1;
+CONSTANT(int, M) = 8;
+CONSTANT(int, N) = 8;
+CONSTANT(int, K) = 8;
+CONSTANT(uint, SUBGROUP) = 1;
+CONSTANT(uint, SHARED_RUNS) = 1;
 
 #define MatrixA fcoopmatNV<16, gl_ScopeSubgroup, M, K>
 #define MatrixB fcoopmatNV<16, gl_ScopeSubgroup, K, N>
 #define Sums fcoopmatNV<32, gl_ScopeSubgroup, M, N>
 
-const uint HEIGHT = BLOCK_ROWS / SUBGROUP * uint(M), WIDTH = BLOCK_COLUMNS * uint(N);
+const uint HEIGHT = BLOCK_ROWS * uint(M), WIDTH = BLOCK_COLUMNS * uint(N);
 const uint STEPS = uint(DEPTH * K);
 
 // A run is eight elements of a line. One more in each line puts the lines into different banks.

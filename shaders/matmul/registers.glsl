@@ -2,7 +2,7 @@
 // makes those loads once for all its SIMD lanes; only `b` is gathered, and tall blocks make that rare.
 
 // Four neighbours in `b` can be loaded at once: 1 along its rows, 2 along k.
-layout(constant_id = FIRST_VARIANT_CONSTANT) const int CHUNKS = 0;
+CONSTANT(int, CHUNKS) = 0;
 
 VALUE from_b[DEPTH][COLUMNS];
 

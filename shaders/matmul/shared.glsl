@@ -1,8 +1,8 @@
 // The workgroup copies DEPTH steps of both operands into shared memory, and multiplies from there.
 
 // Neighbours in memory lie along k, so neighbouring invocations should load along it too.
-layout(constant_id = FIRST_VARIANT_CONSTANT) const bool A_ALONG_K = false;
-layout(constant_id = FIRST_VARIANT_CONSTANT + 1) const bool B_ALONG_K = false;
+CONSTANT(bool, A_ALONG_K) = false;
+CONSTANT(bool, B_ALONG_K) = false;
 
 // The extra element puts the steps of one row or column into different banks.
 shared VALUE tile_a[DEPTH * (BLOCK_ROWS + 1u)];

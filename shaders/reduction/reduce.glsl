@@ -1,24 +1,24 @@
 // Any reduction. An invocation joins a few terms at a time, pairwise, and adds them to its total;
-// then its team combines their totals, pairwise too. The order depends on nothing but the plan.
+// then the threads of one output combine theirs, pairwise too. The order depends only on the plan.
 //
 // The including file defines Term with `map` and `join`, and Total with `IDENTITY`, `widen`,
 // `combine`, `shuffled` and `put`. EACH_INPUT(F) is F(name) for each input, and ARGUMENTS(F) the
 // same with commas between.
 
-#define LOAD_STILL(name) if (!MOVES_##name) load_vector_##name(origins);
+#define LOAD_INVARIANT(name) if (!MOVES_##name) load_vector_##name(origins);
 #define LOAD_MOVING(name) if (MOVES_##name) load_vector_##name(positions);
 #define FROM_VECTOR(name) vector_##name[i]
 
 Total totals[COLUMNS];
 
-#include "reduction/team.glsl"
-#include "reduction/team_total.glsl"
+#include "reduction/thread_number.glsl"
+#include "reduction/all_reduce.glsl"
 
 // Add the vectors `first`, `first + apart`, … to the totals: DEPTH of them, or those before `end`.
-void take_vectors(uint origins[VIEWS], uint first, uint apart, uint end) {
+void take_vectors(uint origins[OPERANDS], uint first, uint apart, uint end) {
     Term terms[DEPTH * VECTOR];
     [[unroll]] for (int row = 0; row < DEPTH; row++) {
-        uint positions[VIEWS] = origins;
+        uint positions[OPERANDS] = origins;
         find_vector(min(first + uint(row) * apart, vector_count() - STEP_ALONG), positions);
         EACH_INPUT(LOAD_MOVING)
         [[unroll]] for (int i = 0; i < VECTOR; i++) {
@@ -42,33 +42,34 @@ void take_vectors(uint origins[VIEWS], uint first, uint apart, uint end) {
 }
 
 void main() {
-    uint me = local_number(TEAMS);
-    uint member = bitfieldExtract(me, team_shift(), team_bits());
-    uint team = bitfieldInsert(me >> team_bits(), me, 0, team_shift());
-    uint job = group_number() * (gl_WorkGroupSize.x >> team_bits()) + team;
-    if (IN_STEP != 0) {
-        member = IN_STEP == 1 ? gl_LocalInvocationID.x : 0u;
+    uint me = local_number(SHARES_OUTPUTS);
+    uint thread_id = bitfieldExtract(me, thread_shift(), thread_bits());
+    uint job_in_group = bitfieldInsert(me >> thread_bits(), me, 0, thread_shift());
+    uint job = group_number() * (gl_WorkGroupSize.x >> thread_bits()) + job_in_group;
+    if (LOCKSTEP != 0) {
+        thread_id = LOCKSTEP == 1 ? gl_LocalInvocationID.x : 0u;
         job = group_number() * STEP_ACROSS;
     }
-    bool employed = job < job_count();  // the others must still reach the barriers
+    bool has_work = job < job_count();  // the others must still reach the barriers
 
-    uint origins[VIEWS];
+    uint origins[OPERANDS];
     uint begin = find_job(min(job, job_count() - STEP_ACROSS), origins) * vectors_in_part();
-    uint end = employed ? min(begin + vectors_in_part(), vector_count()) : 0u;
-    uint members = IN_STEP != 0 ? STEP_ALONG : 1u << team_bits();
+    uint end = has_work ? min(begin + vectors_in_part(), vector_count()) : 0u;
+    uint threads = LOCKSTEP != 0 ? STEP_ALONG : 1u << thread_bits();
 
-    EACH_INPUT(LOAD_STILL)
+    EACH_INPUT(LOAD_INVARIANT)
     [[unroll]] for (int column = 0; column < COLUMNS; column++) totals[column] = IDENTITY;
-    if (IN_STEP == 0) begin += member;
-    [[dont_unroll]] for (uint first = begin; first < end; first += members * uint(DEPTH)) {
-        take_vectors(origins, first, members, end);
+    if (LOCKSTEP == 0) begin += thread_id;
+    [[dont_unroll]] for (uint first = begin; first < end; first += threads * uint(DEPTH)) {
+        take_vectors(origins, first, threads, end);
     }
-    if (TEAMS) {
+    if (SHARES_OUTPUTS) {
         [[unroll]] for (int column = 0; column < COLUMNS; column++) {
-            totals[column] = team_total(totals[column], me, 1u << team_shift(), members << team_shift());
+            uint apart = 1u << thread_shift(), span = threads << thread_shift();
+            totals[column] = all_reduce(totals[column], me, apart, span);
         }
     }
-    if (employed && member == 0u) {
+    if (has_work && thread_id == 0u) {
         [[unroll]] for (int column = 0; column < COLUMNS; column++) {
             put(origins[0] + lane_offset(0) + uint(column) * neighbour_stride(0), totals[column]);
         }

@@ -1,36 +1,25 @@
-// One pass over the segments of a scan's rows. A team, which is one invocation or a whole workgroup,
-// takes a segment. `sums` has a state for each segment: first its total, and later all before it.
+// One pass over the segments of a scan's rows. One invocation or a whole workgroup takes a segment.
+// `sums` has a state for each segment: first its total, and later that of all before it.
 //
 // With OF_STATES, `source` and `out` are the sums of the level below, and the scan is exclusive.
 
 #include "scan/scan_state.glsl"
 
-layout(constant_id = 2) const int RANK = 1;
-layout(constant_id = 3) const uint TEAM = 1;
-layout(constant_id = 4) const int PASS = 0;
+CONSTANT(uint, THREADS) = 1;  // for each segment
+CONSTANT(int, PASS) = 0;
 // Segments are whole, aligned groups of neighbours in both `source` and `out`.
-layout(constant_id = 5) const bool DENSE = false;
+CONSTANT(bool, DENSE) = false;
 
 const int TOTALS = 0, WHOLE_ROWS = 1, AFTER_TOTALS = 2;
 const int GROUP = 4;  // the elements that an invocation takes at a time
 const int OUT = 0, SUMS = 1, SOURCE = 2;
 
-uint segment_count() { return param(FIRST_PARAM); }
-uint segment_length() { return param(FIRST_PARAM + 1); }
-uint step_of(int operand) { return param(FIRST_PARAM + 2 + operand); }
-
-// Each axis has a stride for each operand, then its size, and that size's reciprocal.
-uvec3 three_params(int i) { return uvec3(param(i), param(i + 1), param(i + 2)); }
-
-uvec3 find_segment(uint number) {
-    uvec3 starts = three_params(FIRST_PARAM + 5);
-    [[unroll]] for (int axis = 0; axis < RANK; axis++) {
-        uint index = number;
-        if (axis + 1 < RANK) number = divide(number, FIRST_PARAM + 11 + 5 * axis, index);
-        starts += index * three_params(FIRST_PARAM + 8 + 5 * axis);
-    }
-    return starts;
-}
+#define OPERANDS 3
+PARAMETER(uint, segment_count);
+PARAMETER(uint, segment_length);
+PARAMETER_ARRAY(uint, step_of, OPERANDS);  // along a segment
+// The loop is over the segments' starts.
+#include "loop.glsl"
 
 #define LOAD_STATE(load, at) \
     State(from_sum(load(at)), STATE_PARTS == 2 ? from_sum(load(at + 1u)) : VALUE(0))
@@ -83,37 +72,38 @@ State total_of(State state, State group[GROUP]) {
     return state;
 }
 
-shared State partial[TEAM];
+shared State partial[THREADS];
 
-// Return what the members before this one hold together, and in `total` what all of them do.
-State scan_team(uint member, State own, out State total) {
-    partial[member] = own;
+// Return what the threads before this one hold together, and in `total` what all of them do.
+State scan_workgroup(uint thread_id, State own, out State total) {
+    partial[thread_id] = own;
     barrier();
-    for (uint reach = 1u; reach < TEAM; reach *= 2u) {
-        if (member >= reach) own = combine(partial[member - reach], own);
+    for (uint reach = 1u; reach < THREADS; reach *= 2u) {
+        if (thread_id >= reach) own = combine(partial[thread_id - reach], own);
         barrier();
-        partial[member] = own;
+        partial[thread_id] = own;
         barrier();
     }
-    total = partial[TEAM - 1u];
-    State before = member == 0u ? nothing() : partial[max(member, 1u) - 1u];
+    total = partial[THREADS - 1u];
+    State before = thread_id == 0u ? nothing() : partial[max(thread_id, 1u) - 1u];
     barrier();
     return before;
 }
 
 void main() {
-    uint number = TEAM > 1u ? group_number() : invocation_number();
-    uint member = TEAM > 1u ? gl_LocalInvocationID.x : 0u;
+    uint number = THREADS > 1u ? group_number() : invocation_number();
+    uint thread_id = THREADS > 1u ? gl_LocalInvocationID.x : 0u;
     if (number >= segment_count()) return;
-    uvec3 starts = find_segment(min(number, segment_count() - 1u));
+    uint starts[OPERANDS];
+    find_positions(min(number, segment_count() - 1u), starts);
     State running = nothing();
     if (PASS == AFTER_TOTALS) running = LOAD_STATE(load_sums, starts[SUMS]);
-    for (uint done = 0u; done < segment_length(); done += TEAM * GROUP) {
-        uint first = done + member * GROUP;
+    for (uint done = 0u; done < segment_length(); done += THREADS * GROUP) {
+        uint first = done + thread_id * GROUP;
         State group[GROUP];
         load_group(starts[SOURCE], first, group);
-        if (TEAM > 1u) {
-            State total, before = scan_team(member, total_of(nothing(), group), total);
+        if (THREADS > 1u) {
+            State total, before = scan_workgroup(thread_id, total_of(nothing(), group), total);
             if (PASS != TOTALS) store_group(starts[OUT], first, combine(running, before), group);
             running = combine(running, total);
         } else if (PASS == TOTALS) {
@@ -122,5 +112,5 @@ void main() {
             running = store_group(starts[OUT], first, running, group);
         }
     }
-    if (PASS == TOTALS && member == 0u) STORE_STATE(store_sums, starts[SUMS], running)
+    if (PASS == TOTALS && thread_id == 0u) STORE_STATE(store_sums, starts[SUMS], running)
 }

@@ -1,22 +1,22 @@
 // One pass of a stable merge sort over dense rows, from `source` to `target`. With INDEXED, each
-// element's first place in its row travels with it.
+// element's original index in its row travels with it.
 //
 // A task writes `span` neighbours of one row. The first pass sorts them among themselves; a later
 // one finds them in the merger of two sorted runs. Spans and runs are powers of two.
 
-layout(constant_id = 2) const bool FIRST = true;
+CONSTANT(bool, FIRST) = true;
 // An invocation holds this many elements in registers.
-layout(constant_id = 3) const int HELD = 8;
+CONSTANT(int, HELD) = 8;
 // If not 0, span / HELD invocations share a task, through a tile of this many elements a workgroup.
-layout(constant_id = 4) const uint TILE = 0;
+CONSTANT(uint, TILE) = 0;
 
-uint first_task() { return param(FIRST_PARAM); }
-uint last_task() { return param(FIRST_PARAM + 1); }
-uint row_length() { return param(FIRST_PARAM + 2); }
-uint span() { return param(FIRST_PARAM + 3); }
-uint run_length() { return param(FIRST_PARAM + 4); }
-bool is_descending() { return param(FIRST_PARAM + 5) != 0u; }
-const int TASKS_PER_ROW = FIRST_PARAM + 6;
+PARAMETER(uint, first_task);
+PARAMETER(uint, last_task);
+PARAMETER(uint, row_length);
+PARAMETER(uint, span);
+PARAMETER(uint, run_length);
+PARAMETER(bool, is_descending);
+PARAMETER(Divisor, tasks_per_row);
 
 struct Item {
     BITS bits;
@@ -74,7 +74,7 @@ uvec3 runs_around(uint at, uint run, uint end) {
 
 // Return where the two runs stand when their merger has reached `at`. Ties go to the left one.
 uvec2 merge_path(bool in_tile, uvec3 runs, uint at) {
-    uint sum = runs.y + min(at, runs.z);  // of the two places
+    uint sum = runs.y + min(at, runs.z);  // of the two cursors
     uint low = max(runs.x + runs.z, sum) - runs.z, high = min(runs.y, at);
     while (low < high) {
         uint left = (low + high) / 2u;
@@ -87,21 +87,21 @@ uvec2 merge_path(bool in_tile, uvec3 runs, uint at) {
 
 struct Merger {
     uvec3 runs;
-    uvec2 places;
+    uvec2 cursors;
     Item left, right;
 };
 
 Merger merger_at(bool in_tile, uvec3 runs, uint at) {
-    uvec2 places = merge_path(in_tile, runs, at);
-    return Merger(runs, places, fetch(in_tile, runs, places.x), fetch(in_tile, runs, places.y));
+    uvec2 cursors = merge_path(in_tile, runs, at);
+    return Merger(runs, cursors, fetch(in_tile, runs, cursors.x), fetch(in_tile, runs, cursors.y));
 }
 
 Item take(bool in_tile, inout Merger m) {
-    bvec2 remain = lessThan(m.places, m.runs.yz);
+    bvec2 remain = lessThan(m.cursors, m.runs.yz);
     bool overtakes = before(m.right, m.left), right = !remain.x || (remain.y && overtakes);
     Item taken = either(right, m.right, m.left);
-    m.places += uvec2(!right, right);
-    Item next = fetch(in_tile, m.runs, right ? m.places.y : m.places.x);
+    m.cursors += uvec2(!right, right);
+    Item next = fetch(in_tile, m.runs, right ? m.cursors.y : m.cursors.x);
     m.left = either(right, m.left, next);
     m.right = either(right, next, m.right);
     return taken;
@@ -132,7 +132,7 @@ void put_held(bool in_tile, uint first, uint end) {
 // Return the task's range in its row, which is empty past the last task.
 uvec2 find_task(uint number) {
     uint task = first_task() + number, part;
-    row_start = divide(min(task, last_task()), TASKS_PER_ROW, part) * row_length();
+    row_start = divide(min(task, last_task()), tasks_per_row(), part) * row_length();
     uint first = part * span();
     return uvec2(first, task > last_task() ? first : min(first + span(), row_length()));
 }
@@ -159,13 +159,13 @@ void merge_in_tile(uvec3 runs, uint own, uint end) {
 
 shared uvec2 cuts[2];
 
-void work_in_team() {
-    uint team = span() / HELD, member = gl_LocalInvocationID.x & team - 1u;
-    uvec2 range = find_task(invocation_number() >> findLSB(team));
+void work_in_tile() {
+    uint threads = span() / HELD, thread_id = gl_LocalInvocationID.x & threads - 1u;
+    uvec2 range = find_task(invocation_number() >> findLSB(threads));
     uint count = range.y - range.x, own = gl_LocalInvocationID.x * HELD;
-    uint start = own - member * HELD, end = start + count;  // the team's share of the tile
+    uint start = own - thread_id * HELD, end = start + count;  // the task's share of the tile
     if (FIRST) {
-        for (uint k = member; k < count; k += team) {
+        for (uint k = thread_id; k < count; k += threads) {
             put(IN_TILE, start + k, fetch(IN_ROW, uvec3(range.y), range.x + k));
         }
         barrier();
@@ -176,22 +176,22 @@ void work_in_team() {
             merge_in_tile(runs_around(own, run, end), own, end);
         }
     } else {
-        // The team is the workgroup, and its tile gets what each run gives to the range.
+        // The task has the whole workgroup, and its tile gets what each run gives to the range.
         uvec3 runs = runs_around(range.x, run_length(), row_length());
-        if (member < 2u) cuts[member] = merge_path(IN_ROW, runs, member == 0u ? range.x : range.y);
+        if (thread_id < 2u) cuts[thread_id] = merge_path(IN_ROW, runs, thread_id == 0u ? range.x : range.y);
         barrier();
         uvec2 from = cuts[0];
         uint middle = cuts[1].x - from.x;
-        for (uint k = member; k < count; k += team) {
+        for (uint k = thread_id; k < count; k += threads) {
             put(IN_TILE, k, fetch(IN_ROW, runs, k < middle ? from.x + k : from.y + k - middle));
         }
         merge_in_tile(uvec3(0, middle, count), own, end);
     }
     barrier();
-    for (uint k = member; k < count; k += team) put(IN_ROW, range.x + k, fetch(IN_TILE, start + k));
+    for (uint k = thread_id; k < count; k += threads) put(IN_ROW, range.x + k, fetch(IN_TILE, start + k));
 }
 
 void main() {
-    if (TILE > 0u) work_in_team();
+    if (TILE > 0u) work_in_tile();
     else work_alone();
 }

@@ -20,7 +20,7 @@ from random_views import pick, random_recipe
 
 import vkt
 from vkt import ElementwiseKernel
-from vkt._kernels.elementwise import planner as mapping
+from vkt._kernels.launch import splitting
 
 SQUARED = ElementwiseKernel("T x, T y", "T z", "T d = x - y; z = d * d", "squared")
 BOTH = ElementwiseKernel("T x, T y", "T total, T gap", "total = x + y; gap += x - y", "both")
@@ -200,7 +200,7 @@ def test_raw_outputs_stay_inside_their_views(placement):
 
 
 def test_index_and_size_over_several_dispatches(tuned, monkeypatch):
-    monkeypatch.setattr(mapping, "MOST_ELEMENTS", 500)
+    monkeypatch.setattr(splitting, "MOST_ELEMENTS", 500)
     kernel = ElementwiseKernel("T x, raw T y", "T z", "z = x + 2 * y[_ind.size() - i - 1]")
     host = counting((30, 41))
     x = vkt.asarray(host, device=tuned("cpu"))

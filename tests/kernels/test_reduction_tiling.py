@@ -7,10 +7,10 @@ import pytest
 from helpers import cases
 from random_views import pick, places, positions, random_geometry
 
-from vkt._kernels.elementwise import planner as mapping
-from vkt._kernels.elementwise.tiling import Item
+from vkt._kernels.launch import splitting
+from vkt._kernels.launch.splitting import Item
 from vkt._kernels.launch.variants import CPU, GPU
-from vkt._kernels.reduction import tiling as reduction_tiling
+from vkt._kernels.reduction import tiling
 from vkt._layout.geometry import fresh, row_major
 from vkt._layout.kinds import LAYOUTS, StorageType
 from vkt._layout.views import broadcast
@@ -35,10 +35,10 @@ def pairs(outputs, inputs):
 
 @pytest.mark.parametrize(("style", "storage"), cases(STYLES, ["buffer", "texture_3d"]))
 def test_each_element_is_loaded_once_by_an_aligned_access(rng, monkeypatch, style, storage):
-    monkeypatch.setattr(reduction_tiling, "_LONG_AXIS", 30)
+    monkeypatch.setattr(tiling, "_LONG_AXIS", 30)
     wide = 0
     for _ in range(150):
-        monkeypatch.setattr(mapping, "MOST_ELEMENTS", pick(rng, [500, 2**26]))
+        monkeypatch.setattr(splitting, "MOST_ELEMENTS", pick(rng, [500, 2**26]))
         shape = tuple(pick(rng, [1, 3, 4, 8, 32, 37]) for _ in range(rng.integers(1, 4)))
         view = fresh(shape, StorageType(storage), pick(rng, LAYOUTS))
         if rng.random() < 0.6:
@@ -48,9 +48,7 @@ def test_each_element_is_loaded_once_by_an_aligned_access(rng, monkeypatch, styl
             Item(4, None),
             Item(pick(rng, [1, 2, 4] if view.packing else [1, 4, 8]), view.packing),
         ]
-        division = reduction_tiling.divide(
-            [out, view], items, STYLES[style], 128, simple=False, final=False
-        )
+        division = tiling.divide([out, view], items, STYLES[style], 128, simple=False, final=False)
         found, written = [], []
         for piece in division.pieces:
             outputs, inputs = (positions(piece.loop.view(number)) for number in (0, 1))
@@ -74,14 +72,14 @@ def test_each_element_is_loaded_once_by_an_aligned_access(rng, monkeypatch, styl
 def test_huge_work_stays_within_32_bits_and_short_loops(style, shape, kept):
     out = broadcast(row_major(tuple(n**keep for n, keep in zip(shape, kept, strict=True))), shape)
     items = [Item(8, None), Item(1, None)]
-    division = reduction_tiling.divide(
+    division = tiling.divide(
         [out, row_major(shape)], items, STYLES[style], 128, simple=False, final=False
     )
     assert sum(piece.loop.size for piece in division.pieces) == math.prod(shape)
     for piece in division.pieces:
-        assert piece.loop.size <= mapping.MOST_ELEMENTS
+        assert piece.loop.size <= splitting.MOST_ELEMENTS
         for number, item in enumerate(items):
             low, high = piece.loop.view(number).bounds
-            assert (high - low) * item.size <= mapping.MOST_REACH
+            assert (high - low) * item.size <= splitting.MOST_REACH
         elements = math.prod(axis.size for axis in piece.reduced) * piece.vector.size
-        assert elements / piece.parts / division.team <= reduction_tiling.LONGEST_RUN
+        assert elements / piece.parts / division.threads <= tiling.LONGEST_RUN

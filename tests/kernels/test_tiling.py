@@ -10,10 +10,10 @@ import pytest
 from random_views import pick, places, positions, random_geometry
 
 import vkt
-from vkt._kernels.elementwise import planner as mapping
 from vkt._kernels.elementwise import tiling
-from vkt._kernels.elementwise.tiling import Item
+from vkt._kernels.launch import splitting
 from vkt._kernels.launch.interface import divisor
+from vkt._kernels.launch.splitting import Item
 from vkt._kernels.launch.variants import CPU, GPU
 from vkt._layout import views
 from vkt._layout.geometry import fresh, row_major
@@ -135,7 +135,7 @@ def test_offsets_past_32_bits_go_into_the_address(view, itemsize):
     target = row_major(view.sizes)
     loop = collapse([target, view])
     covered, sums, ends = 0, [0, 0], [[], []]
-    for piece, shifts in mapping.pieces(loop, [Item(itemsize)] * 2):
+    for piece, shifts in splitting.pieces(loop, [Item(itemsize)] * 2):
         assert piece.size < 2**31
         covered += piece.size
         for k, shift in enumerate(shifts):

@@ -22,7 +22,7 @@ from helpers import (
 from random_views import random_recipe
 
 import vkt
-from vkt._kernels.launch import tuning
+from vkt._kernels.launch import splitting, tuning
 from vkt._kernels.matmul import contraction as matmul
 from vkt._kernels.matmul import planner as matmul_blocks
 from vkt._layout.geometry import row_major
@@ -219,8 +219,9 @@ def test_half_types_accumulate_wide(dtype):
 def test_work_cut_into_pieces(rng, tuned, monkeypatch, name, sums, placement, dtype):
     device = tuned(name)
     monkeypatch.setattr(matmul, "ENOUGH_SUMS", sums)
-    for constant, value in {"SLAB": 6, "MOST_PRODUCTS": 9000, "MOST_REACH": 6000}.items():
-        monkeypatch.setattr(matmul_blocks, constant, value)
+    monkeypatch.setattr(matmul_blocks, "SLAB", 6)
+    monkeypatch.setattr(matmul_blocks, "MOST_PRODUCTS", 9000)
+    monkeypatch.setattr(splitting, "MOST_REACH", 6000)
     a, b = values(rng, (2, 40, 47), dtype), values(rng, (2, 47, 36), dtype)
     x, y = placement.upload(a, device), placement.upload(b, device)
     before = device.stats().dispatches

@@ -22,8 +22,9 @@ from helpers import (
 )
 
 import vkt
-from vkt._kernels.elementwise import planner as mapping
 from vkt._kernels.elementwise.evaluation import evaluate
+from vkt._kernels.elementwise.planner import HEAVY, Expression
+from vkt._kernels.launch import splitting
 from vkt.random import Generator, default_rng
 
 # Counter, key and result, from Random123's kat_vectors.
@@ -92,9 +93,7 @@ def on_device(body, dtype, *inputs):
     """An expression over random.glsl, on the rows of arrays of 64-bit integers."""
     out = vkt.empty(len(inputs[0]), dtype)
     operands = [vkt.asarray(np.array(each, "u8"))._operand for each in inputs]
-    evaluate(
-        mapping.Expression(body, ("random/random.glsl",), mapping.HEAVY), out._operand, *operands
-    )
+    evaluate(Expression(body, ("random/random.glsl",), HEAVY), out._operand, *operands)
     return out
 
 
@@ -253,7 +252,7 @@ def test_draws_follow_each_other_and_compile_nothing(monkeypatch):
     rng._position = start = 2**32 - 100
     parts = [rng.random(3)]
     compiled = device.stats().shaders_compiled
-    monkeypatch.setattr(mapping, "MOST_ELEMENTS", 50)
+    monkeypatch.setattr(splitting, "MOST_ELEMENTS", 50)
     parts += [rng.random(size) for size in (None, (7, 31), 0, 29)]
     default_rng(12).random(5)
     device._runtime.plans.clear()

@@ -28,11 +28,9 @@ from numpy.exceptions import AxisError
 from random_views import pick, random_recipe
 
 import vkt
-from vkt._kernels.elementwise import planner as mapping
-from vkt._kernels.launch import tuning
+from vkt._kernels.launch import splitting, tuning
 from vkt._kernels.reduction import planner as reduction
-from vkt._kernels.reduction import reducers
-from vkt._kernels.reduction import tiling as reduction_tiling
+from vkt._kernels.reduction import reducers, tiling
 from vkt._storage.operand import scratch
 from vkt._tensor.tensor import wrap
 
@@ -63,7 +61,7 @@ def styled(monkeypatch, retune):
     def choose(name, tag=None, *, eager=False):
         chosen = tuning.with_choices(device_with(tag)._runtime, {})._replace(reduction=STYLES[name])
         if eager:
-            monkeypatch.setattr(reduction_tiling, "_LONG_AXIS", 64)
+            monkeypatch.setattr(tiling, "_LONG_AXIS", 64)
             style = STYLES[name]._replace(shortest_run=2)
             chosen = chosen._replace(simple_below=0, reduction=style)
         return retune(chosen, tag)
@@ -197,8 +195,8 @@ def test_ties_go_to_the_first_index_whatever_the_memory_order(rng, styled, style
 @pytest.mark.parametrize("placement", [BUFFER, TEXTURE], ids=str)
 def test_work_cut_into_pieces(rng, monkeypatch, styled, placement):
     device, host = styled("cpu"), random_array(rng, (5, 16, 24), "i4")
-    monkeypatch.setattr(mapping, "MOST_ELEMENTS", 200)
-    monkeypatch.setattr(mapping, "MOST_REACH", 4000)
+    monkeypatch.setattr(splitting, "MOST_ELEMENTS", 200)
+    monkeypatch.setattr(splitting, "MOST_REACH", 4000)
     tensor = placement.upload(host, device)
     for function, axis in (vkt.sum, None), (vkt.sum, 1), (vkt.sum, (0, 2)), (vkt.argmin, None):
         before = device.stats().dispatches
@@ -398,9 +396,9 @@ def test_faults_of_other_libraries(styled, placement, tag):
     ],
 )
 def test_invocations_in_step_load_lines(rng, tuned, monkeypatch, shape, key, axis, dtype):
-    ways, choose = [], reduction_tiling._in_step
+    ways, choose = [], tiling._in_lockstep
     monkeypatch.setattr(
-        reduction_tiling, "_in_step", lambda *given: ways.append(choose(*given)) or ways[-1]
+        tiling, "_in_lockstep", lambda *given: ways.append(choose(*given)) or ways[-1]
     )
     host = rng.integers(0, 2, shape).astype(dtype)
     x = vkt.asarray(host, device=tuned("lines"))[key]
@@ -411,4 +409,4 @@ def test_invocations_in_step_load_lines(rng, tuned, monkeypatch, shape, key, axi
         other = np.ones(host[key].shape[axis], dtype)
         product = (lambda a: a @ other) if axis else (lambda a: other @ a)
         assert_same(product(x), product(host[key]))
-    assert any(piece.in_step for piece in ways)
+    assert any(piece.lockstep for piece in ways)

@@ -20,7 +20,7 @@ from ordering import comparable, with_ties
 from random_views import random_recipe
 
 import vkt
-from vkt._kernels.elementwise import planner as mapping
+from vkt._kernels.launch import splitting
 
 
 def assert_sorts(x, host, axis=-1, descending=False):
@@ -117,7 +117,7 @@ def test_the_source_is_left_alone(rng):
 @pytest.mark.parametrize("tuning", TUNINGS)
 def test_work_cut_into_pieces(rng, tuned, monkeypatch, tuning):
     device = tuned(tuning)
-    monkeypatch.setattr(mapping, "MOST_ELEMENTS", 2**15)
+    monkeypatch.setattr(splitting, "MOST_ELEMENTS", 2**15)
     for shape in (2, 9001), (700, 21):
         host = with_ties(rng, shape, "f4")
         assert_sorts(vkt.asarray(host, device=device), host)

@@ -21,7 +21,7 @@ from random_views import pick, random_recipe
 from strict_driver import Reversing
 
 import vkt
-from vkt._kernels.elementwise import planner as mapping
+from vkt._kernels.launch import splitting
 from vkt._storage.operand import Operand
 from vkt._tensor.tensor import wrap
 
@@ -244,8 +244,8 @@ def test_work_cut_into_pieces(rng, monkeypatch, request, placement):
     device = device_with()
     device._runtime.plans.clear()
     request.addfinalizer(device._runtime.plans.clear)
-    monkeypatch.setattr(mapping, "MOST_ELEMENTS", 40)
-    monkeypatch.setattr(mapping, "MOST_REACH", 600)
+    monkeypatch.setattr(splitting, "MOST_ELEMENTS", 40)
+    monkeypatch.setattr(splitting, "MOST_REACH", 600)
     array, index = counting((50, 37)), rng.integers(-50, 50, 130)
     tensor, mask = placement.upload(array, device), random_array(rng, (50, 37), bool)
     assert_same(tensor[::-1][on_device(index, device)], array[::-1][index])

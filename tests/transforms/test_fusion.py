@@ -200,7 +200,9 @@ def test_a_cheap_chain_is_not_repeated_by_every_reader():
 
 def test_what_is_fused_away_is_never_compiled(retune, monkeypatch):
     device, sources, compile_glsl = retune(), [], recipe.compile_glsl
-    monkeypatch.setattr(recipe, "compile_glsl", lambda s: sources.append(s) or compile_glsl(s))
+    monkeypatch.setattr(
+        recipe, "compile_glsl", lambda s, check: sources.append(s) or compile_glsl(s, check=check)
+    )
     x = vkt.asarray(counting(9), device=device)
     jitted = vkt.jit(gelu)(x)
     assert len(sources) == 1

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from math import prod
 from typing import NamedTuple
 
-from .geometry import Geometry, Sizes
+from .geometry import Geometry, Sizes, dense_strides
+from .kinds import MemoryLayout
 from .packing import Packing
 
 
@@ -49,6 +50,14 @@ def collapse(geometries: Sequence[Geometry]) -> Loop:
         else:
             merged.append(axis)
     return Loop(tuple(merged) or (Axis(1, (1,) * len(geometries)),), tuple(offsets))
+
+
+def in_order(*geometries: Geometry) -> Loop:
+    """Collapse views of one shape as `collapse` does, but keep to row-major order."""
+    sizes = geometries[0].sizes
+    order = Geometry(sizes, dense_strides(sizes, MemoryLayout.WIDTH_PACKED))
+    axes, offsets = collapse([order, *geometries])
+    return Loop(tuple(Axis(size, strides[1:]) for size, strides in axes), offsets[1:])
 
 
 def isolate_packed_axis(loop: Loop, number: int, packing: Packing) -> Loop:

@@ -1,4 +1,4 @@
-// One reduction of a row. Include it for each, with the names of reduce.glsl and team_total.glsl.
+// One reduction of a row. Include it for each, with the names of reduce.glsl and all_reduce.glsl.
 // GET_INPUTS(vector) loads what `element(i)` makes a term of.
 
 Total row_total() {
@@ -6,7 +6,7 @@ Total row_total() {
     EACH_STEP(vector) {
         Term terms[DEPTH * WIDTH];
         [[unroll]] for (int k = 0; k < DEPTH; k++) {
-            GET_INPUTS(vector + uint(k) * TEAM)
+            GET_INPUTS(vector + uint(k) * ROW_THREADS)
             [[unroll]] for (int i = 0; i < WIDTH; i++) terms[k * WIDTH + i] = element(i);
         }
         // A ring: each join takes the two oldest terms and appends one, so the last is the root.
@@ -15,5 +15,5 @@ Total row_total() {
         }
         total = combine(total, widen(terms[max(DEPTH * WIDTH - 2, 0)]));
     }
-    return TEAM > 1u ? team_total(total, me, 1u, TEAM) : total;
+    return ROW_THREADS > 1u ? all_reduce(total, me, 1u, ROW_THREADS) : total;
 }

@@ -1,38 +1,31 @@
-// A team of invocations has each row. It goes along the row once for each reduction, and once more
-// to store. OPERANDS is their count; FIRST_PARAM follows their parameters.
+// ROW_THREADS invocations share each row. They go along it once for each reduction, and once more
+// to store. The loop is over the rows' starts.
 
-layout(constant_id = 2) const int RANK = 1;
-layout(constant_id = 3) const uint TEAM = 1;
+CONSTANT(uint, ROW_THREADS) = 1;
 // An invocation takes WIDTH neighbours in one access, and DEPTH of those in one step.
-layout(constant_id = 4) const int WIDTH = 1;
-layout(constant_id = 5) const int DEPTH = 1;
-// The team is a workgroup of eight, which uses read_line. Rows are a whole number of steps.
-layout(constant_id = 6) const bool LINES = false;
+CONSTANT(int, WIDTH) = 1;
+CONSTANT(int, DEPTH) = 1;
+// Each row has a workgroup of eight, which uses read_line. Rows are a whole number of steps.
+CONSTANT(bool, LINES) = false;
 
-uint row_count() { return param(FIRST_PARAM); }
-uint vector_count() { return param(FIRST_PARAM + 1); }
-uint row_stride(int operand) { return param(FIRST_PARAM + 2 + OPERANDS + operand); }
+PARAMETER(uint, row_count);
+PARAMETER(uint, vector_count);
+PARAMETER_ARRAY(uint, row_stride, OPERANDS);
+#include "loop.glsl"
 
-uint me, member, origins[OPERANDS];
-bool employed;  // the others must still reach the barriers
+uint me, thread_id, origins[OPERANDS];
+bool has_work;  // the others must still reach the barriers
 
 void find_row() {
-    me = local_number(TEAM > 1u);
-    member = LINES ? gl_LocalInvocationID.x : me % TEAM;
-    uint row = LINES ? group_number() : group_number() * (gl_WorkGroupSize.x / TEAM) + me / TEAM;
-    employed = row < row_count();
-    row = min(row, row_count() - 1u);
-    [[unroll]] for (int k = 0; k < OPERANDS; k++) origins[k] = param(FIRST_PARAM + 2 + k);
-    // Each axis has a stride for each operand, then its size, and that size's reciprocal.
-    [[unroll]] for (int axis = 0; axis < RANK; axis++) {
-        int first = FIRST_PARAM + 2 + 2 * OPERANDS + axis * (OPERANDS + 2);
-        uint index = row;
-        if (axis + 1 < RANK) row = divide(row, first + OPERANDS, index);
-        [[unroll]] for (int k = 0; k < OPERANDS; k++) origins[k] += index * param(first + k);
-    }
+    me = local_number(ROW_THREADS > 1u);
+    thread_id = LINES ? gl_LocalInvocationID.x : me % ROW_THREADS;
+    uint row = group_number();
+    if (!LINES) row = row * (gl_WorkGroupSize.x / ROW_THREADS) + me / ROW_THREADS;
+    has_work = row < row_count();
+    find_positions(min(row, row_count() - 1u), origins);
 }
 
-// `vector` is the first member's. With DEPTH above 1, rows are a whole number of steps.
+// `vector` is the first thread's. With DEPTH above 1, rows are a whole number of steps.
 #define EACH_STEP(vector) \
-    [[dont_unroll]] for (uint vector = 0u; vector + (LINES ? 0u : member) < vector_count(); \
-                         vector += TEAM * uint(DEPTH))
+    [[dont_unroll]] for (uint vector = 0u; vector + (LINES ? 0u : thread_id) < vector_count(); \
+                         vector += ROW_THREADS * uint(DEPTH))

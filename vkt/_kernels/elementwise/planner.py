@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from math import prod
 from typing import NamedTuple
 
-from ..._layout.geometry import Geometry, row_major
-from ..._layout.loops import Axis, Loop, collapse, split
+from ..._layout.geometry import Geometry
+from ..._layout.loops import Axis, Loop, collapse, in_order
 from ..._layout.overlap import overlaps_itself
 from ..._layout.views import broadcast_sizes, broadcast_value
-from ..._storage.operand import COUNT, PLAN_PERIOD, Form
+from ..._storage.operand import Form
 from ..._vulkan.runtime import Runtime
-from ..launch.interface import Interface, bits_type, divisor
-from ..launch.plan import Dispatch, Plan, Step
+from ..launch.builder import DispatchBuilder, constants_of
+from ..launch.interface import Interface, bits_type
+from ..launch.plan import Plan, Step
+from ..launch.splitting import MOST_ELEMENTS, items_of, pieces
 from ..launch.tuning import tuning_for
 from . import tiling
-from .tables import add_tables, table_of, walked
-from .tiling import LINE_GROUP, Item, Tiling
-
-# A dispatch stays well inside a watchdog's patience, and its byte offsets inside 32 bits.
-MOST_ELEMENTS = 2**26
-MOST_REACH = 2**31
+from .tables import table_of, walked
+from .tiling import LINE_GROUP, Tiling
 
 # How much an expression does for each element, in units of the time to move it. A tile repeats the
 # expression's code for each of its elements, so heavier ones get smaller tiles.
@@ -79,10 +77,7 @@ def loop_over(forms: Sequence[Form], outputs: int = 1, tables: Sequence[int] = (
         check_writable((geometry or _SCALAR) if number in tables else views[number])
     if 0 in sizes:
         return None
-    if 0 not in tables:
-        return collapse(views)
-    axes, offsets = collapse([row_major(sizes), *views[1:]])  # no output gives an order
-    return Loop(tuple(Axis(n, (0, *strides[1:])) for n, strides in axes), offsets)
+    return in_order(*views) if 0 in tables else collapse(views)  # in the first output's order
 
 
 def writes_alongside(expression: Expression, number: int, forms: Sequence[Form]) -> bool:
@@ -101,34 +96,16 @@ def check_writable(geometry: Geometry) -> None:
         )
 
 
-def pieces(loop: Loop, items: Sequence[Item]) -> Iterator[tuple[Loop, list[int]]]:
-    """Cut a loop into dispatches. Each counts a buffer's positions from a shift of its own."""
-    reaches = [2**32 if item.packing else MOST_REACH // item.size for item in items]
-    for piece in split(loop, MOST_ELEMENTS, reaches):
-        bases = [
-            0 if item.packing else piece.view(number).bounds[0] & -PLAN_PERIOD
-            for number, item in enumerate(items)
-        ]
-        offsets = tuple(at - base for at, base in zip(piece.offsets, bases, strict=True))
-        shifts = [base * item.size for base, item in zip(bases, items, strict=True)]
-        yield Loop(piece.axes, offsets), shifts
-
-
 def plan_map(runtime: Runtime, expression: Expression, forms: Sequence[Form], loop: Loop) -> Plan:
     """`forms` starts with the outputs', and `loop` is what `loop_over` gives for them."""
     outputs = expression.outputs
     if not all(writes_alongside(expression, number, forms) for number in range(outputs)):
         raise ValueError(f"the textures that {expression.name} writes differ from its first output")
-    names = operand_names(outputs, len(forms))
-    interface = Interface(names, forms, outputs)
-    tables = {number: table_of(forms[number]) for number in expression.tables}
-    items = []
-    for number, (geometry, dtype) in enumerate(walked(forms, tables)):
-        packing = geometry and geometry.packing
-        follows = bool(packing) and 0 < number < outputs
-        items.append(Item(dtype.itemsize, packing, dtype is COUNT, follows))
+    interface = Interface(operand_names(outputs, len(forms)), forms, outputs)
+    interface.tables = {number: table_of(forms[number]) for number in expression.tables}
+    items = items_of(walked(forms, expression.tables), outputs)
     tuning = tuning_for(runtime)
-    tiled = expression.weight < HEAVY and 0 not in tables
+    tiled = expression.weight < HEAVY and 0 not in expression.tables
     if not tiled:
         tuning = tuning._replace(simple_below=MOST_ELEMENTS + 1)
     elif expression.weight >= MEDIUM or len(forms) > _FEW_OPERANDS:
@@ -136,63 +113,47 @@ def plan_map(runtime: Runtime, expression: Expression, forms: Sequence[Form], lo
     moved = sum(dtype.itemsize for geometry, dtype in forms if geometry is not None)
     grouped = tiled and not any(item.packing for item in items)
     kinds = ["shared"] if tuning.shared_tiles else ["line"] if tuning.lines else []
-    source = _source(runtime, expression, interface, names, forms, ["register", *kinds * grouped])
-    plan, checked = Mapping(expression), bool(expression.preamble)
+    lines = _source(expression, interface, forms, ["register", *kinds * grouped])
+    builder = DispatchBuilder(runtime, expression.name, interface, lines, bool(expression.preamble))
+    plan = Mapping(expression)
     for piece, shifts in pieces(loop, items):
         tiles = tiling.choose(piece, items, tuning, runtime.limits.max_shared_memory_size)
         workgroup = LINE_GROUP if tiles.kind == "line" else tuning.workgroup
         count = prod(tiles.counts) * prod(tiles.block)
+        axes = [Axis(n, a.strides) for n, a in zip(tiles.counts, tiles.loop.axes, strict=True)]
         for lane in range(tiles.passes or 1):
-            words = [*interface.words, count, *tiles.plane, lane, *_walk_params(tiles)]
-            constants = _constants(tiles)
-            add_tables(tables, interface.slots.size // 4, words, constants, shifts)
-            dispatch = Dispatch(
-                runtime,
-                interface.recipe(
-                    runtime, expression.name, source, words, workgroup, constants, checked=checked
-                ),
-                interface.slots,
-                words,
-                groups=-(-count // workgroup) if tiles.kind == "register" else count,
-                shifts=shifts,
-                outputs=outputs,
+            dispatch = builder.dispatch(
+                {"tile_count": count, "plane_size": tiles.plane, "pass_lane": lane},
+                _constants(tiles, interface),
+                Loop(tuple(axes), tiles.loop.offsets),
+                shifts,
+                threads=count if tiles.kind == "register" else count * workgroup,
                 work=piece.size * moved * expression.weight,
+                workgroup=workgroup,
             )
             plan.append(dispatch)
     return plan
 
 
-def _walk_params(tiles: Tiling) -> list[int]:
-    """Return the starts and the axes, as walk.glsl reads them."""
-    words = list(tiles.loop.offsets)
-    for axis, count in zip(tiles.loop.axes, tiles.counts, strict=True):
-        words += [*axis.strides, *divisor(count)]
-    return words[:-2]  # nothing is divided by the last axis's count
-
-
-def _constants(tiles: Tiling) -> list[int]:
-    """Return those of walk.glsl, and then two for each operand's tile."""
-    axes = tiles.loop.axes
-    constants = [len(axes), *tiles.tile, *tiles.block]
-    constants += [tiles.ragged and tiles.kind != "shared", tiles.lead > 0, tiles.passes > 0]
-    constants.append(tiles.kind != "register")
-    for number, (chunk, along_y) in enumerate(tiles.accesses):
-        shape = int(along_y)
-        for i, (axis, side) in enumerate(zip(axes, tiles.tile, strict=False)):
-            if side > 1 and not axis.strides[number] and tiles.kind != "shared":
-                shape |= 2 << i
-        constants += [chunk, shape]
+def _constants(tiles: Tiling, interface: Interface) -> dict[str, int]:
+    """Return those of walk.glsl, and those of register_tile.glsl for each operand."""
+    (x, y), (across, down), unrolled = tiles.tile, tiles.block, tiles.kind != "shared"
+    constants = {"TILE_X": x, "TILE_Y": y, "BLOCK_X": across, "BLOCK_Y": down}
+    constants |= {"RAGGED": tiles.ragged and unrolled, "SHIFTED": tiles.lead > 0}
+    constants |= {"ONE_LANE": tiles.passes > 0, "BY_GROUP": tiles.kind != "register"}
+    for number, (name, access) in enumerate(zip(interface.names, tiles.accesses, strict=True)):
+        if number not in interface.tables:
+            constants |= constants_of(access, f"_{name}")
+            for i, letter in enumerate("XY"):
+                repeats = tiles.tile[i] > 1 and not tiles.loop.axes[i].strides[number]
+                constants[f"BROADCAST_{letter}_{name}"] = repeats and unrolled
     return constants
 
 
 def _source(
-    runtime: Runtime,
-    expression: Expression,
-    interface: Interface,
-    names: Sequence[str],
-    forms: Sequence[Form],
-    kinds: Sequence[str],
-) -> str:
+    expression: Expression, interface: Interface, forms: Sequence[Form], kinds: Sequence[str]
+) -> list[str]:
+    names = interface.names
     numbers = [number for number in range(len(forms)) if number not in expression.tables]
     outputs = [number for number in numbers if number < expression.outputs]
     inputs = numbers[len(outputs) :]
@@ -202,21 +163,17 @@ def _source(
     arguments = [*(each[k] for k in inputs), *(f"result_{names[k]}" for k in outputs[1:])]
     returned, assign = (bits_type(forms[0][1]), "result_out = ") if outputs else ("void", "")
     by_group = "if (BY_GROUP) map_by_group(); else " if len(kinds) > 1 else ""
-    lines = [
-        *interface.head(runtime),
+    return [
         f"#define OPERANDS {len(forms)}",
         f"#define EACH_INPUT(F) {' '.join(each[k] for k in inputs)}",
         f"#define EACH_OUTPUT(F) {' '.join(each[k] for k in outputs)}",
         f"#define COMPUTE(F) {assign}compute({', '.join(arguments)})",
         *["#define ONLY_TABLES_WRITTEN"] * (not outputs),
         '#include "elementwise/walk.glsl"',
-        *interface.declarations(
-            *(f"elementwise/{kind}_tile.glsl" for kind in kinds), tables=expression.tables
-        ),
+        *interface.declarations(*(f"elementwise/{kind}_tile.glsl" for kind in kinds)),
         *(f'#include "{include}"' for include in expression.includes),
         *filter(None, [expression.preamble]),
         f"{returned} compute({', '.join(parameters)}) {{ {expression.body} }}",
         *(f'#include "elementwise/{kind}_map.glsl"' for kind in kinds),
         f"void main() {{ {by_group}map_in_registers(); }}",
     ]
-    return "\n".join(lines) + "\n"

@@ -11,22 +11,14 @@ from math import gcd
 from typing import Literal, NamedTuple
 
 from ..._layout.loops import Loop, isolate_packed_axis, lane_walk
-from ..._layout.packing import LANES, Packing
+from ..._layout.packing import LANES
+from ..launch.splitting import Item
 from ..launch.variants import Tuning
 
 _CHUNK_BYTES = 16  # the widest access
 _MOST_ROW_ELEMENTS = 16
 _MOST_TILE_BYTES = 256  # of one operand, in an invocation's registers
 LINE_GROUP = 8  # invocations that share a line
-
-
-class Item(NamedTuple):
-    """What tiling needs to know of an operand, besides its strides."""
-
-    size: int
-    packing: Packing | None = None
-    counts: bool = False  # it is a counter, with no memory
-    follows: bool = False  # it is a texture that is written texel for texel with the first output
 
 
 class Access(NamedTuple):

@@ -21,6 +21,11 @@ def value_type(dtype: DType) -> str:
     return wide.get(dtype.name) or types.get(family(dtype), "uvec2")
 
 
+def accumulator_of(dtype: DType) -> DType:
+    """Return the dtype that stores a partial sum. Narrow integers wrap alike at any width."""
+    return float32 if kind_of(dtype) == "f" and dtype.itemsize < 4 else dtype
+
+
 def decode(bits: str, dtype: DType, to: DType | None = None) -> str:
     """Return the value of a `dtype`'s bits, cast to the dtype `to` first if that is given."""
     if to is not None:

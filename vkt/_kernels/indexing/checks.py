@@ -10,6 +10,7 @@ import numpy as np
 from ..._dtypes import int64, uint32
 from ..._layout.array_keys import out_of_bounds
 from ..._layout.geometry import Geometry, row_major
+from ..._layout.loops import in_order
 from ..._storage import host
 from ..._storage.operand import Form, Operand, Scalar, allocate, scratch
 from ..._tracing import tracer
@@ -18,7 +19,7 @@ from ..._vulkan.device import Device
 from ..._vulkan.runtime import Runtime
 from ..elementwise.copy import fill
 from ..launch.plan import Plan, launch, planned
-from .planner import Shader, in_order, plan_visit, wide
+from .planner import Shader, plan_visit, wide
 
 _CHECK = Shader("check", ("places", "fault", "index"), outputs=2, work=16)
 # Whether there is a fault, the axis, its size, the index, and whether that is signed.
@@ -68,5 +69,9 @@ def _plan_check(runtime: Runtime, index: Form, axis: int, size: int) -> Plan:
     geometry, dtype = cast("Geometry", index[0]), index[1]
     places, fault = row_major(geometry.sizes), Geometry(geometry.sizes, (0,) * len(geometry.sizes))
     forms = (places, int64), (fault, uint32), index
-    params = *wide(size), axis, dtype.kind == "i"
-    return plan_visit(runtime, _CHECK, forms, in_order(places, fault, geometry), params)
+    own = {
+        "axis_length": wide(size),
+        "axis_number": axis,
+        "is_signed": dtype.kind == "i",
+    }
+    return plan_visit(runtime, _CHECK, forms, in_order(places, fault, geometry), own)

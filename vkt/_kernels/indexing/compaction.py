@@ -65,10 +65,9 @@ def _plan_mask(runtime: Runtime, size: int) -> tuple[Plan, Plan]:
     runs, first = -(-size // _RUN), _COUNTER.form
     words, bools, longs = ((row_major(()), dtype) for dtype in (uint32, bool_, int64))
     counted, listed = counting(runs, 1, 1, _RUN, _RUN), counting(runs, 0, 1, 1, _RUN)
-    return (
-        plan_visit(runtime, _MASK_RUNS, (words, words, bools, first), counted, wide(size)),
-        plan_visit(runtime, _MASK_PLACES, (longs, words, longs, first), listed),
-    )
+    own = {"mask_size": wide(size)}
+    count_runs = plan_visit(runtime, _MASK_RUNS, (words, words, bools, first), counted, own)
+    return count_runs, plan_visit(runtime, _MASK_PLACES, (longs, words, longs, first), listed, {})
 
 
 def unravel(out: Operand, numbers: Operand, sizes: Sizes, axis: int) -> None:
@@ -118,7 +117,7 @@ def repeated_indices(counts: Operand, total: int | None) -> Operand:
 def _plan_repeated(runtime: Runtime, size: int, total: int) -> Plan:
     longs = row_major(()), int64
     loop = counting(total, 1, 0, 1)
-    return plan_visit(runtime, _REPEATED, (longs, longs, _COUNTER.form), loop, [size])
+    return plan_visit(runtime, _REPEATED, (longs, longs, _COUNTER.form), loop, {"run_count": size})
 
 
 def _total(ends: Operand, most: int) -> int:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
 from itertools import pairwise
 from math import gcd
 from typing import NamedTuple, cast
 
 from ..._dtypes import int64, uint32
 from ..._layout.geometry import Geometry, row_major
-from ..._layout.loops import Axis, Loop
+from ..._layout.loops import Axis, Loop, in_order
 from ..._layout.packing import LANES
 from ..._layout.views import broadcast_sizes
 from ..._storage.operand import Counter, Form, Operand, Scalar, scratch
@@ -17,7 +18,7 @@ from ..elementwise.copy import fill
 from ..elementwise.evaluation import evaluate
 from ..elementwise.planner import HEAVY, MEDIUM, Expression
 from ..launch.plan import Plan, launch, planned
-from .planner import Shader, counting, in_order, plan_visit, wide
+from .planner import Shader, counting, plan_visit, wide
 
 # The hash table of `keep_last` has up to eight slots for each place, and numbers them in 32 bits.
 MOST_SCATTERED = 2**29
@@ -126,12 +127,9 @@ def keep_last(places: FlatIndices) -> None:
 def _plan_last_wins(runtime: Runtime, size: int, slots: int, own_slots: bool) -> Plan:
     line = row_major((size,))
     forms = (line, int64), (line, uint32), Counter(line).form
-    loop = counting(size, 0, 0, 1)
-    return [
-        step
-        for claiming in (True, False)
-        for step in plan_visit(runtime, _LAST_WINS, forms, loop, [slots], [claiming, own_slots])
-    ]
+    plan = partial(plan_visit, runtime, _LAST_WINS, forms, counting(size, 0, 0, 1))
+    passes = ({"CLAIMING": claiming, "OWN_SLOTS": own_slots} for claiming in (True, False))
+    return [step for constants in passes for step in plan({"slot_count": slots}, constants)]
 
 
 def _plan_move(runtime: Runtime, shader: Shader, unit: int, *forms: Form) -> Plan:
@@ -140,12 +138,10 @@ def _plan_move(runtime: Runtime, shader: Shader, unit: int, *forms: Form) -> Pla
     chunk = 1 if to.packing or from_.packing else _chunk(loop, unit, forms[0][1].itemsize)
     (size, strides), *outer = loop.axes
     inner = Axis(size // chunk, tuple(stride * chunk for stride in strides))
-    loop = Loop((inner, *outer), loop.offsets)
-    return [
-        step
-        for lane in range(LANES if to.packing else 1)
-        for step in plan_visit(runtime, shader, forms, loop, (*wide(unit), lane), [chunk])
-    ]
+    plan = partial(plan_visit, runtime, shader, forms, Loop((inner, *outer), loop.offsets))
+    lanes = [{"pass_lane": lane} for lane in range(LANES if to.packing else 1)]
+    passes = lanes if shader is _SCATTER else [{}]
+    return [step for own in passes for step in plan({"unit": wide(unit), **own}, {"CHUNK": chunk})]
 
 
 def _chunk(loop: Loop, unit: int, itemsize: int) -> int:

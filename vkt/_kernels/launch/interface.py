@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from struct import Struct
+from typing import NamedTuple
 
 from ..._dtypes import DType
-from ..._errors import LimitError
+from ..._layout.loops import Loop
 from ..._storage.operand import COUNT, Form
 from ..._vulkan.runtime import Runtime
-from .recipe import Recipe
 from .tuning import tuning_for
 
 
@@ -19,8 +19,16 @@ def bits_type(dtype: DType) -> str:
 
 
 def divisor(n: int) -> tuple[int, int]:
-    """Return the two parameters that `divide` in prelude.glsl reads."""
+    """Return the two words of a `Divisor` in access.glsl."""
     return n, (2**32 - 1) // n
+
+
+class Table(NamedTuple):
+    """An operand that the shader indexes itself, through table.glsl."""
+
+    loop: Loop  # over its elements, in row-major order
+    size: int
+    shift: int  # in bytes, to where its positions count from
 
 
 class Interface:
@@ -31,7 +39,8 @@ class Interface:
     """
 
     def __init__(self, names: Sequence[str], forms: Sequence[Form], outputs: int = 1) -> None:
-        self.outputs = outputs
+        self.names, self.outputs = names, outputs
+        self.tables: dict[int, Table] = {}  # by the operands' numbers
         self.images = 0
         self.words: list[int] = []
         self._sizes = {dtype.itemsize for g, dtype in forms if g is not None and not g.packing}
@@ -85,45 +94,20 @@ class Interface:
             "#extension GL_GOOGLE_include_directive : require",
             *(f"#define {name}" for name, present in features.items() if present),
             '#include "prelude.glsl"',
-            f"#define FIRST_PARAM {self.first_free_param}",
         ]
 
-    def declarations(self, *includes: str, tables: Container[int] = ()) -> list[str]:
+    def declarations(self, *includes: str) -> list[str]:
         """Return the lines that read tensor.glsl, and any more includes, once for each operand.
 
-        The operands whose numbers are in `tables` get table.glsl in place of those.
+        Tables get table.glsl in place of those.
         """
         lines = []
         for number, defines in enumerate(self._defines):
-            more = ("table.glsl",) if number in tables else includes
+            more = ("table.glsl",) if number in self.tables else includes
             lines += [f"#define {name} {value}" for name, value in defines.items()]
             lines += [f'#include "{include}"' for include in ("tensor.glsl", *more)]
             lines += [f"#undef {name}" for name in defines]
         return lines
-
-    def recipe(
-        self,
-        runtime: Runtime,
-        name: str,
-        source: str,
-        words: Sequence[int],
-        workgroup: int,
-        constants: Sequence[int],
-        *,
-        checked: bool = False,
-        cooperative: bool = False,
-    ) -> Recipe:
-        """Say how to compile and specialize. The kernel's own `constants` have the ids from 2 on.
-
-        A shader with a user's code is `checked` against the device's features and limits.
-        """
-        if self.images > (most := runtime.limits.max_storage_images):
-            raise LimitError(
-                f"{name} has {self.images} textures, past the device's max_storage_images of "
-                f'{most}; move some with .to(storage_type="buffer")'
-            )
-        values = tuple(map(int, (workgroup, self.slots.size // 4 + len(words), *constants)))
-        return Recipe(runtime, name, source, values, self.images, checked, cooperative)
 
 
 def _slot_code(form: Form) -> str:

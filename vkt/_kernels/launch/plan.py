@@ -15,6 +15,7 @@ from ..._storage.operand import COUNT, PLAN_PERIOD, Counter, Operand, Scalar
 from ..._tracing import tracer, tracers
 from ..._vulkan.pipelines import PUSH_BYTES, Pipeline
 from ..._vulkan.runtime import Runtime
+from .interface import Interface
 from .recipe import Recipe
 
 _MOST_PLANS = 4096
@@ -79,24 +80,22 @@ def launch(runtime: Runtime, plan: Plan, operands: Sequence[Any]) -> None:
 
 
 class Dispatch:
-    """One run of a shader whose first `outputs` operands are written.
+    """One run of a shader. `DispatchBuilder` makes these.
 
-    Its parameters are `slots`, the buffers' addresses and the scalars' bits, and then `words`.
-    `shifts` move the addresses, in bytes, to where this dispatch's positions count from.
+    Its parameters are the slots, which hold the buffers' addresses and the scalars' bits, and
+    then `words`. `shifts` move the addresses, in bytes, to where its positions count from.
     """
 
     def __init__(
         self,
-        runtime: Runtime,
         recipe: Recipe,
-        slots: Struct,
+        interface: Interface,
         words: Sequence[int],
-        *,
-        groups: int,
         shifts: Sequence[int],
-        outputs: int,
+        groups: int,
         work: int,
     ) -> None:
+        runtime, slots, outputs = recipe.runtime, interface.slots, interface.outputs
         self.recipe, self.work = recipe, work
         # Most of what a trace plans is fused away, and never needs its own pipeline.
         tracing = tracer()

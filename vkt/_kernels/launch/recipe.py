@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,23 +13,31 @@ from ..._errors import CompileError
 from ..._vulkan.pipelines import Pipeline
 from ..._vulkan.runtime import Runtime
 
+# glslang takes half the time for GLSL 4.40, where it sets up no ray and mesh stages.
+_QUICK_VERSION = "#version 440\n#extension GL_EXT_shader_integer_mix : require"
+
 
 class Recipe(NamedTuple):
+    """All that a pipeline is made from."""
+
     runtime: Runtime
     name: str
     source: str
-    constants: tuple[int, ...]  # by id; see prelude.glsl for the first two
+    constants: tuple[int, ...]  # by id
+    sizes: Mapping[str, int | None]  # the words in each parameter, and None for each constant
     images: int
     checked: bool
     cooperative: bool
 
     def build(self) -> Pipeline:
-        runtime, name, source, constants, images, checked, cooperative = self
+        runtime, name, source, constants, _, images, checked, cooperative = self
         runtime.start_new_pipelines()
-        spirv, compiled = compile_glsl(source) if checked or cooperative else _quickly(source)
+        spirv, compiled = self._compile()
         runtime.shaders_compiled += compiled
+        if runtime.debugging and not compiled:  # sizes depend on the constants
+            self._check_arguments(spirv)
         if checked:
-            _check(runtime, name, spirv, constants)
+            _check_device(runtime, name, spirv, constants)
         if cooperative:
             from ..._compiler.cooperative import to_khronos
 
@@ -41,18 +51,33 @@ class Recipe(NamedTuple):
         workgroup, _, *others = self.constants
         return self._replace(constants=(workgroup, params | links << 16, *others))
 
+    def _compile(self) -> tuple[bytes, bool]:
+        """A shader is checked before it is cached, so a warm start needs no reflection."""
+        if not (self.checked or self.cooperative):
+            with suppress(CompileError):  # a glslang may insist on 4.50 for the extensions
+                older = self.source.replace("#version 450", _QUICK_VERSION, 1)
+                return compile_glsl(older, check=self._check_arguments)
+        try:
+            return compile_glsl(self.source, check=self._check_arguments)
+        except CompileError as error:
+            if found := re.search(r"'(CONSTANT|PARAMETER)_ID_(\w+)' : undeclared", str(error)):
+                raise TypeError(f"{self.name} needs the {found[1].lower()} {found[2]}") from None
+            raise
 
-def _quickly(source: str) -> tuple[bytes, bool]:
-    """glslang takes half the time for GLSL 4.40, where it sets up no ray and mesh stages."""
-    older = "#version 440\n#extension GL_EXT_shader_integer_mix : require"
-    try:
-        return compile_glsl(source.replace("#version 450", older, 1))
-    except CompileError:  # the extensions are specified for 4.50, and a glslang may insist
-        return compile_glsl(source)
+    def _check_arguments(self, spirv: bytes) -> None:
+        from ..._compiler.reflection import named_constants
+
+        declared = named_constants(spirv, dict(enumerate(self.constants)))
+        for key, size in self.sizes.items():
+            kind, marker = ("constant", key) if size is None else ("parameter", f"AT_{key}")
+            if marker not in declared:
+                raise TypeError(f"{self.name} has no {kind} {key}")
+            if size is not None and size != (words := declared[f"END_{key}"] - declared[marker]):
+                raise TypeError(f"{self.name} needs {words} words for {key}, not {size}")
 
 
-def _check(runtime: Runtime, name: str, spirv: bytes, constants: Sequence[int]) -> None:
-    from ..._compiler.reflection import reflect  # built-in kernels never import these
+def _check_device(runtime: Runtime, name: str, spirv: bytes, constants: Sequence[int]) -> None:
+    from ..._compiler.reflection import reflect  # a warm start never imports these
     from ..._compiler.requirements import require
 
     shader = reflect(spirv, dict(enumerate(constants)))

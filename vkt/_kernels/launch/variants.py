@@ -8,10 +8,10 @@ from __future__ import annotations
 from typing import Any, NamedTuple, TypeAlias
 
 
-class Style(NamedTuple):
-    """How a reduction is shared out."""
+class ReductionTuning(NamedTuple):
+    """How a reduction is divided among invocations."""
 
-    teams: bool  # neighbouring invocations share an output, so that they read neighbouring memory
+    shares_outputs: bool  # neighbouring invocations share an output, so that their loads coalesce
     row_bytes: int  # in a vector along a reduced axis
     column_bytes: int  # in a vector along a kept axis
     most_columns: int  # outputs for one invocation
@@ -22,7 +22,7 @@ class Style(NamedTuple):
 
 
 class Blocks(NamedTuple):
-    """How a product is shared out.
+    """How a product is divided among invocations.
 
     With cooperative matrices, read subgroups for invocations, and matrices for sums and steps.
     """
@@ -45,7 +45,7 @@ class Tuning(NamedTuple):
     shared_side: int  # of a transpose's tile there; 0 leaves transposes in registers
     wide_lanes: bool  # move memory as 64-bit integers, where the device has them
     exact_division: bool  # and square roots, as on any CPU; else they are refined
-    reduction: Style
+    reduction: ReductionTuning
     large: Blocks
     small: Blocks  # for products that would leave most of a large block empty
     matrices: Blocks | None  # for float16 products by cooperative matrices
@@ -63,8 +63,8 @@ GPU = Tuning(
     shared_side=32,
     wide_lanes=False,
     exact_division=False,
-    reduction=Style(
-        teams=True,
+    reduction=ReductionTuning(
+        shares_outputs=True,
         row_bytes=16,
         column_bytes=16,
         most_columns=4,
@@ -91,9 +91,9 @@ CPU = Tuning(
     wide_lanes=True,
     exact_division=True,
     # Barriers are slow. Along a row an invocation reads whole cache lines. Down columns, the eight
-    # that run in step share one line, and many rows at a time keep the memory busy.
-    reduction=Style(
-        teams=False,
+    # that run in lockstep share one line, and many rows at a time keep the memory busy.
+    reduction=ReductionTuning(
+        shares_outputs=False,
         row_bytes=64,
         column_bytes=8,
         most_columns=8,
@@ -119,7 +119,7 @@ class Knob(NamedTuple):
     fields: tuple[str, ...]
     gpu: list[Candidate]
     cpu: list[Candidate]
-    of_reduction: bool = False  # the fields are those of its Style
+    of_reduction: bool = False  # the fields are those of its ReductionTuning
 
     def read(self, tuning: Tuning) -> Candidate:
         record = tuning.reduction if self.of_reduction else tuning

@@ -11,7 +11,7 @@ from functools import cache
 from math import prod
 from typing import NamedTuple
 
-from ..._dtypes import DType, kind_of
+from ..._dtypes import DType
 from ..._errors import LimitError
 from ..._layout.geometry import Geometry, Sizes, dense_strides, is_row_major, row_major
 from ..._layout.kinds import MemoryLayout
@@ -25,10 +25,10 @@ from ..elementwise import ops
 from ..elementwise.copy import copy, fill, shares_bytes
 from ..elementwise.evaluation import evaluate, expression_of, glsl_of, resolve
 from ..elementwise.planner import LIGHT, MEDIUM, check_writable
-from ..elementwise.values import decode, value_type
+from ..elementwise.values import accumulator_of, decode, value_type
 from ..launch.plan import Plan, launch, planned
 from ..reduction.planner import reduce
-from ..reduction.reducers import summing, widened
+from ..reduction.reducers import summing
 from ..reduction.shader import Reduction
 from .planner import plan_blocks, slab_length
 
@@ -75,7 +75,7 @@ def contract(
         axes = tuple(range(sum(n > 1 for n in sizes), len(a.geometry.sizes)))
         reduce(_sum_of_products(a.dtype, b.dtype, dtype, conjugate), axes, result, a, b)
     else:
-        sums = scratch(out, (partials, prod(sizes)), _wide(dtype)) if partials else result
+        sums = scratch(out, (partials, prod(sizes)), accumulator_of(dtype)) if partials else result
         launch(runtime, plan, (sums, b, a) if swapped else (sums, a, b))
         if partials:
             reduce(_sum_of_partials(dtype), (0,), result, sums)
@@ -91,11 +91,6 @@ def _factor(operand: Operand, result: Sizes, inner: int) -> Operand:
     return operand.seen_as(Geometry(sizes, strides, whole.offset, whole.packing))
 
 
-def _wide(dtype: DType) -> DType:
-    """Return a dtype that loses nothing of a partial sum. Integers wrap to the same end."""
-    return widened(dtype) if kind_of(dtype) == "f" else dtype
-
-
 @cache
 def _sum_of_products(left: DType, right: DType, dtype: DType, conjugate: bool) -> Reduction:
     term = f"{value_type(dtype)} a = {decode('x0', left, dtype)}, b = {decode('x1', right, dtype)};"
@@ -107,7 +102,9 @@ def _sum_of_products(left: DType, right: DType, dtype: DType, conjugate: bool) -
 
 @cache
 def _sum_of_partials(dtype: DType) -> Reduction:
-    return summing(f"return {decode('x0', _wide(dtype))};", dtype)._replace(name="matmul_partials")
+    return summing(f"return {decode('x0', accumulator_of(dtype))};", dtype)._replace(
+        name="matmul_partials"
+    )
 
 
 def _for_blocks(operand: Operand, dtype: DType, inner: int, conjugate: bool) -> Operand:
@@ -167,9 +164,9 @@ def _plan(
     inner = Axis(length, (0, left.strides[-1], right.strides[-1]))
     slabs = length / slab_length(inner, (out, a, b))
     partials = max(min(int(slabs), ENOUGH_SUMS // target.size), 1)
-    two_passes = partials > 1 or (slabs > 1 and _wide(dtype) != dtype)
+    two_passes = partials > 1 or (slabs > 1 and accumulator_of(dtype) != dtype)
     if two_passes:
-        in_place, out = row_major_in_place, (dense, _wide(dtype))
+        in_place, out = row_major_in_place, (dense, accumulator_of(dtype))
     elif not in_place:
         out = dense, dtype
     loop = _as_matrices(target if in_place and not two_passes else dense, left, right)

@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from math import prod
 from typing import NamedTuple
 
 from ..._dtypes import DType, float16
 from ..._layout.geometry import Geometry
-from ..._layout.loops import Axis, Loop, split
-from ..._storage.operand import PLAN_PERIOD, Form
+from ..._layout.loops import Axis, Loop
+from ..._storage.operand import Form
 from ..._vulkan.cooperative import MatrixShape
 from ..._vulkan.runtime import Runtime
 from ..elementwise import ops
 from ..elementwise.evaluation import glsl_of
-from ..elementwise.planner import MOST_ELEMENTS, MOST_REACH
 from ..elementwise.values import decode, encode, value_type
+from ..launch.builder import DispatchBuilder, constants_of
 from ..launch.cooperative import extents, shared_bytes
-from ..launch.interface import Interface, bits_type, divisor
+from ..launch.interface import Interface, bits_type
 from ..launch.plan import Dispatch, Plan
+from ..launch.splitting import items_of, pieces, reaches
 from ..launch.tuning import tuning_for
 from ..launch.variants import Blocks
 
@@ -55,8 +55,8 @@ class _Variant(NamedTuple):
 
 def slab_length(inner: Axis, forms: Sequence[Form]) -> int:
     """Return how much of the inner dimension, whose strides are (out, a, b), a slab takes."""
-    reaches = zip(_reaches(forms), inner.strides, strict=True)
-    return min([SLAB, *(reach // abs(step) + 1 for reach, step in reaches if step)])
+    limits = zip(reaches(items_of(forms), 2), inner.strides, strict=True)
+    return min([SLAB, *(reach // abs(step) + 1 for reach, step in limits if step)])
 
 
 def plan_blocks(
@@ -64,19 +64,21 @@ def plan_blocks(
 ) -> Plan:
     """Plan (out, a, b), where the loop's axes are the columns, the rows, and then the batch's.
 
-    Slabs are dealt in turn to `partials` results, which follow each other in `out`.
+    Slabs go round-robin to `partials` results, which follow each other in `out`.
     """
     interface = Interface(("out", "a", "b"), forms)
     variant = _choose(runtime, loop, forms)
-    source = _source(runtime, interface, forms[1][1], forms[0][1], variant.shader)
+    lines = _source(interface, forms[1][1], forms[0][1], variant.shader)
+    name = "matmul_cooperative" if variant.shape else "matmul"
+    builder = DispatchBuilder(runtime, name, interface, lines, cooperative=bool(variant.shape))
     plan = []
     for start, count, length in _stretches(inner.size, slab_length(inner, forms), partials):
         slabs = Axis(count, (loop.size, *(step * length for step in inner.strides[1:])))
         offsets = (at + start * step for at, step in zip(loop.offsets, inner.strides, strict=True))
         stretch = Loop((*loop.axes, slabs), tuple(offsets))
         slab, adds = Axis(length, inner.strides), start > 0
-        for piece in split(stretch, min(MOST_PRODUCTS // length, MOST_ELEMENTS), _reaches(forms)):
-            plan.append(_dispatch(runtime, interface, source, forms, variant, piece, slab, adds))
+        for piece, shifts in pieces(stretch, items_of(forms), MOST_PRODUCTS // length, slab):
+            plan.append(_dispatch(builder, forms, variant, piece, shifts, slab, adds))
     return plan
 
 
@@ -87,14 +89,6 @@ def _stretches(size: int, slab: int, partials: int) -> Iterator[tuple[int, int, 
         yield first * slab, min(partials, whole - first), slab
     if rest:
         yield whole * slab, 1, rest
-
-
-def _reaches(forms: Sequence[Form]) -> list[int]:
-    """Return how far apart an operand's positions may be along a slab, and again across a piece."""
-    return [
-        2**32 if geometry and geometry.packing else MOST_REACH // 2 // dtype.itemsize
-        for geometry, dtype in forms
-    ]
 
 
 def _choose(runtime: Runtime, loop: Loop, forms: Sequence[Form]) -> _Variant:
@@ -122,12 +116,11 @@ def _is_texture(form: Form) -> bool:
 
 
 def _dispatch(
-    runtime: Runtime,
-    interface: Interface,
-    source: str,
+    builder: DispatchBuilder,
     forms: Sequence[Form],
     variant: _Variant,
     piece: Loop,
+    shifts: Sequence[int],
     slab: Axis,
     adds: bool,
 ) -> Dispatch:
@@ -135,52 +128,42 @@ def _dispatch(
     # One batch axis even where there is none, so that both take the same pipeline.
     batch = [axis for axis in batch if axis.size > 1] or [Axis(1, (0, 0, 0))]
     whole = Loop((slab, columns, rows, *batch), piece.offsets)
-    bases = [
-        0 if geometry and geometry.packing else whole.view(number).bounds[0] & -PLAN_PERIOD
-        for number, (geometry, _) in enumerate(forms)
-    ]
     width, height = variant.sides
-    counts = [-(-columns.size // width), -(-rows.size // height), *(axis.size for axis in batch)]
-    words = [*interface.words, prod(counts), rows.size, columns.size, slab.size, *slab.strides[1:]]
-    words += [adds, *(at - base for at, base in zip(piece.offsets, bases, strict=True))]
-    for axis, count in zip(whole.axes[1:], counts, strict=True):
-        words += [*axis.strides, *divisor(count)]
-    del words[-2:]  # nothing is divided by the last axis's count
-    blocks = variant.blocks
-    constants = [len(batch), blocks.rows, blocks.columns, blocks.depth, blocks.across]
-    constants += _variant_constants(variant, whole, forms)
+    across = columns._replace(size=-(-columns.size // width))
+    down = rows._replace(size=-(-rows.size // height))
+    grid = Loop((across, down, *batch), piece.offsets)
+    sizes = {"row_count": rows.size, "column_count": columns.size, "length_of_k": slab.size}
+    parameters = {"block_count": grid.size, "k_strides": slab.strides[1:], "adds_to_out": adds}
     # A block reads its rows of `a` and its columns of `b`.
-    moved = prod(counts) * (width + height) * slab.size * forms[1][1].itemsize
-    cooperative = variant.shape is not None
-    name = "matmul_cooperative" if cooperative else "matmul"
-    return Dispatch(
-        runtime,
-        interface.recipe(
-            runtime, name, source, words, variant.workgroup, constants, cooperative=cooperative
-        ),
-        interface.slots,
-        words,
-        groups=prod(counts),
-        shifts=[base * dtype.itemsize for base, (_, dtype) in zip(bases, forms, strict=True)],
-        outputs=1,
+    moved = grid.size * (width + height) * slab.size * forms[1][1].itemsize
+    return builder.dispatch(
+        {**sizes, **parameters},
+        constants_of(variant.blocks) | _variant_constants(variant, whole, forms),
+        grid,
+        shifts,
+        threads=grid.size * variant.workgroup,
+        workgroup=variant.workgroup,
         work=moved + piece.size * forms[0][1].itemsize,
     )
 
 
-def _variant_constants(variant: _Variant, whole: Loop, forms: Sequence[Form]) -> list[int]:
+def _variant_constants(variant: _Variant, whole: Loop, forms: Sequence[Form]) -> dict[str, int]:
     """Return those of its shader, for a loop over k, the columns, the rows and the batch."""
     if variant.shader == "registers":
-        return [_chunks(whole.view(2), forms[2], variant.blocks)]
+        return {"CHUNKS": _chunks(whole.view(2), forms[2], variant.blocks)}
     slab, columns, rows, *_ = whole.axes
-    along_k: list[int] = []
-    dense = []
-    for number, side in (1, rows), (2, columns):
-        along_k.append(abs(slab.strides[number]) < abs(side.strides[number]))
-        step = (slab if along_k[-1] else side).strides[number]
-        dense.append(step == 1 and not _is_texture(forms[number]))
-    if variant.shape is None:
-        return along_k
-    return [*along_k, *dense, *variant.shape, shared_bytes(variant.shape, variant.blocks) // 16]
+    constants: dict[str, int] = {}
+    for name, number, side in ("A", 1, rows), ("B", 2, columns):
+        along_k = abs(slab.strides[number]) < abs(side.strides[number])
+        constants[f"{name}_ALONG_K"] = along_k
+        if variant.shape:
+            step = (slab if along_k else side).strides[number]
+            constants[f"{name}_DENSE"] = step == 1 and not _is_texture(forms[number])
+    if shape := variant.shape:
+        constants |= {"M": shape.rows, "N": shape.columns, "K": shape.depth}
+        constants["SUBGROUP"] = shape.subgroup
+        constants["SHARED_RUNS"] = shared_bytes(shape, variant.blocks) // 16
+    return constants
 
 
 def _chunks(view: Geometry, form: Form, blocks: Blocks) -> int:
@@ -196,9 +179,8 @@ def _chunks(view: Geometry, form: Form, blocks: Blocks) -> int:
     return 2 if along == 1 and (across | blocks.depth) % 4 == 0 else 0
 
 
-def _source(runtime: Runtime, interface: Interface, dtype: DType, out: DType, shader: str) -> str:
-    lines = [
-        *interface.head(runtime),
+def _source(interface: Interface, dtype: DType, out: DType, shader: str) -> list[str]:
+    return [
         *interface.declarations(),
         '#include "values.glsl"',
         f"#define VALUE {value_type(dtype)}",
@@ -210,4 +192,3 @@ def _source(runtime: Runtime, interface: Interface, dtype: DType, out: DType, sh
         '#include "matmul/block.glsl"',
         f'#include "matmul/{shader}.glsl"',
     ]
-    return "\n".join(lines) + "\n"

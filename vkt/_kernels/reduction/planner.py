@@ -1,31 +1,33 @@
 """The kernel behind every reduction: any axes of any views, broadcast together.
 
-Where one team of invocations cannot finish an output, several write their totals to scratch
+Where one workgroup cannot finish an output, several write their totals to scratch
 memory, and the same kernel reduces those.
 """
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Container
 from math import prod
 from typing import NamedTuple
 
 from ..._errors import LimitError
 from ..._layout.geometry import Sizes, row_major
+from ..._layout.loops import Loop
 from ..._layout.views import broadcast, broadcast_sizes
-from ..._storage.operand import COUNT, PLAN_PERIOD, Form, Input, Operand, Scalar, scratch
+from ..._storage.operand import COUNT, Form, Input, Operand, Scalar, scratch
 from ..._tracing import tracer, tracers
 from ..._vulkan.runtime import Runtime
-from ..elementwise.planner import MOST_REACH, operand_names
-from ..elementwise.tables import add_tables, table_of, walked
-from ..elementwise.tiling import LINE_GROUP, Item
+from ..elementwise.planner import operand_names
+from ..elementwise.tables import table_of, walked
+from ..elementwise.tiling import LINE_GROUP
 from ..elementwise.values import decode
-from ..launch.interface import Interface, divisor
-from ..launch.plan import Dispatch, Plan, launch, planned
+from ..launch.builder import DispatchBuilder, constants_of
+from ..launch.interface import Interface
+from ..launch.plan import Plan, launch, planned
+from ..launch.splitting import MOST_REACH, Item, rebased
 from ..launch.tuning import tuning_for
-from . import tiling as reduction_tiling
 from .shader import Reduction, source_of
-from .tiling import ALONG, Division, Piece
+from .tiling import ALONG, Division, Piece, divide
 
 # Only a broadcast can be larger, and planning for it would take longer than anyone would wait.
 LARGEST = 2**40
@@ -58,7 +60,7 @@ def reduce(reduction: Reduction, axes: Sizes, out: Operand, *inputs: Input) -> N
 class _Pass(NamedTuple):
     plan: Plan
     partial: Sizes | None  # the shape of the totals that it leaves to the next pass
-    still: tuple[int, ...]  # the places of its scalars and tables, which every pass gets
+    still: tuple[int, ...]  # the input numbers of its scalars and tables, which every pass gets
     reads: bool = True  # else there are no elements, and scalars stand in for the other inputs
 
 
@@ -104,14 +106,14 @@ def _plan_pass(
     empty = 0 in sizes
     sizes = tuple(max(n, 1) for n in sizes)
     kept = row_major(tuple(1 if axis in axes else n for axis, n in enumerate(sizes)))
-    places = [k for k, name in enumerate(inputs) if name in table_names]
-    views = walked(list(inputs.values()), places)
+    tables = [k for k, name in enumerate(inputs) if name in table_names]
+    views = walked(list(inputs.values()), tables)
     geometries = [kept, *(geometry or row_major(()) for geometry, _ in views)]
     written = Item(max(dtype.itemsize for _, dtype in (*results.values(), *reduction.members)))
     items = [written, *map(_item, views)]
     tuning = tuning_for(runtime)
     style = tuning.reduction
-    division = reduction_tiling.divide(
+    division = divide(
         [broadcast(geometry, sizes) for geometry in geometries],
         items,
         style._replace(most_terms=style.most_terms // reduction.weight**2),
@@ -129,36 +131,25 @@ def _plan_pass(
         outputs = {f"out_{name}": (row_major(partial), dtype) for name, dtype in reduction.members}
     forms = list((outputs | inputs).values())
     interface = Interface([*outputs, *inputs], forms, len(outputs))
-    tables = {len(outputs) + k: table_of(forms[len(outputs) + k]) for k in places}
-    source = source_of(
-        runtime, reduction, interface, inputs, list(tables), {} if partial else results
-    )
+    interface.tables = {len(outputs) + k: table_of(forms[len(outputs) + k]) for k in tables}
+    lines = source_of(runtime, reduction, interface, inputs, {} if partial else results)
+    builder = DispatchBuilder(runtime, reduction.name, interface, lines, bool(reduction.preamble))
     origins = [(geometry or kept).offset for geometry, _ in outputs.values()]
     moved = sum(item.size for item in items[1:]) * reduction.weight
-    plan, checked = [], bool(reduction.preamble)
+    plan = []
     for piece in division.pieces:
-        starts, bases = _rebased(piece, items, origins[0] + piece.first_part * kept.size)
+        first = origins[0] + piece.first_part * kept.size + piece.offsets[0]
+        starts, bases = rebased(piece.loop._replace(offsets=(first, *piece.offsets[1:])), items)
         bases[:1] = [bases[0] + origin - origins[0] for origin in origins]
         shifts = [base * dtype.itemsize for base, (_, dtype) in zip(bases, forms, strict=True)]
-        jobs = piece.parts * prod(axis.size for axis in piece.kept)
-        count = 0 if empty else prod(axis.size for axis in piece.reduced)
-        unit = LINE_GROUP if piece.in_step == ALONG else 1
-        words = [*interface.words, jobs, count, -(-count // (piece.parts * unit)) * unit, kept.size]
-        workgroup = LINE_GROUP if piece.in_step else tuning.workgroup
-        words += _walk_params(division, piece, starts)
-        constants = _constants(division, piece)
-        add_tables(tables, interface.slots.size // 4, words, constants, shifts)
-        dispatch = Dispatch(
-            runtime,
-            interface.recipe(
-                runtime, reduction.name, source, words, workgroup, constants, checked=checked
-            ),
-            interface.slots,
-            words,
-            groups=-(-jobs * division.team // workgroup),
-            shifts=shifts,
-            outputs=len(outputs),
-            work=piece.loop.size * moved + jobs * written.size,
+        dispatch = builder.dispatch(
+            {**_parameters(division, piece, empty), "part_stride": kept.size},
+            _constants(division, piece, interface),
+            Loop((*piece.kept, *piece.reduced), starts),
+            shifts,
+            threads=piece.jobs * division.threads,
+            work=piece.loop.size * moved + piece.jobs * written.size,
+            workgroup=LINE_GROUP if piece.lockstep else tuning.workgroup,
         )
         plan.append(dispatch)
     return _Pass(plan, partial, tuple(k for k, (view, _) in enumerate(views) if view is None))
@@ -172,30 +163,26 @@ def _item(form: Form) -> Item:
     return Item(dtype.itemsize, geometry.packing)
 
 
-def _rebased(piece: Piece, items: Sequence[Item], origin: int) -> tuple[list[int], list[int]]:
-    """Return each view's first position, and the base that a dispatch counts it from."""
-    loop = piece.loop._replace(offsets=(origin + piece.offsets[0], *piece.offsets[1:]))
-    bases = [
-        0 if item.packing else loop.view(number).bounds[0] & -PLAN_PERIOD
-        for number, item in enumerate(items)
-    ]
-    return [at - base for at, base in zip(loop.offsets, bases, strict=True)], bases
+def _parameters(division: Division, piece: Piece, empty: bool) -> dict[str, object]:
+    count = 0 if empty else prod(axis.size for axis in piece.reduced)
+    unit = LINE_GROUP if piece.lockstep == ALONG else 1
+    shift, bits = (n.bit_length() - 1 for n in (division.thread_spacing, division.threads))
+    return {
+        "job_count": piece.jobs,
+        "vector_count": count,
+        "vectors_in_part": -(-count // (piece.parts * unit)) * unit,
+        "thread_field": shift << 8 | bits,
+        "neighbour_stride": piece.vector.strides,
+    }
 
 
-def _walk_params(division: Division, piece: Piece, starts: Sequence[int]) -> list[int]:
-    """Return the team's bits, the starts and the axes, as reduce_walk.glsl reads them."""
-    shift, bits = (n.bit_length() - 1 for n in (division.team_spacing, division.team))
-    words = [shift << 8 | bits, *starts, *piece.vector.strides]
-    for size, strides in (*piece.kept, *piece.reduced):
-        words += [*strides, *divisor(size)]
-    return words[:-2]  # nothing is divided by the last axis's size
-
-
-def _constants(division: Division, piece: Piece) -> list[int]:
-    """Return those of reduce_walk.glsl, and then two for each input's vector."""
+def _constants(division: Division, piece: Piece, interface: Interface) -> dict[str, int]:
+    """Return those of reduce_walk.glsl, and those of reduce_vector.glsl for each input."""
     width, strides = piece.vector
-    constants = [len(piece.kept), len(piece.reduced), width, width if strides[0] else 1]
-    constants += [division.depth, division.team > 1, piece.in_step]
-    for chunk, moves, same, line in piece.accesses:
-        constants += [chunk, moves | same << 1 | line << 2]
+    constants = {"VECTOR": width, "COLUMNS": width if strides[0] else 1, "DEPTH": division.depth}
+    constants |= {"KEPT_RANK": len(piece.kept), "SHARES_OUTPUTS": division.threads > 1}
+    constants["LOCKSTEP"] = piece.lockstep
+    for number, access in enumerate(piece.accesses, interface.outputs):
+        if number not in interface.tables:
+            constants |= constants_of(access, f"_{interface.names[number]}")
     return constants

@@ -6,26 +6,28 @@ from collections.abc import Sequence
 from math import prod
 from typing import NamedTuple
 
-from ..._layout.geometry import Geometry, row_major
-from ..._layout.loops import Axis, Loop, collapse
+from ..._layout.geometry import Geometry
+from ..._layout.loops import Loop, in_order
 from ..._storage.operand import COUNT, PLAN_PERIOD, Form
 from ..._vulkan.runtime import Runtime
-from ..elementwise.planner import HEAVY, MOST_ELEMENTS, MOST_REACH, operand_names
+from ..elementwise.planner import HEAVY, operand_names
 from ..elementwise.tiling import LINE_GROUP
-from ..launch.interface import Interface, divisor
-from ..launch.plan import Dispatch, Plan
+from ..launch.builder import DispatchBuilder, constants_of
+from ..launch.interface import Interface
+from ..launch.plan import Plan
+from ..launch.splitting import MOST_ELEMENTS, MOST_REACH
 from ..launch.tuning import tuning_for
 from .shader import shuffle_lines
 
-# One team has a whole row. So long rows need to be many, and an invocation's loops must end well
-# before a driver's limit on iterations.
+# A row has at most one workgroup. So long rows need to be many, and an invocation's loops must
+# end well before a driver's limit on iterations.
 _SHORT_ROW, _LONGEST_ROW, _MANY_ROWS = 4096, 65536, 32
 _MOST_STEPS = 60_000
-_STEPS_EACH = 4  # on a GPU, before a larger team pays for its barriers
+_STEPS_EACH = 4  # on a GPU, before more threads pay for their barriers
 
 
 class RowShader(NamedTuple):
-    """`text` ends with `main`, and uses the files in shaders/rows."""
+    """`text` ends with `main`, and uses the files in shaders/reduction/rows."""
 
     text: str
     outputs: int
@@ -37,7 +39,7 @@ class RowShader(NamedTuple):
 class _Shape(NamedTuple):
     """The constants of rows/walk.glsl."""
 
-    team: int
+    row_threads: int
     width: int
     depth: int
     lines: bool
@@ -51,7 +53,7 @@ def suits_rows(runtime: Runtime, passes: int, forms: Sequence[Form]) -> bool:
     reaches = [(g.bounds[1] - g.bounds[0] + PLAN_PERIOD) * dtype.itemsize for g, dtype in views]
     return (
         length <= (_LONGEST_ROW if rows >= _MANY_ROWS else _SHORT_ROW)
-        and passes * length <= _MOST_STEPS * shape.team * shape.width
+        and passes * length <= _MOST_STEPS * shape.row_threads * shape.width
         and rows * length <= MOST_ELEMENTS
         and max(reaches) <= MOST_REACH
     )
@@ -62,41 +64,30 @@ def plan_rows(runtime: Runtime, shader: RowShader, *forms: Form) -> Plan:
     sizes = next(geometry.sizes for geometry, _ in forms if geometry)
     views = [geometry or Geometry(sizes, (0,) * len(sizes)) for geometry, _ in forms]
     bases = [view.bounds[0] & -PLAN_PERIOD for view in views]
-    rows, shape = _rows(views), _shape(runtime, shader.weight, forms)
-    words = [rows.size, sizes[-1] // shape.width]
-    words += [start - base for start, base in zip(rows.offsets, bases, strict=True)]
-    words += [view.strides[-1] for view in views]
-    words += [word for size, strides in rows.axes for word in (*strides, *divisor(size))][:-2]
+    rows = in_order(*(Geometry(view.sizes[:-1], view.strides[:-1], view.offset) for view in views))
+    starts = tuple(start - base for start, base in zip(rows.offsets, bases, strict=True))
+    shape = _shape(runtime, shader.weight, forms)
+    along = {"vector_count": sizes[-1] // shape.width, "row_stride": [v.strides[-1] for v in views]}
     lines = [
-        *interface.head(runtime),
         *shuffle_lines(runtime),
         f"#define OPERANDS {len(forms)}",
-        '#include "reduction/team.glsl"',
+        '#include "reduction/thread_number.glsl"',
         '#include "reduction/rows/walk.glsl"',
         *interface.declarations("reduction/rows/operand.glsl"),
         *(f'#include "{include}"' for include in ("values.glsl", *shader.includes)),
         shader.text,
     ]
-    workgroup = LINE_GROUP if shape.lines else tuning_for(runtime).workgroup
-    constants = [len(rows.axes), *shape]
     moved = sum(dtype.itemsize for geometry, dtype in forms if geometry and geometry.strides[-1])
-    dispatch = Dispatch(
-        runtime,
-        interface.recipe(runtime, shader.name, "\n".join(lines), words, workgroup, constants),
-        interface.slots,
-        words,
-        groups=-(-rows.size * shape.team // workgroup),
-        shifts=[base * dtype.itemsize for base, (_, dtype) in zip(bases, forms, strict=True)],
-        outputs=shader.outputs,
+    dispatch = DispatchBuilder(runtime, shader.name, interface, lines).dispatch(
+        {"row_count": rows.size, **along},
+        constants_of(shape),
+        Loop(rows.axes, starts),
+        [base * dtype.itemsize for base, (_, dtype) in zip(bases, forms, strict=True)],
+        threads=rows.size * shape.row_threads,
+        workgroup=LINE_GROUP if shape.lines else None,
         work=prod(sizes) * moved * shader.weight,
     )
     return (dispatch,)
-
-
-def _rows(views: Sequence[Geometry]) -> Loop:
-    starts = [Geometry(view.sizes[:-1], view.strides[:-1], view.offset) for view in views]
-    axes, offsets = collapse([row_major(starts[0].sizes), *starts])
-    return Loop(tuple(Axis(size, strides[1:]) for size, strides in axes), offsets[1:])
 
 
 def _shape(runtime: Runtime, weight: int, forms: Sequence[Form]) -> _Shape:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..._dtypes import DType
@@ -53,25 +52,23 @@ def source_of(
     reduction: Reduction,
     interface: Interface,
     inputs: dict[str, Form],
-    tables: Sequence[int],
     results: dict[str, Form],
-) -> str:
-    """`tables` are numbers in the interface. Without `results`, it stores bare totals."""
+) -> list[str]:
+    """Without `results`, it stores bare totals."""
     declared = {
         name: f"{bits_type(dtype)} {name}"
         for number, (name, (_, dtype)) in enumerate(inputs.items(), interface.outputs)
-        if number not in tables
+        if number not in interface.tables
     }
     each = [f"F({name})" for name in declared]
     lines = [
-        *interface.head(runtime),
         *shuffle_lines(runtime),
         f"#define OUTPUTS {interface.outputs}",
-        f"#define VIEWS {1 + len(inputs)}",
+        f"#define OPERANDS {1 + len(inputs)}",
         f"#define EACH_INPUT(F) {' '.join(each)}",
         f"#define ARGUMENTS(F) {', '.join(each)}",
         '#include "reduction/reduce_walk.glsl"',
-        *interface.declarations("reduction/reduce_vector.glsl", tables=tables),
+        *interface.declarations("reduction/reduce_vector.glsl"),
         *(f'#include "{include}"' for include in ("values.glsl", *reduction.includes)),
         *total_lines(
             reduction, ", ".join(declared.values()), shuffles=runtime.features.subgroup_shuffle
@@ -89,11 +86,8 @@ def source_of(
         stores = [f"{types[y]} {y};" for y in further]
         stores += [f"store_out(at, finish({', '.join(['at', 'total', *further])}));"]
         stores += [f"store_{y}(at, {y});" for y in further]
-    lines += [
-        f"void put(uint at, Total total) {{ {' '.join(stores)} }}",
-        '#include "reduction/reduce.glsl"',
-    ]
-    return "\n".join(lines) + "\n"
+    put = f"void put(uint at, Total total) {{ {' '.join(stores)} }}"
+    return [*lines, put, '#include "reduction/reduce.glsl"']
 
 
 def shuffle_lines(runtime: Runtime) -> list[str]:

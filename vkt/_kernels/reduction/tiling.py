@@ -1,4 +1,4 @@
-"""How a reduction's elements are dealt to invocations and dispatches. It needs no device.
+"""How a reduction's elements are divided among invocations and dispatches. It needs no device.
 
 Loops here have the output as their first view, so a reduced axis is one where that has stride 0.
 """
@@ -12,16 +12,17 @@ from typing import NamedTuple
 from ..._layout.geometry import Geometry, Sizes
 from ..._layout.loops import Axis, Loop, collapse, isolate_packed_axis, lane_walk, split
 from ..._layout.packing import LANES
-from ..elementwise import planner as mapping
-from ..elementwise.tiling import LINE_GROUP, Item
-from ..launch.variants import Style
+from ..elementwise.tiling import LINE_GROUP
+from ..launch import splitting
+from ..launch.splitting import Item
+from ..launch.variants import ReductionTuning
 
 # The elements for one invocation, whose loop must end well before a driver's limit on iterations.
 LONGEST_RUN = 8192
 _WIDEST_VECTOR = 16
 _SHORT_AXIS = 4  # such as a pixel's channels: it is one vector, even if that takes several loads
 _LONG_AXIS = 1024  # worth two more dispatches for its ends, so that the rest is aligned
-_FEW = 4  # vectors, which every member of a team should get
+_FEW = 4  # vectors, which every thread of an output should get
 _ONE_PASS = 2**16  # elements, which take a CPU's core less time than a second dispatch
 _COALESCED = 32  # invocations that should read side by side
 
@@ -31,11 +32,11 @@ class Access(NamedTuple):
 
     chunk: int
     moves: bool
-    same: bool = False  # for all the invocations that run in step
+    uniform: bool = False  # the same for all the invocations in lockstep
     line: bool = False  # together they load 64 bytes in a row
 
 
-# The axis along which the eight invocations of a workgroup run in step, so that their addresses
+# The axis along which the eight invocations of a workgroup run in lockstep, so that their addresses
 # follow from one that is uniform: none, the first reduced one, or the first kept one.
 APART, ALONG, ACROSS = range(3)
 
@@ -50,7 +51,11 @@ class Piece(NamedTuple):
     accesses: tuple[Access, ...]
     first_part: int = 0
     parts: int = 1
-    in_step: int = APART
+    lockstep: int = APART
+
+    @property
+    def jobs(self) -> int:
+        return self.parts * prod(axis.size for axis in self.kept)
 
     @property
     def loop(self) -> Loop:
@@ -58,19 +63,19 @@ class Piece(NamedTuple):
 
 
 class Division(NamedTuple):
-    """Each output's elements make `parts` parts, and each part is the job of a team."""
+    """Each output's elements make `parts` parts, and each part is a job for some threads."""
 
     pieces: list[Piece]
     parts: int
-    team: int
-    team_spacing: int  # how far apart a team's members are in their workgroup
+    threads: int  # for each job
+    thread_spacing: int  # how far apart those are in their workgroup
     depth: int
 
 
 def divide(
     views: Sequence[Geometry],
     items: Sequence[Item],
-    style: Style,
+    tuning: ReductionTuning,
     workgroup: int,
     *,
     simple: bool,
@@ -87,7 +92,7 @@ def divide(
     lead = max(range(1, len(views)), key=lambda view: views[view].distinct_size * items[view].size)
     loop = _in_memory_order(views, items[lead], lead)
     across = loop.axes[0].strides[0] != 0  # a vector's elements belong to different outputs
-    width, head = (1, 0) if simple else _vector(loop, items[lead], lead, style)
+    width, head = (1, 0) if simple else _vector(loop, items[lead], lead, tuning)
     line = None
     if lines and not (simple or across or (final and loop.size > LINE_GROUP * LONGEST_RUN)):
         line = _line(loop, items[lead], lead)
@@ -97,31 +102,31 @@ def divide(
     jobs = prod(axis.size for axis in vectors if axis.strides[0])
     run = LONGEST_RUN // width
 
-    team = spacing = 1
+    threads = spacing = 1
     if line:
-        team = LINE_GROUP
-    elif style.teams or (final and count > run):
-        team = min(_power_of_two(-(-count // _FEW)), workgroup)
+        threads = LINE_GROUP
+    elif tuning.shares_outputs or (final and count > run):
+        threads = min(_power_of_two(-(-count // _FEW)), workgroup)
         if vectors and vectors[0].strides[0]:  # so do neighbouring vectors
             side_by_side = min(_power_of_two(vectors[0].size), _COALESCED)
-            team = 1 if jobs >= style.busy else min(team, workgroup // side_by_side)
-            spacing = workgroup // team
-    if not (final or simple or (built_in and not style.teams and loop.size <= _ONE_PASS)):
-        run = min(max(count * jobs // style.busy, style.shortest_run), run)
-    part_size = run * team * (1 if across else width)
+            threads = 1 if jobs >= tuning.busy else min(threads, workgroup // side_by_side)
+            spacing = workgroup // threads
+    if not (final or simple or (built_in and not tuning.shares_outputs and loop.size <= _ONE_PASS)):
+        run = min(max(count * jobs // tuning.busy, tuning.shortest_run), run)
+    part_size = run * threads * (1 if across else width)
 
     pieces: list[Piece] = []
     first_part = 0
-    for reduced, all_kept in _cut(loop, items, width * (team if line else 1), head):
+    for reduced, all_kept in _cut(loop, items, width * (threads if line else 1), head):
         parts = -(-reduced.size // part_size)
         for kept in all_kept:
             piece = _piece(_nested(kept, reduced, across), width, items, lead, simple)
-            if lines and not simple and (team == 1 or line):
-                piece = _in_step(piece, items, ACROSS if team == 1 else ALONG)
+            if lines and not simple and (threads == 1 or line):
+                piece = _in_lockstep(piece, items, ACROSS if threads == 1 else ALONG)
             pieces.append(piece._replace(first_part=first_part, parts=parts))
         first_part += parts
-    depth = 1 if simple else _depth(count // team, width, style)
-    return Division(pieces, first_part, team, spacing, depth)
+    depth = 1 if simple else _depth(count // threads, width, tuning)
+    return Division(pieces, first_part, threads, spacing, depth)
 
 
 def _line(loop: Loop, item: Item, lead: int) -> tuple[int, int] | None:
@@ -136,23 +141,23 @@ def _line(loop: Loop, item: Item, lead: int) -> tuple[int, int] | None:
     return (width, head) if aligned and (whole or size >= _LONG_AXIS) else None
 
 
-def _in_step(piece: Piece, items: Sequence[Item], how: int) -> Piece:
-    """Let invocations run in step, if their axis divides evenly and some loads gain by it."""
+def _in_lockstep(piece: Piece, items: Sequence[Item], how: int) -> Piece:
+    """Let invocations run in lockstep, if their axis divides evenly and some loads gain by it."""
     size, strides = (piece.reduced if how == ALONG else piece.kept)[0]
     width, accesses = piece.vector.size, []
     for access, item, stride in zip(piece.accesses, items[1:], strides[1:], strict=True):
         dense = access.chunk == width == stride and width * item.size == 8
-        accesses.append(access._replace(same=not stride, line=dense and not item.packing))
-    gains = any(access.moves and (access.same or access.line) for access in accesses)
+        accesses.append(access._replace(uniform=not stride, line=dense and not item.packing))
+    gains = any(access.moves and (access.uniform or access.line) for access in accesses)
     steps = prod(axis.size for axis in piece.reduced)
     if size % LINE_GROUP or not gains or steps < _FEW * _FEW:
         return piece
-    return piece._replace(accesses=tuple(accesses), in_step=how)
+    return piece._replace(accesses=tuple(accesses), lockstep=how)
 
 
-def _depth(vectors: int, width: int, style: Style) -> int:
+def _depth(vectors: int, width: int, tuning: ReductionTuning) -> int:
     """A last step loads all its rows, however few remain, so keep that waste small."""
-    deepest = max(min(style.depth, style.most_terms // width), 1)
+    deepest = max(min(tuning.depth, tuning.most_terms // width), 1)
     if vectors >= _FEW * deepest or (vectors and vectors % deepest == 0):
         return deepest
     return min(deepest, _FEW) if vectors >= _FEW else 1
@@ -188,25 +193,25 @@ def _in_memory_order(views: Sequence[Geometry], item: Item, lead: int) -> Loop:
     return loop
 
 
-def _vector(loop: Loop, item: Item, lead: int, style: Style) -> tuple[int, int]:
+def _vector(loop: Loop, item: Item, lead: int, tuning: ReductionTuning) -> tuple[int, int]:
     """Return the length of the vectors along the first axis, and the elements before the first."""
     size, strides = loop.axes[0]
     if not item.size:
         return 1, 0
-    if size <= _SHORT_AXIS and size * item.size <= style.row_bytes:
+    if size <= _SHORT_AXIS and size * item.size <= tuning.row_bytes:
         return size, 0
     if item.packing:
         widest = LANES
     elif strides[0]:
-        widest = min(max(style.column_bytes // item.size, 1), style.most_columns)
+        widest = min(max(tuning.column_bytes // item.size, 1), tuning.most_columns)
     else:
-        widest = min(style.row_bytes // item.size, _WIDEST_VECTOR)
+        widest = min(tuning.row_bytes // item.size, _WIDEST_VECTOR)
     width, head = gcd(size, widest), 0
     if size >= _LONG_AXIS:
         width = widest
         if not item.packing and strides[lead] == 1:
             head = -loop.offsets[lead] % min(width, 16 // item.size)
-    if style.teams:  # without wide loads, single elements coalesce better
+    if tuning.shares_outputs:  # without wide loads, single elements coalesce better
         body = _slice(loop, head, size - head)
         width = gcd(width, _chunk(body, width, item, lead))
     return width, head if width > 1 else 0
@@ -246,7 +251,7 @@ def _cut(
     all_kept = [_slice(kept, *run) for run in runs] if strides[0] else [kept]
     all_reduced = [reduced] if strides[0] else [_slice(reduced, *run) for run in runs]
 
-    most, reach = mapping.MOST_ELEMENTS, mapping.MOST_REACH // 2  # half for each kind of axis
+    most, reach = splitting.MOST_ELEMENTS, splitting.MOST_REACH // 2  # half for each kind of axis
     reaches = [2**31 if item.packing else reach // max(item.size, 1) for item in items]
     most_reduced = max(most // kept.size, min(most, LONGEST_RUN))
     for whole in all_reduced:

@@ -7,22 +7,24 @@ the order of operations depends only on the geometry.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..._dtypes import DOUBLES, DType, float32, kind_of
+from ..._dtypes import DOUBLES, DType, kind_of
 from ..._errors import LimitError
 from ..._layout.geometry import Geometry, row_major
-from ..._layout.loops import Axis, Loop, collapse, split
-from ..._storage.operand import PLAN_PERIOD, Operand, scratch
+from ..._layout.loops import Axis, Loop, collapse
+from ..._storage.operand import Operand, scratch
 from ..._vulkan.runtime import Runtime
 from ..elementwise import ops
-from ..elementwise import planner as mapping
 from ..elementwise.copy import copy, unaliased
 from ..elementwise.evaluation import glsl_of
 from ..elementwise.ops import Op
-from ..elementwise.values import decode, encode, family, value_type
-from ..launch.interface import Interface, bits_type, divisor
+from ..elementwise.planner import MEDIUM, check_writable
+from ..elementwise.values import accumulator_of, decode, encode, family, value_type
+from ..launch import splitting
+from ..launch.builder import DispatchBuilder
+from ..launch.interface import Interface, bits_type
 from ..launch.plan import Dispatch, Plan, launch, planned
 from ..launch.tuning import tuning_for
 
@@ -31,9 +33,9 @@ _TOTALS, _WHOLE_ROWS, _AFTER_TOTALS = range(3)
 _GROUP = 4
 
 # The elements of a segment, for each invocation that works on it.
-_ALONG, _ACROSS, _IN_TEAM = 256, 32, 16
+_ALONG, _ACROSS, _IN_WORKGROUP = 256, 32, 16
 # A GPU gives a row of neighbours to a whole workgroup, from this length on.
-_TEAM_FROM = 256
+_WORKGROUP_FROM = 256
 
 _Form = tuple[Geometry, DType]
 
@@ -64,16 +66,11 @@ def _scan_level(op: Op, out: Operand, source: Operand, axis: int, of_states: boo
     level = planned(runtime, _plan_level, op, out.form, source.form, axis, of_states)
     sums = out  # a stand-in that is never touched
     if level.sums:
-        wide = _accumulator(out.dtype)
+        wide = accumulator_of(out.dtype)
         sums = scratch(out, (level.sums.size * _parts(wide),), wide).seen_as(level.sums)
         launch(runtime, level.totals, (out, sums, source))
         _scan_level(op, sums, sums, axis, True)
     launch(runtime, level.finish, (out, sums, source))
-
-
-def _accumulator(dtype: DType) -> DType:
-    """Return the dtype of a segment's total. Narrow integers wrap alike at any width."""
-    return float32 if kind_of(dtype) == "f" and dtype.itemsize < 4 else dtype
 
 
 def _parts(dtype: DType) -> int:
@@ -84,39 +81,33 @@ def _parts(dtype: DType) -> int:
 def _plan_level(
     runtime: Runtime, op: Op, out: _Form, source: _Form, axis: int, of_states: bool
 ) -> _Level:
-    mapping.check_writable(out[0])
-    sizes, wide, tuning = out[0].sizes, _accumulator(out[1]), tuning_for(runtime)
-    team, length = _choose_segments(runtime, out, source, axis)
+    check_writable(out[0])
+    sizes, wide, tuning = out[0].sizes, accumulator_of(out[1]), tuning_for(runtime)
+    threads, length = _choose_segments(runtime, out, source, axis)
     count = -(-sizes[axis] // length)
     dense = row_major((*sizes[:axis], count, *sizes[axis + 1 :]))
     sums = dense._replace(strides=tuple(_parts(wide) * step for step in dense.strides))
     forms = out, (sums, wide), source
     interface = Interface(("out", "sums", "source"), forms, outputs=2)
-    text = _source(runtime, interface, op, out[1], source[1], of_states)
-    pieces = [
-        piece
-        for loop, along in _segments(out[0], sums, source[0], axis, length)
-        for piece in _pieces(loop, along, forms)
-    ]
     name = "cumulative_sum" if op is ops.add else "cumulative_prod"
+    lines = _source(interface, op, out[1], source[1], of_states)
+    builder, items = DispatchBuilder(runtime, name, interface, lines), splitting.items_of(forms)
     vectorise = out[0].size >= tuning.simple_below and not source[0].packing
 
     def plan(pass_: int) -> Iterator[Dispatch]:
-        for loop, along, shifts in pieces:
-            words = [*interface.words, loop.size, along.size, *along.strides, *loop.offsets]
-            words += [word for size, strides in loop.axes for word in (*strides, *divisor(size))]
-            del words[-2:]  # nothing is divided by the last axis's size
-            constants = len(loop.axes), team, pass_, vectorise and _is_dense(loop, along)
-            yield Dispatch(
-                runtime,
-                interface.recipe(runtime, name, text, words, tuning.workgroup, constants),
-                interface.slots,
-                words,
-                groups=-(-loop.size * team // tuning.workgroup),
-                shifts=shifts,
-                outputs=2,
-                work=loop.size * along.size * (wide.itemsize + source[1].itemsize) * mapping.MEDIUM,
-            )
+        constants = {"THREADS": threads, "PASS": pass_}
+        for segments, along in _segments(out[0], sums, source[0], axis, length):
+            most = max(splitting.MOST_ELEMENTS // along.size, 1)
+            each = {"segment_length": along.size, "step_of": along.strides}
+            for loop, shifts in splitting.pieces(segments, items, most, along):
+                yield builder.dispatch(
+                    {"segment_count": loop.size, **each},
+                    {**constants, "DENSE": vectorise and _is_dense(loop, along)},
+                    loop,
+                    shifts,
+                    threads=loop.size * threads,
+                    work=loop.size * along.size * (wide.itemsize + source[1].itemsize) * MEDIUM,
+                )
 
     if count == 1:
         return _Level(None, (), list(plan(_WHOLE_ROWS)))
@@ -130,19 +121,19 @@ def _choose_segments(runtime: Runtime, out: _Form, source: _Form, axis: int) -> 
     innermost = all(
         n == 1 or abs(step) >= abs(strides[axis]) for n, step in zip(sizes, strides, strict=True)
     )
-    team, length = 1, _ALONG if innermost else _ACROSS
-    if innermost and tuning.shared_tiles and sizes[axis] >= _TEAM_FROM:
-        team, length = tuning.workgroup, tuning.workgroup * _IN_TEAM
+    threads, length = 1, _ALONG if innermost else _ACROSS
+    if innermost and tuning.shared_tiles and sizes[axis] >= _WORKGROUP_FROM:
+        threads, length = tuning.workgroup, tuning.workgroup * _IN_WORKGROUP
     if sizes[axis] <= 4 * length:
         length = sizes[axis]
     step = max(abs(g.strides[axis]) * dtype.itemsize for g, dtype in (out, source))
-    fitting = mapping.MOST_REACH // max(step, 1) + 1
+    fitting = splitting.MOST_REACH // max(step, 1) + 1
     if fitting == 1 < length:
         raise LimitError(
             f"cannot scan axis {axis} of shape {sizes}: its elements are {step} bytes apart, and "
-            f"the most is {mapping.MOST_REACH}; scan a part of the other axes at a time"
+            f"the most is {splitting.MOST_REACH}; scan a part of the other axes at a time"
         )
-    return team, min(length, fitting)
+    return threads, min(length, fitting)
 
 
 def _segments(
@@ -162,22 +153,6 @@ def _segments(
             yield collapse(starts), Axis(size, along)
 
 
-def _pieces(
-    loop: Loop, along: Axis, forms: Sequence[_Form]
-) -> Iterator[tuple[Loop, Axis, list[int]]]:
-    """Cut as `mapping.pieces` does, but never through a segment."""
-    reaches = [2**32 if g.packing else mapping.MOST_REACH // 2 // d.itemsize for g, d in forms]
-    for piece in split(loop, max(mapping.MOST_ELEMENTS // along.size, 1), reaches):
-        whole = Loop((along, *piece.axes), piece.offsets)
-        bases = [
-            0 if geometry.packing else whole.view(number).bounds[0] & -PLAN_PERIOD
-            for number, (geometry, _) in enumerate(forms)
-        ]
-        offsets = tuple(at - base for at, base in zip(piece.offsets, bases, strict=True))
-        shifts = [base * dtype.itemsize for base, (_, dtype) in zip(bases, forms, strict=True)]
-        yield Loop(piece.axes, offsets), along, shifts
-
-
 def _is_dense(loop: Loop, along: Axis) -> bool:
     """Tell whether segments are whole, aligned groups of neighbours, in output and source."""
     moves = [loop.offsets, *(strides for size, strides in loop.axes if size > 1)]
@@ -186,18 +161,19 @@ def _is_dense(loop: Loop, along: Axis) -> bool:
 
 
 def _source(
-    runtime: Runtime, interface: Interface, op: Op, dtype: DType, source: DType, of_states: bool
-) -> str:
-    value, wide = value_type(dtype), _accumulator(dtype)
+    interface: Interface, op: Op, dtype: DType, source: DType, of_states: bool
+) -> list[str]:
+    value, wide = value_type(dtype), accumulator_of(dtype)
     one = int(op is ops.multiply)
     identity = f"VALUE({one}, 0)" if family(dtype) in "IUc" else f"VALUE({one})"
-    lines = [*interface.head(runtime), *interface.declarations(), '#include "values.glsl"']
+    lines = [*interface.declarations(), '#include "values.glsl"']
     if kind_of(dtype) in "fc":
         real, pair, bias = ("double", "dvec2", 1023) if dtype in DOUBLES else ("float", "vec2", 127)
         identity = identity if one else "VALUE(uintBitsToFloat(0x80000000u))"  # -0.0 + x is x
         lines += [f"#define REAL {real}", f"#define COMPLEX {pair}", f"#define BIAS {bias}"]
         lines.append("#define SCALED" if one else "#define COMPENSATED")
-    lines += [
+    return [
+        *lines,
         f"#define VALUE {value}",
         f"#define IDENTITY {identity}",
         f"#define OPERATE(a, b) ({glsl_of(op, dtype)})",
@@ -210,4 +186,3 @@ def _source(
         f"{bits_type(dtype)} to_out(VALUE x) {{ return {encode('x', dtype)}; }}",
         '#include "scan/scan.glsl"',
     ]
-    return "\n".join(lines) + "\n"

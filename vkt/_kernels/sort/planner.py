@@ -14,8 +14,10 @@ from ..._errors import LimitError
 from ..._layout.geometry import Geometry, is_row_major
 from ..._storage.operand import PLAN_PERIOD, Operand, scratch
 from ..._vulkan.runtime import Runtime
-from ..elementwise import planner as mapping
 from ..elementwise.copy import contiguous
+from ..elementwise.planner import HEAVY, MEDIUM
+from ..launch import splitting
+from ..launch.builder import DispatchBuilder
 from ..launch.interface import Interface, divisor
 from ..launch.plan import Dispatch, Plan, launch, planned
 from ..launch.tuning import tuning_for
@@ -30,13 +32,13 @@ _ENOUGH_TASKS, _SHORTEST_SPAN, _LONGEST_SPAN = 2048, 64, 2048
 def sort_rows(source: Operand, *, descending: bool, indexed: bool) -> list[Operand]:
     """Sort along the last axis, into new row-major buffers.
 
-    Return the values, and with `indexed` also their former places in their rows, as uint32.
+    Return the values, and with `indexed` also their original indices in their rows, as uint32.
     """
     sizes, dtype = source.geometry.sizes, source.dtype
     dtypes = [dtype, uint32] if indexed else [dtype]
     if not source.geometry.size:
         return [scratch(source, sizes, each) for each in dtypes]
-    longest = 2 * mapping.MOST_REACH // max(dtype.itemsize, 4)
+    longest = 2 * splitting.MOST_REACH // max(dtype.itemsize, 4)
     if sizes[-1] > longest:
         raise LimitError(f"cannot sort {sizes[-1]} elements of {dtype}; the most is {longest}")
     spare = []
@@ -73,31 +75,23 @@ def _plan_passes(
         side + part for side in ("target", "source") for part in ("", "_indices")[: len(dtypes)]
     ]
     interface = Interface(names, [(Geometry((), ()), each) for each in dtypes * 2], len(dtypes))
-    lines = [*interface.head(runtime), *interface.declarations(), *order_lines(dtype)]
-    text = "\n".join([*lines, *["#define INDEXED"] * indexed, '#include "sort/sort.glsl"', ""])
-    workgroup, item_bytes = tuning_for(runtime).workgroup, sum(max(d.itemsize, 4) for d in dtypes)
+    lines = [*interface.declarations(), *order_lines(dtype), *["#define INDEXED"] * indexed]
+    builder = DispatchBuilder(runtime, "sort", interface, [*lines, '#include "sort/sort.glsl"'])
+    item_bytes = sum(max(d.itemsize, 4) for d in dtypes)
     held, tile = _choose_tile(runtime, item_bytes, length)
 
     def plan(run: int, span: int) -> Iterator[Dispatch]:
-        per_row, team = -(-length // span), span // held if tile else 1
+        per_row, threads = -(-length // span), span // held if tile else 1
+        layout = {"row_length": length, "tasks_per_row": divisor(per_row)}
+        merging = {"span": span, "run_length": run, "is_descending": descending}
         for row, tasks in _pieces(rows, per_row, span):
             shifts = [row * length * each.itemsize for each in dtypes * 2]
             shifts[len(dtypes)] += 0 if run else skip * dtype.itemsize
-            words = [tasks[0], tasks[-1], length, span, run, descending, *divisor(per_row)]
-            yield Dispatch(
-                runtime,
-                interface.recipe(runtime, "sort", text, words, workgroup, (not run, held, tile)),
-                interface.slots,
-                words,
-                groups=-(-len(tasks) * team // workgroup),
-                shifts=shifts,
-                outputs=len(dtypes),
-                work=len(tasks)
-                * span
-                * 2
-                * item_bytes
-                * (mapping.MEDIUM if run else mapping.HEAVY),
-            )
+            parameters = {"first_task": tasks[0], "last_task": tasks[-1], **layout, **merging}
+            constants = {"FIRST": not run, "HELD": held, "TILE": tile}
+            count = len(tasks) * threads
+            work = len(tasks) * span * 2 * item_bytes * (MEDIUM if run else HEAVY)
+            yield builder.dispatch(parameters, constants, None, shifts, threads=count, work=work)
 
     run = min(tile, 1 << (length - 1).bit_length()) if tile else held
     passes: list[Plan] = [list(plan(0, run))]
@@ -122,7 +116,7 @@ def _choose_tile(runtime: Runtime, item_bytes: int, length: int) -> tuple[int, i
 
 def _pieces(rows: int, per_row: int, span: int) -> Iterator[tuple[int, range]]:
     """Give each dispatch's first row, and its tasks counted from there: whole rows, or a part."""
-    most = max(mapping.MOST_ELEMENTS // mapping.HEAVY // span, 1)
+    most = max(splitting.MOST_ELEMENTS // HEAVY // span, 1)
     together = max(most // per_row, 1)
     for row in range(0, rows, together):
         tasks = range(min(together, rows - row) * per_row)

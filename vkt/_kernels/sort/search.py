@@ -1,18 +1,19 @@
-"""Binary search in a sorted vector, and the places where its value changes."""
+"""Binary search in a sorted vector, and the elements at which its value changes."""
 
 from __future__ import annotations
 
 from ..._dtypes import DType, bool_, int64
 from ..._errors import LimitError
 from ..._layout.geometry import Geometry, is_row_major, row_major
+from ..._layout.loops import in_order
 from ..._storage.operand import PLAN_PERIOD, Form, Operand, Scalar, scratch
 from ..._vulkan.runtime import Runtime
-from ..elementwise import planner as mapping
 from ..elementwise.casts import cast
 from ..elementwise.copy import contiguous, fill
-from ..indexing.planner import Shader, in_order, plan_visit
+from ..indexing.planner import Shader, plan_visit
 from ..launch.interface import bits_type
 from ..launch.plan import Plan, launch, planned
+from ..launch.splitting import MOST_REACH
 from .order import order_lines
 
 
@@ -52,7 +53,7 @@ def _search(
     invert: bool = False,
 ) -> Operand:
     runtime, size = table.storage._runtime, table.geometry.size
-    longest = 2 * mapping.MOST_REACH // table.dtype.itemsize - PLAN_PERIOD
+    longest = 2 * MOST_REACH // table.dtype.itemsize - PLAN_PERIOD
     if size > longest:
         raise LimitError(f"cannot search {size} elements of {table.dtype}; the most is {longest}")
     out = scratch(table, values.geometry.sizes if isinstance(values, Operand) else (), result)
@@ -78,7 +79,8 @@ def _plan_search(runtime: Runtime, dtype: DType, right: bool, invert: bool, *for
     shader = Shader("search", ("out", "table", "values"), 1, work, tuple(lines))
     table_start = Geometry(out.sizes, (0,) * len(out.sizes), table.offset)
     loop = in_order(out, table_start, values)
-    return plan_visit(runtime, shader, forms, loop, (table.size, right, invert))
+    parameters = {"table_size": table.size, "after_equals": right, "inverted": invert}
+    return plan_visit(runtime, shader, forms, loop, parameters)
 
 
 def _plan_changes(runtime: Runtime, size: int, dtype: DType, equal_nan: bool) -> Plan:
@@ -86,4 +88,5 @@ def _plan_changes(runtime: Runtime, size: int, dtype: DType, equal_nan: bool) ->
     forms = (later, bool_), (later, dtype), (earlier, dtype)
     names, lines = ("out", "current", "previous"), tuple(order_lines(dtype))
     shader = Shader("changes", names, 1, 2 * dtype.itemsize, lines)
-    return plan_visit(runtime, shader, forms, in_order(later, later, earlier), (equal_nan,))
+    loop = in_order(later, later, earlier)
+    return plan_visit(runtime, shader, forms, loop, {"nans_are_equal": equal_nan})

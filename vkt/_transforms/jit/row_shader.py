@@ -17,7 +17,7 @@ from .graph import Node
 from .kernel import Term
 from .rows import Rows, Total
 
-_OWN_NAMES = *OWN_NAMES, "finish", "element", "posted", "row_total"
+_OWN_NAMES = *OWN_NAMES, "finish", "element", "shared_totals", "row_total"
 
 
 def row_launch(rows: Rows) -> Node:
@@ -57,7 +57,7 @@ class _RowCode(Code):
         stores = [
             "EACH_STEP(vector) {",
             "[[unroll]] for (int k = 0; k < DEPTH; k++) {",
-            *(f"get_{name}(vector + uint(k) * TEAM);" for name in loads),
+            *(f"get_{name}(vector + uint(k) * ROW_THREADS);" for name in loads),
             f"[[unroll]] for (int i = 0; i < WIDTH; i++) {{\n{lines}",
             *(f"results_{target}[k][i] = {name};" for target, name in along.items()),
             "} }",
@@ -67,12 +67,15 @@ class _RowCode(Code):
         main = [
             "void main() {\nfind_row();",
             *self._main,
-            "if (!employed) return;",
-            *(f"if (member == 0u) store_{t}(position_{t}(0u, 0), {n});" for t, n in once.items()),
+            "if (!has_work) return;",
+            *(
+                f"if (thread_id == 0u) store_{t}(position_{t}(0u, 0), {n});"
+                for t, n in once.items()
+            ),
             *stores * bool(along),
             "}\n",
         ]
-        head = "#define TEAMS (TEAM > 1u)", self.preamble
+        head = "#define SHARES_OUTPUTS (ROW_THREADS > 1u)", self.preamble
         return "\n".join([*head, *self._globals, *self._passes, *main])
 
     def _moves(self, term: Term) -> bool:
@@ -132,7 +135,7 @@ class _RowCode(Code):
             f"{reduction.finish} }}",
             f"Term element(int i) {{\n{lines}\nreturn map({', '.join(names)}); }}",
             f"#define GET_INPUTS(vector) {' '.join(f'get_{name}(vector);' for name in loads)}",
-            '#include "reduction/team_total.glsl"',
+            '#include "reduction/all_reduce.glsl"',
             '#include "reduction/rows/total.glsl"',
             *(f"#undef {name}" for name in (*_OWN_NAMES, "Term", "IDENTITY", "GET_INPUTS")),
         ]

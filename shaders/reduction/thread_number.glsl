@@ -2,10 +2,10 @@
 // are numbered by subgroup where all are full, and else subgroups go unused.
 #ifdef HAS_SHUFFLE
 bool by_subgroup() { return gl_NumSubgroups * gl_SubgroupSize == gl_WorkGroupSize.x; }
-uint local_number(bool in_teams) {
+uint local_number(bool shares_outputs) {
     uint number = gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID;
-    return in_teams && by_subgroup() ? number : gl_LocalInvocationID.x;
+    return shares_outputs && by_subgroup() ? number : gl_LocalInvocationID.x;
 }
 #else
-uint local_number(bool in_teams) { return gl_LocalInvocationID.x; }
+uint local_number(bool shares_outputs) { return gl_LocalInvocationID.x; }
 #endif
