@@ -91,7 +91,7 @@ def reflect(
 
 def named_constants(spirv: bytes, spec: Mapping[int, Number]) -> dict[str, int]:
     """Return the values of the specialization constants, and of those computed from them."""
-    module = Module(spirv)
+    module = Module(spirv, functions=False)
     with reading():
         values = {id_: value for id_, (_, value) in Declarations(module, spec).constants.items()}
         # One that is assigned to another has both names.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 from typing import NamedTuple
 
 from .._errors import CompileError
@@ -23,7 +24,8 @@ class Instruction(NamedTuple):
 class Module:
     """A module's instructions, with an index of its names and decorations."""
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, *, functions: bool = True) -> None:
+        """Without `functions` it reads only the declarations, which is much quicker."""
         if not is_spirv(data):
             raise CompileError(
                 "this is not SPIR-V, which starts with the number 0x07230203; "
@@ -38,7 +40,8 @@ class Module:
             self.bound: int = words[3]
             if self.version[0] != 1 or not 0 < self.bound <= _MAX_IDS:
                 raise ValueError("its header has no valid version and number of ids")
-            self.code = list(_instructions(words))
+            code = _instructions(words)
+            self.code = list(code if functions else takewhile(lambda i: i.op != Op.Function, code))
             self._index()
 
     def _index(self) -> None:
