@@ -5,7 +5,9 @@
     layout(binding = number) access buffer vkt_tensor_##type##_named_##name { \
         type vkt_values[]; \
     } vkt_block_##name; \
-    uvec4 vkt_row_##name(int vkt_k) { return uvec4(vkt_block_##name.vkt_values.length()); } \
+    uint vkt_elements_##name() { return vkt_block_##name.vkt_values.length(); } \
+    uint vkt_rank_##name() { return vkt_elements_##name(); } \
+    uint vkt_length_##name(uint vkt_k) { return vkt_elements_##name(); } \
     type vkt_load_##name(uint vkt_at) { return vkt_block_##name.vkt_values[vkt_at]; }
 
 #define VKT_DECLARE_IN(number, type, name) VKT_STAND_IN(number, type, name, readonly)

@@ -35,12 +35,12 @@ struct Divisor {
 Divisor param_Divisor(int i) { return Divisor(param(i), param(i + 1)); }
 
 // Division by multiplication. The estimate is at most one short, for every 32-bit n.
-uint divide(uint n, Divisor by, out uint remainder) {
+uint divide(uint n, Divisor divisor, out uint remainder) {
     uint quotient, unused;
-    umulExtended(n, by.reciprocal, quotient, unused);
-    remainder = n - quotient * by.value;
-    bool short_by_one = remainder >= by.value;
-    remainder -= short_by_one ? by.value : 0u;
+    umulExtended(n, divisor.reciprocal, quotient, unused);
+    remainder = n - quotient * divisor.value;
+    bool short_by_one = remainder >= divisor.value;
+    remainder -= short_by_one ? divisor.value : 0u;
     return quotient + uint(short_by_one);
 }
 
@@ -134,11 +134,11 @@ struct Place {
 // The packing is the parameters from `i`: W, H and C, each with its reciprocal, then the packed
 // dimension's number among those. A flat (2-D) texture stacks the depth slices.
 Place locate(uint position, int i, bool flat_) {
-    Divisor w = param_Divisor(i), h = param_Divisor(i + 2), c = param_Divisor(i + 4);
+    Divisor by_w = param_Divisor(i), by_h = param_Divisor(i + 2), by_c = param_Divisor(i + 4);
     uvec3 whc;
-    uint n = divide(divide(divide(position, w, whc.x), h, whc.y), c, whc.z);
+    uint n = divide(divide(divide(position, by_w, whc.x), by_h, whc.y), by_c, whc.z);
     uvec3 lanes = 3u * uvec3(equal(uvec3(param(i + 6)), uvec3(0, 1, 2)));
-    uvec3 extents = (uvec3(w.value, h.value, c.value) + lanes) >> (lanes & 2u);
+    uvec3 extents = (uvec3(by_w.value, by_h.value, by_c.value) + lanes) >> (lanes & 2u);
     uvec3 texel = whc >> (lanes & 2u);
     texel.z += n * extents.z;
     if (flat_) texel = uvec3(texel.x, texel.z * extents.y + texel.y, 0);

@@ -28,14 +28,14 @@ uint vkt_step(uint index, uint at, int length_) {
 }
 
 // A tensor's name is a constant of a type of its own, so that overloading finds its functions.
-// Its row 0 has its size and rank, and the rows after it end in its lengths, last axis first.
+// `vkt_length_` counts axes from the last.
 #define VKT_READ(type, name) \
     struct vkt_type_##name { int vkt_unused; }; \
-    int tensorSize(vkt_type_##name vkt_t) { return int(vkt_row_##name(0).x); } \
-    int tensorRank(vkt_type_##name vkt_t) { return int(vkt_row_##name(0).y); } \
+    int tensorSize(vkt_type_##name vkt_t) { return int(vkt_elements_##name()); } \
+    int tensorRank(vkt_type_##name vkt_t) { return int(vkt_rank_##name()); } \
     int tensorSize(vkt_type_##name vkt_t, int vkt_axis) { \
         uint vkt_k = uint((vkt_axis < 0 ? 0 : tensorRank(vkt_t)) - 1 - vkt_axis); \
-        return vkt_k < 32u ? int(vkt_row_##name(1 + int(vkt_k & 31u)).w) : 1; \
+        return vkt_k < 32u ? int(vkt_length_##name(vkt_k & 31u)) : 1; \
     } \
     uint vkt_index(vkt_type_##name vkt_t, uint vkt_at) { \
         VKT_NOTE(vkt_at, tensorSize(vkt_t)); \

@@ -5,6 +5,8 @@ import pytest
 
 import vkt
 from vkt._compiler import reflection
+from vkt._compiler.shaders import load
+from vkt._custom.tensor_bindings import VIEW
 from vkt._kernels.launch.builder import DispatchBuilder
 from vkt._kernels.launch.interface import Interface, divisor
 from vkt._kernels.launch.plan import launch
@@ -86,3 +88,15 @@ def test_a_cached_shader_is_reflected_only_in_debug_mode(monkeypatch):
     monkeypatch.setattr(runtime, "debugging", False)
     monkeypatch.delattr(reflection, "named_constants")
     assert run(PARAMETERS, CONSTANTS) == [5, 7, -1]
+
+
+def test_the_views_of_users_tensors_are_packed_as_their_struct_is_laid_out():
+    source = "#version 450\n#include <custom/parameters.glsl>\nvoid main() {}"
+    shader = load(source, defines={"FIRST_BINDING": 1, "VKT_WORDS": 4, "VKT_VIEWS": 2})
+    (block,) = reflection.reflect(shader.spirv).bindings
+    views = block.type.members[-1].type
+    for array, dtype in (views, VIEW), (views.element.members[-1].type, VIEW["axes"].base):
+        declared = {each.name: (each.offset, each.type.size) for each in array.element.members}
+        fields = without(dtype.fields, "padding").items()
+        assert declared == {f"vkt_{name}": (at, type_.itemsize) for name, (type_, at) in fields}
+        assert array.stride == dtype.itemsize

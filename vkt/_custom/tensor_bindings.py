@@ -8,14 +8,16 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from .. import _dtypes as dtypes
 from .._compiler.glslang import SHADERS
 from .._compiler.reflection import Reflection
 from .._errors import LimitError
 from .._kernels.elementwise.casts import cast
 from .._kernels.launch.interface import Interface, bits_type, divisor
-from .._layout.geometry import MAX_RANK, Geometry, row_major
-from .._layout.loops import collapse
+from .._layout.geometry import MAX_RANK, Geometry
+from .._layout.loops import in_order
 from .._storage.operand import Operand
 from .._vulkan.programs import LayoutBinding
 from .._vulkan.runtime import Runtime
@@ -24,6 +26,11 @@ from .bindings import KernelBinding
 INCLUDE = "custom/operands.glsl"  # the file that the generated one takes the place of
 _LIBRARY = "access.glsl", "cast.glsl", "int64.glsl", "tensor.glsl"
 _MAX_ELEMENTS, _MAX_BYTES = 2**31 - 1, 2**32
+
+# The structs of custom/parameters.glsl, in std140. A test compares them with its reflection.
+_AXIS = np.dtype([("size", "<u4"), ("reciprocal", "<u4"), ("stride", "<u4"), ("length", "<u4")])
+_HEADER = [("size", "<u4"), ("rank", "<u4"), ("start", "<u4"), ("padding", "<u4")]
+VIEW = np.dtype([*_HEADER, ("axes", _AXIS, MAX_RANK)])
 
 # An operand's slot, and the geometry and dtype that the shader sees.
 BoundTensor: TypeAlias = tuple[int, KernelBinding, Geometry, dtypes.DType]
@@ -106,22 +113,21 @@ class TensorTable:
         self.uses: list[tuple[int, bool, int]] = []  # operand, written, lowest position less offset
         self.constants: dict[int, bytes] = {}
         words = [*interface.words, *[0] * (-interface.first_free_param % 4)]
-        accessors = []
+        views, accessors = np.zeros(len(tensors), VIEW), []
         for number, (slot, binding, geometry, dtype) in enumerate(tensors):
-            row = (interface.slots.size // 4 + len(words)) // 4
-            low, axes, described = _describe(geometry)
-            words += described
+            low, axes = _describe(geometry, views[number])
             self.uses.append((slot, binding.written, low - geometry.offset))
             self.constants[first_id + number] = struct.pack("<I", axes)
-            accessors += _accessors(binding, dtype, names[number], row, first_id + number)
+            accessors += _accessors(binding, dtype, names[number], number, first_id + number)
         self.pack_addresses = interface.slots.pack
-        self.words = struct.pack(f"<{len(words)}I", *(word % 2**32 for word in words))
+        self.words = struct.pack(f"<{len(words)}I", *words) + views.tobytes()
         wide = any(binding.tensor_declaration[0].endswith("64_t") for _, binding, _, _ in tensors)
         lines = [
             *["#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require"] * wide,
             *(line for line in interface.head(runtime) if line.startswith("#define HAS_STORAGE")),
             f"#define FIRST_BINDING {first_binding + 1}",
-            f"#define VKT_ROWS {(interface.slots.size + len(self.words)) // 16}",
+            f"#define VKT_WORDS {interface.slots.size // 4 + len(words)}",
+            f"#define VKT_VIEWS {len(tensors)}",
             *["#include <custom/faults.glsl>"] * runtime.debugging,
             "#include <custom/parameters.glsl>",
             *(re.sub('"(.*)"', r"<\1>", line) for line in interface.declarations()),
@@ -130,28 +136,30 @@ class TensorTable:
         self.glsl = "\n".join(_hidden(lines)) + "\n"
 
 
-def _describe(geometry: Geometry) -> tuple[int, int, list[int]]:
-    """Return the position that addresses count from, the number of axes to walk, and the rows."""
-    sizes = geometry.sizes
-    low, walk = geometry.offset, [(1, 0)]
+def _describe(geometry: Geometry, view: np.void) -> tuple[int, int]:
+    """Fill in a VIEW. Return the position that addresses count from, and the loop's rank."""
+    low, loop = geometry.offset, [(1, 0)]
     if geometry.size:
         low = 0 if geometry.packing else geometry.bounds[0]
-        walk = [(n, strides[1]) for n, strides in collapse([row_major(sizes), geometry]).axes]
-    words = [geometry.size, len(sizes), geometry.offset - low, 0]
-    for k in range(MAX_RANK):
-        n, stride = walk[k] if k < len(walk) else (1, 0)
-        words += [*divisor(n), stride, sizes[-1 - k] if k < len(sizes) else 1]
-    return low, len(walk), words
+        loop = [(size, stride) for size, (stride,) in in_order(geometry).axes]
+    view["size"], view["rank"] = geometry.size, len(geometry.sizes)
+    view["start"] = geometry.offset - low
+    for axis, (size, stride) in zip(view["axes"], loop, strict=False):
+        axis["size"], axis["reciprocal"] = divisor(size)
+        axis["stride"] = stride % 2**32
+    lengths = [size % 2**32 for size in reversed(geometry.sizes)]  # an empty tensor's may be huge
+    view["axes"]["length"] = lengths + [1] * (MAX_RANK - len(lengths))
+    return low, len(loop)
 
 
 def _accessors(
-    binding: KernelBinding, dtype: dtypes.DType, inner: str, row: int, id_: int
+    binding: KernelBinding, dtype: dtypes.DType, inner: str, number: int, id_: int
 ) -> list[str]:
     """Return the definitions that vkt.glsl needs for one tensor."""
     type_, name = binding.tensor_declaration
     value = _VALUES[type_]
     stored, seen = bits_type(dtype), bits_type(value.dtype)
-    position = f"vkt_position({row}, vkt_axes_{name}, index)"
+    view, position = f"vkt_views[{number}]", f"vkt_position({number}, vkt_axes_{name}, index)"
     load = (
         f"{stored} stored = load_{inner}({position}); "
         f"{seen} bits = {cast('stored', dtype, value.dtype)}; return {value.from_bits};"
@@ -162,7 +170,9 @@ def _accessors(
     )
     return [
         f"layout(constant_id = {id_}) const int vkt_axes_{name} = 1;",
-        f"uvec4 vkt_row_{name}(int k) {{ return vkt_rows[{row} + k]; }}",
+        f"uint vkt_elements_{name}() {{ return {view}.vkt_size; }}",
+        f"uint vkt_rank_{name}() {{ return {view}.vkt_rank; }}",
+        f"uint vkt_length_{name}(uint k) {{ return {view}.vkt_axes[k].vkt_length; }}",
         f"{type_} vkt_load_{name}(uint index) {{ {load} }}",
         f"void vkt_store_{name}(uint index, {type_} value) {{ {store * binding.written} }}",
     ]
