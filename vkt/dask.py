@@ -33,10 +33,31 @@ _hooks.install()
 
 
 def to_device(x: Any, /, chunks: Any = None, *, dtype: DTypeLike | None = None) -> _da.Array:
-    """Return a Dask array whose chunks are vTensors, each on the device of the worker that has it.
+    """Return a Dask array whose chunks are vTensors. Nothing is uploaded until it is computed.
 
-    `x` is a Dask array, a vTensor, or what `dask.array.from_array` takes. `chunks` defaults to
-    those of a Dask array, else to Dask's choice. Nothing is uploaded until it is computed.
+    Each chunk goes to the default device of the worker that has it. Without a cluster, choose that
+    with `VKT_TARGET`, since `with vkt.device(...)` does not reach Dask's threads. The chunks of a
+    vTensor stay on its device. `compute()` joins the chunks into one vTensor, which must fit on a
+    device; for a larger result use `to_host`.
+
+    Args:
+        x: A Dask array, a vTensor, or anything that `dask.array.from_array` takes.
+        chunks: The chunk sizes, in any form that Dask takes. The default is those of a Dask array,
+            and otherwise Dask's choice.
+        dtype: The dtype to convert to. The default is that of `x`, with float32 for Python's
+            floats.
+
+    Returns:
+        A `dask.array.Array`, whose element-wise operations and products follow vkt's promotion.
+
+    Raises:
+        TypeError: `x` is a masked array.
+
+    Examples:
+        >>> x = vkt.dask.to_device(np.arange(6), chunks=2)
+        >>> total = (x * x).sum().compute()
+        >>> type(total).__name__, total.item()
+        ('vTensor', 55)
     """
     if isinstance(x, (list, tuple)):  # Dask would make float64 of Python's floats
         x, dtype = _host_array(x, None if dtype is None else _as_dtype(dtype))
@@ -48,7 +69,22 @@ def to_device(x: Any, /, chunks: Any = None, *, dtype: DTypeLike | None = None) 
 
 
 def to_host(x: _da.Array, /) -> _da.Array:
-    """Return a Dask array whose chunks are NumPy's. Nothing is downloaded until it is computed."""
+    """Return a Dask array whose chunks are NumPy's. Nothing is downloaded until it is computed.
+
+    Use it for a result that is too large for a device, for `dask.array.store`, and before an
+    operation that vkt lacks.
+
+    Args:
+        x: A Dask array, with chunks of either kind.
+
+    Returns:
+        A `dask.array.Array` with the same chunk sizes and dtype.
+
+    Examples:
+        >>> x = vkt.dask.to_device(np.arange(4), chunks=2)
+        >>> vkt.dask.to_host(x + 1).compute()
+        array([1, 2, 3, 4]...)
+    """
     if not isinstance(x, _da.Array):
         raise TypeError(f"to_host takes a Dask array, not {type(x).__name__}")
     return _chunks.downloaded(x)
@@ -61,9 +97,36 @@ def start_cluster(
     local_directory: str | None = None,
     dashboard_address: str | None = None,
 ) -> _distributed.SpecCluster:
-    """Start a scheduler on loopback, and a worker process for each target.
+    """Start a local Dask cluster with a worker process for each target.
 
-    The default is every GPU, or the software device where there is none. `memory_limit` caps each
-    worker's device memory, in bytes or as in `"2GiB"`. Chunks spill to `local_directory`.
+    A worker runs one task at a time. It keeps results in a third of its device memory, which is
+    `memory_limit` or its share of the device, and spills the rest to disk. Keep chunks to about a
+    sixteenth of that memory: a task whose inputs and outputs do not fit fails, and names
+    `OutOfMemoryError`. A worker that dies is started again on its device.
+
+    Workers are spawned and import the main script, so call this under
+    `if __name__ == "__main__":`. The cluster listens only on 127.0.0.1, unless `dashboard_address`
+    says otherwise. It has no authentication, so other users of the machine can reach it.
+
+    Args:
+        targets: The workers' devices, such as `["discrete:0", "discrete:1"]`. One may be repeated.
+            The default is every GPU, or the software device where there is none.
+        memory_limit: Each worker's `Device.memory_limit`, in bytes or as in `"2GiB"`; at least
+            1 MiB. The default is `VKT_MEMORY_LIMIT`.
+        local_directory: Where chunks spill; by default Dask's temporary folder.
+        dashboard_address: Where to serve Dask's dashboard, as in `"127.0.0.1:8787"`. That needs
+            Bokeh. By default there is no dashboard.
+
+    Returns:
+        A `distributed.SpecCluster`, to give to a `distributed.Client`. It is a context manager.
+
+    Raises:
+        NoDeviceError: No device fits one of the targets.
+
+    Examples:
+        >>> from distributed import Client
+        >>> with vkt.dask.start_cluster([vkt.device()]) as cluster, Client(cluster):
+        ...     vkt.dask.to_device(np.arange(6), chunks=2).sum().compute().item()
+        15
     """
     return _cluster.start(targets, memory_limit, local_directory, dashboard_address)

@@ -32,7 +32,29 @@ def to_kp(
 ) -> kp.Tensor:
     """Copy a tensor's elements, in row-major order, to a new `kp.Tensor` of the same dtype.
 
-    `tensor_type` is `"device"` or `"host"`. The result is ready for a shader, with no sync.
+    This waits for the device. A `kp.Tensor` is flat, so the shape is lost.
+
+    Args:
+        manager: The `kp.Manager` that will own the result.
+        tensor: Any view or texture of bool, int32, uint32, float32 or float64.
+        tensor_type: `"device"` or `"host"`, or that member of `kp.TensorTypes`. Both the host
+            side and the device side of a device tensor are filled.
+
+    Returns:
+        A `kp.Tensor` that is ready for a shader, with no sync.
+
+    Raises:
+        UnsupportedError: The dtype is another one, such as the default int64. Use `.astype`.
+        ValueError: The tensor is empty.
+        LimitError: The tensor has 4 GiB or more.
+
+    Examples:
+        >>> import kp
+        >>> manager = kp.Manager()
+        >>> x = vkt.asarray([[1, 2], [3, 4]], dtype=vkt.int32)
+        >>> theirs = vkt.kompute.to_kp(manager, x.T)
+        >>> theirs.data().tolist()
+        [1, 3, 2, 4]
     """
     kp = _import_kp()
     _expect(manager, kp.Manager, "kp.Manager")
@@ -52,9 +74,26 @@ def to_kp(
 def from_kp(
     tensor: kp.Tensor, /, *, sync: kp.Manager | None = None, device: DeviceLike = None
 ) -> vTensor:
-    """Copy what `tensor.data()` holds to a new 1-D tensor of the same dtype.
+    """Copy what `tensor.data()` holds to a new tensor.
 
-    That is a device tensor's host side. Pass its manager as `sync` to bring that up to date first.
+    Args:
+        tensor: A `kp.Tensor` of the type device or host. A device tensor's host side is read.
+        sync: The tensor's own manager, to copy its device side over its host side first.
+        device: Where to put the result; by default the current device.
+
+    Returns:
+        A 1-D tensor of the same dtype.
+
+    Raises:
+        UnsupportedError: It is a storage tensor, which Kompute cannot read.
+        ValueError: The tensor or its manager has been destroyed.
+
+    Examples:
+        >>> import kp
+        >>> manager = kp.Manager()
+        >>> theirs = manager.tensor([1.0, 2.0])
+        >>> vkt.kompute.from_kp(theirs).tolist()
+        [1.0, 2.0]
     """
     kp = _import_kp()
     _expect(tensor, kp.Tensor, "kp.Tensor")
@@ -80,7 +119,36 @@ def run(
 ) -> None:
     """Do what `kernel(*arguments, ...)` does, with Kompute's pipeline, buffers and dispatch.
 
-    It waits for the result, and copies that back to the arguments that the shader writes.
+    vkt checks the call and packs the constants, which arrive bit for bit. This waits for the
+    result, and copies it back to the arguments that the shader writes.
+
+    Kompute asks for Vulkan 1.1 and enables no device feature, so GLSL is compiled again for that
+    version. `printf` prints nothing there, and debug mode checks no bounds.
+
+    Args:
+        manager: The `kp.Manager` to run on. It may be on another GPU than the tensors.
+        kernel: The kernel to run.
+        *arguments: A tensor for each binding, with a dtype and size that `to_kp` takes.
+        threads: One to three counts of invocations, x first, rounded up to whole workgroups.
+        groups: One to three counts of workgroups, in place of `threads`.
+        push: The push constants, as a dict by name or as a list.
+        spec: The specialization constants, as a dict by name or id, or as a list.
+
+    Raises:
+        UnsupportedError: The shader needs more than Kompute has: a binding that is not one storage
+            buffer of set 0; `double`, `float16_t` or integers of 8, 16 or 64 bits; float atomics,
+            buffer references or scalar block layout; SPIR-V past version 1.3; or an entry point
+            other than `main`. Subgroup operations do work.
+
+    Examples:
+        >>> import kp
+        >>> double = vkt.Kernel('''#version 450
+        ... layout(binding = 0) buffer X { float x[]; };
+        ... void main() { x[gl_GlobalInvocationID.x] *= 2; }''')
+        >>> x = vkt.asarray([1.0, 2.0, 3.0])
+        >>> vkt.kompute.run(kp.Manager(), double, x, threads=3)
+        >>> x.tolist()
+        [2.0, 4.0, 6.0]
     """
     kp = _import_kp()
     _expect(manager, kp.Manager, "kp.Manager")

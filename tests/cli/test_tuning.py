@@ -77,7 +77,7 @@ def test_each_workload_passes_its_check_and_can_fail_it(rng, runtime, name):
 def test_a_wrong_candidate_is_reported_and_never_chosen(runtime, tune, monkeypatch):
     def broken(rng, side):
         x = vkt.zeros(3)
-        return workloads.Work(
+        return workloads.Workload(
             lambda: x + (KNOBS["transposes"].read(runtime.tuning) == tune.fastest),
             lambda result: not result.any(),
         )

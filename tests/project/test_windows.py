@@ -27,8 +27,8 @@ import vkt
 from vkt import _cache, _sharing
 from vkt._cli import main
 from vkt._compiler import glslang, slangpy
+from vkt._interop.files import atomic
 from vkt._kernels.launch import tuning
-from vkt._profiling.files import write_whole
 
 on_windows = pytest.mark.skipif(not WINDOWS, reason="only Windows does this")
 
@@ -171,7 +171,7 @@ def test_a_file_is_saved_once_its_reader_is_done_and_a_load_leaves_it_free(tmp_p
 def test_a_result_is_written_once_its_reader_is_done(tmp_path, held):
     (path := tmp_path / "out.spv").write_bytes(b"old")
     with held(path, briefly=True):
-        write_whole(path, b"new")
+        atomic.write_bytes(path, b"new")
     assert contents(tmp_path) == {path: b"new"}
 
 
@@ -183,7 +183,7 @@ def test_a_file_that_cannot_be_replaced_is_named_and_no_draft_stays(tmp_path, he
         vkt.save(path, vkt.zeros(1))
     path.chmod(0o444)
     with held(path, briefly=False), pytest.raises(PermissionError, match=r"a\.npy"):
-        write_whole(path, b"new")
+        atomic.write_bytes(path, b"new")
     assert contents(tmp_path) == before
 
 

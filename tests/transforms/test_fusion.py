@@ -13,7 +13,7 @@ from vkt._layout.composition import compose
 from vkt._layout.geometry import Geometry, row_major
 from vkt._layout.loops import collapse
 from vkt._transforms.jit import fusion, program
-from vkt._transforms.jit.call import Call
+from vkt._transforms.jit.arguments import FlatArguments
 from vkt._transforms.jit.capture import capture
 
 
@@ -194,7 +194,7 @@ def test_a_cheap_chain_is_not_repeated_by_every_reader():
     def chain(x):
         return tuple((x := -x).max() for _ in range(12))
 
-    nodes = capture(chain, Call((vkt.ones(9),), {})).tracer.nodes
+    nodes = capture(chain, FlatArguments((vkt.ones(9),), {})).tracer.nodes
     assert max(kernel.weight for kernel in fusion.fused(nodes)) <= 4
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from .._compiler.reflection import Reflection, reflect
 from .._compiler.requirements import problems
 from .._compiler.shaders import load
-from .._profiling.files import write_whole
+from .._interop.files import atomic
 from .._vulkan.capabilities import PROFILES, Features, Limits, restrict
 from .._vulkan.target import Target
 from . import interface
@@ -56,7 +56,7 @@ def run(options: Namespace) -> tuple[Report, bool]:
     checks = [_check(reflection, text) for text in options.targets]
     fits = not any(check["problems"] for check in checks)
     if output and fits:
-        write_whole(output, shader.spirv)
+        atomic.write_bytes(output, shader.spirv)
     report = {"file": str(file), "spirv_bytes": len(shader.spirv)} | interface.describe(reflection)
     return report | {"checks": checks, "output": str(output) if output and fits else None}, fits
 

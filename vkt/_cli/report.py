@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .._diagnostics.patterns import matching
 from .._errors import Error
-from .._profiling.files import write_whole
+from .._interop.files import atomic
 from .._profiling.text import duration, figure, size, table
 from .._vulkan.device import Device
 from . import selftest
@@ -68,7 +68,7 @@ def run(options: Namespace) -> tuple[Report, bool]:
 
 
 def _save(report: Report, path: Path) -> None:
-    write_whole(path, json.dumps(report, indent=2).encode() + b"\n")
+    atomic.write_bytes(path, json.dumps(report, indent=2).encode() + b"\n")
 
 
 def _benchmark(device: Device, names: Sequence[str], report: Report, path: Path) -> None:

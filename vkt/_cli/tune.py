@@ -8,7 +8,7 @@ from math import inf
 from .. import _cache as disk
 from .._kernels.launch.tuning import key_of, store, stored, use
 from .._kernels.launch.variants import KNOBS
-from .._profiling.tuning import Race, changes, tune
+from .._profiling.tuning import KnobResult, changes, tune
 from .._sharing import patiently
 from .command import Report, named_device, target
 
@@ -37,33 +37,33 @@ def _seconds(text: str) -> float:
 def run(options: Namespace) -> tuple[Report, bool]:
     device = named_device(options.target)
     runtime, path = device._runtime, disk.path_of(key_of(device._runtime))
-    races = []
+    results = []
     if options.reset:
         patiently(lambda: path.unlink(missing_ok=True))
         use(runtime, None)
     else:
         store(runtime, stored(runtime))  # a cache that cannot be written is an error at once
-        races = list(tune(device, options.max_time))
-        store(runtime, changes(races))
+        results = list(tune(device, options.max_time))
+        store(runtime, changes(results))
     names = {"target": str(device), "name": device.name, "kind": device.kind}
     report = {
         "device": names | {"driver": device.driver},
         "file": None if options.reset else str(path),
-        "knobs": {race.knob: _entries(race) for race in races},
+        "knobs": {result.knob: _entries(result) for result in results},
     }
-    return report, not any(trial.right is False for race in races for trial in race.trials)
+    return report, not any(trial.right is False for result in results for trial in result.trials)
 
 
-def _entries(race: Race) -> list[Report]:
+def _entries(result: KnobResult) -> list[Report]:
     return [
         {
-            "variant": KNOBS[race.knob].label(trial.candidate),
-            "default": trial is race.trials[0],
-            "chosen": trial is race.chosen,
+            "variant": KNOBS[result.knob].label(trial.candidate),
+            "default": trial is result.trials[0],
+            "chosen": trial is result.chosen,
             "right": trial.right,
-            "gain": trial.gain(race.trials[0]),
+            "gain": trial.gain(result.trials[0]),
         }
-        for trial in race.trials
+        for trial in result.trials
     ]
 
 

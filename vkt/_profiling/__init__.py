@@ -1,1 +1,1 @@
-"""What the device does, and how long it takes: profiles, benchmarks and shaders' sources."""
+"""What the device does and how long it takes: profiles, benchmarks, tuning, shaders' sources."""

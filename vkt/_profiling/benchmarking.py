@@ -26,17 +26,27 @@ _WARM_UP_SHARE, _MOST_WARM_UP_SECONDS = 0.1, 0.1
 
 @dataclass(frozen=True, repr=False)
 class Timing:
-    """Seconds for one call."""
+    """The seconds that one call took, as a part of a `Benchmark`.
+
+    Attributes:
+        samples: The time of one call in each sample, in the order in which they were taken.
+
+    Examples:
+        >>> total = vkt.benchmark(vkt.ones, 8, max_time=0.01).total
+        >>> min(total.samples) <= total.median <= max(total.samples)
+        True
+    """
 
     samples: tuple[float, ...]
 
     @property
     def median(self) -> float:
+        """The median of the samples."""
         return float(np.median(self.samples))
 
     @property
     def spread(self) -> float:
-        """The interquartile range."""
+        """The interquartile range of the samples."""
         low, high = np.percentile(self.samples, (25, 75))
         return float(high - low)
 
@@ -46,12 +56,29 @@ class Timing:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Benchmark:
-    """What `vkt.benchmark` returns."""
+    """The result of `vkt.benchmark`. Printing it gives a table.
+
+    Attributes:
+        name: The function's name.
+        host: The time until a call returns.
+        device: The time that devices spent on a call's commands. It is None if the call gave them
+            none, or if they have no timestamps.
+        total: The time until a call's work has finished. Compare this one with NumPy.
+        calls_per_sample: How often the function was called for each sample, with one wait at the
+            end. It is above 1 for a function that takes less than about half a millisecond.
+
+    Examples:
+        >>> print(vkt.benchmark(vkt.ones, 8, max_time=0))
+        ones: 1 sample of 1 call
+                median  spread  min  max
+        host ...
+        total ...
+    """
 
     name: str
-    host: Timing  # until the call returns
-    device: Timing | None  # None where it gave no device any work, or there are no timestamps
-    total: Timing  # until its work is done
+    host: Timing
+    device: Timing | None
+    total: Timing
     calls_per_sample: int
 
     def __repr__(self) -> str:
@@ -128,9 +155,32 @@ def benchmark(
 ) -> Benchmark:
     """Time `function(*args, **kwargs)`, which may use vkt, NumPy or anything else.
 
-    A first call compiles its shaders. It is then warmed up and sampled until `max_time` seconds
-    have passed or there are `max_samples` samples, so a slower function is called just twice.
-    The result's `host`, `device` and `total` each have a `median`, a `spread` and the `samples`.
+    A first call compiles the function's shaders, and is not counted. It is then warmed up for a
+    tenth of `max_time`, 0.1 s at most, and sampled. There is always one sample, so a slow function
+    is called just twice. Each sample waits for the devices that it used.
+
+    A quick function is called several times before each wait, so to time a round trip, read a
+    value inside it. No barriers are added. Other threads' work on a device counts as the
+    function's. A function that does not use vkt opens no device.
+
+    Args:
+        function: What to time.
+        *args: Its positional arguments.
+        max_time: Stop after about this many seconds, counted from the end of the first call.
+        max_samples: Stop after this many samples.
+        **kwargs: Its keyword arguments.
+
+    Returns:
+        The `host`, `device` and `total` time of one call. Each has a `median`, a `spread` and
+            the `samples`, in seconds.
+
+    Examples:
+        >>> x = vkt.ones(1000)
+        >>> ours = vkt.benchmark(vkt.add, x, 1, max_time=0.01)
+        >>> 0 < ours.host.median <= ours.total.median
+        True
+        >>> vkt.benchmark(np.add, x.numpy(), 1, max_time=0.01).device is None
+        True
     """
     _check(function, max_time, max_samples)
     with ExitStack() as cleanup:

@@ -1,4 +1,4 @@
-"""What a profile found: its records, their table, and their trace."""
+"""A profile's results: events and totals, as a table and as a Chrome trace."""
 
 from __future__ import annotations
 
@@ -15,21 +15,61 @@ _TRANSFERS = ("upload", "download")
 
 @dataclass(frozen=True, kw_only=True)
 class Event:
-    """One launch, upload or download. Times are in seconds, and starts count from the profile's."""
+    """One launch, upload or download in a `Profile`. Times are in seconds.
+
+    Attributes:
+        name: The function's name or your kernel's, or `upload` or `download`. `copy`, `cast` and
+            `fill` move data, and include the dense copies that a `Kernel` makes of strided views.
+            A function that is built from others shows as those.
+        device: The device that it was for.
+        thread: The calling thread's `threading.get_ident()`.
+        bytes: The distinct bytes of each view that is read, plus those of each that is written.
+            `x + x` reads `x` once, `x += 1` counts it twice, and a broadcast counts what it
+            repeats once. What a kernel fetches again, or skips, makes no difference.
+        host_start: When the host began it, counted from the start of the block.
+        host_time: The time to record a launch, with any submit that it triggers, but without
+            planning or compiling. For an upload or a download, all of it except the wait for
+            earlier work.
+        device_start: When the device began it, counted from the start of the block; None if
+            `device_time` is.
+        device_time: From timestamp queries, without any time in which the device waited for the
+            host. It is None if the queue has no timestamps, or the host did the transfer alone.
+
+    Examples:
+        >>> with vkt.profile() as p:
+        ...     x = vkt.asarray(np.ones(100, np.float32))
+        >>> p.events[0].name, p.events[0].bytes
+        ('upload', 400)
+    """
 
     name: str
     device: Device
-    thread: int  # its `threading.get_ident()`
+    thread: int
     bytes: int
     host_start: float
     host_time: float
-    device_start: float | None  # None where the device had no part in it, or has no timestamps
+    device_start: float | None
     device_time: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Totals:
-    """The sums over one kernel's events. Times are in seconds."""
+    """The sums over the events of one name in a `Profile`. Times are in seconds.
+
+    Attributes:
+        name: The name that the events share.
+        calls: The number of events. A long reduction, a scan and a sort have one for each pass.
+        bytes: The sum of their `bytes`.
+        host_time: The sum of their `host_time`.
+        device_time: The sum of their `device_time`; None if none of them was timed.
+
+    Examples:
+        >>> x = vkt.ones(100)
+        >>> with vkt.profile() as p:
+        ...     y = x + x
+        >>> p.kernels["add"].calls, p.kernels["add"].bytes
+        (1, 800)
+    """
 
     name: str
     calls: int
@@ -39,7 +79,10 @@ class Totals:
 
     @property
     def gb_per_s(self) -> float | None:
-        """By the device's time; for an upload or a download, by the host's if that is longer."""
+        """Bytes over device time, in units of 10⁹ a second; None if there is no time.
+
+        An upload or a download is divided by its host time if that is longer.
+        """
         seconds = self.device_time or 0.0
         if self.name in _TRANSFERS:
             seconds = max(seconds, self.host_time)
@@ -52,7 +95,7 @@ def device_time_of(records: Iterable[Event | Totals]) -> float | None:
 
 
 def totals_of(events: Iterable[Event]) -> dict[str, Totals]:
-    """Return them by name, the longest on the device first."""
+    """Return the totals by name, with the longest device time first."""
     groups: dict[str, list[Event]] = {}
     for event in events:
         groups.setdefault(event.name, []).append(event)

@@ -15,9 +15,24 @@ from .launches import pipeline_of
 
 
 def glsl(function: Callable[..., object], /, *args: Any, **kwargs: Any) -> str:
-    """Run `function(*args, **kwargs)`, and return the GLSL of each shader that it dispatched.
+    """Run `function(*args, **kwargs)`, and return the GLSL of the shaders that it dispatched.
 
-    Each comes once, under a line `// ==== name ====`, with its includes written out.
+    Only this thread's dispatches count, of built-in kernels and of yours. Ranks, tiles and
+    workgroup sizes are specialization constants, so the text shows their defaults. A transfer
+    command, such as a dense copy, has no shader, and a kernel made from SPIR-V has only a comment.
+
+    Args:
+        function: What to run. It may be jitted.
+        *args: Its positional arguments.
+        **kwargs: Its keyword arguments.
+
+    Returns:
+        Each distinct shader once, under a line `// ==== name ====`. Its includes and defines are
+            written out, so it compiles as it stands.
+
+    Examples:
+        >>> vkt.glsl(vkt.add, vkt.ones(4), 1).splitlines()[:2]
+        ['// ==== add ====', '#version 450']
     """
     if not callable(function):
         raise TypeError(

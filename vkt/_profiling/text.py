@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 
 def _scaled(value: float, units: Sequence[str]) -> str:
-    """Give three digits, in the largest unit that fits. Each is a thousand of the last."""
+    """Format three digits, in the largest unit that fits. Each unit is 1,000 of the one before."""
     for unit in units:
         if value < 999.5 or unit == units[-1]:
             break
@@ -29,6 +29,6 @@ def size(nbytes: int) -> str:
 
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Return the lines. The first column is set to the left, and the others to the right."""
+    """Return a table's lines. The first column is aligned left, and the others right."""
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]

@@ -1,4 +1,4 @@
-"""Races a device's candidates against its defaults, one knob at a time."""
+"""Times a device's candidate kernel variants against its defaults, one knob at a time."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .._kernels.launch.tuning import Choices, candidates, stored, with_choices
 from .._kernels.launch.variants import KNOBS, Candidate, Tuning
 from .._vulkan.device import Device
 from .._vulkan.runtime import Runtime
-from .workloads import WORKLOADS, Maker, Work
+from .workloads import WORKLOADS, Workload, WorkloadFactory
 
 SIDES = 256, 512, 1024, 2048, 4096
 _LONG_ENOUGH = 0.008  # seconds for a sample; shorter work does not show the device's speed
@@ -25,7 +25,7 @@ _LEAST_GAIN, _LEAST_WINS, _WORST_LOSS = 1.05, 0.8, 0.9
 
 @dataclass
 class Trial:
-    """One candidate. It keeps its own plans, so that taking turns costs no planning."""
+    """One candidate's measurements. It has its own plan cache, so switching to it is free."""
 
     candidate: Candidate
     tuning: Tuning
@@ -54,40 +54,40 @@ class Trial:
         return np.log(np.divide(default.seconds, self.seconds))
 
 
-class Race(NamedTuple):
+class KnobResult(NamedTuple):
     knob: str
     trials: list[Trial]  # the default's is first
     chosen: Trial
 
 
-def tune(device: Device, max_time: float) -> Iterator[Race]:
-    """Race each knob that has a choice. Nothing else may use the device meanwhile."""
+def tune(device: Device, max_time: float) -> Iterator[KnobResult]:
+    """Tune each knob that has several candidates. Nothing else may use the device meanwhile."""
     runtime, end = device._runtime, perf_counter() + max_time
     choices, rng = dict(stored(runtime)), np.random.default_rng(0)
-    fields = {name: each for name in KNOBS if len(each := candidates(runtime, name)) > 1}
-    waiting = sum(map(len, fields.values()))
-    for name, entrants in fields.items():
-        trials = [Trial(each, with_choices(runtime, {**choices, name: each})) for each in entrants]
+    tunable = {name: each for name in KNOBS if len(each := candidates(runtime, name)) > 1}
+    waiting = sum(map(len, tunable.values()))
+    for name, options in tunable.items():
+        trials = [Trial(each, with_choices(runtime, {**choices, name: each})) for each in options]
         deadline = perf_counter() + (end - perf_counter()) * len(trials) / waiting
         waiting -= len(trials)
         before = runtime.tuning, runtime.plans
         try:
             with device:
-                _race(runtime, name, trials, rng, deadline, end)
+                _measure(runtime, name, trials, rng, deadline, end)
         finally:
             runtime.tuning, runtime.plans = before
         chosen = winner(trials, choices.get(name))
         choices[name] = chosen.candidate
-        yield Race(name, trials, chosen)
+        yield KnobResult(name, trials, chosen)
 
 
-def changes(races: Sequence[Race]) -> Choices:
+def changes(results: Sequence[KnobResult]) -> Choices:
     """Return the choices that are not the defaults."""
-    return {name: chosen.candidate for name, trials, chosen in races if chosen is not trials[0]}
+    return {name: chosen.candidate for name, trials, chosen in results if chosen is not trials[0]}
 
 
 def winner(trials: Sequence[Trial], earlier: Candidate | None) -> Trial:
-    """An `earlier` choice stands where there was no time to measure it again."""
+    """Return the trial to keep. The `earlier` choice stays if there was no time to measure it."""
     default = trials[0]
     for trial in trials:
         if trial.candidate == earlier and trial.right is not False and not trial.gain(default):
@@ -96,7 +96,7 @@ def winner(trials: Sequence[Trial], earlier: Candidate | None) -> Trial:
     return max(better, key=lambda trial: trial.gain(default) or 0, default=default)
 
 
-def _race(
+def _measure(
     runtime: Runtime,
     name: str,
     trials: Sequence[Trial],
@@ -104,7 +104,7 @@ def _race(
     deadline: float,
     end: float,
 ) -> None:
-    """Aim for the `deadline`. To reach a verdict it may go on, but not past the `end`."""
+    """Time the trials in rounds until `deadline`; until `end` if there are too few rounds."""
     trials[0].install(runtime)
     works = [_sized(runtime, name, make, rng) for make in WORKLOADS[name] if perf_counter() < end]
     for trial in trials:
@@ -112,17 +112,19 @@ def _race(
             return
         trial.install(runtime)
         trial.right = all(_is_right(work) for work, _ in works)
-    runners = [trial for trial in trials if trial.right]
+    correct = [trial for trial in trials if trial.right]
     for turn in range(_MOST_ROUNDS):
         if perf_counter() >= (end if turn < _FEWEST_ROUNDS else deadline):
             return
-        for number in rng.permutation(len(runners)):
-            runners[number].install(runtime)
-            runners[number].seconds.append([_seconds(runtime, *each) for each in works])
+        for number in rng.permutation(len(correct)):
+            correct[number].install(runtime)
+            correct[number].seconds.append([_seconds(runtime, *each) for each in works])
 
 
-def _sized(runtime: Runtime, name: str, make: Maker, rng: np.random.Generator) -> tuple[Work, int]:
-    """Return work that fills the device, and the calls of it that make a sample."""
+def _sized(
+    runtime: Runtime, name: str, make: WorkloadFactory, rng: np.random.Generator
+) -> tuple[Workload, int]:
+    """Return a workload that fills the device, and how many calls of it make a sample."""
     room = min(runtime.physical.heaps.size // 16, runtime.limits.max_allocation_size)
     for side in SIDES:
         work = make(rng, side)
@@ -134,13 +136,13 @@ def _sized(runtime: Runtime, name: str, make: Maker, rng: np.random.Generator) -
     return work, max(int(_LONG_ENOUGH / seconds), 1)
 
 
-def _is_right(work: Work) -> bool:
+def _is_right(work: Workload) -> bool:
     # Memory is reused, so a kernel that wrote nothing could show an earlier one's result.
     work.call()[...] = np.nan
     return work.is_right(work.call().numpy())
 
 
-def _seconds(runtime: Runtime, work: Work, calls: int) -> float:
+def _seconds(runtime: Runtime, work: Workload, calls: int) -> float:
     begun = perf_counter()
     for _ in range(calls):
         work.call()

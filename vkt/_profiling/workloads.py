@@ -14,12 +14,13 @@ from .._dtypes import Array
 from .._tensor.tensor import vTensor
 
 
-class Work(NamedTuple):
+class Workload(NamedTuple):
     call: Callable[[], vTensor]
     is_right: Callable[[Array], bool]
 
 
-Maker: TypeAlias = "Callable[[np.random.Generator, int], Work]"  # of work on squares of a side
+# Makes a workload on square matrices with sides of the given length.
+WorkloadFactory: TypeAlias = "Callable[[np.random.Generator, int], Workload]"
 
 
 def _square(rng: np.random.Generator, side: int, dtype: str = "f4") -> tuple[Array, vTensor]:
@@ -27,36 +28,36 @@ def _square(rng: np.random.Generator, side: int, dtype: str = "f4") -> tuple[Arr
     return host, asarray(host.astype(dtype))
 
 
-def _addition(rng: np.random.Generator, side: int) -> Work:
+def _addition(rng: np.random.Generator, side: int) -> Workload:
     (a, x), (b, y) = _square(rng, side), _square(rng, side)
-    return Work(lambda: x + y, partial(np.array_equal, a + b))
+    return Workload(lambda: x + y, partial(np.array_equal, a + b))
 
 
-def _cast(rng: np.random.Generator, side: int) -> Work:
+def _cast(rng: np.random.Generator, side: int) -> Workload:
     a, x = _square(rng, side, "i1")
-    return Work(lambda: x.astype("f4"), partial(np.array_equal, a))
+    return Workload(lambda: x.astype("f4"), partial(np.array_equal, a))
 
 
-def _transpose(rng: np.random.Generator, side: int, dtype: str = "f4") -> Work:
+def _transpose(rng: np.random.Generator, side: int, dtype: str = "f4") -> Workload:
     a, x = _square(rng, side, dtype)
-    return Work(x.T.contiguous, partial(np.array_equal, a.T.copy()))
+    return Workload(x.T.contiguous, partial(np.array_equal, a.T.copy()))
 
 
-def _sum(rng: np.random.Generator, side: int, axis: int | None = None) -> Work:
+def _sum(rng: np.random.Generator, side: int, axis: int | None = None) -> Workload:
     a, x = _square(rng, side)
-    return Work(lambda: total(x, axis), partial(np.array_equal, a.sum(axis)))
+    return Workload(lambda: total(x, axis), partial(np.array_equal, a.sum(axis)))
 
 
-def _product(rng: np.random.Generator, side: int, dtype: str = "f4") -> Work:
+def _product(rng: np.random.Generator, side: int, dtype: str = "f4") -> Workload:
     (a, x), (b, y) = _square(rng, side, dtype), _square(rng, side, dtype)
     probe = rng.integers(1, 1000, side).astype(np.float64)  # far cheaper than NumPy's own product
     expected = a @ (b @ probe)
-    return Work(lambda: x @ y, lambda result: np.array_equal(result @ probe, expected))
+    return Workload(lambda: x @ y, lambda result: np.array_equal(result @ probe, expected))
 
 
-_SUMS: list[Maker] = [_sum, partial(_sum, axis=0), partial(_sum, axis=1)]
+_SUMS: list[WorkloadFactory] = [_sum, partial(_sum, axis=0), partial(_sum, axis=1)]
 
-WORKLOADS: dict[str, list[Maker]] = {
+WORKLOADS: dict[str, list[WorkloadFactory]] = {
     "rows": [_addition, _cast],
     "transposes": [_transpose, partial(_transpose, dtype="f2")],
     "sum loads": _SUMS,

@@ -1,4 +1,4 @@
-"""A traced function's floats, which may differ from call to call."""
+"""The symbolic floats that a traced function gets, whose values may differ from call to call."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .scalars import Entry, ScalarExpressions, Varying
+from .scalars import ScalarExpressions, ScalarRef, Varying
 from .trees import flatten, unflatten
 
 
@@ -45,18 +45,20 @@ def _numbers(value: Any) -> Any:
 
 
 class TracedFloat:
-    """Stands in for a float argument, and for what arithmetic makes of one.
+    """Stands in for a float argument, or for the result of arithmetic on one.
 
-    It is no subclass of float, whose value C code could read unnoticed. So any use that no scalar
-    expression can repeat goes through `read`, which makes the argument static.
+    It is no subclass of float, because C code could read the value of that unnoticed. So any use
+    that is no scalar expression goes through `read`, which specializes the trace on the value.
     """
 
-    __slots__ = ("_entry", "_scalars", "_sources", "_value")
+    __slots__ = ("_reference", "_scalars", "_sources", "_value")
 
     def __init__(
-        self, value: Any, scalars: ScalarExpressions, entry: Entry, sources: frozenset[int]
+        self, value: Any, scalars: ScalarExpressions, reference: ScalarRef, sources: frozenset[int]
     ) -> None:
-        self._value, self._scalars, self._entry, self._sources = value, scalars, entry, sources
+        self._value, self._scalars = value, scalars
+        self._reference = reference
+        self._sources = sources  # the indices of the float arguments that it depends on
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -66,16 +68,16 @@ class TracedFloat:
         self._scalars.static |= self._sources
         return self._value
 
-    def entry_on(self, scalars: ScalarExpressions) -> Any:
-        """Return the entry, or just the value if that is of another trace."""
-        return self._entry if scalars is self._scalars else self._value
+    def reference_in(self, scalars: ScalarExpressions) -> Any:
+        """Return this float's `ScalarRef`, or its plain value if it belongs to another trace."""
+        return self._reference if scalars is self._scalars else self._value
 
     def bits(self, pack: Callable[..., bytes], *arguments: Any) -> bytes:
         """Return `pack(value, *arguments)`, for a scalar operand."""
         now = pack(self._value, *arguments)
         if not self._scalars.open:
             return now
-        return Varying.of(self._scalars.once(pack, self._entry, *arguments), len(now))
+        return Varying.of(self._scalars.once(pack, self._reference, *arguments), len(now))
 
     def _derive(self, function: Callable[..., Any], operands: Sequence[Any]) -> Any:
         scalars = self._scalars
@@ -92,7 +94,7 @@ class TracedFloat:
             scalars.static.update(*(each._sources for each in ours))
             return value
         arguments = [
-            each._entry if any(each is own for own in ours) else constant
+            each._reference if any(each is own for own in ours) else constant
             for each, constant in zip(operands, values, strict=True)
         ]
         sources = frozenset().union(*(each._sources for each in ours))
@@ -134,16 +136,16 @@ class TracedFloat:
 
 
 def packed(pack: Callable[[Any], bytes], tree: Any) -> bytes:
-    """Return `pack(tree)`, as bits that follow the traced floats among the tree's leaves."""
+    """Return `pack(tree)`. If the tree has traced floats, each call will pack it again."""
     leaves: list[Any] = []
-    shape = flatten(tree, leaves, [])
+    treedef = flatten(tree, leaves, [])
     open_ = [leaf._scalars for leaf in leaves if type(leaf) is TracedFloat and leaf._scalars.open]
     if not open_:
         return pack(tree)
 
     def repack(*values: Any) -> bytes:
-        return pack(unflatten(shape, iter(values)))
+        return pack(unflatten(treedef, iter(values)))
 
     now = repack(*[leaf._value if type(leaf) is TracedFloat else leaf for leaf in leaves])
-    entries = [leaf.entry_on(open_[0]) if type(leaf) is TracedFloat else leaf for leaf in leaves]
-    return Varying.of(open_[0].append(repack, *entries), len(now))
+    refs = [leaf.reference_in(open_[0]) if type(leaf) is TracedFloat else leaf for leaf in leaves]
+    return Varying.of(open_[0].append(repack, *refs), len(now))

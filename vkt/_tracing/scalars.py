@@ -1,4 +1,4 @@
-"""What the host works out anew for each call of a traced function, such as `1 - rate`."""
+"""Host arithmetic that is repeated for each call of a traced function, such as `1 - rate`."""
 
 from __future__ import annotations
 
@@ -6,54 +6,56 @@ from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 
-class Entry(NamedTuple):
-    """A place in the list that `ScalarExpressions.run` returns."""
+class ScalarRef(NamedTuple):
+    """Refers to an item of the list that `ScalarExpressions.run` returns."""
 
-    place: int
+    position: int
 
 
 class ScalarExpressions:
-    """The first entries are the call's floats. Each later one is a function of earlier ones."""
+    """A straight-line program. It starts from the call's floats, and each step appends a value."""
 
     def __init__(self, floats: int) -> None:
         self.static: set[int] = set()  # the floats whose values the trace depends on
-        self.open = True
+        self.open = True  # until the trace ends
         self._floats = floats
         self._steps: list[tuple[Callable[..., Any], tuple[Any, ...]]] = []
-        self._known: dict[Hashable, Entry] = {}
+        self._known: dict[Hashable, ScalarRef] = {}
 
-    def append(self, function: Callable[..., Any], *arguments: Any) -> Entry:
-        """Add a step whose arguments are entries or constants."""
+    def append(self, function: Callable[..., Any], *arguments: Any) -> ScalarRef:
+        """Add a step whose arguments are `ScalarRef`s or constants."""
         self._steps.append((function, arguments))
-        return Entry(self._floats + len(self._steps) - 1)
+        return ScalarRef(self._floats + len(self._steps) - 1)
 
-    def once(self, function: Callable[..., Any], *arguments: Any) -> Entry:
-        """As `append`, for a step that gives the same result all through a call."""
+    def once(self, function: Callable[..., Any], *arguments: Any) -> ScalarRef:
+        """As `append`, but reuse an equal step: the function must give one result in a call."""
         key = function, repr(arguments), tuple(map(type, arguments))  # 0.0 == -0.0 == 0
         if key not in self._known:
             self._known[key] = self.append(function, *arguments)
         return self._known[key]
 
     def run(self, floats: list[Any]) -> list[Any]:
-        """Append the later entries to the floats."""
+        """Append each step's result to `floats`, and return that list."""
         for function, arguments in self._steps:
-            floats.append(function(*[floats[a[0]] if type(a) is Entry else a for a in arguments]))
+            floats.append(
+                function(*[floats[a[0]] if type(a) is ScalarRef else a for a in arguments])
+            )
         return floats
 
 
 class Varying(bytes):
-    """A scalar's bits, which on each call are those of an entry of the scalar expressions."""
+    """A placeholder for a scalar operand's bytes, which each call takes from `reference`."""
 
-    entry: Entry
+    reference: ScalarRef
 
     @classmethod
-    def of(cls, entry: Entry, size: int) -> Varying:
+    def of(cls, reference: ScalarRef, size: int) -> Varying:
         bits = cls(size)
-        bits.entry = entry
+        bits.reference = reference
         return bits
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is Varying and self.entry == other.entry
+        return type(other) is Varying and self.reference == other.reference
 
     def __hash__(self) -> int:
-        return hash(self.entry)
+        return hash(self.reference)

@@ -1,4 +1,4 @@
-"""Nests of tuples, lists and dicts, as a hashable shape and a list of leaves."""
+"""Flattens nested tuples, lists and dicts (JAX's pytrees) to leaves and a hashable treedef."""
 
 from __future__ import annotations
 
@@ -8,7 +8,10 @@ from typing import Any
 
 
 def flatten(tree: Any, leaves: list[Any], containers: list[Any]) -> Any:
-    """Return a tree's shape, and append its leaves, and its lists and dicts. A leaf's is None."""
+    """Return a tree's treedef, which is None for a leaf.
+
+    Its leaves are appended to `leaves`, and its lists and dicts to `containers`.
+    """
     kind = type(tree)
     if kind is tuple or (issubclass(kind, tuple) and hasattr(kind, "_make")):
         return kind, None, tuple([flatten(each, leaves, containers) for each in tree])
@@ -20,10 +23,10 @@ def flatten(tree: Any, leaves: list[Any], containers: list[Any]) -> Any:
     return None
 
 
-def unflatten(shape: Any, leaves: Iterator[Any]) -> Any:
-    if shape is None:
+def unflatten(treedef: Any, leaves: Iterator[Any]) -> Any:
+    if treedef is None:
         return next(leaves)
-    kind, keys, children = shape
+    kind, keys, children = treedef
     items = [unflatten(child, leaves) for child in children]
     if keys is not None:
         return kind(zip(keys, items, strict=True))

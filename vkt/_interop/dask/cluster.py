@@ -42,9 +42,9 @@ def start(
         "silence_logs": logging.WARNING,
     }
     workers = {}
-    for name, own in enumerate(chosen):
-        share = own.memory.size // sum(other.index == own.index for other in chosen)
-        options = common | _device_options(own, min(limit or share, share), limit)
+    for name, gpu in enumerate(chosen):
+        share = gpu.memory.size // sum(other.index == gpu.index for other in chosen)
+        options = common | _device_options(gpu, min(limit or share, share), limit)
         workers[name] = {"cls": Nanny, "options": options}
     scheduler = {
         "host": _LOOPBACK,
@@ -78,27 +78,27 @@ def _in_bytes(limit: int | str | None) -> int | None:
     return size
 
 
-def _device_options(own: Device, room: int, limit: int | None) -> dict[str, Any]:
+def _device_options(gpu: Device, capacity: int, limit: int | None) -> dict[str, Any]:
     return {
-        "env": {"VKT_TARGET": str(own)} | ({"VKT_MEMORY_LIMIT": str(limit)} if limit else {}),
-        "data": (_Results, {"target": int(room * _KEPT)}),
+        "env": {"VKT_TARGET": str(gpu)} | ({"VKT_MEMORY_LIMIT": str(limit)} if limit else {}),
+        "data": (_DeviceSpillBuffer, {"target": int(capacity * _KEPT)}),
         "config": {
-            "distributed.worker.transfer.message-bytes-limit": int(room * _MESSAGE),
+            "distributed.worker.transfer.message-bytes-limit": int(capacity * _MESSAGE),
             "distributed.worker.connections.incoming": _CONNECTIONS,
             "distributed.worker.connections.outgoing": _CONNECTIONS,
         },
     }
 
 
-class _Results(SpillBuffer):  # type: ignore[misc]
-    """A worker's results, which spill by the device's room: Dask itself watches only the host's."""
+class _DeviceSpillBuffer(SpillBuffer):  # type: ignore[misc]
+    """A worker's results, which spill by device memory. Dask watches only the host's."""
 
     def __init__(self, worker_local_directory: str, target: int) -> None:
         super().__init__(str(Path(worker_local_directory, "storage")), target)
         logging.getLogger("distributed.worker").addFilter(_without_frames)
 
     def __setitem__(self, key: object, value: object) -> None:
-        # A slice is weighed by its own size, so it must not keep a much larger storage alive.
+        # Dask counts only a view's own bytes, so it must not keep a much larger storage alive.
         if isinstance(value, vTensor) and value.storage.buffer_length >= 2 * value.nbytes:
             value = value.copy()
         super().__setitem__(key, value)

@@ -1,7 +1,7 @@
 """What Dask must be told about vTensors while it builds a graph.
 
 Running a graph needs none of this: tasks reach vkt through NumPy's protocols, chunks travel by
-pickle, and `sys.getsizeof` weighs them. So workers and schedulers need not import this module.
+pickle, and `sys.getsizeof` gives their size. So workers and schedulers need not import this module.
 """
 
 from __future__ import annotations
@@ -43,7 +43,7 @@ def install() -> None:
 
 
 def _token(tensor: vTensor) -> object:
-    """Name a tensor's present values. Hashing them would be a download, so no name is reused."""
+    """Return a new token each time, since hashing a tensor's values would download them."""
     return "vTensor", tensor.shape, tensor.dtype.name, uuid4().hex if tensor.size else None
 
 
@@ -57,15 +57,15 @@ def _with_elementwise_dtype(elemwise: Builder) -> Builder:
     @wraps(elemwise)
     def wrapper(op: Builder, *args: Any, dtype: Any = None, **options: Any) -> Any:
         if dtype is None and any(map(_on_device, args)):
-            result = op(*map(_stand_in, args))
+            result = op(*map(_empty_like_chunks, args))
             dtype = result.dtype if isinstance(result, vTensor) else None
         return elemwise(op, *args, dtype=dtype, **options)
 
     return wrapper
 
 
-def _stand_in(x: Any) -> Any:
-    """Return what has the dtype and the kind of `x`'s chunks, and no element to compute."""
+def _empty_like_chunks(x: Any) -> Any:
+    """Return an empty array of the type and dtype of `x`'s chunks, for finding a result's dtype."""
     if _on_device(x):
         return empty(0, dtype=x.dtype, device=getattr(x, "_meta", x).device)
     if isinstance(x, (list, tuple)):

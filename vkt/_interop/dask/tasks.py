@@ -1,4 +1,4 @@
-"""Makes a Dask task answer for the faults that the device finds in its work."""
+"""Makes a Dask task raise the faults, such as a bad index, that the device finds in its work."""
 
 from __future__ import annotations
 
@@ -10,19 +10,20 @@ from dask.task_spec import Task
 from ..._vulkan.deferred import raise_deferred
 
 
-def settle_after_tasks() -> None:
-    """A fault waits for its own thread's next wait, and Dask reads results on other threads.
+def raise_faults_after_tasks() -> None:
+    """Wrap `Task.__call__`, since Dask has no callback that runs on a task's thread.
 
-    So a bad index would give a wrong result, and fail some later task. No callback of Dask's runs
-    on the task's thread. Only a task with checks outstanding waits here.
+    A fault is raised when its thread next waits for the device, and Dask reads results on other
+    threads. So a bad index would give a wrong result, and fail some later task. Only a task that
+    has checks outstanding waits here.
     """
     run = Task.__call__
 
     @wraps(run)
-    def run_and_settle(*args: Any, **kwargs: Any) -> Any:
+    def run_and_check(*args: Any, **kwargs: Any) -> Any:
         try:
             return run(*args, **kwargs)
         finally:
             raise_deferred()
 
-    Task.__call__ = run_and_settle
+    Task.__call__ = run_and_check

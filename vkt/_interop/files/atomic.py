@@ -10,33 +10,43 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..._sharing import patiently
-from .paths import check_regular
+from .paths import check_regular, errors_about_file
 
 
-def replace(path: Path, write: Callable[[Path], None]) -> None:
-    """Have `write` fill a file beside `path`, and then put that in its place."""
+def replace(path: Path, write: Callable[[Path], object]) -> None:
+    """Have `write` fill a file beside `path`, and then rename that to `path`."""
     target = Path(os.path.realpath(path))
     old = _status_if_writable(target)
     # The name is not made from the target's, which may be as long as a name can be.
-    draft = target.with_name(f".vkt-{os.urandom(8).hex()}.tmp")
+    temporary = target.with_name(f".vkt-{os.urandom(8).hex()}.tmp")
     try:
-        draft.touch(0o600 if old else 0o666, exist_ok=False)
-        mode = stat.S_IMODE((old or draft.stat()).st_mode)
-        write(draft)
-        with draft.open("r+b") as file:  # only now, since `write` may have made the file anew
+        temporary.touch(0o600 if old else 0o666, exist_ok=False)
+        mode = stat.S_IMODE((old or temporary.stat()).st_mode)
+        write(temporary)
+        with temporary.open("r+b") as file:  # only now, since `write` may have replaced the file
             if old and hasattr(os, "chown"):
                 for owner in (-1, old.st_gid), (old.st_uid, -1):
-                    with suppress(OSError):  # not everyone may give a file away
-                        os.chown(draft, *owner)
-            if mode != stat.S_IMODE(draft.stat().st_mode):  # FAT refuses any chmod
-                draft.chmod(mode)
+                    with suppress(OSError):  # changing the owner needs privileges
+                        os.chown(temporary, *owner)
+            if mode != stat.S_IMODE(temporary.stat().st_mode):  # FAT refuses any chmod
+                temporary.chmod(mode)
             os.fsync(file.fileno())
-        patiently(draft.replace, target)
+        patiently(temporary.replace, target)
     except BaseException:
         with suppress(OSError):
-            draft.unlink()
+            temporary.unlink()
         raise
     _flush_folder(target.parent)
+
+
+def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:
+    """Replace a file's contents. A pipe or a device, such as /dev/stdout, is written directly."""
+    target = Path(path)
+    with errors_about_file("write", target):
+        if target.exists() and not target.is_file():
+            target.write_bytes(data)
+        else:
+            replace(target, lambda temporary: temporary.write_bytes(data))
 
 
 def _status_if_writable(target: Path) -> os.stat_result | None:
@@ -45,7 +55,7 @@ def _status_if_writable(target: Path) -> os.stat_result | None:
     except FileNotFoundError:
         return None
     check_regular(status)
-    if not os.access(target, os.W_OK):  # a rename would not ask
+    if not os.access(target, os.W_OK):  # a rename would ignore the file's permissions
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
     return status
 

@@ -20,8 +20,8 @@ from ..._vulkan.device import Device
 SLAB_BYTES = 4 << 20
 
 
-class Stored(NamedTuple):
-    """What a header says of the elements."""
+class ArrayHeader(NamedTuple):
+    """What a file says about one array."""
 
     sizes: Sizes
     dtype: DType
@@ -40,18 +40,18 @@ class Stored(NamedTuple):
         check_opens_on(device, self.dtype, "it")
 
 
-def read_elements(file: Any, stored: Stored, device: Device) -> Operand:
+def read_elements(file: Any, header: ArrayHeader, device: Device) -> Operand:
     """Return a row-major buffer of the elements that come next in a buffered binary file."""
-    whole = allocate(device, row_major(as_sizes(stored.sizes)), stored.dtype, for_host=True)
-    in_file_order = whole.seen_as(reverse_axes(whole.geometry)) if stored.fortran_order else whole
-    buffer = np.empty(min(whole.geometry.size * stored.dtype.itemsize, SLAB_BYTES), np.uint8)
+    whole = allocate(device, row_major(as_sizes(header.sizes)), header.dtype, for_host=True)
+    in_file_order = whole.seen_as(reverse_axes(whole.geometry)) if header.fortran_order else whole
+    buffer = np.empty(min(whole.geometry.size * header.dtype.itemsize, SLAB_BYTES), np.uint8)
     for slab in _slabs_of(in_file_order):
-        data = buffer[: slab.geometry.size * stored.dtype.itemsize]
+        data = buffer[: slab.geometry.size * header.dtype.itemsize]
         if file.readinto(data.data) != data.size:
             raise ValueError("it is truncated: the data ends before its header says")
         # To NumPy any byte but 0 is true, and shaders count on 1.
-        array = data != 0 if stored.dtype.kind == "b" else data.view(stored.dtype)
-        if stored.swapped:
+        array = data != 0 if header.dtype.kind == "b" else data.view(header.dtype)
+        if header.swapped:
             array.byteswap(inplace=True)
         upload(slab, array.reshape(slab.geometry.sizes))
     return whole

@@ -13,7 +13,7 @@ from ..._dtypes import DType, as_dtype
 from ..._errors import UnsupportedError
 from ..._storage.operand import Operand
 from ..._vulkan.device import Device
-from .elements import Stored, read_elements, write_elements
+from .elements import ArrayHeader, read_elements, write_elements
 
 # NumPy has the same limit, but applies it only once it has read up to 4 GiB.
 _LONGEST_HEADER = 10_000
@@ -27,12 +27,12 @@ _VERSIONS = {
 
 def load(path: Path, device: Device) -> Operand:
     with path.open("rb") as file:
-        stored = read_header(file, os.fstat(file.fileno()).st_size, device)
-        return read_elements(file, stored, device)
+        header = read_header(file, os.fstat(file.fileno()).st_size, device)
+        return read_elements(file, header, device)
 
 
-def read_header(file: IO[bytes], file_size: int, device: Device) -> Stored:
-    """Read up to the elements, and check what is said of them."""
+def read_header(file: IO[bytes], file_size: int, device: Device) -> ArrayHeader:
+    """Read and check the header, and leave the file at the first element."""
     magic = _exactly(file, numpy_format.MAGIC_LEN)
     if not magic.startswith(numpy_format.MAGIC_PREFIX):
         raise ValueError(f"it is not in the .npy format: it starts with {magic!r}")
@@ -43,14 +43,14 @@ def read_header(file: IO[bytes], file_size: int, device: Device) -> Stored:
     prefix = _exactly(file, width)
     if (length := int.from_bytes(prefix, "little")) > _LONGEST_HEADER:
         raise ValueError(f"its header claims {length:,} bytes, more than an array of numbers needs")
-    header = BytesIO(prefix + _exactly(file, length))
+    text = BytesIO(prefix + _exactly(file, length))
     try:
-        sizes, fortran_order, dtype = parse(header)
+        sizes, fortran_order, dtype = parse(text)
     except Exception as error:  # Python's tokeniser and parser raise many kinds
         raise ValueError(f"its header is damaged: {error}") from None
-    stored = Stored(sizes, _tensor_dtype(dtype), not dtype.isnative, fortran_order)
-    stored.check(file_size - file.tell(), device)
-    return stored
+    header = ArrayHeader(sizes, _tensor_dtype(dtype), not dtype.isnative, fortran_order)
+    header.check(file_size - file.tell(), device)
+    return header
 
 
 def _exactly(file: IO[bytes], count: int) -> bytes:

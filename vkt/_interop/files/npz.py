@@ -14,7 +14,7 @@ from ..._storage.operand import Operand
 from ..._vulkan.device import Device
 from . import npy
 from .elements import read_elements
-from .paths import naming
+from .paths import errors_about
 
 # The most that a byte can grow to, by the methods that NumPy writes. `zipfile` unpacks the other
 # methods with no bound on memory.
@@ -24,7 +24,7 @@ _LONGEST_NAME = 0xFFFF
 
 
 def load(path: Path, device: Device) -> dict[str, Operand]:
-    with path.open("rb") as file, _damage_reported(), ZipFile(file) as archive:
+    with path.open("rb") as file, _zip_errors(), ZipFile(file) as archive:
         members = {
             member.filename.removesuffix(".npy"): member
             for member in archive.infolist()
@@ -36,15 +36,15 @@ def load(path: Path, device: Device) -> dict[str, Operand]:
         # Every header first, so that a fault in the last is found before anything is loaded.
         headers = {}
         for key, member in members.items():
-            with naming(f"entry {key!r}"), _damage_reported():
+            with errors_about(f"entry {key!r}"), _zip_errors():
                 _check_member(member, size)
                 with archive.open(member) as data:
                     headers[key] = npy.read_header(data, member.file_size, device), data.tell()
         loaded = {}
-        for key, (stored, start) in headers.items():
-            with naming(f"entry {key!r}"), _damage_reported(), archive.open(members[key]) as data:
+        for key, (header, start) in headers.items():
+            with errors_about(f"entry {key!r}"), _zip_errors(), archive.open(members[key]) as data:
                 data.read(start)
-                loaded[key] = read_elements(data, stored, device)  # the last byte checks the CRC
+                loaded[key] = read_elements(data, header, device)  # the last byte checks the CRC
         return loaded
 
 
@@ -60,7 +60,7 @@ def _check_member(member: ZipInfo, archive_size: int) -> None:
 
 
 @contextmanager
-def _damage_reported() -> Iterator[None]:
+def _zip_errors() -> Iterator[None]:
     try:
         yield
     except (BadZipFile, EOFError, NotImplementedError, zlib.error) as error:

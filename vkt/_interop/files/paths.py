@@ -1,4 +1,4 @@
-"""What a path says of its format, and errors that name it."""
+"""Paths, the format that a suffix chooses, and errors that name the file."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def check_regular(status: os.stat_result) -> None:
 
 
 @contextmanager
-def naming(subject: str) -> Iterator[None]:
+def errors_about(subject: str) -> Iterator[None]:
     """Put `subject` before the message of an error that the data is to blame for."""
     try:
         yield
@@ -47,11 +47,11 @@ def naming(subject: str) -> Iterator[None]:
 
 
 @contextmanager
-def naming_file(verb: str, path: Path) -> Iterator[None]:
+def errors_about_file(verb: str, path: Path) -> Iterator[None]:
     """Make errors name the path that the user gave, and not a temporary file or none."""
     subject = f"cannot {verb} {str(path)!r}"
     try:
-        with naming(subject):
+        with errors_about(subject):
             yield
     except OSError as error:
         if error.errno is None:

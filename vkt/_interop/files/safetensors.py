@@ -12,8 +12,8 @@ from ..._errors import UnsupportedError
 from ..._kernels.elementwise.transfer import download
 from ..._storage.operand import Operand
 from ..._vulkan.device import Device
-from .elements import Stored, read_elements
-from .paths import naming
+from .elements import ArrayHeader, read_elements
+from .paths import errors_about
 
 _METADATA = "__metadata__"
 _DTYPES = {
@@ -43,17 +43,17 @@ def load(path: Path, device: Device) -> dict[str, Operand]:
     # process's memory, and which kills the process if the file shrinks. So that is read here.
     with path.open("rb") as file:
         _validate(path)
-        header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
-        header.pop(_METADATA, None)
-        start, described = file.tell(), {}
-        for key, entry in header.items():
-            with naming(f"entry {key!r}"):
-                described[key] = _described(entry, device)
+        entries = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+        entries.pop(_METADATA, None)
+        start, headers = file.tell(), {}
+        for key, entry in entries.items():
+            with errors_about(f"entry {key!r}"):
+                headers[key] = _array_header(entry, device)
         loaded = {}
-        for key, (offset, stored) in sorted(described.items(), key=lambda item: item[1][0]):
+        for key, (offset, header) in sorted(headers.items(), key=lambda item: item[1][0]):
             file.seek(start + offset)
-            with naming(f"entry {key!r}"):
-                loaded[key] = read_elements(file, stored, device)
+            with errors_about(f"entry {key!r}"):
+                loaded[key] = read_elements(file, header, device)
     return dict(sorted(loaded.items()))
 
 
@@ -67,15 +67,15 @@ def _validate(path: Path) -> None:
         raise ValueError(f"it is truncated, damaged or not a safetensors file: {error}") from None
 
 
-def _described(entry: dict[str, Any], device: Device) -> tuple[int, Stored]:
+def _array_header(entry: dict[str, Any], device: Device) -> tuple[int, ArrayHeader]:
     if entry["dtype"] not in _DTYPES:
         raise UnsupportedError(f"a tensor cannot have dtype {entry['dtype']}")
-    stored = Stored(
+    header = ArrayHeader(
         tuple(entry["shape"]), as_dtype(_DTYPES[entry["dtype"]]), sys.byteorder == "big"
     )
     begin, end = entry["data_offsets"]
-    stored.check(end - begin, device)
-    return begin, stored
+    header.check(end - begin, device)
+    return begin, header
 
 
 def check_savable(key: str, source: Operand) -> None:

@@ -11,13 +11,41 @@ from ..._tensor.tensor import vTensor
 from ..._tracing import tracer
 from ..._vulkan.deferred import raise_deferred
 from .atomic import replace
-from .paths import PathLike, as_path, naming, naming_file, suffix_of
+from .paths import PathLike, as_path, errors_about, errors_about_file, suffix_of
 
 
 def save(path: PathLike, tensors: vTensor | Mapping[str, vTensor], /) -> None:
-    """Write a tensor to a `.npy` file, or a dict of tensors to a `.npz` or `.safetensors` file.
+    """Write a tensor to a `.npy` file, or a dict of them to a `.npz` or `.safetensors` file.
 
-    The file is replaced in one step: after a failure, the old one is as it was.
+    This waits for the device. Any view or texture can be saved, and is written row-major and
+    little-endian. The data streams in pieces of 4 MiB, except to `.safetensors`, whose library
+    needs all of it in the host's memory. That format needs `pip install safetensors`.
+
+    The file is replaced atomically: after an error, a Ctrl-C or a crash the old one is whole. Only
+    a killed process can leave a hidden temporary file beside it. The new file has the old one's
+    permissions, and its owner and group where the system allows. A symbolic link is followed, and
+    other hard links keep the old contents.
+
+    Args:
+        path: The file. Its suffix chooses the format.
+        tensors: One tensor for `.npy`; for the others, a mapping from strings to tensors.
+
+    Raises:
+        ValueError: The suffix is another one, or the format cannot hold a key.
+        TypeError: It got a dict for `.npy`, or one tensor for the others.
+        UnsupportedError: The format has no such dtype. `.npy` and `.npz` lack bfloat16, and
+            `.safetensors` lacks complex128.
+        OSError: The file cannot be written, as when it is read-only.
+        Error: `vkt.jit` is tracing.
+
+    Differences from NumPy:
+        It takes a path and no file object, and appends no suffix. It also does the work of
+        `np.savez`. It refuses bfloat16, which `np.save` turns into untyped bytes.
+
+    Examples:
+        >>> vkt.save("model.npz", {"weights": vkt.ones((2, 3)), "step": vkt.asarray(7)})
+        >>> vkt.load("model.npz")["step"].item()
+        7
     """
     from . import npy, npz, safetensors  # zipfile is slow to import
 
@@ -25,19 +53,19 @@ def save(path: PathLike, tensors: vTensor | Mapping[str, vTensor], /) -> None:
     if tracing := tracer():
         tracing.read()
     raise_deferred()  # an earlier call's fault, which is not the file's
-    with naming_file("save", file):
+    with errors_about_file("save", file):
         suffix = suffix_of(file)
         if suffix == ".npy":
             source = _one(tensors, file)
             npy.check_savable(source)
-            replace(file, lambda draft: npy.save(draft, source))
+            replace(file, lambda temporary: npy.save(temporary, source))
             return
         archive, sources = npz if suffix == ".npz" else safetensors, _several(tensors, file)
         for key, each in sources.items():
-            with naming(f"entry {key!r}"):
+            with errors_about(f"entry {key!r}"):
                 key.encode()  # refuses lone surrogates
                 archive.check_savable(key, each)
-        replace(file, lambda draft: archive.save(draft, sources))
+        replace(file, lambda temporary: archive.save(temporary, sources))
 
 
 def _one(tensor: object, file: Path) -> Operand:

@@ -1,4 +1,4 @@
-"""Runs a function once, on stand-ins for its arguments, and sees what it does and what it keeps."""
+"""Runs a function once under a tracer, to find its launches, its results and what escapes it."""
 
 from __future__ import annotations
 
@@ -16,35 +16,36 @@ from ..._tensor.base import TensorBase
 from ..._tensor.tensor import wrap
 from ..._tracing import traced_by, tracers
 from ..._tracing.floats import TracedFloat
-from ..._tracing.scalars import Entry, ScalarExpressions
+from ..._tracing.scalars import ScalarExpressions, ScalarRef
 from ..._tracing.trees import contents, flatten, unflatten
-from .call import Call
+from .arguments import FlatArguments
 from .graph import Origin, Value, value_of
-from .stepwise import duplicate, run_stepwise
 from .tracer import GraphTracer
+from .unfused import duplicate, run_unfused
 
 
 class Argument(NamedTuple):
-    """A result that is one of the call's leaves."""
+    """A result that is one of the arguments, by its position among their leaves."""
 
-    place: int
+    position: int
 
 
-_SEEN_THROUGH = Operand, Entry, Argument, type(None), int, float, complex, str, np.generic, np.dtype
+# Results that cannot hide a traced float.
+_PLAIN = Operand, ScalarRef, Argument, type(None), int, float, complex, str, np.generic, np.dtype
 
 
 class Capture(NamedTuple):
     tracer: GraphTracer
-    arguments: list[Value]  # for each group
-    # The result, with the new contents of the arguments' lists and dicts by their numbers.
-    # A leaf is an operand, an entry of the scalar expressions, an argument, or else a constant.
-    shape: Hashable
+    arguments: list[Value]  # one for each group of overlapping tensors
+    # The tree (result, {index: new contents of an argument's list or dict that changed}).
+    # A leaf is an `Operand`, a `ScalarRef`, an `Argument`, or else a constant.
+    treedef: Hashable
     leaves: list[Any]
-    is_for_once: bool  # tensors or generators that it made outlive it, as a replay's would not
+    is_single_use: bool  # new tensors or generators escaped, which a replay could not repeat
 
 
 class _Alias(vTensorStorage):
-    """An argument's storage by another name, which tells it from the same one captured."""
+    """A second object for an argument's storage, so that the trace can tell it from a capture."""
 
     __slots__ = ("original",)
     original: vTensorStorage
@@ -57,10 +58,10 @@ class _Alias(vTensorStorage):
         return alias
 
     def __del__(self) -> None:
-        """The memory is the original's."""
+        """The original owns the memory, so there is nothing to free."""
 
 
-def capture(function: Callable[..., Any], call: Call) -> Capture:
+def capture(function: Callable[..., Any], call: FlatArguments) -> Capture:
     tracer = GraphTracer(ScalarExpressions(len(call.floats)))
     arguments = [
         Value(storage._device, Origin.ARGUMENT, number)
@@ -68,37 +69,37 @@ def capture(function: Callable[..., Any], call: Call) -> Capture:
     ]
     thread = get_ident()
     try:
-        shape, leaves = _run(function, call, tracer, arguments)
+        treedef, leaves = _run(function, call, tracer, arguments)
     except BaseException:
-        tracers.pop(thread, None)  # in case a Ctrl-C left it
-        _rescue(tracer, call)
+        tracers.pop(thread, None)  # in case a Ctrl-C left the tracer installed
+        _compute_escaped(tracer, call)
         raise
     finally:
         tracer.scalars.open = False
-    if _survivors(tracer) or tracer.generators:
-        gc.collect()  # those in cycles were not kept
-    survivors = _survivors(tracer)
-    for storage in survivors:
+    if _escaped(tracer) or tracer.generators:
+        gc.collect()  # garbage in a reference cycle has not escaped
+    escaped = _escaped(tracer)
+    for storage in escaped:
         value = tracer.values[storage]
         if value.origin is Origin.TEMPORARY:
             value.origin, value.source = Origin.CAPTURED, storage
-    _replace_aliases(survivors)
+    _replace_aliases(escaped)
     for leaf in leaves:
         if type(leaf) is Operand and value_of(leaf).origin is Origin.TEMPORARY:
             value_of(leaf).origin = Origin.RESULT
-        elif not isinstance(leaf, _SEEN_THROUGH):  # an object, which may hold a traced float
+        elif not isinstance(leaf, _PLAIN):  # an object, which may hold a traced float
             tracer.scalars.static.update(range(len(call.floats)))
-    return Capture(tracer, arguments, shape, leaves, bool(survivors or tracer.generators))
+    return Capture(tracer, arguments, treedef, leaves, bool(escaped or tracer.generators))
 
 
-def _rescue(tracer: GraphTracer, call: Call) -> None:
-    """Give their values to the tensors that outlive a failed trace, such as a table in a cache.
+def _compute_escaped(tracer: GraphTracer, call: FlatArguments) -> None:
+    """Compute the tensors that outlive a failed trace, such as a table that it put in a cache.
 
-    Arguments and captured tensors stay as they are: what would write them writes copies.
+    Arguments and captured tensors must not change, so launches that write them write copies.
     """
-    survivors = _survivors(tracer)
-    _replace_aliases(survivors)
-    storages = {tracer.values[each]: each for each in survivors if type(each) is not _Alias}
+    escaped = _escaped(tracer)
+    _replace_aliases(escaped)
+    storages = {tracer.values[each]: each for each in escaped if type(each) is not _Alias}
     if not storages:
         return
     outside = {
@@ -111,11 +112,11 @@ def _rescue(tracer: GraphTracer, call: Call) -> None:
     written = {outside[value_of(out)]: out for out in outputs if value_of(out) in outside}
     copies = {each: duplicate(out._replace(storage=each)) for each, out in written.items()}
     storages |= {value: copies.get(each, each) for value, each in outside.items()}
-    run_stepwise(tracer.nodes, storages, tracer.scalars.run(call.floats))
+    run_unfused(tracer.nodes, storages, tracer.scalars.run(call.floats))
 
 
 def _run(
-    function: Callable[..., Any], call: Call, tracer: GraphTracer, arguments: list[Value]
+    function: Callable[..., Any], call: FlatArguments, tracer: GraphTracer, arguments: list[Value]
 ) -> tuple[Hashable, list[Any]]:
     aliases = [_Alias(storage) for storage in call.storages]
     tracer.values.update(zip(aliases, arguments, strict=True))
@@ -125,9 +126,9 @@ def _run(
         if isinstance(leaf, TensorBase):
             leaf = wrap(leaf._operand._replace(storage=aliases[next(groups)]))
         elif isinstance(leaf, (float, np.floating)):
-            leaf = TracedFloat(leaf, tracer.scalars, Entry(k := next(floats)), frozenset([k]))
+            leaf = TracedFloat(leaf, tracer.scalars, ScalarRef(k := next(floats)), frozenset([k]))
         given.append(leaf)
-    tree = unflatten(call.shape, iter(given))
+    tree = unflatten(call.treedef, iter(given))
     containers: list[Any] = []
     flatten(tree, [], containers)
     before = [contents(container) for container in containers]
@@ -141,25 +142,26 @@ def _run(
         if len(new := contents(container)) != len(old) or not all(map(operator.is_, new, old))
     }
     leaves: list[Any] = []
-    shape = flatten((result, changed), leaves, [])
-    places = {id(leaf): Argument(place) for place, leaf in enumerate(given)}
-    return shape, [places.get(id(leaf)) or _described(leaf, tracer) for leaf in leaves]
+    treedef = flatten((result, changed), leaves, [])
+    positions = {id(leaf): Argument(position) for position, leaf in enumerate(given)}
+    return treedef, [positions.get(id(leaf)) or _symbolic_leaf(leaf, tracer) for leaf in leaves]
 
 
-def _described(leaf: Any, tracer: GraphTracer) -> Any:
+def _symbolic_leaf(leaf: Any, tracer: GraphTracer) -> Any:
     if isinstance(leaf, TensorBase):
-        return tracer.stand_in(leaf._operand)
-    return leaf.entry_on(tracer.scalars) if type(leaf) is TracedFloat else leaf
+        return tracer.symbolic(leaf._operand)
+    return leaf.reference_in(tracer.scalars) if type(leaf) is TracedFloat else leaf
 
 
-def _survivors(tracer: GraphTracer) -> list[vTensorStorage]:
+def _escaped(tracer: GraphTracer) -> list[vTensorStorage]:
+    """Return the storages made during the trace that are still alive."""
     ours = Origin.TEMPORARY, Origin.ARGUMENT
     return [storage for storage, value in tracer.values.items() if value.origin in ours]
 
 
-def _replace_aliases(survivors: list[vTensorStorage]) -> None:
-    """Give a kept view of an argument its real storage, by which overlap is recognised."""
-    originals: dict[Any, Any] = {each: each.original for each in survivors if type(each) is _Alias}
+def _replace_aliases(escaped: list[vTensorStorage]) -> None:
+    """Point escaped views of arguments at the real storages, since overlap checks compare those."""
+    originals: dict[Any, Any] = {each: each.original for each in escaped if type(each) is _Alias}
     for each in gc.get_objects() if originals else ():
         operand = getattr(each, "_operand", None) if issubclass(type(each), TensorBase) else None
         if type(operand) is Operand and operand.storage in originals:

@@ -1,4 +1,4 @@
-"""Writes a kernel's terms as one expression, or as one reduction."""
+"""Generates the GLSL of a fused kernel's terms, as one expression or as one reduction."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ from ..._kernels.reduction.shader import Reduction
 from ..._storage.operand import Scalar
 from .kernel import Term
 
-# The most weight, all told, that still suits the tiles of a light expression, and of a medium one.
+# Up to these total weights, a fused expression is tiled as a light one, or as a medium one.
 _STILL_LIGHT, _STILL_MEDIUM = 4, 32
-_MOST_NAMED = 8
+_MOST_NAMED = 8  # operations in a kernel's name
 
 
 class Code:
@@ -101,7 +101,7 @@ def as_reduction(reduction: Reduction, arguments: Sequence[Term]) -> tuple[Reduc
 
 
 def _given(inputs: dict[int, tuple[str, Term]], body: str) -> str:
-    """Return a body in a scope in which its `x0`, `x1`, … are other variables."""
+    """Wrap `body` in a scope that binds its `x0`, `x1`, … to the given variables."""
     outer = [f"{bits_type(term.dtype)} given{k} = {name};" for k, (name, term) in inputs.items()]
     inner = [f"{bits_type(term.dtype)} x{k} = given{k};" for k, (_, term) in inputs.items()]
     return f"{' '.join(outer)}\n{{ {' '.join(inner)}\n{body} }}"

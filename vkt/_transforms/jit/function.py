@@ -10,36 +10,77 @@ from typing import Any, ParamSpec, TypeVar
 
 from ..._errors import warn
 from ..._tracing import tracer, tracers
-from .call import Call
+from .arguments import FlatArguments
 from .trace import Trace
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 _MOST_TRACES = 128
-_PATIENCE = 8  # calls that keep tensors, before a warning; the first few may just fill caches
+_RETRACES_BEFORE_WARNING = 8  # the first few calls may only be filling the user's caches
 
 
 def jit(function: Callable[P, R], /) -> Callable[P, R]:
-    """Return a function that does the same, with fused kernels and no Python for each operation.
+    """Return a function that gives the same results with fused kernels and far less Python.
 
-    `function` runs once for each signature: its tensors' shapes, strides, dtypes, storage types,
-    alignment and overlap, and the values of its other arguments. A float may differ from call to
-    call, unless the function reads its value. It cannot read a tensor's values.
+    The first call traces `function`: it runs once, and its operations are recorded and fused into
+    few shaders. Later calls replay those. Fused operations round as they do alone, so results
+    have the same bits as without `jit`, except that a float reduction may add in another order.
+
+    Arguments and results may be nested in tuples, named tuples, lists and dicts. Results are new
+    tensors on each call, or views of the arguments where the function returns those. Writes to
+    arguments, and changes to their lists and dicts, reach the caller.
+
+    The function is traced again for:
+
+    - a tensor with another shape, strides, dtype, storage type, layout, device, offset modulo
+      16 bytes, or overlap with the other arguments;
+    - any other offset of a texture, or of a tensor whose `.offset` the function reads or that it
+      reaches outside of with `as_strided`; another offset modulo 256 bytes of one that a `Kernel`
+      takes;
+    - another value of an int, a bool, a string or any other hashable argument, so pass a number
+      that changes on each call, such as a position, as a 0-d tensor;
+    - another value of a float, but only if the function reads it: by a comparison, `math`, NumPy
+      or formatting, or as a bound of `arange`, `linspace` or a random sample;
+    - another value in a global, closure variable, attribute or item that its code names.
+
+    It keeps the 128 most recently used traces. Captured tensors are read at their current values,
+    but captured NumPy arrays are uploaded once. Python's side effects, such as `print`, happen
+    only during a trace. Random numbers are those that the plain function would get.
+
+    Args:
+        function: What to trace. It works on one device, and must not read a tensor's values.
+
+    Returns:
+        A function with the signature, name and docstring of `function`. A call of it raises
+            `TypeError` for an unhashable argument such as a NumPy array, and `vkt.Error` if the
+            function reads values, as `if x > 0`, `x.numpy()`, `x[mask]` and `unique` do.
+
+    Examples:
+        >>> @vkt.jit
+        ... def step(x, rate):
+        ...     print("tracing")
+        ...     return x - rate * x * x
+        >>> x = vkt.asarray([1.0, 2.0])
+        >>> step(x, 0.5).tolist()
+        tracing
+        [0.5, 0.0]
+        >>> step(x, 0.25).tolist()
+        [0.75, 1.0]
     """
     if not callable(function):
         raise TypeError(f"jit takes a function, not {type(function).__name__}")
-    traces = _Traces(function)
+    traces = _TraceCache(function)
 
     @wraps(function)
     def jitted(*args: P.args, **kwargs: P.kwargs) -> Any:
-        return traces.run(args, kwargs)  # it names no global, which cloudpickle would copy
+        return traces.run(args, kwargs)  # uses no global, since cloudpickle would copy it
 
     return jitted
 
 
-class _Traces:
-    """The least recently used one goes first. A signature has a trace for each static value."""
+class _TraceCache:
+    """An LRU cache of one function's traces. A key has several if they read different values."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
@@ -50,18 +91,18 @@ class _Traces:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process, such as a Dask worker, traces for itself."""
-        return _Traces, (self._function,)
+        return _TraceCache, (self._function,)
 
     def run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if tracers and tracer():  # it becomes part of the caller's trace
             return self._function(*args, **kwargs)
-        call = Call(args, kwargs)
+        call = FlatArguments(args, kwargs)
         trace, storages = self.find(call) or self.add(call)
         if trace.is_aliased(call, storages):
             return self._function(*args, **kwargs)
         return trace.run(call, storages)
 
-    def find(self, call: Call) -> tuple[Trace, list[Any]] | None:
+    def find(self, call: FlatArguments) -> tuple[Trace, list[Any]] | None:
         try:
             traces = self._by_key.get(call.key, ())
         except TypeError:
@@ -70,7 +111,7 @@ class _Traces:
         for trace in traces:
             storages = trace.storages(call) if trace.fits(call) else None
             if storages is not None:
-                # With no lock, which a forked child could find taken for ever.
+                # No lock here: a forked child could inherit it locked.
                 try:  # noqa: SIM105 - slow
                     self._keys.move_to_end(trace)
                 except KeyError:  # another thread has just dropped it
@@ -78,16 +119,16 @@ class _Traces:
                 return trace, storages
         return None
 
-    def add(self, call: Call) -> tuple[Trace, list[Any]]:
+    def add(self, call: FlatArguments) -> tuple[Trace, list[Any]]:
         thread = threading.get_ident()
         try:
             trace = Trace(self._function, call)
         finally:
             tracers.pop(thread, None)  # a Ctrl-C can come at the very edge of a `with` block
         storages = trace.storages(call) or []
-        if trace.is_for_once:
+        if trace.is_single_use:
             self._uncached += 1
-            if self._uncached == _PATIENCE:
+            if self._uncached == _RETRACES_BEFORE_WARNING:
                 name = getattr(self._function, "__name__", "a jitted function")
                 warn(f"{name} {_KEEPS_TENSORS}", RuntimeWarning)
             return trace, storages

@@ -1,7 +1,7 @@
 """Moves element-wise work into the kernels that read its results, and drops what nothing reads.
 
-The pass goes from the last launch to the first, so that a launch's readers are all known, and
-already in their kernels, when its turn comes. A kernel runs at the place of its last launch.
+The pass goes from the last launch to the first, so when it reaches a launch, all of its readers
+are already in their kernels. A kernel runs at the position of the last launch fused into it.
 """
 
 from __future__ import annotations
@@ -20,61 +20,61 @@ from ..._layout.loops import collapse
 from ..._layout.overlap import QUICK, overlaps_itself
 from ..._storage.operand import Operand
 from .graph import Node, Origin, Value, covers, value_of
-from .kernel import Kernel, Term
+from .kernel import FusedKernel, Term
 
 # Repeating this much work, in elements times weight, costs less than one more dispatch.
 _CHEAP = 2**16
-# What a kernel both reads and writes is copied first, if that is at most this many results' worth.
+# A view that a kernel both reads and writes is copied first, if at most this many times the output.
 _WORTH_A_COPY = 1.5
 _SHORT_AXIS = 4
-# A value is computed in at most this many kernels. Else each link of a chain repeats all before it.
+# A value is recomputed in at most this many kernels, or a chain's cost would grow quadratically.
 _MOST_REPEATS = 3
 # Each write is compared with this many loads of its storage at most, so that time stays linear.
 _MOST_WAITING = 64
 
 
-def fused(nodes: Sequence[Node]) -> list[Kernel]:
+def fused(nodes: Sequence[Node]) -> list[FusedKernel]:
     fusion = _Fusion()
-    for place in reversed(range(len(nodes))):
-        fusion.take(nodes[place], place)
+    for position in reversed(range(len(nodes))):
+        fusion.take(nodes[position], position)
     return fusion.kernels[::-1]
 
 
 class _Fusion:
     def __init__(self) -> None:
-        self.kernels: list[Kernel] = []
-        # Loads that have not met the write that they see.
+        self.kernels: list[FusedKernel] = []
+        # Loads for which the pass has not yet reached the write that produces their values.
         self._waiting: defaultdict[Value, list[Term]] = defaultdict(list)
-        # For a value with loads that were given up on, the place of the first kernel among them.
+        # For a value with loads dropped from `_waiting`, the position of their first kernel.
         self._read_from: dict[Value, int] = {}
-        # Stores, last first, and the views that they replace for whoever looks after the call.
-        self._stores: defaultdict[Value, list[tuple[Kernel, Operand]]] = defaultdict(list)
+        # Stores, last first, and the views that they overwrite before the caller can see them.
+        self._stores: defaultdict[Value, list[tuple[FusedKernel, Operand]]] = defaultdict(list)
         self._replaced: set[Operand] = set()
 
-    def take(self, node: Node, place: int) -> None:
+    def take(self, node: Node, position: int) -> None:
         readers = [load for out in node.outputs for load in self._readers(node, out)]
-        shown = any(
+        visible = any(
             value_of(out) in self._read_from
             or (
                 value_of(out).origin is not Origin.TEMPORARY
-                and not (node.how and out in self._replaced)
+                and not (node.operation and out in self._replaced)
             )
             for out in node.outputs
         )
-        if not (readers or shown or node.has_effects):
+        if not (readers or visible or node.has_effects):
             return
-        moved = isinstance(node.how, Expression) and (
-            (not shown and self._inline(node, readers)) or self._sink(node, readers)
+        moved = isinstance(node.operation, Expression) and (
+            (not visible and self._inline(node, readers)) or self._sink(node, readers)
         )
         for load in readers:
-            if load.expression or (node.how and _within(load, node.operands[0])):
+            if load.expression or (node.operation and _within(load, node.operands[0])):
                 self._waiting[load.value].remove(load)
             else:
                 load.mixed = True
-        if node.how:
+        if node.operation:
             self._replaced.add(node.operands[0])
         if not moved:
-            self.kernels.append(Kernel(node, place))
+            self.kernels.append(FusedKernel(node, position))
             for out in node.outputs:
                 self._store(self.kernels[-1], out)
         for kernel in {load.kernel: None for load in readers} if moved else self.kernels[-1:]:
@@ -85,28 +85,28 @@ class _Fusion:
         value, waiting = load.value, self._waiting[load.value]
         waiting.append(load)
         if len(waiting) > _MOST_WAITING:
-            place = waiting.pop(0).kernel.place
-            self._read_from[value] = min(place, self._read_from.get(value, place))
+            position = waiting.pop(0).kernel.position
+            self._read_from[value] = min(position, self._read_from.get(value, position))
 
     def _readers(self, node: Node, out: Operand) -> list[Term]:
         return [
             load
             for load in self._waiting[value_of(out)]
-            if not (node.how and load.kernel.node.how) or _meet(load.source, out)
+            if not (node.operation and load.kernel.node.operation) or _overlap(load.source, out)
         ]
 
-    def _store(self, kernel: Kernel, out: Operand) -> None:
-        insort(self._stores[value_of(out)], (kernel, out), key=lambda store: -store[0].place)
+    def _store(self, kernel: FusedKernel, out: Operand) -> None:
+        insort(self._stores[value_of(out)], (kernel, out), key=lambda store: -store[0].position)
 
-    def _writers_until(self, last: Kernel, view: Operand) -> set[Kernel]:
-        """Return the kernels that could change a view, from the present launch up to the last."""
+    def _writers_until(self, last: FusedKernel, view: Operand) -> set[FusedKernel]:
+        """Return the kernels that could change a view, from the current launch up to `last`."""
         stores = reversed(self._stores[value_of(view)])
-        near = takewhile(lambda store: store[0].place <= last.place, stores)
-        return {kernel for kernel, out in near if not kernel.node.how or _meet(out, view)}
+        near = takewhile(lambda store: store[0].position <= last.position, stores)
+        return {kernel for kernel, out in near if not kernel.node.operation or _overlap(out, view)}
 
     def _inline(self, node: Node, readers: Sequence[Term]) -> bool:
         """Compute a launch's result wherever it is read, and never store it."""
-        expression = cast("Expression", node.how)
+        expression = cast("Expression", node.operation)
         counts = Counter(load.kernel for load in readers)
         if not all(kernel.has_room(node, times) for kernel, times in counts.items()):
             return False
@@ -114,8 +114,8 @@ class _Fusion:
             return False
         if not all(self._sources(node, load) is not None for load in readers):
             return False
-        # Again, since one of them may have split an axis under another.
-        sources = [load.kernel.through(node, load) or [] for load in readers]
+        # Ask again, since one load may have split an axis of a kernel that another is in.
+        sources = [load.kernel.inputs_for(node, load) or [] for load in readers]
         for load in readers:
             del load.kernel.leaves[load.source]
         for load, inputs in zip(readers, sources, strict=True):
@@ -128,12 +128,12 @@ class _Fusion:
             return False
         out, kernel = (
             node.operands[0],
-            min((load.kernel for load in readers), key=lambda k: k.place),
+            min((load.kernel for load in readers), key=lambda k: k.position),
         )
         load, *others = (each for each in readers if each.kernel is kernel)
         if others or not kernel.takes_outputs or not kernel.has_room(node, 1):
             return False
-        if self._read_from.get(load.value, inf) <= kernel.place:
+        if self._read_from.get(load.value, inf) <= kernel.position:
             return False
         view = load.source.geometry
         if view.packing or view.size != out.geometry.size or overlaps_itself(view):
@@ -149,7 +149,7 @@ class _Fusion:
     def _sources(self, node: Node, load: Term) -> list[Any] | None:
         """Return what a load's kernel would read in its place, if that gives the same values."""
         kernel = load.kernel
-        sources = None if load.mixed else kernel.through(node, load)
+        sources = None if load.mixed else kernel.inputs_for(node, load)
         for source in (each for each in sources or () if type(each) is Operand):
             if self._writers_until(kernel, source) - {kernel}:
                 return None
@@ -158,14 +158,14 @@ class _Fusion:
         return sources
 
 
-def _meet(a: Operand, b: Operand) -> bool:
+def _overlap(a: Operand, b: Operand) -> bool:
     return a.geometry == b.geometry or shares_bytes(a, b, QUICK)
 
 
 def _within(load: Term, out: Operand) -> bool:
     if covers(out):
         return True
-    alike = load.kernel.node.how and load.dtype.itemsize == out.dtype.itemsize
+    alike = load.kernel.node.operation and load.dtype.itemsize == out.dtype.itemsize
     return bool(alike and compose(collapse([out.geometry]), load.source.geometry))
 
 

@@ -1,4 +1,4 @@
-"""What a trace is: launches in their order, over values that stand for storages."""
+"""A trace's graph: launches in order, over symbolic values in place of storages."""
 
 from __future__ import annotations
 
@@ -20,32 +20,32 @@ from ..._vulkan.runtime import Runtime
 
 
 class Origin(Enum):
-    """Where a call gets a value's storage. `Value.source` says the rest."""
+    """Where a call gets a value's storage. The comments say what `Value.source` then is."""
 
-    ARGUMENT = auto()  # the number of a group of arguments
-    CAPTURED = auto()  # a storage that the function reached by itself
+    ARGUMENT = auto()  # the index of a group in `FlatArguments.storages`
+    CAPTURED = auto()  # a storage that the function found in a closure, global or attribute
     CONSTANT = auto()  # a storage of host data, which nothing writes
-    PROVIDED = auto()  # an entry of the scalar expressions, which is an operand
-    RESULT = auto()  # new for each call
-    TEMPORARY = auto()  # shared with others
+    PROVIDED = auto()  # a `ScalarRef` to an operand from `Tracer.provided`
+    RESULT = auto()  # none: it is allocated for each call
+    TEMPORARY = auto()  # none: likewise, but other temporaries may reuse it
 
 
 @dataclass(eq=False)
 class Value:
-    """Takes a storage's place in operands, so that kernels can be planned over it."""
+    """A symbolic storage. Operands hold it in place of a real one, for planning."""
 
     _device: Device
     origin: Origin
     source: Any = None
     nbytes: int = 0
-    texture: tuple[Packing, DType] | None = None  # of one that the function made
+    texture: tuple[Packing, DType] | None = None  # for a texture that the function allocated
 
     @property
     def _runtime(self) -> Runtime:
         return self._device._runtime
 
     @property
-    def is_made(self) -> bool:
+    def is_allocated(self) -> bool:
         return self.origin in (Origin.RESULT, Origin.TEMPORARY)
 
     def seen_as(self, geometry: Geometry, dtype: DType) -> Operand:
@@ -57,25 +57,25 @@ def value_of(operand: Operand) -> Value:
 
 
 def covers(operand: Operand) -> bool:
-    """Tell whether a written view is all of a storage that the function made."""
+    """Tell whether a written view covers all of a storage that the function allocated."""
     value, geometry = value_of(operand), operand.geometry
     if value.texture:
         return prod(value.texture[0].whcn) == geometry.size
-    return value.is_made and value.nbytes == geometry.size * operand.dtype.itemsize
+    return value.is_allocated and value.nbytes == geometry.size * operand.dtype.itemsize
 
 
-class Reducing(NamedTuple):
+class AxisReduction(NamedTuple):
     reduction: Reduction
     axes: Sizes
 
 
 class Node(NamedTuple):
-    """One launch. If `how` says what it computes, its operands are an output and then inputs.
+    """One launch. If it has an `operation`, its operands are an output and then the inputs.
 
-    Without `how`, it may touch any part of its operands' storages.
+    Without one it is opaque: it is never fused, and may touch any part of its operands' storages.
     """
 
-    how: Expression | Reducing | None
+    operation: Expression | AxisReduction | None
     plan: Plan | None  # a reduction is planned when it is lowered
     operands: tuple[Any, ...]
     written: tuple[int, ...] = (0,)

@@ -1,4 +1,4 @@
-"""A launch, with the element-wise work that has been moved into it."""
+"""A launch, with the element-wise work that has been fused into it."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ..._layout.loops import collapse
 from ..._layout.overlap import QUICK
 from ..._layout.views import broadcast_sizes, broadcast_value
 from ..._storage.operand import Counter, Operand, Scalar
-from .graph import Node, Reducing, Value, value_of
+from .graph import AxisReduction, Node, Value, value_of
 
 # Past these, registers spill and compilers take seconds.
 _MOST_OPERANDS = 32
@@ -22,50 +22,50 @@ _MOST_TEXTURES = 4  # what every device can bind
 
 
 class Term:
-    """An element's bits: those of an input, or what an expression makes of other terms."""
+    """A node of a kernel's expression tree: an input, or an expression over other terms."""
 
-    def __init__(self, kernel: Kernel, source: Any) -> None:
+    def __init__(self, kernel: FusedKernel, source: Any) -> None:
         self.kernel, self.source, self.dtype = kernel, source, source.dtype
         self.expression: Expression | None = None
         self.arguments: list[Term] = []
-        self.mixed = False  # it is a load that sees more than one write
+        self.mixed = False  # a load whose elements come from more than one write
 
     @property
     def value(self) -> Value:
         return value_of(self.source)
 
     def expand(self, node: Node, sources: list[Any]) -> None:
-        """Compute this load, from inputs that have the kernel's sizes."""
-        self.expression = cast("Expression", node.how)
+        """Replace this load by the expression of `node`, over inputs with the kernel's sizes."""
+        self.expression = cast("Expression", node.operation)
         self.arguments = [self.kernel.leaf(source) for source in sources]
         self.kernel.weight += self.expression.weight
 
 
-class Kernel:
-    """Views here have the kernel's sizes, except for a reduction's output."""
+class FusedKernel:
+    """Every view here is broadcast to the kernel's `sizes`, except for a reduction's output."""
 
-    def __init__(self, node: Node, place: int) -> None:
-        self.node, self.place = node, place
+    def __init__(self, node: Node, position: int) -> None:
+        self.node, self.position = node, position
         self.leaves: dict[Any, Term] = {}
-        self.outputs: list[tuple[Operand, Term]] = []  # of a map
-        self.weight = 0  # of what was moved in
+        self.outputs: list[tuple[Operand, Term]] = []  # empty unless it is element-wise
+        self.weight = 0  # the cost of the work that was fused in
         self.sizes: Sizes = ()
         self.axes: Sizes = ()  # of a reduction
         self._new_loads: list[Term] = []
-        how, (out, *inputs) = node.how, node.operands
-        if how is None:
+        operation, (out, *inputs) = node.operation, node.operands
+        if operation is None:
             self.arguments = [self.leaf(each) for each in node.operands if type(each) is Operand]
             return
-        if isinstance(how, Reducing):
-            self.axes = how.axes
+        if isinstance(operation, AxisReduction):
+            self.axes = operation.axes
             self.sizes = broadcast_sizes(*(x.geometry.sizes for x in inputs if not _is_scalar(x)))
         else:
             self.sizes = out.geometry.sizes
-        self.arguments = [self.leaf(_spread(each, self.sizes)) for each in inputs]
-        if isinstance(how, Expression):
+        self.arguments = [self.leaf(_broadcast(each, self.sizes)) for each in inputs]
+        if isinstance(operation, Expression):
             root = Term(self, out)
-            root.expression, root.arguments = how, self.arguments
-            self.outputs.append((_spread(out, self.sizes), root))
+            root.expression, root.arguments = operation, self.arguments
+            self.outputs.append((_broadcast(out, self.sizes), root))
 
     @property
     def takes_outputs(self) -> bool:
@@ -86,15 +86,15 @@ class Kernel:
         return loads
 
     def has_room(self, node: Node, times: int) -> bool:
-        """Tell whether a map fits in, this many times over."""
+        """Tell whether an element-wise launch can be fused in this many times."""
         ours = [*self.leaves, *(out for out, _ in self.outputs)]
         theirs = node.operands[1:] * times
         textures = [x for x in (*ours, *theirs) if type(x) is Operand and x.geometry.packing]
         return (
-            self.node.how is not None
+            self.node.operation is not None
             and len(ours) + len(theirs) <= _MOST_OPERANDS
             and len(textures) <= _MOST_TEXTURES
-            and self.weight + times * cast("Expression", node.how).weight <= _MOST_WEIGHT
+            and self.weight + times * cast("Expression", node.operation).weight <= _MOST_WEIGHT
         )
 
     def races_with(self, source: Operand) -> bool:
@@ -105,12 +105,12 @@ class Kernel:
             shares_bytes(source, out, QUICK) and not in_step(source, out) for out, _ in self.outputs
         )
 
-    def through(self, node: Node, load: Term) -> list[Any] | None:
-        """Return a map's inputs as a load of its output meets them, if strides can say that."""
+    def inputs_for(self, node: Node, load: Term) -> list[Any] | None:
+        """Return the views of `node`'s inputs that `load` depends on, if they are strided views."""
         out, *inputs = node.operands
         if out.dtype.itemsize != load.dtype.itemsize:
             return None
-        moving = [_spread(x, out.geometry.sizes) for x in inputs if not _is_scalar(x)]
+        moving = [_broadcast(x, out.geometry.sizes) for x in inputs if not _is_scalar(x)]
         loop = collapse([out.geometry, *(each.geometry for each in moving)])
         while (views := compose(loop, load.source.geometry)) is None:
             merged = merged_axis(loop, load.source.geometry)
@@ -119,13 +119,15 @@ class Kernel:
             self._split(*merged)
         found = iter(views[1:])
         return [
-            x if _is_scalar(x) else _seen(x, next(found)._replace(packing=x.geometry.packing))
+            x if _is_scalar(x) else _seen_as(x, next(found)._replace(packing=x.geometry.packing))
             for x in inputs
         ]
 
     def _split(self, axis: int, inner: int) -> None:
         def split(each: Any) -> Any:
-            return each if _is_scalar(each) else _seen(each, split_axis(each.geometry, axis, inner))
+            return (
+                each if _is_scalar(each) else _seen_as(each, split_axis(each.geometry, axis, inner))
+            )
 
         for term in self.leaves.values():
             term.source = split(term.source)
@@ -143,14 +145,14 @@ def _is_scalar(each: Any) -> bool:
     return type(each) is Scalar
 
 
-def _seen(each: Operand | Counter, geometry: Geometry) -> Any:
+def _seen_as(each: Operand | Counter, geometry: Geometry) -> Any:
     return each._replace(geometry=geometry)
 
 
-def _spread(each: Any, sizes: Sizes) -> Any:
+def _broadcast(each: Any, sizes: Sizes) -> Any:
     """Broadcast an input, in the one way that makes equal views compare equal."""
     if _is_scalar(each):
         return each
     view = broadcast_value(each.geometry, sizes)
     strides = tuple(step * (n > 1) for n, step in zip(sizes, view.strides, strict=True))
-    return _seen(each, view._replace(strides=strides))
+    return _seen_as(each, view._replace(strides=strides))

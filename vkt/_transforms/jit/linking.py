@@ -1,7 +1,7 @@
-"""Records dispatches so that they find each call's addresses and scalars in a table.
+"""Records dispatches once, so that each replay only updates a table of addresses and scalars.
 
 Push constants are fixed once recorded. So each 64-bit slot of a dispatch's parameters holds the
-number of a cell of the table and what to add to that cell, and prelude.glsl looks it up.
+index of an 8-byte cell of the table and an offset to add to it. prelude.glsl does the lookup.
 """
 
 from __future__ import annotations
@@ -24,10 +24,10 @@ from ..._vulkan.stream import BATCH_WORK
 from .graph import Node, Value, value_of
 
 _CELL = Struct("<Q")
-_ADDEND_BITS = 40  # signed; the cell's number has the other 24
+_ADDEND_BITS = 40  # signed; the cell's index has the other 24
 
 
-class Use(NamedTuple):
+class LaunchStep(NamedTuple):
     """One step of a launch's plan."""
 
     step: Any
@@ -35,22 +35,24 @@ class Use(NamedTuple):
 
 
 class Replay(NamedTuple):
-    """A recording, with the numbers of the storages that it writes, and that it only reads."""
+    """A recording, with the indices of the storages that it writes, and of those it only reads."""
 
     recording: Recording
     writes: list[int]
     reads: list[int]
 
 
-class Table:
-    """Its cells are the storages' addresses, then the scalars that vary, then those that do not."""
+class AddressTable:
+    """A buffer with the storages' addresses, then the scalars that vary, then the constant ones."""
 
-    def __init__(self, device: Device, numbers: dict[Value, int], uses: Sequence[Use]) -> None:
+    def __init__(
+        self, device: Device, numbers: dict[Value, int], steps: Sequence[LaunchStep]
+    ) -> None:
         self._device, self._numbers = device, numbers
         self._addresses = Struct(f"<{len(numbers)}Q").pack
         given = {
             _bits(operand, shift): None
-            for step, node in uses
+            for step, node in steps
             for operand, shift in zip(node.operands, step.shifts, strict=True)
             if type(operand) is not Operand
         }
@@ -63,38 +65,37 @@ class Table:
         self._storage = _uploaded(device, data)
         self._blocks: list[vTensorStorage] = []
 
-    def link(self, uses: Sequence[Use]) -> Iterator[Replay]:
+    def link(self, steps: Sequence[LaunchStep]) -> Iterator[Replay]:
         """Yield recordings, each short enough for one submit."""
         start = work = 0
-        for end, use in enumerate(uses, 1):
-            work += use.step.work + RECORDED_WORK
-            if work >= BATCH_WORK or end == len(uses):
-                yield self._replay(uses[start:end])
+        for end, each in enumerate(steps, 1):
+            work += each.step.work + RECORDED_WORK
+            if work >= BATCH_WORK or end == len(steps):
+                yield self._replay(steps[start:end])
                 start, work = end, 0
 
-    def fill(self, addresses: Sequence[int], entries: Sequence[Any]) -> list[Any]:
-        """Set a call's cells, and return the spans that its recordings read besides."""
-        scalars = [entries[bits.entry[0]].ljust(_CELL.size, b"\0") for bits in self._varying]
+    def fill(self, addresses: Sequence[int], scalars: Sequence[Any]) -> list[Any]:
+        """Write a call's addresses and scalars. Return the other spans that recordings read."""
+        cells = [scalars[bits.reference[0]].ljust(_CELL.size, b"\0") for bits in self._varying]
         span = self._storage._span
-        update(self._device._runtime, span, b"".join([self._addresses(*addresses), *scalars]))
+        update(self._device._runtime, span, b"".join([self._addresses(*addresses), *cells]))
         return [span, *[block._span for block in self._blocks]]
 
-    def _replay(self, uses: Sequence[Use]) -> Replay:
+    def _replay(self, steps: Sequence[LaunchStep]) -> Replay:
         runtime = self._device._runtime
-        params = [self._params(use) for use in uses]
+        params = [self._params(step, node) for step, node in steps]
         commands = []
         for (step, _), words, push, waits in zip(
-            uses, params, self._as_pushes(params), _barriers(uses), strict=True
+            steps, params, self._as_pushes(params), _barriers(steps), strict=True
         ):
             pipeline = step.recipe.linked(len(words) // 4, step.slot_bytes // _CELL.size).build()
             commands.append(Command(pipeline, push, step.groups, step.work, waits))
-        written = {self._numbers[value_of(out)] for _, node in uses for out in node.outputs}
-        used = {self._numbers[value] for _, node in uses for value in node.values}
+        written = {self._numbers[value_of(out)] for _, node in steps for out in node.outputs}
+        used = {self._numbers[value] for _, node in steps for value in node.values}
         with runtime.stream.lock:
             return Replay(Recording(runtime, commands), sorted(written), sorted(used - written))
 
-    def _params(self, use: Use) -> bytes:
-        step, node = use
+    def _params(self, step: Any, node: Node) -> bytes:
         links = []
         for operand, shift in zip(node.operands, step.shifts, strict=True):
             if type(operand) is Operand:
@@ -128,12 +129,12 @@ def _uploaded(device: Device, data: bytes | bytearray) -> vTensorStorage:
     return host.new_buffer_of(device, np.frombuffer(data, np.uint8))
 
 
-def _barriers(uses: Sequence[Use]) -> Iterator[bool]:
+def _barriers(steps: Sequence[LaunchStep]) -> Iterator[bool]:
     """Yield whether each dispatch conflicts with one since the last barrier."""
     written: set[Value] = set()
     used: set[Value] = set()
-    for _, node in uses:
-        writes, uses_ = set(map(value_of, node.outputs)), set(node.values)
-        waits = bool(writes & used or uses_ & written)
-        written, used = (writes, uses_) if waits else (written | writes, used | uses_)
+    for _, node in steps:
+        writes, touches = set(map(value_of, node.outputs)), set(node.values)
+        waits = bool(writes & used or touches & written)
+        written, used = (writes, touches) if waits else (written | writes, used | touches)
         yield waits

@@ -1,4 +1,4 @@
-"""From fused kernels to launches that have plans."""
+"""Turns fused kernels into launches that have plans."""
 
 from __future__ import annotations
 
@@ -14,93 +14,93 @@ from ..._layout.geometry import Geometry, row_major
 from ..._storage.operand import Counter, Operand, Scalar
 from ..._tracing import traced_by
 from ..._tracing.scalars import ScalarExpressions
-from .call import ALIGNMENT
+from .arguments import ALIGNMENT
 from .expressions import as_expression, as_reduction
-from .graph import Node, Origin, Reducing, Value, value_of
-from .kernel import Kernel
+from .graph import AxisReduction, Node, Origin, Value, value_of
+from .kernel import FusedKernel
 from .row_shader import row_launch
-from .rows import Rows, in_rows
+from .rows import RowKernel, in_rows
 from .tracer import GraphTracer
 
 
-class _Planner(GraphTracer):
+class _LoweringTracer(GraphTracer):
     is_lowering = True
 
     def reduced(self, *_: Any) -> bool:
         return False
 
 
-def lowered(kernels: Sequence[Kernel]) -> list[Node]:
-    planner = _Planner(ScalarExpressions(0))
+def lowered(kernels: Sequence[FusedKernel]) -> list[Node]:
+    planner = _LoweringTracer(ScalarExpressions(0))
     with traced_by(planner):
-        for _, group in groupby(in_rows(kernels), _stepped_view):
+        for _, group in groupby(in_rows(kernels), _stencil_view):
             run: list[Any] = list(group)
-            for node in [row_launch(run[0])] if type(run[0]) is Rows else _without_races(run):
+            for node in [row_launch(run[0])] if type(run[0]) is RowKernel else _without_races(run):
                 _launch(node, planner)
     return planner.nodes
 
 
 def _launch(node: Node, planner: GraphTracer) -> None:
-    how, plan, operands, _ = node
-    if isinstance(how, Reducing):
-        reduce(how.reduction, how.axes, *operands)
-    elif how is None or (plan and not _is_buffer_transfer(node)):
+    operation, plan, operands, _ = node
+    if isinstance(operation, AxisReduction):
+        reduce(operation.reduction, operation.axes, *operands)
+    elif operation is None or (plan and not _is_buffer_transfer(node)):
         planner.nodes.append(node)
     else:
         runtime = operands[0].storage._runtime
         forms = [each.form for each in operands]
-        launch(runtime, planned(runtime, plan_expression, how, *forms), operands)
+        launch(runtime, planned(runtime, plan_expression, operation, *forms), operands)
 
 
 def _is_buffer_transfer(node: Node) -> bool:
-    """Such a command names its buffers, so only a shader can be replayed on others."""
+    """A transfer command holds its buffers' handles, so a replay needs a shader instead."""
     return not node.has_textures and not isinstance((node.plan or ())[0], Dispatch)
 
 
-def _as_node(kernel: Kernel) -> Node:
+def _as_node(kernel: FusedKernel) -> Node:
     node = kernel.node
     if not kernel.weight:
         return node
-    if isinstance(node.how, Reducing):
-        reduction, inputs = as_reduction(node.how.reduction, kernel.arguments)
+    if isinstance(node.operation, AxisReduction):
+        reduction, inputs = as_reduction(node.operation.reduction, kernel.arguments)
         if all(type(each) is Scalar for each in inputs):  # something has to give the shape
             inputs.append(Counter(row_major(kernel.sizes)))
-        return Node(Reducing(reduction, kernel.axes), None, (node.operands[0], *inputs))
+        return Node(AxisReduction(reduction, kernel.axes), None, (node.operands[0], *inputs))
     targets, terms = zip(*kernel.outputs, strict=True)
     expression, inputs = as_expression(terms)
     return Node(expression, None, (*targets, *inputs), tuple(range(len(targets))))
 
 
-def _racing(kernel: Kernel) -> list[Operand]:
+def _racing(kernel: FusedKernel) -> list[Operand]:
     return [each for each in kernel.loads if kernel.races_with(each)] if kernel.weight else []
 
 
-def _stepped_view(kernel: Kernel | Rows) -> object:
-    """Return the view that a stencil updates from its surroundings; else something unique."""
-    steps = isinstance(kernel, Kernel) and len(kernel.outputs) == 1 and _racing(kernel)
-    return cast("Kernel", kernel).outputs[0][0] if steps else kernel
+def _stencil_view(kernel: FusedKernel | RowKernel) -> object:
+    """Return the view that a stencil updates in place; for any other kernel, the kernel itself."""
+    steps = isinstance(kernel, FusedKernel) and len(kernel.outputs) == 1 and _racing(kernel)
+    return cast("FusedKernel", kernel).outputs[0][0] if steps else kernel
 
 
-def _without_races(run: Sequence[Kernel]) -> Iterator[Node]:
-    """Copy what kernels read while they write it.
+def _without_races(run: Sequence[FusedKernel]) -> Iterator[Node]:
+    """Copy the views that kernels read while they write them.
 
-    Steps on one view need one copy in all: they write it and the original in turns.
+    Consecutive stencils on one view share one copy: they ping-pong between it and the original.
     """
     nodes = [_as_node(kernel) for kernel in run]
-    shadows = {}
+    snapshots = {}
     for value in {value_of(each): None for kernel in run for each in _racing(kernel)}:
         views = [x for node in nodes for x in node.operands if _is_view_of(x, value)]
         if len(run) == 1:
             views = [each for each in _racing(run[0]) if value_of(each) is value]
-        shadows[value] = shadow = _Shadow(views)
-        yield shadow.copy
+        snapshots[value] = snapshot = _Snapshot(views)
+        yield snapshot.copy
     for remaining, node in zip(reversed(range(len(run))), nodes, strict=True):
         operands = list(node.operands)
         outputs = len(node.written)
         for k in range(outputs) if remaining % 2 else range(outputs, len(operands)):
-            for value, shadow in shadows.items():
-                if _is_view_of(operands[k], value) and shadow.holds(operands[k]):
-                    operands[k] = shadow.view(operands[k])
+            for value, snapshot in snapshots.items():
+                if _is_view_of(operands[k], value) and snapshot.holds(operands[k]):
+                    operands[k] = snapshot.view(operands[k])
         yield node._replace(operands=tuple(operands))
 
 
@@ -113,8 +113,8 @@ def _byte_range(view: Operand) -> range:
     return range(low * view.dtype.itemsize, (high + 1) * view.dtype.itemsize)
 
 
-class _Shadow:
-    """A temporary with the bytes that some views of one buffer reach."""
+class _Snapshot:
+    """A temporary copy of the range of bytes that some views of one buffer cover."""
 
     def __init__(self, views: Sequence[Operand]) -> None:
         ranges = [_byte_range(view) for view in views]

@@ -1,4 +1,4 @@
-"""A trace that is ready to run on other storages."""
+"""A fused and recorded trace, which can be replayed on other storages."""
 
 from __future__ import annotations
 
@@ -14,93 +14,101 @@ from ..._vulkan.device import Device
 from ..._vulkan.memory import Span
 from .fusion import fused
 from .graph import Node, Origin, Value, value_of
-from .linking import Replay, Table, Use
+from .linking import AddressTable, LaunchStep, Replay
 from .lowering import lowered
-from .sharing import with_shared_memory
+from .memory_reuse import with_reused_storages
 from .simplify import simplified
 from .unrolling import unrolled
 
-# So few dispatches are recorded anew, which costs the host no more than filling the table does.
-_FEW = 2
+# A run of up to this many dispatches is recorded on each call: that costs no more than the table.
+_SHORT_RUN = 2
 
 _new = tuple.__new__
 
 
 class Program:
-    """A call's storages are a list: those that it `takes`, and then those that it makes."""
+    """Each call has a list of storages: the `inputs`, and then those that the program allocates."""
 
     def __init__(
-        self, device: Device, nodes: Sequence[Node], takes: Sequence[Value], gives: Iterable[Value]
+        self,
+        device: Device,
+        nodes: Sequence[Node],
+        inputs: Sequence[Value],
+        outputs: Iterable[Value],
     ) -> None:
         self._device = device
-        self.nodes = with_shared_memory(lowered(fused([*map(unrolled, simplified(nodes))])))
-        known = dict.fromkeys([*takes, *gives, *(v for node in self.nodes for v in node.values)])
+        self.nodes = with_reused_storages(lowered(fused([*map(unrolled, simplified(nodes))])))
+        known = dict.fromkeys([*inputs, *outputs, *(v for node in self.nodes for v in node.values)])
         self.numbers = {value: number for number, value in enumerate(known)}
-        self._makes = list(known)[len(takes) :]
+        self._allocated = list(known)[len(inputs) :]
         self._parts: list[Node | Replay] = []
-        self._table: Table | None = None
+        self._table: AddressTable | None = None
         self._link()
 
     def _link(self) -> None:
         runs = [list(run) for _, run in groupby(self.nodes, _is_linkable)]
-        uses = [
-            [Use(step, node) for node in run for step in node.plan or ()] * _is_linkable(run[0])
+        steps_by_run = [
+            [LaunchStep(step, node) for node in run for step in node.plan or ()]
+            * _is_linkable(run[0])
             for run in runs
         ]
-        if linked := [use for run in uses if len(run) > _FEW for use in run]:
-            self._table = Table(self._device, self.numbers, linked)
-        for run, steps in zip(runs, uses, strict=True):
-            self._parts += self._table.link(steps) if self._table and len(steps) > _FEW else run
+        if linked := [each for run in steps_by_run if len(run) > _SHORT_RUN for each in run]:
+            self._table = AddressTable(self._device, self.numbers, linked)
+        for run, steps in zip(runs, steps_by_run, strict=True):
+            self._parts += (
+                self._table.link(steps) if self._table and len(steps) > _SHORT_RUN else run
+            )
         # Pipelines are made now, so that no call can fail for one halfway through.
         direct = [part for part in self._parts if isinstance(part, Node)]
         self._pipelines = [getattr(s, "pipeline", None) for n in direct for s in n.plan or ()]
 
-    def run(self, storages: list[Any], shifts: Sequence[int], entries: Sequence[Any]) -> None:
-        """Append the storages that a call makes, and record its work.
+    def run(self, storages: list[Any], shifts: Sequence[int], scalars: Sequence[Any]) -> None:
+        """Append the storages that the call allocates to `storages`, and record its work.
 
-        The first storages are seen `shifts` bytes later than in the trace.
+        `shifts` says how many bytes later than in the trace each argument starts in its storage.
         """
         runtime = self._device._runtime
         with runtime.stream.lock:
-            storages += [storage_for(value, entries) for value in self._makes]
+            storages += [storage_for(value, scalars) for value in self._allocated]
             seen = storages
             if any(shifts):
                 moved = [
-                    _Moved(s, by) if by else s for s, by in zip(storages, shifts, strict=False)
+                    _OffsetBuffer(s, by) if by else s
+                    for s, by in zip(storages, shifts, strict=False)
                 ]
                 seen = moved + storages[len(shifts) :]
             watched = bool(watchers)  # another thread may start or stop watching
             if self._table and not watched:
                 spans = [storage._span for storage in storages]
-                own = self._table.fill([storage._span.address for storage in seen], entries)
+                own = self._table.fill([storage._span.address for storage in seen], scalars)
             for part in self.nodes if watched else self._parts:
                 if isinstance(part, Node):
-                    operands = bound(part, lambda value: seen[self.numbers[value]], entries)
+                    operands = bound(part, lambda value: seen[self.numbers[value]], scalars)
                     launch(runtime, part.plan or (), operands)
                 else:
                     recording, writes, reads = part
                     recording.run([spans[k] for k in writes], [spans[k] for k in reads] + own)
 
 
-def storage_for(value: Value, entries: Sequence[Any]) -> Any:
+def storage_for(value: Value, scalars: Sequence[Any]) -> Any:
     """Return a call's storage for a value that is neither an argument nor captured."""
     if value.origin is Origin.CONSTANT:
         return value.source
     if value.origin is Origin.PROVIDED:
-        return entries[value.source[0]].storage
+        return scalars[value.source[0]].storage
     if value.texture:
         return new_texture(value._device, *value.texture)
     return new_buffer(value._device, value.nbytes)
 
 
-def bound(node: Node, storage_of: Callable[[Value], Any], entries: Sequence[Any]) -> list[Any]:
+def bound(node: Node, storage_of: Callable[[Value], Any], scalars: Sequence[Any]) -> list[Any]:
     """Return a launch's operands with a call's storages and scalars."""
     operands = []
     for each in node.operands:
         if type(each) is Operand:
             each = _new(Operand, (storage_of(value_of(each)), each.geometry, each.dtype))
         elif type(each) is Scalar and type(each.bits) is Varying:
-            each = _new(Scalar, (entries[each.bits.entry[0]], each.dtype))
+            each = _new(Scalar, (scalars[each.bits.reference[0]], each.dtype))
         operands.append(each)
     return operands
 
@@ -109,8 +117,8 @@ def _is_linkable(node: Node) -> bool:
     return not node.has_textures and all(isinstance(step, Dispatch) for step in node.plan or ())
 
 
-class _Moved:
-    """A buffer that starts some bytes later. It is its own span, with the real one's epochs."""
+class _OffsetBuffer:
+    """A buffer seen from a byte offset. It is its own span, and shares the real span's epochs."""
 
     _image = None
 
@@ -120,7 +128,7 @@ class _Moved:
         self.address, self.offset = self._real.address + by, self._real.offset + by
 
     @property
-    def _span(self) -> _Moved:
+    def _span(self) -> _OffsetBuffer:
         return self
 
     @property

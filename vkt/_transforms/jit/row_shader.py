@@ -1,4 +1,4 @@
-"""Writes the shader for some rows' totals and outputs."""
+"""Generates the shader of a `RowKernel`."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ from ..._vulkan.runtime import Runtime
 from .expressions import Code, parameters
 from .graph import Node
 from .kernel import Term
-from .rows import Rows, Total
+from .rows import RowKernel, RowTotal
 
 _OWN_NAMES = *OWN_NAMES, "finish", "element", "shared_totals", "row_total"
 
 
-def row_launch(rows: Rows) -> Node:
+def row_launch(rows: RowKernel) -> Node:
     runtime = next(iter(rows.outputs)).storage._runtime
     code = _RowCode(runtime)
     text = code.text(rows.outputs)
@@ -80,7 +80,7 @@ class _RowCode(Code):
 
     def _moves(self, term: Term) -> bool:
         if term.arguments:
-            return not isinstance(term, Total) and any(map(self.moves, term.arguments))
+            return not isinstance(term, RowTotal) and any(map(self.moves, term.arguments))
         return type(term.source) is not Scalar and term.source.geometry.strides[-1] != 0
 
     def assign(self, term: Term, name: str, value: str) -> None:
@@ -91,7 +91,7 @@ class _RowCode(Code):
             self._main.append(f"{name} = {value};")
 
     def load(self, term: Term) -> str:
-        if isinstance(term, Total):
+        if isinstance(term, RowTotal):
             return self._reduce(term)
         if term not in self._numbers:
             self._numbers[term] = len(self.inputs)
@@ -118,7 +118,7 @@ class _RowCode(Code):
         for term in [term for term in self.names if self.moves(term)]:
             del self.names[term]
 
-    def _reduce(self, total: Total) -> str:
+    def _reduce(self, total: RowTotal) -> str:
         names, lines, loads = self._pass(total.arguments)
         reduction, number = total.reduction, len(self.reductions)
         self.reductions.append(reduction)

@@ -1,6 +1,6 @@
-"""Joins reductions along one axis, and the maps around them, into one kernel, as for a softmax.
+"""Fuses reductions along one axis with the element-wise work around them, as in a softmax.
 
-Nothing is stored between its passes along a row: each computes its terms anew from the inputs,
+Nothing is stored between the passes along a row: each recomputes its terms from the inputs,
 which are in the cache by then.
 """
 
@@ -16,36 +16,36 @@ from ..._kernels.reduction.shader import Reduction
 from ..._layout.geometry import Geometry, row_major
 from ..._layout.overlap import QUICK
 from ..._storage.operand import Operand, Scalar
-from .graph import Origin, Reducing, Value, value_of
-from .kernel import Kernel, Term
+from .graph import AxisReduction, Origin, Value, value_of
+from .kernel import FusedKernel, Term
 
 _MOST_KERNELS = 8
 _MOST_OPERANDS = 24
 _MOST_TERMS = 96
 # With more elements, a lone reduction gains more from its own kernel than it loses by a dispatch.
 _SMALL = 2**18
-_WORTH_REPEATING = 6  # the weight of a map before the first reduction
+_WORTH_REPEATING = 6  # the most weight of element-wise work before the first reduction
 
 
-class Total(Term):
-    """A row's reduction of its `arguments`."""
+class RowTotal(Term):
+    """The reduction of `arguments` along a row."""
 
     reduction: Reduction
 
 
-class _Misfit(Exception):
-    """A kernel cannot be part of these rows."""
+class _CannotFuse(Exception):
+    """A kernel cannot join this `RowKernel`."""
 
 
-class Rows:
-    """Its views have the shape of the rows, without axes of size 1, and then their length."""
+class RowKernel:
+    """Several kernels as one. Its views have the reduced axis last, and no axes of size 1."""
 
-    def __init__(self, first_reduction: Kernel, kernels: Sequence[Kernel]) -> None:
-        self._sizes, self._axis = _essentials(first_reduction)
+    def __init__(self, first_reduction: FusedKernel, kernels: Sequence[FusedKernel]) -> None:
+        self._sizes, self._axis = _squeezed(first_reduction)
         self._outer = self._sizes[: self._axis] + self._sizes[self._axis + 1 :]
         self._leaves: dict[Any, Term] = {}
         self._terms = 0
-        self.totals: list[Total] = []
+        self.totals: list[RowTotal] = []
         self.outputs: dict[Operand, Term] = {}
         for kernel in kernels:
             self._add(kernel)
@@ -54,55 +54,55 @@ class Rows:
         forms = [each.form for each in operands]
         # A store comes after the invocation's own loads, but not after those of all others.
         if (
-            any(_clash(out, each) for out in self.outputs for each in (*self.outputs, *loads))
+            any(_conflicts(out, each) for out in self.outputs for each in (*self.outputs, *loads))
             or len(operands) > _MOST_OPERANDS
             or self._terms > _MOST_TERMS
             or not suits_rows(
                 next(iter(self.outputs)).storage._runtime, len(self.totals) + 1, forms
             )
         ):
-            raise _Misfit
+            raise _CannotFuse
 
-    def _add(self, kernel: Kernel) -> None:
-        how, copies = kernel.node.how, dict[Term, Term]()
-        if how is None or any(map(kernel.races_with, kernel.loads)):
-            raise _Misfit
-        if isinstance(how, Reducing):
-            if len(kernel.axes) != 1 or _essentials(kernel) != (self._sizes, self._axis):
-                raise _Misfit
+    def _add(self, kernel: FusedKernel) -> None:
+        operation, copies = kernel.node.operation, dict[Term, Term]()
+        if operation is None or any(map(kernel.races_with, kernel.loads)):
+            raise _CannotFuse
+        if isinstance(operation, AxisReduction):
+            if len(kernel.axes) != 1 or _squeezed(kernel) != (self._sizes, self._axis):
+                raise _CannotFuse
             out = kernel.node.operands[0]
             view = row_major(self._outer)._replace(offset=out.geometry.offset)
-            total = Total(kernel, self._lifted(out.seen_as(view)))
-            total.reduction = how.reduction
+            total = RowTotal(kernel, self._as_rows(out.seen_as(view)))
+            total.reduction = operation.reduction
             total.arguments = [self._copy(term, copies) for term in kernel.arguments]
             self.totals.append(total)
             self.outputs[total.source] = total
         self.outputs |= {
-            self._lifted(out): self._copy(term, copies) for out, term in kernel.outputs
+            self._as_rows(out): self._copy(term, copies) for out, term in kernel.outputs
         }
 
     def _copy(self, term: Term, copies: dict[Term, Term]) -> Term:
-        """Return a kernel's term, with those of earlier kernels where it loads what they store."""
+        """Copy a term, replacing loads of earlier kernels' outputs by their terms."""
         if term not in copies and term.expression:
             copies[term] = copy = Term(term.kernel, term.source)
             copy.expression = term.expression
             copy.arguments = [self._copy(each, copies) for each in term.arguments]
             self._terms += 1
         elif term not in copies:
-            source = self._lifted(term.source)
+            source = self._as_rows(term.source)
             known = self.outputs.get(source) or self._leaves.get(source)
             copies[term] = known or self._leaves.setdefault(source, Term(term.kernel, source))
         return copies[term]
 
-    def _lifted(self, each: Any) -> Any:
-        """Return a view of all elements, or of one for each row, in the shape of the rows."""
+    def _as_rows(self, each: Any) -> Any:
+        """Reshape a view of all elements, or of one for each row, to this kernel's shape."""
         if type(each) is Scalar:
             return each
         sizes, strides, offset, packing = each.geometry
         steps = [step for n, step in zip(sizes, strides, strict=True) if n > 1]
         sizes = tuple(n for n in sizes if n > 1)
         if packing or sizes not in (self._sizes, self._outer):
-            raise _Misfit
+            raise _CannotFuse
         along = steps.pop(self._axis) if sizes == self._sizes else 0
         view = Geometry((*self._outer, self._sizes[self._axis]), (*steps, along), offset)
         return each._replace(geometry=view)
@@ -120,21 +120,21 @@ class Rows:
         }
 
 
-def _essentials(kernel: Kernel) -> tuple[tuple[int, ...], int]:
-    """Return a reduction's sizes above 1, and its axis's place among them."""
+def _squeezed(kernel: FusedKernel) -> tuple[tuple[int, ...], int]:
+    """Return a reduction's sizes without those of 1, and the index of its axis among them."""
     if kernel.sizes[kernel.axes[0]] == 1:
-        raise _Misfit
+        raise _CannotFuse
     before = sum(n > 1 for n in kernel.sizes[: kernel.axes[0]])
     return tuple(n for n in kernel.sizes if n > 1), before
 
 
-def _clash(out: Operand, other: Operand) -> bool:
-    """A row's one result is stored by one of the invocations that may read it."""
+def _conflicts(out: Operand, other: Operand) -> bool:
+    """Tell whether a store could race with another access, as a row's single result does."""
     same = other is out or (other == out and out.geometry.strides[-1] != 0)
     return not same and shares_bytes(out, other, QUICK)
 
 
-def in_rows(kernels: Sequence[Kernel]) -> Iterator[Kernel | Rows]:
+def in_rows(kernels: Sequence[FusedKernel]) -> Iterator[FusedKernel | RowKernel]:
     last_read = {value_of(load): i for i, kernel in enumerate(kernels) for load in kernel.loads}
     done = 0
     for index, kernel in enumerate(kernels):
@@ -160,13 +160,15 @@ def in_rows(kernels: Sequence[Kernel]) -> Iterator[Kernel | Rows]:
     yield from kernels[done:]
 
 
-def _is_cheap_map(kernel: Kernel) -> bool:
-    how = kernel.node.how
-    return isinstance(how, Expression) and how.weight + kernel.weight <= _WORTH_REPEATING
+def _is_cheap_map(kernel: FusedKernel) -> bool:
+    operation = kernel.node.operation
+    return (
+        isinstance(operation, Expression) and operation.weight + kernel.weight <= _WORTH_REPEATING
+    )
 
 
-def _attempt(first_reduction: Kernel, kernels: Sequence[Kernel]) -> Rows | None:
+def _attempt(first_reduction: FusedKernel, kernels: Sequence[FusedKernel]) -> RowKernel | None:
     try:
-        return Rows(first_reduction, kernels)
-    except _Misfit:
+        return RowKernel(first_reduction, kernels)
+    except _CannotFuse:
         return None

@@ -1,4 +1,4 @@
-"""Drops launches whose result is there already: repeated ones, and copies of host data."""
+"""Eliminates common subexpressions, and copies of constant host data."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def simplified(nodes: Sequence[Node]) -> list[Node]:
         out, *inputs = node.operands
         if _is_pure(node) and writes[value := value_of(out)] == 1:
             reads = [versions[value_of(each)] for each in inputs if type(each) is Operand]
-            key = node.how or id(node.plan), out[1:], value.nbytes, *inputs, *reads
+            key = node.operation or id(node.plan), out[1:], value.nbytes, *inputs, *reads
             earlier = _constant_of(node) or known.setdefault(key, value)
             if earlier is not value and value.origin is Origin.TEMPORARY:
                 names[value] = earlier
@@ -37,7 +37,7 @@ def _is_pure(node: Node) -> bool:
 
 
 def _constant_of(node: Node) -> Value | None:
-    if node.how is not SAME_BITS or type(source := node.operands[1]) is not Operand:
+    if node.operation is not SAME_BITS or type(source := node.operands[1]) is not Operand:
         return None
     whole = source[1:] == node.operands[0][1:]
     return value_of(source) if whole and value_of(source).origin is Origin.CONSTANT else None

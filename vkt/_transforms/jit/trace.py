@@ -1,4 +1,4 @@
-"""One trace of a function: which calls it fits, and how it answers them."""
+"""One trace of a function: which calls it is valid for, and how it replays them."""
 
 from __future__ import annotations
 
@@ -10,27 +10,27 @@ from ..._errors import Error
 from ..._layout.geometry import Geometry
 from ..._storage.operand import Operand
 from ..._tensor.tensor import vTensor, wrap
-from ..._tracing.scalars import Entry
+from ..._tracing.scalars import ScalarRef
 from ..._tracing.trees import refill, unflatten
 from ..._vulkan.device import Device
 from ..._vulkan.device import device as current_device
 from ..._vulkan.pool import ALIGNMENT as BINDING_ALIGNMENT
-from .call import Call
+from .arguments import FlatArguments
 from .capture import Argument, capture
 from .graph import Node, Origin, Value, value_of
+from .guards import Guards
 from .program import Program
-from .stepwise import Stepwise
-from .variables import Variables
+from .unfused import UnfusedProgram
 
 _new = tuple.__new__
 
 
 class Trace:
-    def __init__(self, function: Callable[..., Any], call: Call) -> None:
+    def __init__(self, function: Callable[..., Any], call: FlatArguments) -> None:
         self._function = function
-        self._variables = Variables([function, *call.leaves])
-        tracer, arguments, self._shape, self._leaves, self.is_for_once = capture(function, call)
-        self.is_for_once |= self._variables.forget_changed([function, *call.leaves])
+        self._guards = Guards([function, *call.leaves])
+        tracer, arguments, self._treedef, self._leaves, self.is_single_use = capture(function, call)
+        self.is_single_use |= self._guards.forget_changed([function, *call.leaves])
         self._scalars = tracer.scalars
         self._static = {k: repr(call.floats[k]) for k in tracer.scalars.static}
 
@@ -38,11 +38,12 @@ class Trace:
         results = [value_of(leaf) for leaf in self._leaves if type(leaf) is Operand]
         parts = tracer.nodes, [*arguments, *captured], results
         self._program = program = (
-            Stepwise(*parts)
-            if self.is_for_once
+            UnfusedProgram(*parts)
+            if self.is_single_use
             else Program(_device_of(tracer.nodes, results), *parts)
         )
-        # A captured storage that dies was replaced, so it is held only until the first call.
+        # A captured storage that dies has been replaced by the user, which invalidates the trace.
+        # So the references are weak once the first call has them.
         self._held = [value.source for value in captured]
         self._captured = [ref(storage) for storage in self._held]
         for value in captured:
@@ -59,31 +60,31 @@ class Trace:
         written = {value_of(out) for node in tracer.nodes for out in node.outputs}
         self._writes = {number for number, v in enumerate([*arguments, *captured]) if v in written}
 
-    def fits(self, call: Call) -> bool:
-        """Tell whether a call with this trace's signature would be traced to the same."""
+    def fits(self, call: FlatArguments) -> bool:
+        """Tell whether a call that has this trace's key would give the same trace."""
         for number, text in self._static.items():
             if repr(call.floats[number]) != text:
                 return False
-        for number, place in self._pinned.items():
-            if (call.starts[number], call.storages[number]._length) != place:
+        for number, pinned in self._pinned.items():
+            if (call.starts[number], call.storages[number]._length) != pinned:
                 return False
         for number in self._bound:
             if (call.starts[number] - self._starts[number]) % BINDING_ALIGNMENT:
                 return False
-        return self._variables.are_unchanged([self._function, *call.leaves])
+        return self._guards.are_unchanged([self._function, *call.leaves])
 
-    def storages(self, call: Call) -> list[Any] | None:
+    def storages(self, call: FlatArguments) -> list[Any] | None:
         """Return the arguments' storages and the captured ones; None if one of those is gone."""
         captured = [storage() for storage in self._captured]
         self._held = []
         return None if None in captured else call.storages + captured
 
-    def is_aliased(self, call: Call, storages: list[Any]) -> bool:
-        """Tell whether a storage is written under one name and used under another.
+    def is_aliased(self, call: FlatArguments, storages: list[Any]) -> bool:
+        """Tell whether the call writes a storage that the trace took for two different ones.
 
-        Arguments in different groups share nothing, unless `as_strided` reached out of them.
+        Arguments in different groups do not overlap, unless `as_strided` reached outside them.
         """
-        if self.is_for_once or not self._writes or len(set(storages)) == len(storages):
+        if self.is_single_use or not self._writes or len(set(storages)) == len(storages):
             return False
         apart = set(range(len(call.storages))) - self._pinned.keys()
         return any(
@@ -93,20 +94,20 @@ class Trace:
             if number != written
         )
 
-    def run(self, call: Call, storages: list[Any]) -> Any:
-        entries = self._scalars.run(call.floats)
+    def run(self, call: FlatArguments, storages: list[Any]) -> Any:
+        scalars = self._scalars.run(call.floats)
         shifts = [now - then for now, then in zip(call.starts, self._starts)]  # noqa: B905 - slow
-        self._program.run(storages, shifts, entries)
+        self._program.run(storages, shifts, scalars)
         leaves = []
         for leaf in self._leaves:
             if type(leaf) is Operand:
                 leaf = self._tensor(leaf, storages, shifts)
             elif type(leaf) is Argument:
-                leaf = call.leaves[leaf.place]
-            elif type(leaf) is Entry:
-                leaf = entries[leaf.place]
+                leaf = call.leaves[leaf.position]
+            elif type(leaf) is ScalarRef:
+                leaf = scalars[leaf.position]
             leaves.append(leaf)
-        result, changed = unflatten(self._shape, iter(leaves))
+        result, changed = unflatten(self._treedef, iter(leaves))
         for number, new in changed.items():
             refill(call.containers[number], new)
         return result

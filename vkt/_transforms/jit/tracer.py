@@ -1,4 +1,4 @@
-"""Takes a thread's launches in place of the device, and notes them as a graph."""
+"""Receives a thread's launches in place of the device, and builds their graph."""
 
 from __future__ import annotations
 
@@ -20,14 +20,14 @@ from ..._storage.operand import Operand, allocate
 from ..._storage.storage import vTensorStorage
 from ..._tracing import traced_by
 from ..._tracing.scalars import ScalarExpressions
-from .graph import Node, Origin, Reducing, Value, value_of
+from .graph import AxisReduction, Node, Origin, Value, value_of
 
 
 class GraphTracer:
-    """The `_tracing.Tracer` of `vkt.jit`; that protocol says what each method is told.
+    """The `_tracing.Tracer` of `vkt.jit`. That protocol documents the hooks.
 
-    It holds no storage that the function makes, so memory is reused as it would be without jit,
-    and what is still alive at the end is known to have been kept.
+    It refers weakly to the storages that the function allocates. So memory is reused as it would
+    be without jit, and a storage that is still alive at the end is known to have escaped.
     """
 
     is_lowering = False
@@ -36,11 +36,11 @@ class GraphTracer:
         self.scalars = scalars
         self.nodes: list[Node] = []
         self.values: WeakKeyDictionary[vTensorStorage, Value] = WeakKeyDictionary()
-        self.pinned: set[Value] = set()  # arguments whose very offset the trace depends on
+        self.pinned: set[Value] = set()  # arguments whose absolute offset the trace depends on
         self.generators: WeakSet[object] = WeakSet()
 
-    def stand_in(self, operand: Any) -> Any:
-        """Return an operand over the value for its storage."""
+    def symbolic(self, operand: Any) -> Any:
+        """Return the operand with its storage replaced by that storage's `Value`."""
         if type(operand) is not Operand or type(value_of(operand)) is Value:
             return operand
         storage = operand.storage
@@ -58,15 +58,15 @@ class GraphTracer:
             return
         expression = getattr(plan, "expression", None)
         written = tuple(sorted({number for step in plan for number in step.written}))
-        how = expression if expression and _is_plain(expression) else None
-        self.nodes.append(Node(how, plan, tuple(map(self.stand_in, operands)), written))
+        operation = expression if expression and _is_fusible(expression) else None
+        self.nodes.append(Node(operation, plan, tuple(map(self.symbolic, operands)), written))
 
     def reduced(self, reduction: Reduction, axes: Sizes, operands: Sequence[Any]) -> bool:
         sizes = [each.geometry.sizes for each in operands if hasattr(each, "geometry")]
-        if not _is_plain(reduction) or any(0 in each for each in sizes):
+        if not _is_fusible(reduction) or any(0 in each for each in sizes):
             return False
         self.nodes.append(
-            Node(Reducing(reduction, axes), None, tuple(map(self.stand_in, operands)))
+            Node(AxisReduction(reduction, axes), None, tuple(map(self.symbolic, operands)))
         )
         return True
 
@@ -83,9 +83,9 @@ class GraphTracer:
     def provided(self, provide: Callable[..., Operand], *arguments: Any) -> Operand:
         with traced_by(None):
             operand = provide(*arguments)
-        entry = self.scalars.once(provide, *arguments)
+        reference = self.scalars.once(provide, *arguments)
         self.values.setdefault(
-            operand.storage, Value(operand.storage._device, Origin.PROVIDED, entry)
+            operand.storage, Value(operand.storage._device, Origin.PROVIDED, reference)
         )
         return operand
 
@@ -109,6 +109,6 @@ _ADVICE = (
 )
 
 
-def _is_plain(how: Expression | Reduction) -> bool:
-    """Users' kernels stay as they are: their names could collide with those of a neighbour."""
-    return how.outputs == 1 and not how.preamble and not how.tables
+def _is_fusible(operation: Expression | Reduction) -> bool:
+    """Users' kernels are not fused, since their GLSL names could collide."""
+    return operation.outputs == 1 and not operation.preamble and not operation.tables

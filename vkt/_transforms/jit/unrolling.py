@@ -13,20 +13,20 @@ from ..._kernels.reduction.shader import OWN_NAMES, Reduction, total_lines
 from ..._layout.geometry import row_major
 from ..._layout.views import broadcast, broadcast_sizes, part
 from ..._storage.operand import Scalar
-from .graph import Node, Reducing
+from .graph import AxisReduction, Node
 
-_FEW = 4
+_MOST_ELEMENTS = 4
 
 
 def unrolled(node: Node) -> Node:
-    """Return a map with an input for each element, if that is few; else the node itself."""
-    if not isinstance(node.how, Reducing):
+    """Return a short reduction as an expression with an input for each element, else `node`."""
+    if not isinstance(node.operation, AxisReduction):
         return node
-    (reduction, axes), (out, *inputs) = node.how, node.operands
+    (reduction, axes), (out, *inputs) = node.operation, node.operands
     views = [each.geometry for each in inputs if type(each) is not Scalar]
     sizes = broadcast_sizes(*(view.sizes for view in views))
     count = prod(sizes[axis] for axis in axes)
-    if count > _FEW or any(view.packing for view in views):
+    if count > _MOST_ELEMENTS or any(view.packing for view in views):
         return node
     keys = product(*(range(n) if axis in axes else [slice(None)] for axis, n in enumerate(sizes)))
     elements = [

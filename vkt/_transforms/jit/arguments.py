@@ -1,4 +1,4 @@
-"""A call's arguments: what decides its trace, and what may differ within one trace."""
+"""A jitted call's arguments, split into a cache key and the values that a replay takes."""
 
 from __future__ import annotations
 
@@ -12,24 +12,26 @@ from ..._tensor.base import TensorBase
 from ..._tracing.trees import flatten
 from ..._vulkan.device import device as current_device
 
-ALIGNMENT = 16  # bytes; no built-in kernel tells apart offsets that differ by a multiple of this
-_SIGNED = complex, np.generic  # their zeros of either sign compare equal
+ALIGNMENT = 16  # bytes; one trace serves all offsets that differ by a multiple of this
+_SIGNED = complex, np.generic  # keyed by repr, since -0.0 == 0.0
 
 
-class Call:
-    """Tensors that may share an element form a group, within which their distances are static.
+class FlatArguments:
+    """One call's arguments as a list of leaves, with the `key` under which its trace is cached.
 
-    A group has a storage, and the byte where its first tensor starts.
+    Tensors that may overlap form a group, and their offsets from each other are part of the key.
+    `storages` has each group's storage, and `starts` the byte at which its first tensor starts.
+    Those two and the `floats` may differ between calls that have the same key.
     """
 
-    __slots__ = ("containers", "floats", "groups", "key", "leaves", "shape", "starts", "storages")
+    __slots__ = ("containers", "floats", "groups", "key", "leaves", "starts", "storages", "treedef")
 
     def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self.leaves: list[Any] = []
         self.containers: list[Any] = []
-        self.shape = flatten((args, kwargs) if kwargs else (args,), self.leaves, self.containers)
+        self.treedef = flatten((args, kwargs) if kwargs else (args,), self.leaves, self.containers)
         self.floats: list[Any] = []
-        key: list[Any] = [self.shape, current_device()]
+        key: list[Any] = [self.treedef, current_device()]
         tensors = []
         for leaf in self.leaves:
             if isinstance(leaf, TensorBase):
@@ -44,9 +46,9 @@ class Call:
                 key.append((type(leaf), repr(leaf) if isinstance(leaf, _SIGNED) else leaf))
         self.storages: list[Any] = []
         self.starts: list[int] = []
-        self.groups: list[int] = []  # of each tensor
+        self.groups: list[int] = []  # the group of each tensor
         shared = len({id(operand.storage) for operand in tensors}) < len(tensors)
-        for number, first in enumerate(_leaders(tensors) if shared else range(len(tensors))):
+        for number, first in enumerate(_group_leaders(tensors) if shared else range(len(tensors))):
             storage, geometry, dtype = tensors[number]
             start = geometry.offset * dtype.itemsize
             if first == number:
@@ -66,18 +68,18 @@ class Call:
             try:
                 hash(leaf)
             except TypeError:
-                way = "convert it with vkt.asarray" if isinstance(leaf, np.ndarray) else _WAYS
+                way = "convert it with vkt.asarray" if isinstance(leaf, np.ndarray) else _ADVICE
                 raise TypeError(
                     f"a jitted function cannot take an argument of type {type(leaf).__name__}, "
                     f"which is no tensor and has no hash; {way}"
                 ) from None
 
 
-_WAYS = "pass tensors in tuples, lists and dicts"
+_ADVICE = "pass tensors in tuples, lists and dicts"
 
 
-def _leaders(tensors: list[Operand]) -> list[int]:
-    """Return the number of the first tensor in each one's group."""
+def _group_leaders(tensors: list[Operand]) -> list[int]:
+    """For each tensor, return the index of the first tensor in its group."""
     reaches = defaultdict(list)
     for number, (storage, geometry, dtype) in enumerate(tensors):
         low, high = (0, np.inf) if geometry.packing else geometry.bounds

@@ -1,4 +1,4 @@
-"""Runs a trace's launches one by one, as the plain function would have, where none is replayed."""
+"""Runs a trace's launches one by one, with no fusion, for a trace that cannot be replayed."""
 
 from __future__ import annotations
 
@@ -11,34 +11,34 @@ from ..._kernels.reduction.planner import reduce
 from ..._layout.overlap import QUICK
 from ..._storage.operand import Operand
 from ..._storage.storage import new_buffer, new_texture, vTensorStorage
-from .graph import Node, Origin, Reducing, Value, value_of
+from .graph import AxisReduction, Node, Origin, Value, value_of
 from .program import bound, storage_for
 
 
-class Stepwise:
-    """It is used as a `Program` is, for one call. Several values may have one storage."""
+class UnfusedProgram:
+    """Has the interface of `Program`, and runs once. Several values may have one storage."""
 
     def __init__(
-        self, nodes: Sequence[Node], takes: Sequence[Value], gives: Iterable[Value]
+        self, nodes: Sequence[Node], inputs: Sequence[Value], outputs: Iterable[Value]
     ) -> None:
         self.nodes = nodes
-        self.numbers = {value: k for k, value in enumerate(dict.fromkeys([*takes, *gives]))}
+        self.numbers = {value: k for k, value in enumerate(dict.fromkeys([*inputs, *outputs]))}
 
-    def run(self, storages: list[Any], shifts: Sequence[int], entries: Sequence[Any]) -> None:
-        storages += [storage_for(value, entries) for value in list(self.numbers)[len(storages) :]]
-        run_stepwise(self.nodes, dict(zip(self.numbers, storages, strict=True)), entries)
+    def run(self, storages: list[Any], shifts: Sequence[int], scalars: Sequence[Any]) -> None:
+        storages += [storage_for(value, scalars) for value in list(self.numbers)[len(storages) :]]
+        run_unfused(self.nodes, dict(zip(self.numbers, storages, strict=True)), scalars)
 
 
-def run_stepwise(nodes: Sequence[Node], storages: dict[Value, Any], entries: Sequence[Any]) -> None:
-    """A value that has no storage yet gets one for as long as it is used."""
+def run_unfused(nodes: Sequence[Node], storages: dict[Value, Any], scalars: Sequence[Any]) -> None:
+    """Launch each node. A value not in `storages` is allocated, and freed after its last use."""
     last_use = {value: node for node in nodes for value in node.values}
     for node in nodes:
         for value in node.values:
             if value not in storages:
-                storages[value] = storage_for(value, entries)
-        operands = _apart(node, bound(node, storages.__getitem__, entries))
-        if isinstance(node.how, Reducing):
-            reduce(*node.how, *operands)
+                storages[value] = storage_for(value, scalars)
+        operands = _without_overlap(node, bound(node, storages.__getitem__, scalars))
+        if isinstance(node.operation, AxisReduction):
+            reduce(*node.operation, *operands)
         else:
             launch(next(node.values)._runtime, node.plan or (), operands)
         for value in set(node.values):
@@ -46,8 +46,8 @@ def run_stepwise(nodes: Sequence[Node], storages: dict[Value, Any], entries: Seq
                 del storages[value]
 
 
-def _apart(node: Node, operands: list[Any]) -> list[Any]:
-    """Copy the inputs that overlap an output under another name, which the trace could not see."""
+def _without_overlap(node: Node, operands: list[Any]) -> list[Any]:
+    """Copy each input that overlaps an output through a storage that the trace saw as two."""
     for number, each in enumerate(operands):
         if type(each) is not Operand or number in node.written:
             continue

@@ -1,4 +1,4 @@
-"""The Python state that a function can reach by name, so that a new value gets a new trace."""
+"""Guards on the Python state that a function can reach, so that a new value gets a new trace."""
 
 from __future__ import annotations
 
@@ -18,87 +18,87 @@ from ..._tensor.base import TensorBase
 
 Reader: TypeAlias = "Callable[[Any], Any]"
 
-# Each call looks at every variable. The nearest ones are taken.
-_MOST_VARIABLES = 1024
+# Each call checks every guard. The search is breadth first, so the nearest variables get one.
+_MOST_GUARDS = 1024
 _MOST_ITEMS = 128
 _NUMBERS = (int, float, complex, str, np.generic)
 _CONTAINERS = (tuple, list, dict)
 _LIBRARIES = ("vkt", "numpy")
-_GONE = (AttributeError, LookupError, ValueError)
+_MISSING = (AttributeError, LookupError, ValueError)
 
 
-class _Variable(NamedTuple):
-    """A global, a variable of an enclosing function, an attribute or an item."""
+class _Guard(NamedTuple):
+    """Checks one global, variable of an enclosing function, attribute or item."""
 
-    owner: int  # the number of a root, or of an earlier variable, counted on from the roots
+    owner: int  # an index into the roots, followed by the values of the earlier guards
     read: Reader
     is_same: Callable[[Any], bool]
     is_tensor: bool
 
 
-class Variables:
-    """They are found anew from the roots on each call, so that no tensor is kept alive.
+class Guards:
+    """The guards of one trace. Its roots are the function and the arguments.
 
-    The roots are the function and its arguments.
+    Each call reads the values again, starting from the roots, so no guard keeps a tensor alive.
     """
 
     def __init__(self, roots: Sequence[Any]) -> None:
         names, known = {"__call__"}, 0
-        while len(names) > known:  # a function that is found names more attributes
+        while len(names) > known:  # each function found may name more attributes
             known = len(names)
-            self._variables = _reachable(roots, names)
+            self._guards = _reachable(roots, names)
 
     def forget_changed(self, roots: Sequence[Any]) -> bool:
-        """Drop what the function itself assigned, such as a count of its calls.
+        """Drop the guards on what the function itself assigned, such as a count of its calls.
 
-        Tell whether a tensor was among that, as when it swaps two, which a replay would not do.
+        Return whether it assigned a tensor, as in swapping two, which a replay would not do.
         """
         values, kept = list(roots), []
         numbers = {number: number for number in range(len(roots))}
-        for number, (owner, read, is_same, is_tensor) in enumerate(self._variables, len(roots)):
-            with suppress(*_GONE):
+        for number, (owner, read, is_same, is_tensor) in enumerate(self._guards, len(roots)):
+            with suppress(*_MISSING):
                 if is_same(value := read(values[numbers[owner]])):
-                    kept.append(_Variable(numbers[owner], read, is_same, is_tensor))
+                    kept.append(_Guard(numbers[owner], read, is_same, is_tensor))
                     numbers[number] = len(values)
                     values.append(value)
-        before, self._variables = self._variables, kept
+        before, self._guards = self._guards, kept
         return sum(each.is_tensor for each in kept) < sum(each.is_tensor for each in before)
 
     def are_unchanged(self, roots: list[Any]) -> bool:
-        """Append their values to the roots."""
+        """Tell whether every guard holds. This appends the values that it reads to `roots`."""
         try:
-            for owner, read, is_same, _ in self._variables:
+            for owner, read, is_same, _ in self._guards:
                 if not is_same(value := read(roots[owner])):
                     return False
                 roots.append(value)
-        except _GONE:
+        except _MISSING:
             return False
         return True
 
 
-def _reachable(roots: Sequence[Any], names: set[str]) -> list[_Variable]:
-    values, variables, seen = list(roots), list[_Variable](), set()
+def _reachable(roots: Sequence[Any], names: set[str]) -> list[_Guard]:
+    values, guards, seen = list(roots), list[_Guard](), set()
     for owner, value in enumerate(values):  # which grows meanwhile
         if id(value) in seen:
             continue
         seen.add(id(value))
         for read in _readers(value, names):
-            if len(variables) == _MOST_VARIABLES:
-                return variables
-            with suppress(*_GONE):  # such as a variable that is not assigned yet
+            if len(guards) == _MOST_GUARDS:
+                return guards
+            with suppress(*_MISSING):  # such as a variable that is not assigned yet
                 values.append(found := read(value))
                 is_tensor = issubclass(type(found), TensorBase)
-                variables.append(_Variable(owner, read, _test_for(found), is_tensor))
-    return variables
+                guards.append(_Guard(owner, read, _test_for(found), is_tensor))
+    return guards
 
 
 def _test_for(old: Any) -> Callable[[Any], bool]:
     kind = type(old)
     if issubclass(kind, _NUMBERS):
         return lambda new: new is old or (type(new) is kind and repr(new) == repr(old))
-    if issubclass(kind, _CONTAINERS):  # the items of a short one are variables too
-        length, place = len(old), len(old) > _MOST_ITEMS and id(old)
-        return lambda new: type(new) is kind and len(new) == length and place in (0, id(new))
+    if issubclass(kind, _CONTAINERS):  # the items of a short one get guards too
+        length, identity = len(old), len(old) > _MOST_ITEMS and id(old)
+        return lambda new: type(new) is kind and len(new) == length and identity in (0, id(new))
     try:
         weak = ref(old)
     except TypeError:
@@ -136,10 +136,10 @@ def _of_function(function: FunctionType, names: set[str]) -> list[Reader]:
 
 
 def _of_attribute(owner: Any, name: str) -> Reader | None:
-    """Return a way to an attribute, or to the function behind it, that runs no user's code."""
-    found = getattr_static(owner, name, _GONE)
+    """Return a reader of an attribute, or of the function behind it, that runs no user code."""
+    found = getattr_static(owner, name, _MISSING)
     kind = type(found)
-    if found is _GONE:
+    if found is _MISSING:
         return None
     if kind is MemberDescriptorType or not hasattr(kind, "__get__"):
         return attrgetter(name)
