@@ -125,7 +125,7 @@ class ElementwiseKernel:
             if any(storages.count(output.storage) > 1 for output in outputs):
                 parameters.check_apart(outputs)
                 plan = None
-        operands: list[Any] = [*[values[position] for place in prepared.order], *prepared.extras]
+        operands: list[Any] = [*[values[position] for position in prepared.order], *prepared.extras]
         if plan is None:
             evaluate(prepared.expression, *operands)
         else:
