@@ -22,7 +22,8 @@ assert pathlib.Path(vkt.__file__).is_relative_to(sys.prefix), vkt.__file__
 x = vkt.asarray([[1, 2], [3, 4]]).T.astype(vkt.float32)
 assert x.tolist() == [[1, 3], [2, 4]]
 built_in = vkt.device().stats().shaders_compiled
-double = vkt.Kernel("""
+file = pathlib.Path("double.comp")
+file.write_text(encoding="utf-16", data="""
     #include <vkt.glsl>
     layout(local_size_x = 4) in;
     TENSOR_OUT(0, float, x);
@@ -31,7 +32,7 @@ double = vkt.Kernel("""
         tensorStore(x, i, 2 * tensorLoad(x, i));
     }
 """)
-double(x, threads=4)
+vkt.Kernel(file)(x, threads=4)
 assert x.tolist() == [[2, 6], [4, 8]]
 assert 0 < built_in < vkt.device().stats().shaders_compiled
 print(vkt.device().name)

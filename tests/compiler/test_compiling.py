@@ -51,6 +51,10 @@ SAVED = {
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16-be": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
     "utf-16-unmarked": lambda text: text.encode("utf-16-le"),
+    "utf-16-be-unmarked": lambda text: text.encode("utf-16-be"),
+    "utf-32": lambda text: text.encode("utf-32"),
+    "utf-32-unmarked": lambda text: text.encode("utf-32-le"),
+    "bom-then-cp1252": lambda text: codecs.BOM_UTF8 + text.encode("cp1252", "replace"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "cp1252": lambda text: text.encode("cp1252", "replace"),
@@ -66,6 +70,57 @@ def test_files_compile_however_they_were_saved(tmp_path, form):
     files = {"my shäder.comp": SAVED[form](MAIN), "lib/size.glsl": SAVED[form](INCLUDE)}
     quoted = "%x%" if WINDOWS else '"x"'  # its names hold no double quotes
     assert size_of(write(tmp_path / f"-l'été {quoted} $(y)", files)) == 7
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("utf-8", "╔════╗ ∑ xᵢ² ≤ ε 表"),
+        ("utf-16-le", "размер буфера"),
+        ("cp1252", "não há função"),
+        ("cp1252", "90°"),
+        ("latin-1", "Größe für die Glättung"),
+    ],
+)
+def test_strings_and_the_names_of_includes_keep_their_letters(tmp_path, encoding, words):
+    main = f'#include "{words}"\nvoid main() {{ printf("{words}"); }}\n'
+    shader = load(write(tmp_path, {"main.comp": main.encode(encoding), words: ""}))
+    assert words.encode() in shader.spirv
+
+
+@pytest.mark.parametrize(
+    ("encoding", "comment"),
+    [
+        ("cp932", "ぼかしの半径、バッファの大きさ。表示する能"),
+        ("gbk", "缓冲区的大小和模糊半径"),
+        ("big5", "緩衝區的大小"),
+        ("cp949", "버퍼의 크기와 반지름"),
+        ("cp1251", "размер буфера для размытия"),
+        ("cp1252", "coding: cp037 é"),
+    ],
+)
+@pytest.mark.parametrize("padding", ["", " "])  # an even length could be UTF-16
+def test_a_file_that_is_mostly_a_comment_opens(tmp_path, encoding, comment, padding):
+    header = f"// {padding}{comment}\n#define N 7\n".encode(encoding)
+    assert size_of(write(tmp_path, {"main.comp": sized("N", '#include "n"'), "n": header})) == 7
+
+
+def test_a_binary_file_is_named_as_such(tmp_path):
+    picture = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + np.random.default_rng(0).bytes(2000)
+    files = {"a.comp": sized(1, '#include "b.spv"'), "b.spv": load(sized(1)).spirv}
+    assert "b.spv is a binary file, not GLSL" in str(failure(write(tmp_path, files)))
+    assert "c.png is a binary file, not GLSL" in str(failure(write(tmp_path, {"c.png": picture})))
+
+
+def test_only_a_file_of_the_user_s_imports_the_detector_of_encodings(tmp_path):
+    source = f"""
+        import pathlib, sys, vkt
+        vkt.Kernel("#include <vkt.glsl>\\nvoid main() {{}}")
+        print("charset_normalizer" in sys.modules)
+        vkt.Kernel(pathlib.Path({str(write(tmp_path, {"a.comp": sized(1)}))!r}))
+        print("charset_normalizer" in sys.modules)
+    """
+    assert run_python(source).split() == ["False", "True"]
 
 
 def test_includes_are_found_beside_the_includer_then_the_main_file_then_in_vkt(tmp_path):

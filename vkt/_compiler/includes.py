@@ -16,7 +16,7 @@ from typing import NamedTuple, TypeAlias
 
 from .._errors import CompileError
 from .glslang import INCLUDE_PATH, SHADERS, compile_with_lines
-from .sources import at_line, for_glslang, normalized, read_text, without_comments
+from .sources import at_line, decode, for_glslang, normalized, without_comments
 
 TEXT = "<string>"
 _VERSION = re.compile(r"^[ \t]*(#[ \t]*version\b[ \t\w]*)", re.MULTILINE)
@@ -230,7 +230,7 @@ class Tree:
             # Path's `is_file` raises for some bad names.
             if path not in self._earlier and os.path.isfile(path):  # noqa: PTH113
                 try:
-                    self.paths[path] = read_text(path)
+                    self.paths[path] = _read_text(path)
                 except OSError as error:
                     raise CompileError(f"cannot read {path}: {error.strerror}") from None
         return self.paths[path]
@@ -290,6 +290,10 @@ class Tree:
                     routes[target] = [*routes[number], target]
                     queue.append(target)
         return routes.get(end, [start])
+
+
+def _read_text(path: Path) -> str:
+    return path.read_text("utf-8") if SHADERS in path.parents else decode(path.read_bytes(), path)
 
 
 def _location_of_error(flattened: str) -> tuple[str, int] | None:

@@ -60,7 +60,7 @@ def load(
         data = path.read_bytes()
         if is_spirv(data) or path.suffix == ".spv":
             return _from_spirv_file(path, data, defines)
-        main = Source(str(path), decode(data), path.absolute().parent)
+        main = Source(str(path), decode(data, path), path.absolute().parent)
     else:
         raise TypeError(
             f"a shader is GLSL as a str, a path, or SPIR-V as bytes, not a {type(shader).__name__}"

@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
-import codecs
 import math
 import re
 from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+
+from .._errors import CompileError
+
+# Only strings and the names of includes need the right code page; comments need any that keeps
+# ASCII. Given all pages, the library takes Windows-1252 for its neighbours. Given none but the
+# Latin ones, it takes a short file with comments in another script for UTF-16.
+_ENCODINGS = [
+    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"),
+    *("cp1252", "latin_1", "cp1256", "gbk", "big5"),  # latin_1 decodes any bytes
+]
 
 # In Shift JIS, Big5 and GBK the second byte of a character can be a backslash, which does not
 # continue the comment on the next line.
@@ -19,30 +28,25 @@ _IDENTIFIER = r"[A-Za-z_]\w*"
 _MACRO = re.compile(rf"{_IDENTIFIER}(\( *({_IDENTIFIER} *(, *{_IDENTIFIER} *)*)?\))?", re.ASCII)
 
 
-def read_text(path: Path) -> str:
-    return decode(path.read_bytes())
+def decode(data: bytes, path: Path) -> str:
+    """Return the text of a user's file, whatever its encoding."""
+    from charset_normalizer import from_bytes  # slow to import
 
-
-def decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encoding = "utf-32"
-    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif 0 in data[:2]:  # UTF-16 with no mark
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
-    else:
-        data = data.removeprefix(codecs.BOM_UTF8)
-        try:
-            return normalized(data.decode())
-        except UnicodeDecodeError:
-            encoding = "cp1252"  # only comments have other characters, so any guess compiles
-    return normalized(data.decode(encoding, errors="replace"))
+    # Code is no prose, so no score is too poor. A "coding:" comment may be out of date.
+    matches = from_bytes(
+        data, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    )
+    text = normalized(str(matches.best()))
+    if "\0" in without_comments(text):
+        raise CompileError(f"{path} is a binary file, not GLSL")
+    return text
 
 
 def normalized(text: str) -> str:
     """Unify line ends, and drop the invisible characters that editors and web pages leave."""
     text = re.sub(r"\r*\n|\r", "\n", text).rstrip("\x00\x1a")
-    return re.sub("[\ufeff\u200b]", "", text).replace("\xa0", " ")
+    # The last is UTF-8's byte-order mark, in a file that a legacy editor has since changed.
+    return re.sub("[\ufeff\u200b]|^ï»¿", "", text).replace("\xa0", " ")
 
 
 def without_comments(text: str) -> str:
