@@ -10,7 +10,7 @@ const int LINE_COUNT = GROUP_TILE / (8 * SHARE), BATCH = LINE_COUNT % 4 == 0 ? 4
 #define FROM_ROW(name, k) load_##name(step_to(k, corners[k], ivec2(x, 0)))
 #define DECLARE_SHARES(name, k) uvec4 shares_##name[BATCH];
 #define START_SHARE(name, k) shares_##name[n] = uvec4(0);
-#define TO_SHARE(name, k) place_##name(shares_##name[n], i, result_##name);
+#define TO_SHARE(name, k) insert_##name(shares_##name[n], i, result_##name);
 #define STORE_SHARE(name, k) \
     store_chunk_##name(corners[k] + uint((line * 8 + lane) * SHARE), SHARE, shares_##name[n]);
 #define TO_ROW(name, k) store_##name(corners[k] + uint(x), result_##name);

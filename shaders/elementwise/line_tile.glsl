@@ -17,6 +17,6 @@ void NAMED(load_line_)(uint position, int line) {
 }
 
 T_BITS NAMED(from_line_)(int k) {
-    return NAMED(BROADCAST_X_) ? NAMED(repeated_) : NAMED(pick_)(NAMED(share_), k);
+    return NAMED(BROADCAST_X_) ? NAMED(repeated_) : NAMED(extract_)(NAMED(share_), k);
 }
 #endif

@@ -37,7 +37,7 @@ void NAMED(store_tile_)(uint corner) {
         } else {
             uvec4 chunk = uvec4(0);
             [[unroll]] for (int k = 0; k < NAMED(CHUNK_); k++) {
-                NAMED(place_)(chunk, k, NAMED(tile_)[NAMED(slot_)(i + k)]);
+                NAMED(insert_)(chunk, k, NAMED(tile_)[NAMED(slot_)(i + k)]);
             }
             NAMED(store_chunk_)(position, NAMED(CHUNK_), chunk);
         }
@@ -52,7 +52,7 @@ void NAMED(load_tile_)(uint corner) {
         } else {
             uvec4 chunk = NAMED(load_chunk_)(position, NAMED(CHUNK_));
             [[unroll]] for (int k = 0; k < NAMED(CHUNK_); k++) {
-                NAMED(tile_)[NAMED(slot_)(i + k)] = NAMED(pick_)(chunk, k);
+                NAMED(tile_)[NAMED(slot_)(i + k)] = NAMED(extract_)(chunk, k);
             }
         }
     }

@@ -1,4 +1,4 @@
-// outputs = compute(inputs), with a tile for each workgroup. Transposed inputs turn in shared memory,
+// outputs = compute(inputs), with a tile for each workgroup. Transposed inputs go via shared memory,
 // so that neighbouring invocations both read and write neighbouring addresses, as a GPU wants.
 
 #define LOAD_SHARED(name, k) load_shared_##name(corners[k], corner);

@@ -126,14 +126,14 @@ void write2(uvec2 at, uint value) { write_part(at, 16, value); }
 #endif
 
 // Where a position in a texture's row-major order is.
-struct Place {
+struct TexelLane {
     ivec3 texel;
     uint lane;
 };
 
 // The packing is the parameters from `i`: W, H and C, each with its reciprocal, then the packed
 // dimension's number among those. A flat (2-D) texture stacks the depth slices.
-Place locate(uint position, int i, bool flat_) {
+TexelLane locate(uint position, int i, bool flat_) {
     Divisor by_w = param_Divisor(i), by_h = param_Divisor(i + 2), by_c = param_Divisor(i + 4);
     uvec3 whc;
     uint n = divide(divide(divide(position, by_w, whc.x), by_h, whc.y), by_c, whc.z);
@@ -143,5 +143,5 @@ Place locate(uint position, int i, bool flat_) {
     texel.z += n * extents.z;
     if (flat_) texel = uvec3(texel.x, texel.z * extents.y + texel.y, 0);
     lanes &= whc;
-    return Place(ivec3(texel), lanes.x | lanes.y | lanes.z);
+    return TexelLane(ivec3(texel), lanes.x | lanes.y | lanes.z);
 }

@@ -24,7 +24,7 @@ uvec2 divide(uint a, uint b) {
     return b == 0u ? uvec2(0) : uvec2(quotient, a - quotient * b);
 }
 
-// Vulkan leaves the remainder of a negative number undefined, so this works on sizes.
+// Vulkan leaves the remainder of a negative number undefined, so this works on magnitudes.
 ivec2 divide(int a, int b) {
     int truncated = int(divide(uint(a < 0 ? -a : a), uint(b < 0 ? -b : b)).x);
     int quotient = (a ^ b) < 0 ? -truncated : truncated, rest = b == 0 ? 0 : a - quotient * b;

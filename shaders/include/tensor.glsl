@@ -14,7 +14,7 @@
 //   load_chunk_(position, count), store_chunk_(position, count, chunk)
 //       `count` neighbours in one access. In a buffer they make 4, 8 or 16 bytes and are aligned to
 //       that. In a texture they start a texel, and a store replaces the whole texel.
-//   pick_(chunk, k), place_(chunk, k, bits)    element k of a chunk
+//   extract_(chunk, k), insert_(chunk, k, bits)    element k of a chunk
 //   lead_(position, count)    how far a position is past the start of its chunk
 //
 // A texture's store_ rewrites the texel, so no two invocations of a dispatch may store to one texel.
@@ -78,10 +78,10 @@ uvec4 NAMED(load_chunk_)(uint position, int count) {
 
 #if T_KIND == TEXTURE_2D
 #define T_IMAGE uimage2D
-#define T_TEXEL(place) place.texel.xy
+#define T_TEXEL(at) at.texel.xy
 #else
 #define T_IMAGE uimage3D
-#define T_TEXEL(place) place.texel
+#define T_TEXEL(at) at.texel
 #endif
 
 #if T_WRITTEN
@@ -90,13 +90,13 @@ layout(binding = FIRST_BINDING + T_BINDING, T_FORMAT) uniform T_IMAGE NAMED(imag
 layout(binding = FIRST_BINDING + T_BINDING, T_FORMAT) uniform readonly T_IMAGE NAMED(image_);
 #endif
 
-Place NAMED(locate_)(uint position) { return locate(position, T_PARAM, T_KIND == TEXTURE_2D); }
+TexelLane NAMED(locate_)(uint position) { return locate(position, T_PARAM, T_KIND == TEXTURE_2D); }
 
 uint NAMED(load_)(uint position) {
-    Place place = NAMED(locate_)(position);
-    uvec4 texel = imageLoad(NAMED(image_), T_TEXEL(place));
-    uvec2 pair = place.lane < 2u ? texel.xy : texel.zw;
-    return (place.lane & 1u) == 0u ? pair.x : pair.y;
+    TexelLane at = NAMED(locate_)(position);
+    uvec4 texel = imageLoad(NAMED(image_), T_TEXEL(at));
+    uvec2 pair = at.lane < 2u ? texel.xy : texel.zw;
+    return (at.lane & 1u) == 0u ? pair.x : pair.y;
 }
 
 uvec4 NAMED(load_chunk_)(uint position, int count) {
@@ -105,10 +105,10 @@ uvec4 NAMED(load_chunk_)(uint position, int count) {
 
 #if T_WRITTEN
 void NAMED(store_)(uint position, uint bits) {
-    Place place = NAMED(locate_)(position);
-    uvec4 texel = imageLoad(NAMED(image_), T_TEXEL(place));
-    texel = mix(texel, uvec4(bits), equal(uvec4(place.lane), uvec4(0, 1, 2, 3)));
-    imageStore(NAMED(image_), T_TEXEL(place), texel);
+    TexelLane at = NAMED(locate_)(position);
+    uvec4 texel = imageLoad(NAMED(image_), T_TEXEL(at));
+    texel = mix(texel, uvec4(bits), equal(uvec4(at.lane), uvec4(0, 1, 2, 3)));
+    imageStore(NAMED(image_), T_TEXEL(at), texel);
 }
 
 void NAMED(store_chunk_)(uint position, int count, uvec4 chunk) {
@@ -125,21 +125,21 @@ uint NAMED(lead_)(uint position, int count) { return NAMED(locate_)(position).la
 
 // The masks keep indices in range in code that specialization is about to remove.
 #if T_KIND == BUFFER && T_BYTES < 4
-uint NAMED(pick_)(uvec4 chunk, int k) {
+uint NAMED(extract_)(uvec4 chunk, int k) {
     return bitfieldExtract(chunk[k * T_BYTES / 4 & 3], (k * T_BYTES & 3) * 8, T_BYTES * 8);
 }
-void NAMED(place_)(inout uvec4 chunk, int k, uint bits) {
+void NAMED(insert_)(inout uvec4 chunk, int k, uint bits) {
     chunk[k * T_BYTES / 4 & 3] |= bits << (k * T_BYTES & 3) * 8;
 }
 #elif T_BYTES <= 4
-uint NAMED(pick_)(uvec4 chunk, int k) { return chunk[k & 3]; }
-void NAMED(place_)(inout uvec4 chunk, int k, uint bits) { chunk[k & 3] = bits; }
+uint NAMED(extract_)(uvec4 chunk, int k) { return chunk[k & 3]; }
+void NAMED(insert_)(inout uvec4 chunk, int k, uint bits) { chunk[k & 3] = bits; }
 #elif T_BYTES == 8
-uvec2 NAMED(pick_)(uvec4 chunk, int k) { return k == 0 ? chunk.xy : chunk.zw; }
-void NAMED(place_)(inout uvec4 chunk, int k, uvec2 bits) {
+uvec2 NAMED(extract_)(uvec4 chunk, int k) { return k == 0 ? chunk.xy : chunk.zw; }
+void NAMED(insert_)(inout uvec4 chunk, int k, uvec2 bits) {
     chunk = k == 0 ? uvec4(bits, chunk.zw) : uvec4(chunk.xy, bits);
 }
 #else
-uvec4 NAMED(pick_)(uvec4 chunk, int k) { return chunk; }
-void NAMED(place_)(inout uvec4 chunk, int k, uvec4 bits) { chunk = bits; }
+uvec4 NAMED(extract_)(uvec4 chunk, int k) { return chunk; }
+void NAMED(insert_)(inout uvec4 chunk, int k, uvec4 bits) { chunk = bits; }
 #endif

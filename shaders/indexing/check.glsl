@@ -1,4 +1,4 @@
-// places = index, counted from the axis's start, or NOWHERE. The first index found out of range is
+// indices = index, counted from the axis's start, or NO_INDEX. The first index found out of range is
 // described in `fault`, as checks.py reads it.
 
 PARAMETER(uvec2, axis_length);
@@ -24,8 +24,8 @@ void main() {
     int value = bitfieldExtract(int(bits), 0, 8 * BYTES_index);
     uvec2 index = is_signed() ? uvec2(value, value >> 31) : uvec2(bits, 0);
 #endif
-    uvec2 place = is_signed() && is_negative64(index) ? add64(index, size) : index;
-    bool in_range = below64(place, size);
-    store_places(at[0], in_range ? place : NOWHERE);
+    uvec2 wrapped = is_signed() && is_negative64(index) ? add64(index, size) : index;
+    bool in_range = below64(wrapped, size);
+    store_indices(at[0], in_range ? wrapped : NO_INDEX);
     if (!in_range) report(address_fault(0u), index);
 }

@@ -1,4 +1,4 @@
-// out = the elements of `table` that are `places` units further on; 0 for NOWHERE.
+// out = the elements of `table` that are `indices` units further on; 0 for NO_INDEX.
 
 // Neighbours that move together, as one access.
 CONSTANT(int, CHUNK) = 1;
@@ -7,9 +7,9 @@ PARAMETER(uvec2, unit);  // the positions that an index of 1 stands for
 void main() {
     uint at[OPERANDS];
     if (!visit(at)) return;
-    uvec2 place = load_places(at[2]);
-    bool found = place != NOWHERE;
-    uvec2 distance_ = found ? multiply64(place, unit()) : ZERO64;
+    uvec2 index = load_indices(at[2]);
+    bool found = index != NO_INDEX;
+    uvec2 distance_ = found ? multiply64(index, unit()) : ZERO64;
 #if IS_TEXTURE_table
     store_out(at[0], load_table(at[1] + distance_.x) * uint(found));
 #else

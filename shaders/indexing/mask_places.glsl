@@ -1,4 +1,4 @@
-// out = the numbers of the set bits of `bits`, whose running count is `ends`.
+// out = the flat indices of the set bits of `bits`, whose running count is `ends`.
 
 void main() {
     uint at[OPERANDS];

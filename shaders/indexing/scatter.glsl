@@ -1,4 +1,4 @@
-// The elements of `table` that are `places` units further on = values. No place may occur twice.
+// The elements of `table` that are `indices` units further on = values. No index may occur twice.
 
 // Neighbours that move together, as one access.
 CONSTANT(int, CHUNK) = 1;
@@ -8,9 +8,9 @@ PARAMETER(uint, pass_lane);
 void main() {
     uint at[OPERANDS];
     if (!visit(at)) return;
-    uvec2 place = load_places(at[2]);
-    if (place == NOWHERE) return;
-    uvec2 distance_ = multiply64(place, unit());
+    uvec2 index = load_indices(at[2]);
+    if (index == NO_INDEX) return;
+    uvec2 distance_ = multiply64(index, unit());
 #if IS_TEXTURE_table
     // A dispatch writes one lane, so that no two of its invocations share a texel.
     uint position = at[0] + distance_.x;

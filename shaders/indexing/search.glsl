@@ -18,14 +18,14 @@ void main() {
     if (!visit(at)) return;
     BITS value = cast_values(load_values(at[2]));
     // This ends at the first entry that the value does not pass, or else at the last.
-    uint place = 0u;
+    uint index = 0u;
     for (uint count = table_size(); count > 1u; count -= count / 2u) {
-        place += passes(value, entry(at[1], place + count / 2u - 1u)) ? count / 2u : 0u;
+        index += passes(value, entry(at[1], index + count / 2u - 1u)) ? count / 2u : 0u;
     }
-    BITS found = entry(at[1], place);
+    BITS found = entry(at[1], index);
 #ifdef MEMBERSHIP
     store_out(at[0], uint(same_value(value, found) != inverted()));
 #else
-    store_out(at[0], uvec2(place + uint(passes(value, found)), 0));
+    store_out(at[0], uvec2(index + uint(passes(value, found)), 0));
 #endif
 }

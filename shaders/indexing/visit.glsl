@@ -6,7 +6,7 @@ PARAMETER(uint, step_count);
 #include "loop.glsl"
 
 // Stands for a flat index that is out of range, or that a later duplicate overrides.
-const uvec2 NOWHERE = uvec2(0, 1u << 31);
+const uvec2 NO_INDEX = uvec2(0, 1u << 31);
 
 // Give each operand's position, and tell whether this invocation has a step.
 bool visit(out uint at[OPERANDS]) {

@@ -13,7 +13,7 @@ void load_from_b(uint k, uint column, int depth, int chunks) {
         uint first = chunks == 1 ? min(column + j, column_count() - 4u) : column + j;
         uint position = position_in_b(k + d, first);
         if (chunks != 0 && n % 4 == 0) chunk = load_chunk_b(position, 4);
-        from_b[d][j] = decode(chunks != 0 ? pick_b(chunk, n % 4) : load_b(position));
+        from_b[d][j] = decode(chunks != 0 ? extract_b(chunk, n % 4) : load_b(position));
     }
 }
 

@@ -17,7 +17,7 @@ void NAMED(load_vector_)(uint positions[OPERANDS]) {
 #if T_KIND == BUFFER
     if (NAMED(LINE_)) {
         chunk = uvec4(read_line(NAMED(address_)(positions[view]), 0), 0, 0);
-        [[unroll]] for (int i = 0; i < VECTOR; i++) NAMED(vector_)[i] = NAMED(pick_)(chunk, i);
+        [[unroll]] for (int i = 0; i < VECTOR; i++) NAMED(vector_)[i] = NAMED(extract_)(chunk, i);
         return;
     }
 #endif
@@ -28,7 +28,7 @@ void NAMED(load_vector_)(uint positions[OPERANDS]) {
         uint position = first + uint(i) * stride;
         if (NAMED(CHUNK_) > 1) {
             if (k == 0) chunk = NAMED(load_chunk_)(position, NAMED(CHUNK_));
-            NAMED(vector_)[i] = NAMED(pick_)(chunk, k);
+            NAMED(vector_)[i] = NAMED(extract_)(chunk, k);
         } else if (NAMED(CHUNK_) == 1 || i == 0) {
             NAMED(vector_)[i] = NAMED(load_)(position);
         } else {

@@ -22,7 +22,7 @@ PARAMETER(uint, vectors_in_part);
 PARAMETER(uint, part_stride);
 PARAMETER_ARRAY(uint, neighbour_stride, OPERANDS);
 
-// The threads of one job have numbers that differ only in thread_bits() bits, from thread_shift() up.
+// The numbers of one job's threads differ only in thread_bits() bits, from thread_shift() up.
 // The two share a word, since push constants are few.
 PARAMETER(uint, thread_field);
 int thread_shift() { return SHARES_OUTPUTS ? int(thread_field() >> 8) : 0; }

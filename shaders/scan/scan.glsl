@@ -38,7 +38,7 @@ void load_group(uint start, uint first, out State group[GROUP]) {
         if (DENSE && k % CHUNK == 0) {
             chunk = load_chunk_source(start + min(first, segment_length() - GROUP) + k, CHUNK);
         }
-        group[k] = state_of(from_source(DENSE ? pick_source(chunk, k % CHUNK) : load_source(at)));
+        group[k] = state_of(from_source(DENSE ? extract_source(chunk, k % CHUNK) : load_source(at)));
 #endif
         if (first + k >= segment_length()) group[k] = nothing();
     }
@@ -56,7 +56,7 @@ State store_group(uint start, uint first, State before, State group[GROUP]) {
 #else
         if (DENSE) {
             if (k % CHUNK == 0) chunk = uvec4(0);
-            place_out(chunk, k % CHUNK, to_out(value_of(after)));
+            insert_out(chunk, k % CHUNK, to_out(value_of(after)));
             if (inside && (k + 1) % CHUNK == 0) store_chunk_out(at + 1u - CHUNK, CHUNK, chunk);
         } else if (inside) {
             store_out(at, to_out(value_of(after)));

@@ -200,7 +200,7 @@ def test_raw_outputs_stay_inside_their_views(placement):
 
 
 def test_index_and_size_over_several_dispatches(tuned, monkeypatch):
-    monkeypatch.setattr(splitting, "MOST_ELEMENTS", 500)
+    monkeypatch.setattr(splitting, "MAX_ELEMENTS", 500)
     kernel = ElementwiseKernel("T x, raw T y", "T z", "z = x + 2 * y[_ind.size() - i - 1]")
     host = counting((30, 41))
     x = vkt.asarray(host, device=tuned("cpu"))

@@ -33,12 +33,12 @@ def pairs(outputs, inputs):
     return np.sort(outputs.ravel() << 32 | inputs.ravel())
 
 
-@pytest.mark.parametrize(("style", "storage"), cases(STYLES, ["buffer", "texture_3d"]))
-def test_each_element_is_loaded_once_by_an_aligned_access(rng, monkeypatch, style, storage):
+@pytest.mark.parametrize(("tuning", "storage"), cases(STYLES, ["buffer", "texture_3d"]))
+def test_each_element_is_loaded_once_by_an_aligned_access(rng, monkeypatch, tuning, storage):
     monkeypatch.setattr(tiling, "_LONG_AXIS", 30)
     wide = 0
     for _ in range(150):
-        monkeypatch.setattr(splitting, "MOST_ELEMENTS", pick(rng, [500, 2**26]))
+        monkeypatch.setattr(splitting, "MAX_ELEMENTS", pick(rng, [500, 2**26]))
         shape = tuple(pick(rng, [1, 3, 4, 8, 32, 37]) for _ in range(rng.integers(1, 4)))
         view = fresh(shape, StorageType(storage), pick(rng, LAYOUTS))
         if rng.random() < 0.6:
@@ -48,38 +48,40 @@ def test_each_element_is_loaded_once_by_an_aligned_access(rng, monkeypatch, styl
             Item(4, None),
             Item(pick(rng, [1, 2, 4] if view.packing else [1, 4, 8]), view.packing),
         ]
-        division = tiling.divide([out, view], items, STYLES[style], 128, simple=False, final=False)
+        partition = tiling.partition_of(
+            [out, view], items, STYLES[tuning], 128, simple=False, final=False
+        )
         found, written = [], []
-        for piece in division.pieces:
+        for piece in partition.pieces:
             outputs, inputs = (positions(piece.loop.view(number)) for number in (0, 1))
             found.append(pairs(outputs, inputs))
             parts = piece.first_part + np.arange(piece.parts)
-            written.append(np.add.outer(np.unique(outputs) * division.parts, parts).ravel())
+            written.append(np.add.outer(np.unique(outputs) * partition.parts, parts).ravel())
             if (chunk := piece.accesses[0].chunk) > 1:
                 check_chunks(inputs, chunk, view.packing)
                 wide += 1
         expected = pairs(positions(out), positions(view))
         assert np.array_equal(np.sort(np.concatenate(found)), expected), view
-        totals = (out.bounds[1] + 1) * division.parts
+        totals = (out.bounds[1] + 1) * partition.parts
         assert np.array_equal(np.sort(np.concatenate(written)), np.arange(totals)), view
     assert wide > 20
 
 
 @pytest.mark.parametrize(
-    ("style", "shape", "kept"),
+    ("tuning", "shape", "kept"),
     cases(STYLES, [(3, 2**31 + 1), (2**31, 3), (2**16, 2**16)], [(0, 0), (0, 1), (1, 0)]),
 )
-def test_huge_work_stays_within_32_bits_and_short_loops(style, shape, kept):
+def test_huge_work_stays_within_32_bits_and_short_loops(tuning, shape, kept):
     out = broadcast(row_major(tuple(n**keep for n, keep in zip(shape, kept, strict=True))), shape)
     items = [Item(8, None), Item(1, None)]
-    division = tiling.divide(
-        [out, row_major(shape)], items, STYLES[style], 128, simple=False, final=False
+    partition = tiling.partition_of(
+        [out, row_major(shape)], items, STYLES[tuning], 128, simple=False, final=False
     )
-    assert sum(piece.loop.size for piece in division.pieces) == math.prod(shape)
-    for piece in division.pieces:
-        assert piece.loop.size <= splitting.MOST_ELEMENTS
+    assert sum(piece.loop.size for piece in partition.pieces) == math.prod(shape)
+    for piece in partition.pieces:
+        assert piece.loop.size <= splitting.MAX_ELEMENTS
         for number, item in enumerate(items):
             low, high = piece.loop.view(number).bounds
-            assert (high - low) * item.size <= splitting.MOST_REACH
+            assert (high - low) * item.size <= splitting.MAX_REACH
         elements = math.prod(axis.size for axis in piece.reduced) * piece.vector.size
-        assert elements / piece.parts / division.threads <= tiling.LONGEST_RUN
+        assert elements / piece.parts / partition.threads <= tiling.LONGEST_RUN

@@ -92,8 +92,8 @@ def test_bytes_in_the_same_order_move_by_transfer_command(rng, placement):
 @pytest.mark.parametrize("placement", [BUFFER, TEXTURE], ids=str)
 def test_work_cut_into_pieces(rng, tuned, monkeypatch, placement):
     device, host = tuned("cpu"), random_array(rng, (5, 16, 24), "f4")
-    monkeypatch.setattr(splitting, "MOST_ELEMENTS", 1000)
-    monkeypatch.setattr(splitting, "MOST_REACH", 4000)
+    monkeypatch.setattr(splitting, "MAX_ELEMENTS", 1000)
+    monkeypatch.setattr(splitting, "MAX_REACH", 4000)
     tensor, before = placement.upload(host, device), device.stats().dispatches
     assert_same(tensor[::-1].mT.copy(), host[::-1].swapaxes(1, 2))
     assert device.stats().dispatches - before > 2

@@ -220,8 +220,8 @@ def test_work_cut_into_pieces(rng, tuned, monkeypatch, name, sums, placement, dt
     device = tuned(name)
     monkeypatch.setattr(matmul, "ENOUGH_SUMS", sums)
     monkeypatch.setattr(matmul_blocks, "SLAB", 6)
-    monkeypatch.setattr(matmul_blocks, "MOST_PRODUCTS", 9000)
-    monkeypatch.setattr(splitting, "MOST_REACH", 6000)
+    monkeypatch.setattr(matmul_blocks, "MAX_PRODUCTS", 9000)
+    monkeypatch.setattr(splitting, "MAX_REACH", 6000)
     a, b = values(rng, (2, 40, 47), dtype), values(rng, (2, 47, 36), dtype)
     x, y = placement.upload(a, device), placement.upload(b, device)
     before = device.stats().dispatches
@@ -234,7 +234,7 @@ def test_a_huge_product_is_planned_as_bounded_dispatches_or_refused():
     shapes = (side, side), (side, 1, side), (side, side)
     forms = [(row_major(shape), dtype) for shape in shapes]
     plan = matmul._plan(vkt.device()._runtime, *forms, dtype, 1, False).plan
-    assert len(plan) == side**3 // matmul_blocks.MOST_PRODUCTS
+    assert len(plan) == side**3 // matmul_blocks.MAX_PRODUCTS
     assert min(dispatch.work for dispatch in plan) >= BATCH_WORK
     wide = vkt.broadcast_to(vkt.ones(1), (16, 2**50))
     with pytest.raises(vkt.LimitError, match="products"):

@@ -252,7 +252,7 @@ def test_draws_follow_each_other_and_compile_nothing(monkeypatch):
     rng._position = start = 2**32 - 100
     parts = [rng.random(3)]
     compiled = device.stats().shaders_compiled
-    monkeypatch.setattr(splitting, "MOST_ELEMENTS", 50)
+    monkeypatch.setattr(splitting, "MAX_ELEMENTS", 50)
     parts += [rng.random(size) for size in (None, (7, 31), 0, 29)]
     default_rng(12).random(5)
     device._runtime.plans.clear()

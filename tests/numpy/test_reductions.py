@@ -195,8 +195,8 @@ def test_ties_go_to_the_first_index_whatever_the_memory_order(rng, styled, style
 @pytest.mark.parametrize("placement", [BUFFER, TEXTURE], ids=str)
 def test_work_cut_into_pieces(rng, monkeypatch, styled, placement):
     device, host = styled("cpu"), random_array(rng, (5, 16, 24), "i4")
-    monkeypatch.setattr(splitting, "MOST_ELEMENTS", 200)
-    monkeypatch.setattr(splitting, "MOST_REACH", 4000)
+    monkeypatch.setattr(splitting, "MAX_ELEMENTS", 200)
+    monkeypatch.setattr(splitting, "MAX_REACH", 4000)
     tensor = placement.upload(host, device)
     for function, axis in (vkt.sum, None), (vkt.sum, 1), (vkt.sum, (0, 2)), (vkt.argmin, None):
         before = device.stats().dispatches
@@ -395,7 +395,7 @@ def test_faults_of_other_libraries(styled, placement, tag):
         ((5, 8, 256), np.s_[:, ::2], (0, 2), "i8"),
     ],
 )
-def test_invocations_in_step_load_lines(rng, tuned, monkeypatch, shape, key, axis, dtype):
+def test_invocations_in_lockstep_load_lines(rng, tuned, monkeypatch, shape, key, axis, dtype):
     ways, choose = [], tiling._in_lockstep
     monkeypatch.setattr(
         tiling, "_in_lockstep", lambda *given: ways.append(choose(*given)) or ways[-1]

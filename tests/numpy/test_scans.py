@@ -158,11 +158,11 @@ def test_the_kernel_writes_to_a_view_of_its_source(rng, placement):
 def test_work_cut_into_pieces(rng, tuned, monkeypatch):
     host = random_array(rng, (70, 300), "i8")
     x = vkt.asarray(host, device=tuned("cpu"))[::-1]
-    monkeypatch.setattr(splitting, "MOST_ELEMENTS", 3000)
-    monkeypatch.setattr(splitting, "MOST_REACH", 20_000)
+    monkeypatch.setattr(splitting, "MAX_ELEMENTS", 3000)
+    monkeypatch.setattr(splitting, "MAX_REACH", 20_000)
     for axis in 0, 1:
         assert_same(vkt.cumulative_sum(x, axis=axis), np.cumsum(host[::-1], axis))
-    monkeypatch.setattr(splitting, "MOST_REACH", 2000)
+    monkeypatch.setattr(splitting, "MAX_REACH", 2000)
     with pytest.raises(vkt.LimitError, match=r"axis 0 of shape \(69, 300\)"):
         vkt.cumulative_sum(x[1:], axis=0)
 

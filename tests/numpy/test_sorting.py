@@ -117,7 +117,7 @@ def test_the_source_is_left_alone(rng):
 @pytest.mark.parametrize("tuning", TUNINGS)
 def test_work_cut_into_pieces(rng, tuned, monkeypatch, tuning):
     device = tuned(tuning)
-    monkeypatch.setattr(splitting, "MOST_ELEMENTS", 2**15)
+    monkeypatch.setattr(splitting, "MAX_ELEMENTS", 2**15)
     for shape in (2, 9001), (700, 21):
         host = with_ties(rng, shape, "f4")
         assert_sorts(vkt.asarray(host, device=device), host)

@@ -18,7 +18,7 @@ EMPTY = "#version 450\nlayout(local_size_x_id = 0) in; void main() {}"
 
 
 def test_the_cache_of_plans_is_bounded(monkeypatch):
-    monkeypatch.setattr(plan, "_MOST_PLANS", 40)
+    monkeypatch.setattr(plan, "_MAX_PLANS", 40)
     device = device_with()
     device._runtime.plans.clear()
     tensor = vkt.asarray(counting((200,)), device=device)
@@ -60,7 +60,7 @@ def test_pipelines_go_once_no_cache_plan_recording_or_command_has_them(monkeypat
 
 def test_pipelines_follow_the_plans_in_use(monkeypatch):
     monkeypatch.setattr(builtin_pipelines, "_MAX_RECENT", 1)
-    monkeypatch.setattr(plan, "_MOST_PLANS", 16)
+    monkeypatch.setattr(plan, "_MAX_PLANS", 16)
     driver = Counting().install(monkeypatch)
     with private_device() as device:
         x = vkt.asarray(counting((200,)), device=device)
@@ -77,7 +77,7 @@ def test_pipelines_follow_the_plans_in_use(monkeypatch):
 def test_plans_hold_only_so_many_pipelines(monkeypatch):
     monkeypatch.setattr(builtin_pipelines, "_MAX_RECENT", 1)
     monkeypatch.setattr(builtin_pipelines, "_MAX_ALIVE", 8)
-    monkeypatch.setattr(plan, "_MOST_SURPLUS", 2)
+    monkeypatch.setattr(plan, "_MAX_SURPLUS", 2)
     driver = Counting().install(monkeypatch)
 
     def planner(runtime, size):

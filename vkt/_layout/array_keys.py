@@ -64,7 +64,7 @@ def read_key(geometry: Geometry, key: tuple[Any, ...]) -> ArrayKey:
     basic: list[Any] = []
     picks: list[Pick] = []
     picked: list[int] = []  # the axes of the basic view that arrays index
-    advanced: list[tuple[int, int]] = []  # of each array and integer: its place in key and view
+    advanced: list[tuple[int, int]] = []  # of each array and integer: its index in key and view
     axis = view_axis = 0
     for number, (item, width) in enumerate(zip(key, widths, strict=True)):
         if is_array_index(item):

@@ -11,7 +11,7 @@ _ALL = slice(None)
 
 
 def expand(geometry: Geometry, axes: Any) -> Geometry:
-    """Add axes of size 1, at these places of the result."""
+    """Add axes of size 1, at these positions in the result."""
     rank = len(geometry.sizes) + len(as_integers(axes, "an axis"))
     check_rank(rank)
     new = as_axes(axes, rank)
@@ -36,12 +36,12 @@ def flip(geometry: Geometry, axes: Any) -> Geometry:
 
 def move(geometry: Geometry, source: Any, destination: Any) -> Geometry:
     rank = len(geometry.sizes)
-    moved, places = as_axes(source, rank), as_axes(destination, rank)
-    if len(moved) != len(places):
+    moved, targets = as_axes(source, rank), as_axes(destination, rank)
+    if len(moved) != len(targets):
         raise ValueError(f"source {source} and destination {destination} differ in length")
-    placed = dict(zip(places, moved, strict=True))
+    sources = dict(zip(targets, moved, strict=True))
     others = (axis for axis in range(rank) if axis not in moved)
-    return permute(geometry, [placed[i] if i in placed else next(others) for i in range(rank)])
+    return permute(geometry, [sources[i] if i in sources else next(others) for i in range(rank)])
 
 
 def swap(geometry: Geometry, first: Any, second: Any) -> Geometry:

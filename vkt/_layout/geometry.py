@@ -23,8 +23,8 @@ SizesLike: TypeAlias = "SupportsIndex | Sequence[SupportsIndex]"
 class Geometry(NamedTuple):
     """Element (i, j, …) is at position `offset + i * strides[0] + j * strides[1] + …`.
 
-    In a buffer a position counts elements from the start. In a texture it is a place in the
-    row-major order that `packing` takes to a texel and a lane.
+    In a buffer a position counts elements from the start. In a texture it is a flat index in
+    row-major order, which `packing` maps to a texel and a lane.
     """
 
     sizes: Sizes

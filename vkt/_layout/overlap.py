@@ -29,13 +29,17 @@ def overlaps(a: Geometry, a_itemsize: int, b: Geometry, b_itemsize: int, effort:
     base = 4096 - min(a_low * a_itemsize, b_low * b_itemsize)  # a plan's positions can be negative
     try:
         return bool(
-            solve(_phantom(a, a_itemsize, base), _phantom(b, b_itemsize, base), max_work=effort)
+            solve(
+                _unbacked_array(a, a_itemsize, base),
+                _unbacked_array(b, b_itemsize, base),
+                max_work=effort,
+            )
         )
     except TooHardError:
         return True
 
 
-def _phantom(geometry: Geometry, itemsize: int, base: int) -> Any:
+def _unbacked_array(geometry: Geometry, itemsize: int, base: int) -> Any:
     """Return an array with this geometry and no memory behind it. It must never be read."""
     axes = [(n, step) for n, step in zip(geometry.sizes, geometry.strides, strict=True) if n > 1]
     interface = {

@@ -24,7 +24,7 @@ class Packing(NamedTuple):
 
     @property
     def axis(self) -> int:
-        """The packed dimension's place in `whcn`."""
+        """The packed dimension's index in `whcn`."""
         return PACKED_AXIS[self.layout]
 
     @property

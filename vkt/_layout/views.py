@@ -95,7 +95,7 @@ def reshape(geometry: Geometry, target: Sizes) -> Geometry | None:
         return Geometry(target, row_major(target).strides, offset, packing)
     old = [(n, step) for n, step in zip(sizes, strides, strict=True) if n != 1]
     result = []
-    # From the right, `left` evenly spaced elements, `step` apart, wait to be dealt out.
+    # From the right, `left` evenly spaced elements, `step` apart, are not yet in a new axis.
     left, step = old.pop()
     for size in reversed(target):
         while left % size:

@@ -15,7 +15,7 @@ void NAMED(put_)(uint first) {
         uint vector = first + uint(k) * ROW_THREADS;
         uvec4 chunk = uvec4(0);
         [[unroll]] for (int i = 0; i < WIDTH; i++) {
-            if (NAMED(is_chunk_)()) NAMED(place_)(chunk, i, NAMED(results_)[k][i]);
+            if (NAMED(is_chunk_)()) NAMED(insert_)(chunk, i, NAMED(results_)[k][i]);
             else NAMED(store_)(NAMED(position_)(vector, i), NAMED(results_)[k][i]);
         }
         if (NAMED(is_chunk_)()) NAMED(store_chunk_)(NAMED(position_)(vector, 0), WIDTH, chunk);
@@ -36,7 +36,7 @@ void NAMED(get_)(uint vector) {
     }
 #endif
     [[unroll]] for (int i = 0; i < WIDTH; i++) {
-        if (NAMED(is_chunk_)()) NAMED(vector_)[i] = NAMED(pick_)(chunk, i);
+        if (NAMED(is_chunk_)()) NAMED(vector_)[i] = NAMED(extract_)(chunk, i);
         else NAMED(vector_)[i] = NAMED(load_)(NAMED(position_)(vector, i));
     }
 }

@@ -23,7 +23,7 @@ def copy(target: Operand, source: Operand) -> None:
     runtime = target.storage._runtime
     plan = planned(runtime, _plan_copy, target.form, source.form)
     if source.storage is target.storage:
-        if source.dtype == target.dtype and in_step(source, target):
+        if source.dtype == target.dtype and same_positions(source, target):
             return
         if (safe := unaliased(source, target)) is not source:
             copy(target, safe)
@@ -48,7 +48,7 @@ def contiguous(source: Operand) -> Operand:
 
 def unaliased(source: Operand, target: Operand) -> Operand:
     """Return `source`, or a copy if an element-wise write to `target` could change it too soon."""
-    if source.storage is not target.storage or in_step(source, target):
+    if source.storage is not target.storage or same_positions(source, target):
         return source
     if not shares_bytes(source, target, QUICK):
         return source
@@ -64,8 +64,8 @@ def shares_bytes(a: Operand, b: Operand, effort: int) -> bool:
     )
 
 
-def in_step(source: Operand, target: Operand) -> bool:
-    """Tell whether each element is read from the very place that it is written to."""
+def same_positions(source: Operand, target: Operand) -> bool:
+    """Tell whether each element is read from the position that it is written to."""
     if source.dtype.itemsize != target.dtype.itemsize:
         return False
     axes, offsets = collapse(

@@ -15,7 +15,7 @@ from ..._vulkan.runtime import Runtime
 from ..launch.builder import DispatchBuilder, constants_of
 from ..launch.interface import Interface, bits_type
 from ..launch.plan import Plan, Step
-from ..launch.splitting import MOST_ELEMENTS, items_of, pieces
+from ..launch.splitting import MAX_ELEMENTS, items_of, pieces
 from ..launch.tuning import tuning_for
 from . import tiling
 from .tables import table_of, walked
@@ -107,7 +107,7 @@ def plan_map(runtime: Runtime, expression: Expression, forms: Sequence[Form], lo
     tuning = tuning_for(runtime)
     tiled = expression.weight < HEAVY and 0 not in expression.tables
     if not tiled:
-        tuning = tuning._replace(simple_below=MOST_ELEMENTS + 1)
+        tuning = tuning._replace(simple_below=MAX_ELEMENTS + 1)
     elif expression.weight >= MEDIUM or len(forms) > _FEW_OPERANDS:
         tuning = tuning._replace(tile_side=4, row_bytes=16)
     moved = sum(dtype.itemsize for geometry, dtype in forms if geometry is not None)

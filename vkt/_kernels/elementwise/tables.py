@@ -10,8 +10,8 @@ from ..._layout.loops import Loop, in_order
 from ..._storage.operand import PLAN_PERIOD, Form, Operand, Scalar
 from ..launch.interface import Table
 
-_MOST_SIZE = 2**31 - 1  # so that a negative index is out of range
-_MOST_BYTES = 2**32
+_MAX_SIZE = 2**31 - 1  # so that a negative index is out of range
+_MAX_BYTES = 2**32
 
 
 def without_empty(table: Operand) -> Operand | Scalar:
@@ -24,10 +24,10 @@ def table_of(form: Form) -> Table:
     size, geometry = (geometry.size, geometry) if geometry else (0, row_major(()))
     low, high = geometry.bounds
     base = 0 if geometry.packing else low & -PLAN_PERIOD
-    too_far = not geometry.packing and (high - base + 1) * dtype.itemsize > _MOST_BYTES
-    if too_far or size > _MOST_SIZE:
+    too_far = not geometry.packing and (high - base + 1) * dtype.itemsize > _MAX_BYTES
+    if too_far or size > _MAX_SIZE:
         raise LimitError(
-            f"a kernel can index {_MOST_SIZE:,} elements within 4 GiB, and this {dtype} tensor of "
+            f"a kernel can index {_MAX_SIZE:,} elements within 4 GiB, and this {dtype} tensor of "
             f"shape {geometry.sizes} is past that; pass a slice of it"
         )
     axes, (start,) = in_order(geometry)
@@ -35,5 +35,5 @@ def table_of(form: Form) -> Table:
 
 
 def walked(forms: Sequence[Form], tables: Container[int]) -> list[Form]:
-    """Return the forms as a loop sees them: a table stands still, as a scalar does."""
+    """Return the forms as a loop sees them: it steps through neither tables nor scalars."""
     return [(None, form[1]) if number in tables else form for number, form in enumerate(forms)]

@@ -1,4 +1,4 @@
-"""How an element-wise loop is dealt out to invocations, and how wide each access can be.
+"""How an element-wise loop is divided among invocations, and how wide each access can be.
 
 The x axis is the one along which the output's elements are neighbours: in memory, or in a texel.
 The y axis is one along which an input's are, if that is another.
@@ -16,8 +16,8 @@ from ..launch.splitting import Item
 from ..launch.variants import Tuning
 
 _CHUNK_BYTES = 16  # the widest access
-_MOST_ROW_ELEMENTS = 16
-_MOST_TILE_BYTES = 256  # of one operand, in an invocation's registers
+_MAX_ROW_ELEMENTS = 16
+_MAX_TILE_BYTES = 256  # of one operand, in an invocation's registers
 LINE_GROUP = 8  # invocations that share a line
 
 
@@ -109,16 +109,16 @@ def _row_length(loop: Loop, items: Sequence[Item], tuning: Tuning) -> int:
     wanted = min(tuning.row_bytes // min(sizes), 4 * tuning.row_bytes // max(sizes))
     size = loop.axes[0].size
     # In a short row a long tile would leave much to the slow loop at the edge.
-    return _power_of_two(min(wanted, _MOST_ROW_ELEMENTS, max(size & -size, size // 8, 4), size))
+    return _power_of_two(min(wanted, _MAX_ROW_ELEMENTS, max(size & -size, size // 8, 4), size))
 
 
 def _tile_shape(loop: Loop, items: Sequence[Item], tuning: Tuning) -> tuple[int, int]:
     side, widest = tuning.tile_side, max(item.size for item in items)
-    while side * side * widest > _MOST_TILE_BYTES:
+    while side * side * widest > _MAX_TILE_BYTES:
         side //= 2
     # A short axis, such as an image's three channels, goes into the tile whole.
     if (short := min(axis.size for axis in loop.axes[:2])) <= LANES:
-        side = min(max(2 * tuning.row_bytes // (short * widest), LANES), _MOST_ROW_ELEMENTS)
+        side = min(max(2 * tuning.row_bytes // (short * widest), LANES), _MAX_ROW_ELEMENTS)
     x, y = (n if n <= LANES else min(side, max(n & -n, n // 8, 4)) for n, _ in loop.axes[:2])
     return x if x <= LANES else _power_of_two(x), y if y <= LANES else _power_of_two(y)
 
@@ -129,9 +129,11 @@ def _in_shared_memory(
     # Narrow elements and texels do better in registers, where they move several at a time.
     if items[0].size < 4 or any(item.packing for item in items):
         return None
-    turned = sum(item.size for item, access in zip(items, accesses, strict=True) if access.along_y)
+    transposed_bytes = sum(
+        item.size for item, access in zip(items, accesses, strict=True) if access.along_y
+    )
     for side in most, most // 2:
-        needed = turned * side * (side + 1) + _CHUNK_BYTES * 2 * len(items)
+        needed = transposed_bytes * side * (side + 1) + _CHUNK_BYTES * 2 * len(items)
         if needed <= shared_bytes and min(loop.axes[0].size, loop.axes[1].size) >= side:
             return Tiling(loop, accesses, (side, side), kind="shared")
     return None

@@ -126,7 +126,7 @@ def _is_plain(geometry: Geometry) -> bool:
 
 
 def _memory_order(array: Array) -> list[int]:
-    """Return the axes, slowest first. Those along which nothing moves keep their places."""
+    """Return the axes, slowest first. Those of size 1 or stride 0 stay where they are."""
     moving = [axis for axis in range(array.ndim) if array.shape[axis] > 1 and array.strides[axis]]
     ordered = iter(sorted(moving, key=lambda axis: -abs(array.strides[axis])))
     return [next(ordered) if axis in moving else axis for axis in range(array.ndim)]

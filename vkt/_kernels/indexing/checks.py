@@ -21,7 +21,7 @@ from ..elementwise.copy import fill
 from ..launch.plan import Plan, launch, planned
 from .planner import Shader, plan_visit, wide
 
-_CHECK = Shader("check", ("places", "fault", "index"), outputs=2, work=16)
+_CHECK = Shader("check", ("indices", "fault", "index"), outputs=2, work=16)
 # Whether there is a fault, the axis, its size, the index, and whether that is signed.
 _FAULT = Struct("<IIQ8sQ")
 
@@ -45,15 +45,15 @@ class _Fault(NamedTuple):
 
 
 def checked(index: Operand, axis: int, size: int) -> Operand:
-    """Return indices as new places along their axis. One that is out of range is nowhere."""
+    """Return indices counted from the axis's start, as int64. One out of range becomes NO_INDEX."""
     runtime = index.storage._runtime
-    places = scratch(index, index.geometry.sizes, int64)
+    indices = scratch(index, index.geometry.sizes, int64)
     if index.geometry.size:
         plan = planned(runtime, _plan_check, index.form, axis, size)
         device = index.storage._device
         record = t.provided(_fault_record, device) if (t := tracer()) else _fault_record(device)
-        launch(runtime, plan, (places, record, index))
-    return places
+        launch(runtime, plan, (indices, record, index))
+    return indices
 
 
 def _fault_record(device: Device) -> Operand:
@@ -67,11 +67,11 @@ def _fault_record(device: Device) -> Operand:
 
 def _plan_check(runtime: Runtime, index: Form, axis: int, size: int) -> Plan:
     geometry, dtype = cast("Geometry", index[0]), index[1]
-    places, fault = row_major(geometry.sizes), Geometry(geometry.sizes, (0,) * len(geometry.sizes))
-    forms = (places, int64), (fault, uint32), index
+    indices, fault = row_major(geometry.sizes), Geometry(geometry.sizes, (0,) * len(geometry.sizes))
+    forms = (indices, int64), (fault, uint32), index
     own = {
         "axis_length": wide(size),
         "axis_number": axis,
         "is_signed": dtype.kind == "i",
     }
-    return plan_visit(runtime, _CHECK, forms, in_order(places, fault, geometry), own)
+    return plan_visit(runtime, _CHECK, forms, in_order(indices, fault, geometry), own)

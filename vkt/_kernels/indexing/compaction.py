@@ -25,7 +25,7 @@ from .planner import Shader, counting, plan_visit, wide
 _RUN = 32
 
 _MASK_RUNS = Shader("mask_runs", ("bits", "counts", "mask", "first"), outputs=2, work=2 * _RUN)
-_MASK_PLACES = Shader("mask_places", ("out", "bits", "ends", "first"), outputs=1, work=8 * _RUN)
+_MASK_INDICES = Shader("mask_places", ("out", "bits", "ends", "first"), outputs=1, work=8 * _RUN)
 _REPEATED = Shader("repeated", ("out", "ends", "number"), outputs=1, work=128)
 
 _COORDINATE = Expression(
@@ -35,18 +35,18 @@ _COUNTER = Counter(row_major(()))
 
 
 def flat_nonzero(source: Operand) -> Operand:
-    """Return the row-major numbers of the elements that are not zero. It waits for their count."""
+    """Return the flat indices of the elements that are not zero. It waits for their count."""
     runtime, size = source.storage._runtime, source.geometry.size
     if not size:
         return scratch(source, (0,), int64)
     mask, runs = _dense_mask(source), (-(-size // _RUN),)
     bits, counts, ends = (scratch(source, runs, dtype) for dtype in (uint32, uint32, int64))
-    count_runs, list_places = planned(runtime, _plan_mask, size)
+    count_runs, list_indices = planned(runtime, _plan_mask, size)
     launch(runtime, count_runs, (bits, counts, mask, _COUNTER))
     scan(ops.add, ends, counts, 0)
     out = scratch(source, (_total(ends, size),), int64)
     if out.geometry.size:
-        launch(runtime, list_places, (out, bits, ends, _COUNTER))
+        launch(runtime, list_indices, (out, bits, ends, _COUNTER))
     return out
 
 
@@ -67,11 +67,11 @@ def _plan_mask(runtime: Runtime, size: int) -> tuple[Plan, Plan]:
     counted, listed = counting(runs, 1, 1, _RUN, _RUN), counting(runs, 0, 1, 1, _RUN)
     own = {"mask_size": wide(size)}
     count_runs = plan_visit(runtime, _MASK_RUNS, (words, words, bools, first), counted, own)
-    return count_runs, plan_visit(runtime, _MASK_PLACES, (longs, words, longs, first), listed, {})
+    return count_runs, plan_visit(runtime, _MASK_INDICES, (longs, words, longs, first), listed, {})
 
 
 def unravel(out: Operand, numbers: Operand, sizes: Sizes, axis: int) -> None:
-    """Write the indices along one axis of elements that are given by their row-major numbers."""
+    """Write the indices along one axis of elements that are given by their flat indices."""
     below, size = int64_scalar(prod(sizes[axis + 1 :])), int64_scalar(sizes[axis])
     evaluate(_COORDINATE, out, numbers, below, size)
 

@@ -1,4 +1,7 @@
-"""Gathers and scatters, and the places that they go to."""
+"""Gathers and scatters, and the arithmetic on their flat indices.
+
+An index that is out of range is NO_INDEX, the least int64: it reads zero and writes nothing.
+"""
 
 from __future__ import annotations
 
@@ -20,23 +23,23 @@ from ..elementwise.planner import HEAVY, MEDIUM, Expression
 from ..launch.plan import Plan, launch, planned
 from .planner import Shader, counting, plan_visit, wide
 
-# The hash table of `keep_last` has up to eight slots for each place, and numbers them in 32 bits.
+# The hash table of `keep_last` has up to eight slots for each index, and numbers them in 32 bits.
 MOST_SCATTERED = 2**29
 
-_GATHER = Shader("gather", ("out", "table", "places"), outputs=1, work=64)
-_SCATTER = Shader("scatter", ("table", "values", "places"), outputs=1, work=64)
-_LAST_WINS = Shader("last_wins", ("places", "claims", "number"), outputs=2, work=256)
+_GATHER = Shader("gather", ("out", "table", "indices"), outputs=1, work=64)
+_SCATTER = Shader("scatter", ("table", "values", "indices"), outputs=1, work=64)
+_LAST_WINS = Shader("last_wins", ("indices", "claims", "number"), outputs=2, work=256)
 
-_NOWHERE = "const uvec2 NOWHERE = uvec2(0, 1u << 31);"
+_NO_INDEX = "const uvec2 NO_INDEX = uvec2(0, 1u << 31);"
 _COMBINED = Expression(
-    f"{_NOWHERE} uvec2 sum = add64(multiply64(x0, x1), multiply64(x2, x3));"
-    "return x0 == NOWHERE || x2 == NOWHERE ? NOWHERE : sum;",
+    f"{_NO_INDEX} uvec2 sum = add64(multiply64(x0, x1), multiply64(x2, x3));"
+    "return x0 == NO_INDEX || x2 == NO_INDEX ? NO_INDEX : sum;",
     ("integer.glsl",),
     MEDIUM,
     "combine_places",
 )
 _CARRIED = Expression(
-    f"{_NOWHERE} if (x0 == NOWHERE) return NOWHERE;"
+    f"{_NO_INDEX} if (x0 == NO_INDEX) return NO_INDEX;"
     "return add64(multiply64(x1, x2), multiply64(divide64(x0, x3).xy, x4));",
     ("integer.glsl",),
     HEAVY,
@@ -45,7 +48,7 @@ _CARRIED = Expression(
 
 
 class FlatIndices(NamedTuple):
-    """How far each chosen element is from the one with index 0. The least int64 means nowhere."""
+    """How far each chosen element is from the one with index 0."""
 
     counts: Operand  # an int64 buffer
     unit: int  # the positions that one count stands for
@@ -57,7 +60,7 @@ def int64_scalar(number: int) -> Scalar:
 
 
 def combined(a: FlatIndices, b: FlatIndices) -> FlatIndices:
-    """Return the places that indices along two axes choose together. They broadcast."""
+    """Return the flat indices that indices along two axes choose together. They broadcast."""
     # An axis of one element may have any stride, even one past 64 bits.
     a_unit, b_unit = (each.unit if each.reach else 0 for each in (a, b))
     unit = gcd(a_unit, b_unit) or 1
@@ -69,7 +72,7 @@ def combined(a: FlatIndices, b: FlatIndices) -> FlatIndices:
 
 
 def flat_indices_in(view: Geometry, numbers: Operand) -> FlatIndices:
-    """Return the places of a view's elements, from their row-major numbers or nowhere."""
+    """Return where a view's elements are, from their numbers in row-major order or NO_INDEX."""
     if len(view.sizes) == 1 or not view.size:
         return FlatIndices(numbers, view.strides[0], max(view.size - 1, 0))
     axes = [(size, stride) for size, (stride,) in in_order(view).axes]
@@ -91,7 +94,7 @@ def flat_indices_in(view: Geometry, numbers: Operand) -> FlatIndices:
 def gather(out: Operand, table: Operand, counts: Operand, unit: int) -> None:
     """Write, for each element of `table`, the one `counts * unit` positions further on.
 
-    The three have one shape, and `out` is a new buffer. A count that is nowhere gives 0.
+    The three have one shape, and `out` is a new buffer. A count of NO_INDEX gives 0.
     """
     runtime = table.storage._runtime
     if out.geometry.size:
@@ -107,17 +110,17 @@ def scatter(table: Operand, counts: Operand, unit: int, values: Operand) -> None
         launch(runtime, plan, (table, values, counts))
 
 
-def keep_last(places: FlatIndices) -> None:
-    """Send all but the last of equal places nowhere; all of them, if one is nowhere already.
+def keep_last(indices: FlatIndices) -> None:
+    """Set all but the last of equal indices to NO_INDEX; all of them, if one is that already.
 
     The counts must be a whole row-major buffer, of at most `MOST_SCATTERED`.
     """
-    counts = places.counts
+    counts = indices.counts
     runtime, size = counts.storage._runtime, counts.geometry.size
     if size < 2:
         return
-    own_slots = places.reach < 4 * size  # a slot for every possible place saves the search
-    slots = 1 << (places.reach if own_slots else 2 * size - 1).bit_length()
+    own_slots = indices.reach < 4 * size  # a slot for every possible index saves the search
+    slots = 1 << (indices.reach if own_slots else 2 * size - 1).bit_length()
     claims = scratch(counts, (slots + 1,), uint32)
     fill(claims, Scalar(bytes(4), uint32))
     plan = planned(runtime, _plan_last_wins, size, slots, own_slots)

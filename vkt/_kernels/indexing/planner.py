@@ -14,7 +14,7 @@ from ..launch.plan import Step
 from ..launch.splitting import items_of, pieces
 
 # Of one dispatch. Random accesses are slow, so these shaders get fewer steps than a copy does.
-_MOST_WORK = 2**30
+_MAX_WORK = 2**30
 
 
 class Shader(NamedTuple):
@@ -57,7 +57,7 @@ def plan_visit(
     ]
     builder = DispatchBuilder(runtime, shader.file, interface, lines)
     plan: list[Step] = []
-    for piece, shifts in pieces(loop, items, _MOST_WORK // shader.work):
+    for piece, shifts in pieces(loop, items, _MAX_WORK // shader.work):
         own, steps = {**parameters, "step_count": piece.size}, piece.size
         work = steps * shader.work
         plan.append(builder.dispatch(own, constants or {}, piece, shifts, threads=steps, work=work))

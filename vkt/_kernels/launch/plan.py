@@ -18,9 +18,9 @@ from ..._vulkan.runtime import Runtime
 from .interface import Interface
 from .recipe import Recipe
 
-_MOST_PLANS = 4096
+_MAX_PLANS = 4096
 # Not for each new pipeline: where traces hold most of them, dropping plans frees few.
-_MOST_SURPLUS = 64
+_MAX_SURPLUS = 64
 _ADDRESS = Struct("<Q")
 
 T = TypeVar("T")
@@ -55,7 +55,7 @@ def planned(runtime: Runtime, planner: Callable[..., T], *arguments: Any) -> T:
 def remember(runtime: Runtime, key: Hashable, plan: object) -> None:
     plans = runtime.plans
     plans[key] = plan
-    if len(plans) > _MOST_PLANS or runtime.pipelines.surplus >= _MOST_SURPLUS:
+    if len(plans) > _MAX_PLANS or runtime.pipelines.surplus >= _MAX_SURPLUS:
         runtime.pipelines.surplus = 0
         # Those still in use are soon planned again, and then find their pipelines alive.
         oldest = list(plans)[: len(plans) // 4]

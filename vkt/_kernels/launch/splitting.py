@@ -10,8 +10,8 @@ from ..._layout.packing import Packing
 from ..._storage.operand import COUNT, PLAN_PERIOD, Form
 
 # A dispatch ends well before a GPU's watchdog timeout, and its byte offsets fit 32 bits.
-MOST_ELEMENTS = 2**26
-MOST_REACH = 2**31
+MAX_ELEMENTS = 2**26
+MAX_REACH = 2**31
 
 
 class Item(NamedTuple):
@@ -34,17 +34,17 @@ def items_of(forms: Sequence[Form], outputs: int = 1) -> list[Item]:
 
 def reaches(items: Sequence[Item], shares: int = 1) -> list[int]:
     """Return how far apart each operand's positions may be, in each of `shares` nested loops."""
-    return [2**32 if item.packing else MOST_REACH // shares // item.size for item in items]
+    return [2**32 if item.packing else MAX_REACH // shares // item.size for item in items]
 
 
 def pieces(
-    loop: Loop, items: Sequence[Item], most: int = MOST_ELEMENTS, inner: Axis | None = None
+    loop: Loop, items: Sequence[Item], most: int = MAX_ELEMENTS, inner: Axis | None = None
 ) -> Iterator[tuple[Loop, list[int]]]:
     """Yield each dispatch's loop, of at most `most` steps, and the shifts of its buffers in bytes.
 
     Each step may go along an `inner` axis, which is never cut.
     """
-    for piece in split(loop, min(most, MOST_ELEMENTS), reaches(items, 2 if inner else 1)):
+    for piece in split(loop, min(most, MAX_ELEMENTS), reaches(items, 2 if inner else 1)):
         whole = Loop((inner, *piece.axes), piece.offsets) if inner else piece
         starts, bases = rebased(whole, items)
         shifts = [base * item.size for base, item in zip(bases, items, strict=True)]

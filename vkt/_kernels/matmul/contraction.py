@@ -33,7 +33,7 @@ from ..reduction.shader import Reduction
 from .planner import plan_blocks, slab_length
 
 # The least that the shorter and the longer side of a result need, for blocks to pay.
-LEAST_SIDES = 2, 8
+MIN_SIDES = 2, 8
 # The invocations of a block lie along its columns, so a narrower result is worked out transposed.
 NARROW = 32
 # A smaller result cannot fill a GPU, so its slabs of the inner dimension run side by side.
@@ -137,7 +137,7 @@ def _suits_blocks(_: Runtime, sizes: Sizes, a: Form, b: Form, inner: int) -> boo
     left, right = (geometry for geometry, _ in (a, b) if geometry is not None)
     loop = _as_matrices(row_major(sizes), left, right, inner)
     shorter, longer = sorted(axis.size for axis in loop.axes[:2])
-    return shorter >= LEAST_SIDES[0] and longer >= LEAST_SIDES[1]
+    return shorter >= MIN_SIDES[0] and longer >= MIN_SIDES[1]
 
 
 def _plan(

@@ -26,7 +26,7 @@ from ..launch.variants import Blocks
 # loop. A longer inner dimension is cut into slabs.
 SLAB = 1024
 # In one dispatch: enough to fill a large GPU, and well under a second on a weak one.
-MOST_PRODUCTS = 2**31
+MAX_PRODUCTS = 2**31
 
 _ELEMENT = MatrixShape(1, 1, 1, 1)
 
@@ -77,7 +77,7 @@ def plan_blocks(
         offsets = (at + start * step for at, step in zip(loop.offsets, inner.strides, strict=True))
         stretch = Loop((*loop.axes, slabs), tuple(offsets))
         slab, adds = Axis(length, inner.strides), start > 0
-        for piece, shifts in pieces(stretch, items_of(forms), MOST_PRODUCTS // length, slab):
+        for piece, shifts in pieces(stretch, items_of(forms), MAX_PRODUCTS // length, slab):
             plan.append(_dispatch(builder, forms, variant, piece, shifts, slab, adds))
     return plan
 

@@ -1,7 +1,7 @@
-"""Expressions from a place in a random stream to a value of each distribution.
+"""For each distribution, the expression that samples it from one block of a Philox stream.
 
-Their inputs are a counter from 0, the draw's first place with the stream's number, the stream's
-key, and then the distribution's parameters.
+The inputs are the element's flat index, the stream's number with the offset at which this call
+starts, the stream's key, and then the distribution's parameters.
 """
 
 from __future__ import annotations

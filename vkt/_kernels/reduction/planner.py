@@ -24,10 +24,10 @@ from ..elementwise.values import decode
 from ..launch.builder import DispatchBuilder, constants_of
 from ..launch.interface import Interface
 from ..launch.plan import Plan, launch, planned
-from ..launch.splitting import MOST_REACH, Item, rebased
+from ..launch.splitting import MAX_REACH, Item, rebased
 from ..launch.tuning import tuning_for
 from .shader import Reduction, source_of
-from .tiling import ALONG, Division, Piece, divide
+from .tiling import ALONG, Partition, Piece, partition_of
 
 # Only a broadcast can be larger, and planning for it would take longer than anyone would wait.
 LARGEST = 2**40
@@ -46,21 +46,21 @@ def reduce(reduction: Reduction, axes: Sizes, out: Operand, *inputs: Input) -> N
     passes = planned(runtime, _plan, reduction, axes, out.form, *[each.form for each in inputs])
     operands: list[Input] = [out, *inputs]
     outputs, sources = operands[: reduction.outputs], operands[reduction.outputs :]
-    for plan, partial, still, reads in passes:
+    for plan, partial, invariant, reads in passes:
         if not reads:
-            sources = [x if k in still else Scalar(b"", x.dtype) for k, x in enumerate(sources)]
+            sources = [x if k in invariant else Scalar(b"", x.dtype) for k, x in enumerate(sources)]
         if partial is None:
             launch(runtime, plan, (*outputs, *sources))
         else:
             totals = [scratch(out, partial, dtype) for _, dtype in reduction.members]
             launch(runtime, plan, (*totals, *sources))
-            sources = [*totals, *[sources[k] for k in still]]
+            sources = [*totals, *[sources[k] for k in invariant]]
 
 
 class _Pass(NamedTuple):
     plan: Plan
     partial: Sizes | None  # the shape of the totals that it leaves to the next pass
-    still: tuple[int, ...]  # the input numbers of its scalars and tables, which every pass gets
+    invariant: tuple[int, ...]  # the input numbers of its scalars and tables, which every pass gets
     reads: bool = True  # else there are no elements, and scalars stand in for the other inputs
 
 
@@ -74,18 +74,18 @@ def _plan(runtime: Runtime, reduction: Reduction, axes: Sizes, *forms: Form) -> 
     named = list(zip(operand_names(reduction.outputs, len(forms)), forms, strict=True))
     results, inputs = dict(named[: reduction.outputs]), dict(named[reduction.outputs :])
     tables = dict(named[number] for number in reduction.tables)
-    still = {name: form for name, form in inputs.items() if form[0] is None or name in tables}
+    invariant = {name: form for name, form in inputs.items() if form[0] is None or name in tables}
     if 0 in sizes:
-        inputs = {name: still.get(name, (None, dtype)) for name, (_, dtype) in inputs.items()}
+        inputs = {name: invariant.get(name, (None, dtype)) for name, (_, dtype) in inputs.items()}
         only = _plan_pass(runtime, reduction, sizes, axes, results, inputs, tables)
-        kept = tuple(k for k, name in enumerate(inputs) if name in still)
-        return [only._replace(still=kept, reads=False)]
+        kept = tuple(k for k, name in enumerate(inputs) if name in invariant)
+        return [only._replace(invariant=kept, reads=False)]
     passes = [_plan_pass(runtime, reduction, sizes, axes, results, inputs, tables)]
     members = ", ".join(decode(f"part_{name}", dtype) for name, dtype in reduction.members)
     of_totals = reduction._replace(map=f"return Total({members});", terms=None)
     while (partial := passes[-1].partial) is not None:
         inputs = {f"part_{name}": (row_major(partial), dtype) for name, dtype in reduction.members}
-        inputs |= still
+        inputs |= invariant
         passes.append(
             _plan_pass(runtime, of_totals, partial, (0,), results, inputs, tables, final=True)
         )
@@ -112,11 +112,11 @@ def _plan_pass(
     written = Item(max(dtype.itemsize for _, dtype in (*results.values(), *reduction.members)))
     items = [written, *map(_item, views)]
     tuning = tuning_for(runtime)
-    style = tuning.reduction
-    division = divide(
+    variant = tuning.reduction
+    partition = partition_of(
         [broadcast(geometry, sizes) for geometry in geometries],
         items,
-        style._replace(most_terms=style.most_terms // reduction.weight**2),
+        variant._replace(most_terms=variant.most_terms // reduction.weight**2),
         tuning.workgroup,
         simple=prod(sizes) < tuning.simple_below,
         final=final,
@@ -124,9 +124,9 @@ def _plan_pass(
         built_in=not reduction.preamble,  # which fused ones and users' have
     )
     partial, outputs = None, results
-    if division.parts > 1:
-        partial = division.parts, kept.size
-        if prod(partial) * written.size > MOST_REACH:
+    if partition.parts > 1:
+        partial = partition.parts, kept.size
+        if prod(partial) * written.size > MAX_REACH:
             raise LimitError(f"cannot reduce shape {sizes} over axes {axes}; reduce it in slices")
         outputs = {f"out_{name}": (row_major(partial), dtype) for name, dtype in reduction.members}
     forms = list((outputs | inputs).values())
@@ -137,17 +137,17 @@ def _plan_pass(
     origins = [(geometry or kept).offset for geometry, _ in outputs.values()]
     moved = sum(item.size for item in items[1:]) * reduction.weight
     plan = []
-    for piece in division.pieces:
+    for piece in partition.pieces:
         first = origins[0] + piece.first_part * kept.size + piece.offsets[0]
         starts, bases = rebased(piece.loop._replace(offsets=(first, *piece.offsets[1:])), items)
         bases[:1] = [bases[0] + origin - origins[0] for origin in origins]
         shifts = [base * dtype.itemsize for base, (_, dtype) in zip(bases, forms, strict=True)]
         dispatch = builder.dispatch(
-            {**_parameters(division, piece, empty), "part_stride": kept.size},
-            _constants(division, piece, interface),
+            {**_parameters(partition, piece, empty), "part_stride": kept.size},
+            _constants(partition, piece, interface),
             Loop((*piece.kept, *piece.reduced), starts),
             shifts,
-            threads=piece.jobs * division.threads,
+            threads=piece.jobs * partition.threads,
             work=piece.loop.size * moved + piece.jobs * written.size,
             workgroup=LINE_GROUP if piece.lockstep else tuning.workgroup,
         )
@@ -163,10 +163,10 @@ def _item(form: Form) -> Item:
     return Item(dtype.itemsize, geometry.packing)
 
 
-def _parameters(division: Division, piece: Piece, empty: bool) -> dict[str, object]:
+def _parameters(partition: Partition, piece: Piece, empty: bool) -> dict[str, object]:
     count = 0 if empty else prod(axis.size for axis in piece.reduced)
     unit = LINE_GROUP if piece.lockstep == ALONG else 1
-    shift, bits = (n.bit_length() - 1 for n in (division.thread_spacing, division.threads))
+    shift, bits = (n.bit_length() - 1 for n in (partition.thread_spacing, partition.threads))
     return {
         "job_count": piece.jobs,
         "vector_count": count,
@@ -176,11 +176,11 @@ def _parameters(division: Division, piece: Piece, empty: bool) -> dict[str, obje
     }
 
 
-def _constants(division: Division, piece: Piece, interface: Interface) -> dict[str, int]:
+def _constants(partition: Partition, piece: Piece, interface: Interface) -> dict[str, int]:
     """Return those of reduce_walk.glsl, and those of reduce_vector.glsl for each input."""
     width, strides = piece.vector
-    constants = {"VECTOR": width, "COLUMNS": width if strides[0] else 1, "DEPTH": division.depth}
-    constants |= {"KEPT_RANK": len(piece.kept), "SHARES_OUTPUTS": division.threads > 1}
+    constants = {"VECTOR": width, "COLUMNS": width if strides[0] else 1, "DEPTH": partition.depth}
+    constants |= {"KEPT_RANK": len(piece.kept), "SHARES_OUTPUTS": partition.threads > 1}
     constants["LOCKSTEP"] = piece.lockstep
     for number, access in enumerate(piece.accesses, interface.outputs):
         if number not in interface.tables:

@@ -1,4 +1,4 @@
-"""The built-in reductions, as records for the kernel in reduction.py."""
+"""The built-in reductions, as records for the kernel that planner.py plans."""
 
 from __future__ import annotations
 

@@ -15,14 +15,14 @@ from ..elementwise.tiling import LINE_GROUP
 from ..launch.builder import DispatchBuilder, constants_of
 from ..launch.interface import Interface
 from ..launch.plan import Plan
-from ..launch.splitting import MOST_ELEMENTS, MOST_REACH
+from ..launch.splitting import MAX_ELEMENTS, MAX_REACH
 from ..launch.tuning import tuning_for
 from .shader import shuffle_lines
 
 # A row has at most one workgroup. So long rows need to be many, and an invocation's loops must
 # end well before a driver's limit on iterations.
 _SHORT_ROW, _LONGEST_ROW, _MANY_ROWS = 4096, 65536, 32
-_MOST_STEPS = 60_000
+_MAX_STEPS = 60_000
 _STEPS_EACH = 4  # on a GPU, before more threads pay for their barriers
 
 
@@ -53,9 +53,9 @@ def suits_rows(runtime: Runtime, passes: int, forms: Sequence[Form]) -> bool:
     reaches = [(g.bounds[1] - g.bounds[0] + PLAN_PERIOD) * dtype.itemsize for g, dtype in views]
     return (
         length <= (_LONGEST_ROW if rows >= _MANY_ROWS else _SHORT_ROW)
-        and passes * length <= _MOST_STEPS * shape.row_threads * shape.width
-        and rows * length <= MOST_ELEMENTS
-        and max(reaches) <= MOST_REACH
+        and passes * length <= _MAX_STEPS * shape.row_threads * shape.width
+        and rows * length <= MAX_ELEMENTS
+        and max(reaches) <= MAX_REACH
     )
 
 

@@ -62,7 +62,7 @@ class Piece(NamedTuple):
         return Loop((self.vector, *self.reduced, *self.kept), self.offsets)
 
 
-class Division(NamedTuple):
+class Partition(NamedTuple):
     """Each output's elements make `parts` parts, and each part is a job for some threads."""
 
     pieces: list[Piece]
@@ -72,7 +72,7 @@ class Division(NamedTuple):
     depth: int
 
 
-def divide(
+def partition_of(
     views: Sequence[Geometry],
     items: Sequence[Item],
     tuning: ReductionTuning,
@@ -82,22 +82,22 @@ def divide(
     final: bool,
     lines: bool = False,
     built_in: bool = False,
-) -> Division:
-    """Follow the memory order of the lead, the input with the most bytes.
+) -> Partition:
+    """Follow the memory order of the main input, which has the most bytes.
 
     `simple` asks for the fewest pipelines, and `final` for one part if that can be done.
     `lines` says that loads from a uniform address are much the quickest.
     `built_in` says that an element takes a few operations, and no loop that a driver may cut short.
     """
-    lead = max(range(1, len(views)), key=lambda view: views[view].distinct_size * items[view].size)
-    loop = _in_memory_order(views, items[lead], lead)
+    main = max(range(1, len(views)), key=lambda view: views[view].distinct_size * items[view].size)
+    loop = _in_memory_order(views, items[main], main)
     across = loop.axes[0].strides[0] != 0  # a vector's elements belong to different outputs
-    width, head = (1, 0) if simple else _vector(loop, items[lead], lead, tuning)
+    width, head = (1, 0) if simple else _vector(loop, items[main], main, tuning)
     line = None
     if lines and not (simple or across or (final and loop.size > LINE_GROUP * LONGEST_RUN)):
-        line = _line(loop, items[lead], lead)
+        line = _line(loop, items[main], main)
     width, head = line or (width, head)
-    vectors = _in_vectors(loop.axes, width, lead)
+    vectors = _in_vectors(loop.axes, width, main)
     count = prod(axis.size for axis in vectors if not axis.strides[0])
     jobs = prod(axis.size for axis in vectors if axis.strides[0])
     run = LONGEST_RUN // width
@@ -120,24 +120,24 @@ def divide(
     for reduced, all_kept in _cut(loop, items, width * (threads if line else 1), head):
         parts = -(-reduced.size // part_size)
         for kept in all_kept:
-            piece = _piece(_nested(kept, reduced, across), width, items, lead, simple)
+            piece = _piece(_nested(kept, reduced, across), width, items, main, simple)
             if lines and not simple and (threads == 1 or line):
                 piece = _in_lockstep(piece, items, ACROSS if threads == 1 else ALONG)
             pieces.append(piece._replace(first_part=first_part, parts=parts))
         first_part += parts
     depth = 1 if simple else _depth(count // threads, width, tuning)
-    return Division(pieces, first_part, threads, spacing, depth)
+    return Partition(pieces, first_part, threads, spacing, depth)
 
 
-def _line(loop: Loop, item: Item, lead: int) -> tuple[int, int] | None:
+def _line(loop: Loop, item: Item, main: int) -> tuple[int, int] | None:
     """Return the width and the head for which eight vectors along the first axis are a line."""
     size, strides = loop.axes[0]
-    if item.packing or not 0 < item.size <= 8 or strides[lead] != 1:
+    if item.packing or not 0 < item.size <= 8 or strides[main] != 1:
         return None
     width = 8 // item.size
-    head = -loop.offsets[lead] % width
+    head = -loop.offsets[main] % width
     whole = not head and size % (LINE_GROUP * width) == 0 and size >= _FEW * LINE_GROUP * width
-    aligned = _chunk(_slice(loop, head, size - head), width, item, lead) == width
+    aligned = _chunk(_slice(loop, head, size - head), width, item, main) == width
     return (width, head) if aligned and (whole or size >= _LONG_AXIS) else None
 
 
@@ -163,29 +163,29 @@ def _depth(vectors: int, width: int, tuning: ReductionTuning) -> int:
     return min(deepest, _FEW) if vectors >= _FEW else 1
 
 
-def _in_vectors(axes: Sequence[Axis], width: int, lead: int) -> list[Axis]:
+def _in_vectors(axes: Sequence[Axis], width: int, main: int) -> list[Axis]:
     """Return the axes that are left when `width` elements of the first count as one."""
     (size, strides), *rest = axes
     first = Axis(size // width, tuple(width * step for step in strides))
-    return _sorted([axis for axis in (first, *rest) if axis.size > 1], lead)
+    return _sorted([axis for axis in (first, *rest) if axis.size > 1], main)
 
 
 def _power_of_two(least: int) -> int:
     return 1 << (least - 1).bit_length()
 
 
-def _sorted(axes: Sequence[Axis], lead: int) -> list[Axis]:
-    return sorted(axes, key=lambda axis: (not axis.strides[lead], axis.strides[lead]))
+def _sorted(axes: Sequence[Axis], main: int) -> list[Axis]:
+    return sorted(axes, key=lambda axis: (not axis.strides[main], axis.strides[main]))
 
 
-def _in_memory_order(views: Sequence[Geometry], item: Item, lead: int) -> Loop:
-    """Collapse the views, and put first the axis along which the lead has its neighbours."""
-    merged, offsets = collapse([views[lead], *views])
-    axes = _sorted([Axis(size, strides[1:]) for size, strides in merged], lead)
+def _in_memory_order(views: Sequence[Geometry], item: Item, main: int) -> Loop:
+    """Collapse the views, and put first the axis along which the main input has its neighbours."""
+    merged, offsets = collapse([views[main], *views])
+    axes = _sorted([Axis(size, strides[1:]) for size, strides in merged], main)
     loop = Loop(tuple(axes), offsets[1:])
     if item.packing:
-        cut = isolate_packed_axis(loop, lead, item.packing)
-        walk = lane_walk(cut, lead, item.packing)
+        cut = isolate_packed_axis(loop, main, item.packing)
+        walk = lane_walk(cut, main, item.packing)
         if walk and walk.axis is not None:
             axes = list(cut.axes)
             axes.insert(0, axes.pop(walk.axis))
@@ -193,7 +193,7 @@ def _in_memory_order(views: Sequence[Geometry], item: Item, lead: int) -> Loop:
     return loop
 
 
-def _vector(loop: Loop, item: Item, lead: int, tuning: ReductionTuning) -> tuple[int, int]:
+def _vector(loop: Loop, item: Item, main: int, tuning: ReductionTuning) -> tuple[int, int]:
     """Return the length of the vectors along the first axis, and the elements before the first."""
     size, strides = loop.axes[0]
     if not item.size:
@@ -209,11 +209,11 @@ def _vector(loop: Loop, item: Item, lead: int, tuning: ReductionTuning) -> tuple
     width, head = gcd(size, widest), 0
     if size >= _LONG_AXIS:
         width = widest
-        if not item.packing and strides[lead] == 1:
-            head = -loop.offsets[lead] % min(width, 16 // item.size)
+        if not item.packing and strides[main] == 1:
+            head = -loop.offsets[main] % min(width, 16 // item.size)
     if tuning.shares_outputs:  # without wide loads, single elements coalesce better
         body = _slice(loop, head, size - head)
-        width = gcd(width, _chunk(body, width, item, lead))
+        width = gcd(width, _chunk(body, width, item, main))
     return width, head if width > 1 else 0
 
 
@@ -251,7 +251,7 @@ def _cut(
     all_kept = [_slice(kept, *run) for run in runs] if strides[0] else [kept]
     all_reduced = [reduced] if strides[0] else [_slice(reduced, *run) for run in runs]
 
-    most, reach = splitting.MOST_ELEMENTS, splitting.MOST_REACH // 2  # half for each kind of axis
+    most, reach = splitting.MAX_ELEMENTS, splitting.MAX_REACH // 2  # half for each kind of axis
     reaches = [2**31 if item.packing else reach // max(item.size, 1) for item in items]
     most_reduced = max(most // kept.size, min(most, LONGEST_RUN))
     for whole in all_reduced:
@@ -265,10 +265,10 @@ def _nested(kept: Loop, reduced: Loop, across: bool) -> Loop:
     return Loop(kept.axes + reduced.axes if across else reduced.axes + kept.axes, offsets)
 
 
-def _piece(loop: Loop, width: int, items: Sequence[Item], lead: int, simple: bool) -> Piece:
+def _piece(loop: Loop, width: int, items: Sequence[Item], main: int, simple: bool) -> Piece:
     size, strides = loop.axes[0]
     width = 1 if size % width else width
-    vectors = _in_vectors(loop.axes, width, lead)
+    vectors = _in_vectors(loop.axes, width, main)
     kept = tuple(axis for axis in vectors if axis.strides[0])
     reduced = tuple(axis for axis in vectors if not axis.strides[0])
     accesses = tuple(

@@ -1,1 +1,4 @@
-"""Scans: cumulative sums and products."""
+"""Scans: cumulative sums and products.
+
+planner.py plans the passes of shaders/scan/scan.glsl, whose arithmetic is in scan_state.glsl.
+"""

@@ -97,7 +97,7 @@ def _plan_level(
     def plan(pass_: int) -> Iterator[Dispatch]:
         constants = {"THREADS": threads, "PASS": pass_}
         for segments, along in _segments(out[0], sums, source[0], axis, length):
-            most = max(splitting.MOST_ELEMENTS // along.size, 1)
+            most = max(splitting.MAX_ELEMENTS // along.size, 1)
             each = {"segment_length": along.size, "step_of": along.strides}
             for loop, shifts in splitting.pieces(segments, items, most, along):
                 yield builder.dispatch(
@@ -127,11 +127,11 @@ def _choose_segments(runtime: Runtime, out: _Form, source: _Form, axis: int) -> 
     if sizes[axis] <= 4 * length:
         length = sizes[axis]
     step = max(abs(g.strides[axis]) * dtype.itemsize for g, dtype in (out, source))
-    fitting = splitting.MOST_REACH // max(step, 1) + 1
+    fitting = splitting.MAX_REACH // max(step, 1) + 1
     if fitting == 1 < length:
         raise LimitError(
             f"cannot scan axis {axis} of shape {sizes}: its elements are {step} bytes apart, and "
-            f"the most is {splitting.MOST_REACH}; scan a part of the other axes at a time"
+            f"the most is {splitting.MAX_REACH}; scan a part of the other axes at a time"
         )
     return threads, min(length, fitting)
 

@@ -38,7 +38,7 @@ def sort_rows(source: Operand, *, descending: bool, indexed: bool) -> list[Opera
     dtypes = [dtype, uint32] if indexed else [dtype]
     if not source.geometry.size:
         return [scratch(source, sizes, each) for each in dtypes]
-    longest = 2 * splitting.MOST_REACH // max(dtype.itemsize, 4)
+    longest = 2 * splitting.MAX_REACH // max(dtype.itemsize, 4)
     if sizes[-1] > longest:
         raise LimitError(f"cannot sort {sizes[-1]} elements of {dtype}; the most is {longest}")
     spare = []
@@ -116,7 +116,7 @@ def _choose_tile(runtime: Runtime, item_bytes: int, length: int) -> tuple[int, i
 
 def _pieces(rows: int, per_row: int, span: int) -> Iterator[tuple[int, range]]:
     """Give each dispatch's first row, and its tasks counted from there: whole rows, or a part."""
-    most = max(splitting.MOST_ELEMENTS // HEAVY // span, 1)
+    most = max(splitting.MAX_ELEMENTS // HEAVY // span, 1)
     together = max(most // per_row, 1)
     for row in range(0, rows, together):
         tasks = range(min(together, rows - row) * per_row)

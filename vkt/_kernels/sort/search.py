@@ -13,7 +13,7 @@ from ..elementwise.copy import contiguous, fill
 from ..indexing.planner import Shader, plan_visit
 from ..launch.interface import bits_type
 from ..launch.plan import Plan, launch, planned
-from ..launch.splitting import MOST_REACH
+from ..launch.splitting import MAX_REACH
 from .order import order_lines
 
 
@@ -53,7 +53,7 @@ def _search(
     invert: bool = False,
 ) -> Operand:
     runtime, size = table.storage._runtime, table.geometry.size
-    longest = 2 * MOST_REACH // table.dtype.itemsize - PLAN_PERIOD
+    longest = 2 * MAX_REACH // table.dtype.itemsize - PLAN_PERIOD
     if size > longest:
         raise LimitError(f"cannot search {size} elements of {table.dtype}; the most is {longest}")
     out = scratch(table, values.geometry.sizes if isinstance(values, Operand) else (), result)

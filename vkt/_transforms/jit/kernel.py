@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import prod
 from typing import Any, cast
 
-from ..._kernels.elementwise.copy import in_step, shares_bytes
+from ..._kernels.elementwise.copy import same_positions, shares_bytes
 from ..._kernels.elementwise.planner import Expression
 from ..._layout.composition import compose, merged_axis, split_axis
 from ..._layout.geometry import MAX_RANK, Geometry, Sizes
@@ -102,7 +102,8 @@ class FusedKernel:
         if not self.outputs:
             return shares_bytes(source, self.node.operands[0], QUICK)
         return any(
-            shares_bytes(source, out, QUICK) and not in_step(source, out) for out, _ in self.outputs
+            shares_bytes(source, out, QUICK) and not same_positions(source, out)
+            for out, _ in self.outputs
         )
 
     def inputs_for(self, node: Node, load: Term) -> list[Any] | None:
