@@ -178,7 +178,9 @@ void work_in_tile() {
     } else {
         // The task has the whole workgroup, and its tile gets what each run gives to the range.
         uvec3 runs = runs_around(range.x, run_length(), row_length());
-        if (thread_id < 2u) cuts[thread_id] = merge_path(IN_ROW, runs, thread_id == 0u ? range.x : range.y);
+        if (thread_id < 2u) {
+            cuts[thread_id] = merge_path(IN_ROW, runs, thread_id == 0u ? range.x : range.y);
+        }
         barrier();
         uvec2 from = cuts[0];
         uint middle = cuts[1].x - from.x;
@@ -188,7 +190,9 @@ void work_in_tile() {
         merge_in_tile(uvec3(0, middle, count), own, end);
     }
     barrier();
-    for (uint k = thread_id; k < count; k += threads) put(IN_ROW, range.x + k, fetch(IN_TILE, start + k));
+    for (uint k = thread_id; k < count; k += threads) {
+        put(IN_ROW, range.x + k, fetch(IN_TILE, start + k));
+    }
 }
 
 void main() {

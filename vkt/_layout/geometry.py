@@ -99,7 +99,12 @@ def as_axes(axes: Any, rank: int) -> Sizes:
 def row_major(sizes: Sizes) -> Geometry:
     """Return the geometry of a fresh width-packed buffer."""
     check_rank(len(sizes))
-    return Geometry(sizes, dense_strides(sizes, MemoryLayout.WIDTH_PACKED))
+    return any_row_major(sizes)
+
+
+def any_row_major(sizes: Sizes, offset: int = 0) -> Geometry:
+    """Unlike `row_major`, this takes more axes than a tensor may have."""
+    return Geometry(sizes, dense_strides(sizes, MemoryLayout.WIDTH_PACKED), offset)
 
 
 def dense_strides(sizes: Sizes, layout: MemoryLayout) -> Sizes:

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from math import prod
 from typing import NamedTuple
 
-from .geometry import Geometry, Sizes, dense_strides
-from .kinds import MemoryLayout
+from .geometry import Geometry, Sizes, any_row_major
 from .packing import Packing
 
 
@@ -29,6 +28,12 @@ class Loop(NamedTuple):
         sizes = tuple(axis.size for axis in reversed(self.axes))
         strides = tuple(axis.strides[number] for axis in reversed(self.axes))
         return Geometry(sizes, strides, self.offsets[number])
+
+    def sliced(self, axis: int, start: int, size: int) -> Loop:
+        """Return the loop with only `size` steps of one axis, from `start`."""
+        strides = self.axes[axis].strides
+        offsets = tuple(at + start * step for at, step in zip(self.offsets, strides, strict=True))
+        return Loop((*self.axes[:axis], Axis(size, strides), *self.axes[axis + 1 :]), offsets)
 
 
 def collapse(geometries: Sequence[Geometry]) -> Loop:
@@ -54,9 +59,7 @@ def collapse(geometries: Sequence[Geometry]) -> Loop:
 
 def in_order(*geometries: Geometry) -> Loop:
     """Collapse views of one shape as `collapse` does, but keep to row-major order."""
-    sizes = geometries[0].sizes
-    order = Geometry(sizes, dense_strides(sizes, MemoryLayout.WIDTH_PACKED))
-    axes, offsets = collapse([order, *geometries])
+    axes, offsets = collapse([any_row_major(geometries[0].sizes), *geometries])
     return Loop(tuple(Axis(size, strides[1:]) for size, strides in axes), offsets[1:])
 
 
@@ -124,9 +127,7 @@ def split(loop: Loop, most_elements: int, most_reaches: Sequence[int]) -> Iterat
         yield loop
         return
     i = weights.index(max(weights))
-    size, strides = loop.axes[i]
+    size = loop.axes[i].size
     half = 1 << (size - 1).bit_length() - 1  # a power of two keeps the second piece aligned
     for start, length in (0, half), (half, size - half):
-        axes = (*loop.axes[:i], Axis(length, strides), *loop.axes[i + 1 :])
-        offsets = tuple(at + start * step for at, step in zip(loop.offsets, strides, strict=True))
-        yield from split(Loop(axes, offsets), most_elements, most_reaches)
+        yield from split(loop.sliced(i, start, length), most_elements, most_reaches)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import prod
 
-from ..._layout.geometry import Geometry
+from ..._layout.geometry import Geometry, any_row_major
 from ..._layout.loops import Loop, collapse
 from ..._layout.overlap import QUICK, overlaps
 from ..._layout.packing import LANES, Packing
@@ -106,10 +106,8 @@ def _transfer_command(
     if packing.packed_size % LANES or start % LANES:
         return None
     sizes, strides = packing.image_order()
-    in_order = Geometry(sizes, tuple(prod(sizes[i + 1 :]) for i in range(len(sizes))), start)
-    same = collapse([loop.view(buffer), loop.view(texture)]) == collapse(
-        [in_order, Geometry(sizes, strides)]
-    )
+    by_command = collapse([any_row_major(sizes, start), Geometry(sizes, strides)])
+    same = collapse([loop.view(buffer), loop.view(texture)]) == by_command
     return ImageCopy(start) if same else None
 
 

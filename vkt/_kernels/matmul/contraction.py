@@ -13,8 +13,7 @@ from typing import NamedTuple
 
 from ..._dtypes import DType
 from ..._errors import LimitError
-from ..._layout.geometry import Geometry, Sizes, dense_strides, is_row_major, row_major
-from ..._layout.kinds import MemoryLayout
+from ..._layout.geometry import Geometry, Sizes, any_row_major, is_row_major, row_major
 from ..._layout.loops import Axis, Loop, collapse
 from ..._layout.overlap import QUICK
 from ..._layout.views import broadcast, reshape
@@ -119,18 +118,15 @@ def _for_blocks(operand: Operand, dtype: DType, inner: int, conjugate: bool) -> 
     if inner > 1:
         distinct = distinct[:-inner] + sizes[-inner:]
     source = operand.seen_as(operand.geometry._replace(sizes=distinct))
-    dense = scratch(operand, (prod(distinct),), dtype).seen_as(_dense(distinct))
+    dense = scratch(operand, (prod(distinct),), dtype).seen_as(any_row_major(distinct))
     if conjugate:
         expression = expression_of(ops.conj, resolve(ops.conj, [dtype]), [source.dtype], dtype)
         evaluate(expression, dense, source)
     else:
         copy(dense, source)
-    return dense.seen_as(broadcast(_dense((*distinct[:-inner], prod(distinct[-inner:]))), merged))
-
-
-def _dense(sizes: Sizes) -> Geometry:
-    """Unlike `row_major`, this takes more axes than a tensor may have."""
-    return Geometry(sizes, dense_strides(sizes, MemoryLayout.WIDTH_PACKED))
+    return dense.seen_as(
+        broadcast(any_row_major((*distinct[:-inner], prod(distinct[-inner:]))), merged)
+    )
 
 
 def _suits_blocks(_: Runtime, sizes: Sizes, a: Form, b: Form, inner: int) -> bool:

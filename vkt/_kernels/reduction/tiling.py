@@ -137,7 +137,7 @@ def _line(loop: Loop, item: Item, main: int) -> tuple[int, int] | None:
     width = 8 // item.size
     head = -loop.offsets[main] % width
     whole = not head and size % (LINE_GROUP * width) == 0 and size >= _FEW * LINE_GROUP * width
-    aligned = _chunk(_slice(loop, head, size - head), width, item, main) == width
+    aligned = _chunk(loop.sliced(0, head, size - head), width, item, main) == width
     return (width, head) if aligned and (whole or size >= _LONG_AXIS) else None
 
 
@@ -212,7 +212,7 @@ def _vector(loop: Loop, item: Item, main: int, tuning: ReductionTuning) -> tuple
         if not item.packing and strides[main] == 1:
             head = -loop.offsets[main] % min(width, 16 // item.size)
     if tuning.shares_outputs:  # without wide loads, single elements coalesce better
-        body = _slice(loop, head, size - head)
+        body = loop.sliced(0, head, size - head)
         width = gcd(width, _chunk(body, width, item, main))
     return width, head if width > 1 else 0
 
@@ -233,12 +233,6 @@ def _chunk(loop: Loop, width: int, item: Item, view: int) -> int:
     return chunk if first.strides[view] == 1 and chunk * item.size >= 4 else 1
 
 
-def _slice(loop: Loop, start: int, size: int) -> Loop:
-    (_, strides), *rest = loop.axes
-    offsets = tuple(at + start * step for at, step in zip(loop.offsets, strides, strict=True))
-    return Loop((Axis(size, strides), *rest), offsets)
-
-
 def _cut(
     loop: Loop, items: Sequence[Item], width: int, head: int
 ) -> Iterator[tuple[Loop, list[Loop]]]:
@@ -248,8 +242,8 @@ def _cut(
     size, strides = loop.axes[0]
     body = (size - head) // width * width
     runs = [run for run in ((0, head), (head, body), (head + body, size - head - body)) if run[1]]
-    all_kept = [_slice(kept, *run) for run in runs] if strides[0] else [kept]
-    all_reduced = [reduced] if strides[0] else [_slice(reduced, *run) for run in runs]
+    all_kept = [kept.sliced(0, *run) for run in runs] if strides[0] else [kept]
+    all_reduced = [reduced] if strides[0] else [reduced.sliced(0, *run) for run in runs]
 
     most, reach = splitting.MAX_ELEMENTS, splitting.MAX_REACH // 2  # half for each kind of axis
     reaches = [2**31 if item.packing else reach // max(item.size, 1) for item in items]
