@@ -91,7 +91,7 @@ def glsl_of(op: Op, dtype: DType) -> str:
     """Return an operation's GLSL for one dtype, over `a`, `b` and `c`."""
     wide = dtype in DOUBLES
     sign = "uvec2(0, 1u << 31)" if wide else f"{1 << min(8 * dtype.itemsize, 32) - 1:#x}u"
-    infinity = _INFINITIES.get(dtype.name, "uvec2(0, 0x7ff00000u)")
+    infinity = _INFINITIES.get(dtype.type.__name__, "uvec2(0, 0x7ff00000u)")  # `.name` is slow
     code = op.code[family(dtype)].replace("VALUE", value_type(dtype))
     return code.replace("SIGN", sign).replace("INFINITY_", infinity)
 

@@ -6,7 +6,7 @@ is a `uvec2` on every device. The expressions need values.glsl.
 
 from __future__ import annotations
 
-from ..._dtypes import DType, float32, int32, kind_of
+from ..._dtypes import DOUBLES, DType, float32, int32, kind_of
 from .casts import cast
 
 
@@ -16,9 +16,9 @@ def family(dtype: DType) -> str:
 
 
 def value_type(dtype: DType) -> str:
-    wide = {"float64": "double", "complex128": "dvec2"}
+    wide = {"f": "double", "c": "dvec2"}
     types = {"b": "bool", "i": "int", "u": "uint", "f": "float", "c": "vec2"}
-    return wide.get(dtype.name) or types.get(family(dtype), "uvec2")
+    return (wide if dtype in DOUBLES else types).get(family(dtype), "uvec2")
 
 
 def accumulator_of(dtype: DType) -> DType:

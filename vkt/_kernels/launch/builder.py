@@ -45,7 +45,7 @@ class DispatchBuilder(NamedTuple):
         """Return a dispatch of at least `threads` invocations.
 
         Args:
-            parameters: For each, a 32-bit word or a sequence of them, such as `divisor` gives.
+            parameters: For each, a 32-bit word or a tuple or list of them, such as `divisor` gives.
             constants: The specialization constants. Each new combination is a new pipeline.
             loop: Gives what loop.glsl declares, if the shader includes that.
             shifts: For each operand, the byte that its positions count from.
@@ -72,7 +72,7 @@ class DispatchBuilder(NamedTuple):
         sizes: dict[str, int | None] = dict.fromkeys(constants)
         words, first = list(interface.words), interface.slots.size // 4
         for key, value in parameters.items():
-            value = value if isinstance(value, Sequence) else [value]
+            value = value if isinstance(value, (tuple, list)) else [value]
             named[f"PARAMETER_ID_{key}"], sizes[key] = first + len(words), len(value)
             words += value
 
