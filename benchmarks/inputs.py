@@ -10,7 +10,6 @@ MATRIX = (512, 512)
 NCHW = (16, 4, 512, 512)
 SMALL_COUNT = 317
 SMALL = 1024  # elements
-CHAIN = 1000  # operations
 
 
 def floats(shape: int | Sequence[int]) -> np.ndarray:

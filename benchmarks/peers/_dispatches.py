@@ -11,8 +11,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from benchmarks import programs
-from benchmarks.inputs import CHAIN
 from benchmarks.peers import Way
+from benchmarks.programs import CHAIN
 
 Array = np.ndarray
 Ways = Iterator[Way]

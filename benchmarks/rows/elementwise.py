@@ -7,8 +7,9 @@ import numpy as np
 
 import vkt
 from benchmarks.harness import KOMPUTE, NUMPY, VKT, Bench, Measurement, at_most, faster, row
-from benchmarks.inputs import CHAIN, SMALL, floats
+from benchmarks.inputs import SMALL, floats
 from benchmarks.job import Job, WrongResultError, same_bits
+from benchmarks.programs import CHAIN
 from benchmarks.workloads import WORKLOADS
 from vkt._vulkan import stream
 from vkt._vulkan.api import ffi, vk

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import vkt
 from benchmarks.harness import KOMPUTE, VKT, Bench, Measurement, at_most, faster, row
-from benchmarks.inputs import CHAIN, SMALL, floats, repeated_sum
+from benchmarks.inputs import SMALL, floats, repeated_sum
 from benchmarks.job import Job, WrongResultError
+from benchmarks.programs import CHAIN
 
 REUSED = "Kompute, reused"
 UNPROFILED = "never profiled"

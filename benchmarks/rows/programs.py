@@ -19,9 +19,9 @@ from benchmarks.harness import (
     faster,
     row,
 )
-from benchmarks.inputs import CHAIN, floats
+from benchmarks.inputs import floats
 from benchmarks.job import Job, WrongResultError, same_bits
-from benchmarks.programs import CROP_SIDE, STENCIL_STEPS
+from benchmarks.programs import CHAIN, CROP_SIDE, STENCIL_STEPS
 from benchmarks.workloads import BODIES, WORKLOADS
 from vkt._kernels.launch import plan
 

@@ -177,7 +177,7 @@ def test_guarded_files_may_include_each_other(tmp_path, guard):
 def test_an_error_has_the_file_the_line_and_its_text(tmp_path):
     include = "/* ü\r\n*/\r\nfloat f() { return nothing; } // é\r\n"
     path = write(tmp_path, {"main.comp": MAIN, "lib/size.glsl": include})
-    error = failure(path, defines={"N": 1}, prologue="const int p = 1;\n\n")
+    error = failure(path, defines={"N": 1})
     assert str(error) == (
         f"{tmp_path / 'lib/size.glsl'}:3: 'nothing' : undeclared identifier\n"
         "    3 | float f() { return nothing; } // é"
@@ -201,7 +201,7 @@ def test_an_error_has_the_file_the_line_and_its_text(tmp_path):
     ],
 )
 def test_errors_in_text_count_the_users_lines(text, expected):
-    error = failure(text, prologue="#define P 1\n", includes={"v": "\n\nconst int V = 1;"})
+    error = failure(text, defines={"P": 1}, includes={"v": "\n\nconst int V = 1;"})
     assert expected in str(error)
 
 

@@ -121,7 +121,7 @@ def test_dense_aligned_rows_need_no_copy_and_are_planned_once():
     for row in range(20):
         own(x[row], y[row], threads=256, push={"a": row})
     assert work_done(x.device) == (before[0] + 20, *before[1:])
-    assert len(own._specialize()._launches) == 1
+    assert len(own._specialize(None)._launches) == 1
     assert_same(y, counting((20, 256))[:, ::-1] * counting((20, 1)))
 
 
@@ -497,5 +497,5 @@ def test_rows_of_three_are_no_padded_vec3s():
 
 def test_a_compiled_file_has_the_name_of_its_source(tmp_path):
     path = tmp_path / "axpy.comp.spv"
-    path.write_bytes(kernel(AXPY)._specialize().compiled.shader.spirv)
+    path.write_bytes(kernel(AXPY)._specialize(None).compiled.shader.spirv)
     assert vkt.Kernel(path).name == "axpy"

@@ -165,6 +165,6 @@ def test_bad_tensors_are_named():
     with pytest.raises(TypeError, match="declared as vec3"):
         copier("vec3")(real, vkt.ones(2), groups=1)
     with pytest.raises(vkt.UnsupportedError, match="not SPIR-V"):
-        vkt.Kernel(copier("float")._specialize().compiled.shader.spirv)(real, real, groups=1)
+        vkt.Kernel(copier("float")._specialize(None).compiled.shader.spirv)(real, real, groups=1)
     with pytest.raises(vkt.LimitError, match=r"binding 0 .*32 bits"):
         copier("float")(vkt.broadcast_to(real, (2**30, 2)), vkt.ones(2), groups=1)

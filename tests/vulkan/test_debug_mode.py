@@ -44,7 +44,9 @@ def test_objects_are_named(monkeypatch):
     device.empty_cache()
     monkeypatch.setattr(instance, "is_validated", lambda: True)
     monkeypatch.setattr(
-        instance, "_naming_function", lambda: lambda _, info: names.append(text(info.pObjectName))
+        instance,
+        "extension_function",
+        lambda *_: lambda _, info: names.append(text(info.pObjectName)),
     )
     vkt.empty(2**22)
     vkt.empty((2, 8), storage_type="texture_2d")

@@ -100,7 +100,7 @@ def callers():
 
 def start(_):
     physical.physical_devices.__wrapped__()
-    instance.has_validation_layers()
+    instance.validation_layers()
     instance.instance.__wrapped__()
 
 

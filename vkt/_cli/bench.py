@@ -16,7 +16,7 @@ from .._errors import Error
 from .._profiling.benchmarking import Benchmark, Timing, benchmark
 from .._profiling.text import figure, size
 from .._vulkan.device import Device
-from .command import Report, named_device, target
+from .command import Report, add_target, named_device, names_of
 
 SUMMARY = "measure a device's bandwidth, GFLOP/s and launch cost"
 
@@ -29,15 +29,14 @@ _CHAIN = 256
 
 def configure(parser: ArgumentParser) -> None:
     parser.description = "Takes a few seconds. Exits with status 1 if a result is wrong."
-    parser.add_argument("--target", type=target, help="the device (default: VKT_TARGET's)")
+    add_target(parser)
 
 
 def run(options: Namespace) -> tuple[Report, bool]:
     with named_device(options.target) as device:
         rng = np.random.default_rng(0)
         results = dict([*_bandwidths(device, rng), _product(rng), *_launches()])
-    names = {"target": str(device), "name": device.name, "kind": device.kind}
-    return {"device": names | {"driver": device.driver}, "results": results}, True
+    return {"device": names_of(device), "results": results}, True
 
 
 def _timed(function: Callable[..., object], *args: Any, **kwargs: Any) -> Benchmark:
@@ -49,14 +48,16 @@ def _check(name: str, actual: Array, expected: Array) -> None:
         raise Error(f"the device gave a wrong result for {name}, so its speed means nothing")
 
 
-def _rate(amount: int, unit: str, timing: Timing, work: str) -> Report:
-    value = amount / timing.median / 1e9
+def _result(value: float, unit: str, timing: Timing, work: str) -> Report:
     return {"value": value, "unit": unit, "spread": timing.spread / timing.median, "work": work}
 
 
+def _rate(amount: int, unit: str, timing: Timing, work: str) -> Report:
+    return _result(amount / timing.median / 1e9, unit, timing, work)
+
+
 def _cost(timing: Timing, calls: int, work: str) -> Report:
-    value = timing.median / calls * 1e6
-    return {"value": value, "unit": "us", "spread": timing.spread / timing.median, "work": work}
+    return _result(timing.median / calls * 1e6, "us", timing, work)
 
 
 def _bandwidths(device: Device, rng: np.random.Generator) -> Iterator[tuple[str, Report]]:

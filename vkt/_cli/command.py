@@ -33,6 +33,19 @@ def target(text: str) -> str:
     return text
 
 
+def add_target(parser: ArgumentParser) -> None:
+    parser.add_argument("--target", type=target, help="the device (default: VKT_TARGET's)")
+
+
+def names_of(device: Device) -> Report:
+    return {
+        "target": str(device),
+        "name": device.name,
+        "kind": device.kind,
+        "driver": device.driver,
+    }
+
+
 def named_device(text: str | None) -> Device:
     """Find a device without the warning about software ones, for a report that names it."""
     with warnings.catch_warnings():

@@ -16,7 +16,7 @@ from .._errors import Error
 from .._vulkan import hints
 from .._vulkan.device import Device, devices
 from .._vulkan.target import Target
-from .command import Report
+from .command import Report, names_of
 
 SUMMARY = "show devices, limits, the compiler and what is missing (the default)"
 
@@ -26,12 +26,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> tuple[Report, bool]:
-    report = _gather()
-    return report, report["ready"]
-
-
-def _gather() -> Report:
-    """Return the report. No device is opened for it."""
+    """No device is opened for it."""
     missing, found = [], []
     try:
         found = devices()
@@ -47,9 +42,10 @@ def _gather() -> Report:
         compiler = {"path": used.path, "version": used.version, "kind": used.kind}
     except Error as error:
         missing.append(str(error))
-    return {
+    ready = bool(usable and compiler)
+    report = {
         "versions": versions(),
-        "ready": bool(usable and compiler),
+        "ready": ready,
         "devices": [describe(device) for device in found],
         "default_target": os.environ.get("VKT_TARGET") or "vulkan",
         "kinds": Target.list_kinds(),
@@ -58,6 +54,7 @@ def _gather() -> Report:
         "cache_directory": str(cache.directory()),
         "missing": missing,
     }
+    return report, ready
 
 
 def versions() -> Report:
@@ -74,10 +71,7 @@ def _version() -> str:
 def describe(device: Device) -> Report:
     return {
         "index": device.index,
-        "target": str(device),
-        "name": device.name,
-        "kind": device.kind,
-        "driver": device.driver,
+        **names_of(device),
         "memory": asdict(device.memory),
         "features": asdict(device.features),
         "limits": asdict(device.limits),

@@ -15,7 +15,7 @@ from .._interop.files import atomic
 from .._profiling.text import duration, figure, size, table
 from .._vulkan.device import Device
 from . import selftest
-from .command import Report, named_device, target
+from .command import Report, add_target, named_device
 from .progress import Progress, say
 
 SUMMARY = "run the selftest and the benchmark on a device, and write a JSON file"
@@ -29,7 +29,7 @@ def configure(parser: ArgumentParser) -> None:
         "Exits with status 1 if a check or one of vkt's rows fails."
     )
     parser.add_argument("rows", nargs="*", metavar="ROW", help="a name or a pattern (default: all)")
-    parser.add_argument("--target", type=target, help="the device (default: VKT_TARGET's)")
+    add_target(parser)
     parser.add_argument(
         "-o",
         "--output",

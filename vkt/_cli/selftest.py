@@ -15,7 +15,7 @@ from .._diagnostics.patterns import matching
 from .._errors import NoDeviceError
 from .._vulkan.device import Device
 from . import info
-from .command import Report, named_device, target
+from .command import Report, add_target, named_device
 from .progress import Progress
 
 SUMMARY = "check every family of kernels against NumPy on a device"
@@ -29,7 +29,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "checks", nargs="*", metavar="CHECK", help="a name, its first parts or a pattern"
     )
-    parser.add_argument("--target", type=target, help="the device (default: VKT_TARGET's)")
+    add_target(parser)
 
 
 def run(options: Namespace) -> tuple[Report, bool]:

@@ -10,14 +10,14 @@ from .._kernels.launch.tuning import key_of, store, stored, use
 from .._kernels.launch.variants import KNOBS
 from .._profiling.tuning import KnobResult, changes, tune
 from .._sharing import patiently
-from .command import Report, named_device, target
+from .command import Report, add_target, named_device, names_of
 
 SUMMARY = "measure the kernels' variants on a device, and keep the fastest"
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.description = "Run it on an idle machine. Exits with status 1 if a result is wrong."
-    parser.add_argument("--target", type=target, help="the device (default: VKT_TARGET's)")
+    add_target(parser)
     either = parser.add_mutually_exclusive_group()
     either.add_argument(
         "--max-time", type=_seconds, default=60.0, metavar="SECONDS", help="(default: 60)"
@@ -45,9 +45,8 @@ def run(options: Namespace) -> tuple[Report, bool]:
         store(runtime, stored(runtime))  # a cache that cannot be written is an error at once
         results = list(tune(device, options.max_time))
         store(runtime, changes(results))
-    names = {"target": str(device), "name": device.name, "kind": device.kind}
     report = {
-        "device": names | {"driver": device.driver},
+        "device": names_of(device),
         "file": None if options.reset else str(path),
         "knobs": {result.knob: _entries(result) for result in results},
     }

@@ -1,4 +1,4 @@
-"""Compares each index and texel coordinate in a shader with its bound."""
+"""Bounds checks: compares each index and texel coordinate in a shader with its bound."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""SPIR-V's capabilities for compute shaders, and the feature that Vulkan asks for each."""
+"""SPIR-V's capabilities for compute shaders, and the Vulkan feature that each needs."""
 
 ALWAYS, NEVER = "always", "never"
 

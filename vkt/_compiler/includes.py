@@ -66,7 +66,7 @@ class Tree:
         earlier: Tree | None = None,
     ) -> None:
         self.sources = [main, *before]
-        self.paths: dict[Path, str | None] = {}  # each place that was looked at, and what was there
+        self.paths: dict[Path, str | None] = {}  # each path that was tried, and its text
         self._earlier = earlier.paths if earlier else {}
         self._virtual = virtual
         self._numbers: dict[str, int] = {}  # of the sources, by real path or virtual name
@@ -272,8 +272,8 @@ class Tree:
     def _explain_include(self, include: _Include) -> str:
         if include.target is None:
             folders = self._folders(include.source, include.written)
-            places = " or ".join(map(str, folders))
-            message = f"cannot find {include.written} in {places}"
+            searched = " or ".join(map(str, folders))
+            message = f"cannot find {include.written} in {searched}"
         else:
             cycle = [include.source, *self._route(include.target, include.source)]
             names = " -> ".join(self.sources[number].name for number in cycle)

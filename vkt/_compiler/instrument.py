@@ -50,19 +50,14 @@ class _Rewriter:
     """A guarded access gets a block of its own, so each of the old blocks becomes several."""
 
     def __init__(
-        self,
-        module: Module,
-        texts: Mapping[str, str],
-        address: int,
-        first_site: int,
-        check_bounds: bool,
+        self, module: Module, texts: Mapping[str, str], address: int, first_site: int, bounds: bool
     ) -> None:
         self.sites: list[Site] = []
         self._texts, self._first_site = texts, first_site
         self._formats = formats(module, texts)
         self._edit = Editor(module)
         self._writer = Writer(self._edit, address)
-        self._bounds = BoundsChecks(self._edit) if check_bounds else None
+        self._bounds = BoundsChecks(self._edit) if bounds else None
         self._location: tuple[str, int] | None = None
         self._ends: dict[int, int] = {}  # for each old block, the last of its new ones
         self._sampled: dict[int, tuple[int, tuple[int, ...]]] = {}  # OpSampledImage and its block

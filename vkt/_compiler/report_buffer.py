@@ -1,6 +1,6 @@
 """The report buffer: its layout in words, and the SPIR-V that writes to it.
 
-A record is the number of a site, which is a place in some shader, and then that site's values.
+A record is the number of a site, a printf or a check in some shader, and then its values.
 Nothing here branches: what must not be kept is written where the host does not look.
 """
 

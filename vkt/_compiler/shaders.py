@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .. import _cache as cache
 from .._errors import CompileError
-from . import executables, glslang, printf
+from . import executables, printf
 from .includes import TEXT, Source, Tree
 from .opcodes import Op
 from .reflection import reflect
@@ -38,11 +38,10 @@ def load(
     shader: str | os.PathLike[str] | bytes,
     *,
     defines: Mapping[str, object] | None = None,
-    prologue: str = "",
     includes: Mapping[str, str] | None = None,
     earlier: Shader | None = None,
 ) -> Shader:
-    """`prologue` comes before the user's lines, and `includes` are files that are not on disk.
+    """Compile or read a shader. `includes` are files that are not on disk.
 
     The files that an `earlier` load of this shader saw are taken from it, as they were then.
     """
@@ -65,11 +64,8 @@ def load(
         raise TypeError(
             f"a shader is GLSL as a str, a path, or SPIR-V as bytes, not a {type(shader).__name__}"
         )
-    before = [
-        Source("<defines>", define_lines({} if defines is None else defines), None),
-        Source("<generated>", prologue, glslang.SHADERS),
-    ]
-    tree = Tree(main, before, includes or {}, seen)
+    macros = Source("<defines>", define_lines({} if defines is None else defines), None)
+    tree = Tree(main, [macros], includes or {}, seen)
     try:
         spirv, compiled = tree.compile()
         spirv = _with_real_names(Module(spirv), tree)
@@ -145,18 +141,18 @@ def _validate(spirv: bytes, version: tuple[int, int]) -> None:
 
 
 def without_debug_info(module: Module, keep: str = "") -> bytes:
-    """Drop what has no effect, and may be refused.
+    """Drop the non-semantic instructions and the source text, which tools may refuse.
 
     Vulkan 1.2 takes non-semantic instructions only with an extension, and an older spirv-val
     rejects the name of a newer language, such as Slang.
     """
-    notes = {id_ for id_, name in module.imports.items() if name.startswith("NonSemantic.")}
-    sets = {id_ for id_ in notes if module.imports[id_] != keep}
+    debug = {id_ for id_, name in module.imports.items() if name.startswith("NonSemantic.")}
+    sets = {id_ for id_ in debug if module.imports[id_] != keep}
     gone = sets | {args[1] for args in module.all(Op.ExtInst) if args[2] in sets}
 
     def stays(op: int, args: tuple[int, ...]) -> bool:
         if op == Op.Extension:
-            return text_of(args) != "SPV_KHR_non_semantic_info" or sets != notes
+            return text_of(args) != "SPV_KHR_non_semantic_info" or sets != debug
         if op in (Op.ExtInstImport, Op.Name, Op.Decorate):
             return args[0] not in gone
         if op in (Op.Source, Op.SourceContinued):

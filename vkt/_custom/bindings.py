@@ -14,11 +14,11 @@ from .._layout.geometry import fresh, is_row_major
 from .._layout.kinds import StorageType
 from .._storage.operand import Operand
 from .._vulkan.images import SAMPLED, STORAGE, texel_format
-from .._vulkan.programs import DESCRIPTOR_TYPES
+from .._vulkan.pipelines import DESCRIPTOR_TYPES, LayoutBinding
 from .._vulkan.runtime import Runtime
 
 TENSOR = "tensor"  # the kind of a binding that vkt.glsl declares
-_TENSOR_BLOCK = "vkt_tensor_"  # and how its block's name starts, before the type and the name
+_TENSOR_BLOCK = "vkt_tensor_"  # its block's name is this prefix, the type and the name
 
 _DIMENSIONS = {"2D": StorageType.TEXTURE_2D, "3D": StorageType.TEXTURE_3D}
 # VkFormatFeatureFlagBits
@@ -32,11 +32,19 @@ class KernelBinding(NamedTuple):
     kind: str
     label: str
     written: bool
-    used: bool  # one that is not gets no descriptor, so it counts against no limit
+    used: bool  # an unused binding gets no descriptor, so it counts against no limit
 
     @property
     def variable(self) -> Binding:
         return self.variables[0]
+
+    @property
+    def layout(self) -> LayoutBinding:
+        variable = self.variable
+        return LayoutBinding(variable.set, variable.binding, self.kind, variable.count or 0)
+
+    def __str__(self) -> str:
+        return self.label
 
     @property
     def tensor_declaration(self) -> tuple[str, str]:
@@ -75,17 +83,13 @@ def _declaration(variable: Binding) -> tuple[str, str]:
 def check_supported(binding: KernelBinding) -> None:
     type_ = binding.variable.type
     if binding.kind != TENSOR and binding.kind not in DESCRIPTOR_TYPES:
-        raise UnsupportedError(
-            f"{binding.label} is declared as {binding.kind}, which vkt cannot bind"
-        )
+        raise UnsupportedError(f"{binding} is declared as {binding.kind}, which vkt cannot bind")
     if binding.variable.count is None:
-        raise UnsupportedError(f"{binding.label} is an array of descriptors, and needs a length")
+        raise UnsupportedError(f"{binding} is an array of descriptors, and needs a length")
     if isinstance(type_, Image) and (
         type_.dim not in _DIMENSIONS or type_.arrayed or type_.multisampled
     ):
-        raise UnsupportedError(
-            f"{binding.label} is a {type_}; textures are plain 2-D or 3-D images"
-        )
+        raise UnsupportedError(f"{binding} is a {type_}; textures are plain 2-D or 3-D images")
 
 
 def check_buffer(runtime: Runtime, binding: KernelBinding, operand: Operand) -> bool:
@@ -93,20 +97,20 @@ def check_buffer(runtime: Runtime, binding: KernelBinding, operand: Operand) -> 
     storage, geometry, dtype = operand
     if geometry.packing:
         raise TypeError(
-            f"{binding.label} is a buffer, but the tensor is a {storage.storage_type.value}; "
+            f"{binding} is a buffer, but the tensor is a {storage.storage_type.value}; "
             "pass .contiguous(), or declare it as an image or as a tensor with vkt.glsl"
         )
     blocks = [cast(Struct, block.type) for block in binding.variables]
     allowed = {scalar for block in blocks for scalar in scalars(block)}
     if dtype not in allowed:
         raise TypeError(
-            f"{binding.label} holds {' or '.join(sorted(map(str, allowed)))}, but the tensor is "
+            f"{binding} holds {' or '.join(sorted(map(str, allowed)))}, but the tensor is "
             f"{dtype}; .astype converts its values, and .view reinterprets its bytes"
         )
     nbytes, kind = geometry.size * dtype.itemsize, binding.kind.split()[0]
     if nbytes > (most := getattr(runtime.limits, f"max_{kind}_buffer_range")):
         raise LimitError(
-            f"{binding.label}: {nbytes:,} bytes are past the device's max_{kind}_buffer_range of "
+            f"{binding}: {nbytes:,} bytes are past the device's max_{kind}_buffer_range of "
             f"{most:,}; pass a slice at a time, or declare it as a tensor with vkt.glsl"
         )
     _check_length(binding.label, blocks, nbytes, geometry.sizes)
@@ -143,26 +147,24 @@ def check_image(
     image = cast(Image, binding.variable.type)
     if storage.storage_type is not (wanted := _DIMENSIONS[image.dim]):
         raise TypeError(
-            f"{binding.label} is a {image.dim} image, but the tensor's storage type is "
+            f"{binding} is a {image.dim} image, but the tensor's storage type is "
             f"{storage.storage_type.value}; use .to(storage_type='{wanted.value}')"
         )
     formats = _formats(dtype)
     name, number = formats.get(image.scalar.dtype.kind, ("", ""))
     if not name or image.format not in (None, name):
         raise TypeError(
-            f"{binding.label} has the format {image.format or f'of {image.scalar}s'}, but a "
+            f"{binding} has the format {image.format or f'of {image.scalar}s'}, but a "
             f"texture of {dtype} is {' or '.join(name for name, _ in formats.values())}; "
             "declare that, or convert the tensor with .astype"
         )
     format_, stored = texel_format(8 * dtype.itemsize, number), binding.kind == "storage image"
     able = runtime.physical.format_features(format_)
     if not able & (_CAN_STORE if stored else _CAN_SAMPLE):
-        raise UnsupportedError(
-            f"{binding.label}: the device has no {binding.kind} of format {name}"
-        )
+        raise UnsupportedError(f"{binding}: the device has no {binding.kind} of format {name}")
     if filter_ == "linear" and not able & _CAN_FILTER:
         raise UnsupportedError(
-            f"{binding.label}: the device has no linear filter for {name}; use filter='nearest', "
+            f"{binding}: the device has no linear filter for {name}; use filter='nearest', "
             "or a float sampler and a float16 or uint8 texture"
         )
     return format_, STORAGE if stored else SAMPLED

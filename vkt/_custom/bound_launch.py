@@ -1,4 +1,4 @@
-"""One form of call: its checks, done once, and the copies that its arguments need."""
+"""A kernel bound to its arguments' shapes and dtypes: checked once, and launched many times."""
 
 from __future__ import annotations
 
@@ -15,17 +15,19 @@ from .._storage.operand import Operand, allocate
 from .._vulkan.device import Device
 from .._vulkan.runtime import Runtime
 from .bindings import TENSOR, KernelBinding, check_buffer, check_image, is_whole_image
-from .dispatch import BUFFER, IMAGE, SAMPLER, VALUES, DescriptorSource, DispatchStep
+from .dispatch import BUFFER, IMAGE, SAMPLER, VALUES, Descriptor, DispatchStep
 from .tensor_bindings import BoundTensor, check_tensor
 
-SamplerModes = tuple[str, str]  # a sampler's filter and address mode
+Modes = tuple[str, str]  # a sampler's filter and address mode
+Overlaps = tuple[tuple[int, int], ...]  # pairs of slots
 _DEFAULT_MODES = "nearest", "clamp_to_edge"
 
 
 class BoundLaunch:
-    """Serves all arguments of the same forms that overlap in the same way.
+    """Serves all arguments of the same geometries and dtypes that overlap in the same way.
 
-    `overlaps` is from `find_overlaps`, and `modes` has an entry for each `Sampled`.
+    `overlaps` is from `find_overlaps`, and `modes` has an entry for each `Sampled`. `plan` makes
+    the dispatch from the descriptors, the tensors of vkt.glsl and the bytes that it may move.
     """
 
     def __init__(
@@ -33,46 +35,42 @@ class BoundLaunch:
         device: Device,
         bindings: Sequence[KernelBinding],
         operands: Sequence[Any],
-        modes: dict[int, SamplerModes],
-        overlaps: Sequence[tuple[int, int]],
+        modes: dict[int, Modes],
+        overlaps: Overlaps,
         groups: tuple[int, int, int],
-        plan: Callable[[list[DescriptorSource], list[BoundTensor], int], DispatchStep],
+        plan: Callable[[list[Descriptor], list[BoundTensor], int], DispatchStep],
     ) -> None:
-        self._device, self._runtime = device, device._runtime
-        self._copies: dict[int, Geometry] = {}  # the operands that a fresh tensor stands in for
-        self._aliases: dict[int, int] = {}  # the outputs that are an earlier one over again
+        self._device = device
+        self._runtime = runtime = device._runtime
+        self._copies: dict[int, Geometry] = {}  # by slot, the operands that need a temporary copy
+        self._aliases: dict[int, int] = {}  # outputs that are the same view as an earlier one
         overlapping = self._resolve_overlaps(bindings, operands, overlaps)
-        sources, tensors, nbytes = [], [], 0
+        descriptors, tensors, nbytes = [], [], 0
         for slot, (binding, operand) in enumerate(zip(bindings, operands, strict=True)):
             if type(operand) is not Operand:
-                sources += [DescriptorSource(slot, VALUES)] * binding.used
+                descriptors += [Descriptor(slot, VALUES)] * binding.used
                 continue
-            source, temporary, direct = _check(
-                self._runtime, slot, binding, operand, modes.get(slot)
-            )
+            descriptor, dense, direct = _check(runtime, slot, binding, operand, modes.get(slot))
             if not binding.used:
                 continue
-            if source and source.kind == IMAGE and not operand.geometry.size and all(groups):
-                raise ValueError(f"{binding.label} is an image, and Vulkan has no empty ones")
+            size = operand.geometry.size * operand.dtype.itemsize
+            if descriptor and descriptor.kind == IMAGE and not size and all(groups):
+                raise ValueError(f"{binding} is an image, and Vulkan has no empty ones")
             if not direct or slot in overlapping:
-                self._copies[slot] = temporary
-            if source:
-                sources.append(source)
+                self._copies[slot] = dense
+            if descriptor:
+                descriptors.append(descriptor)
             else:
                 geometry = self._copies.get(slot, operand.geometry)
                 tensors.append((slot, binding, geometry, operand.dtype))
-            size = operand.geometry.size * operand.dtype.itemsize
             nbytes += min(size, operand.storage._span.size)
         _check_separate_filters(self._runtime, bindings, operands, modes)
         self._outputs = [n for n in self._copies if bindings[n].written and n not in self._aliases]
-        step = plan(sources, tensors, nbytes)
+        step = plan(descriptors, tensors, nbytes)
         self._plan = (step,) if all(groups) else ()
 
     def _resolve_overlaps(
-        self,
-        bindings: Sequence[KernelBinding],
-        operands: Sequence[Any],
-        overlaps: Sequence[tuple[int, int]],
+        self, bindings: Sequence[KernelBinding], operands: Sequence[Any], overlaps: Overlaps
     ) -> set[int]:
         """Return the inputs to copy first. Two outputs may only be the very same view."""
         inputs = set()
@@ -84,7 +82,7 @@ class BoundLaunch:
                 self._aliases.setdefault(second, first)
             else:
                 raise ValueError(
-                    f"{one.label} and {other.label} overlap, and the shader may write both; "
+                    f"{one} and {other} overlap, and the shader may write both; "
                     "declare one `readonly`, or pass a copy"
                 )
         return inputs
@@ -109,9 +107,7 @@ class BoundLaunch:
             copy(operands[slot], bound[slot])
 
 
-def find_overlaps(
-    bindings: Sequence[KernelBinding], operands: Sequence[Any]
-) -> tuple[tuple[int, int], ...]:
+def find_overlaps(bindings: Sequence[KernelBinding], operands: Sequence[Any]) -> Overlaps:
     """Return the pairs of operands that share a byte and of which one is written."""
     pairs = []
     for second, b in enumerate(operands):
@@ -126,21 +122,15 @@ def find_overlaps(
 
 
 def _check(
-    runtime: Runtime,
-    slot: int,
-    binding: KernelBinding,
-    operand: Operand,
-    modes: SamplerModes | None,
-) -> tuple[DescriptorSource | None, Geometry, bool]:
+    runtime: Runtime, slot: int, binding: KernelBinding, operand: Operand, modes: Modes | None
+) -> tuple[Descriptor | None, Geometry, bool]:
     """Return an operand's descriptor, the geometry of a copy, and whether it can do without one."""
     _, geometry, dtype = operand
     if modes and binding.kind not in ("combined sampler", "texture", "sampler"):
-        raise TypeError(
-            f"{binding.label} is a {binding.kind}, not a sampler; pass the tensor itself"
-        )
+        raise TypeError(f"{binding} is a {binding.kind}, not a sampler; pass the tensor itself")
     if binding.written and overlaps_itself(geometry):
         raise ValueError(
-            f"{binding.label} may be written, but several indices of its view share an element, as "
+            f"{binding} may be written, but several indices of its view share an element, as "
             "in a broadcast; declare it `readonly`, or pass a copy"
         )
     dense = row_major(geometry.sizes)
@@ -149,41 +139,32 @@ def _check(
     if binding.kind.endswith("buffer"):
         # Vulkan has no empty range. One byte holds no element of a wider type.
         nbytes = max(geometry.size * dtype.itemsize, 1)
-        return (
-            DescriptorSource(slot, BUFFER, binding.written, nbytes),
-            dense,
-            check_buffer(runtime, binding, operand),
-        )
+        descriptor = Descriptor(slot, BUFFER, binding.written, nbytes)
+        return descriptor, dense, check_buffer(runtime, binding, operand)
     modes = modes or _DEFAULT_MODES
     if binding.kind == "sampler":
         # Only the border's type depends on this. Narrow integers mostly read as floats.
         integers = dtype.kind != "f" and dtype.itemsize > 2
-        return (
-            DescriptorSource(slot, SAMPLER, False, _sampler(runtime, modes, integers)),
-            dense,
-            True,
-        )
+        descriptor = Descriptor(slot, SAMPLER, False, _sampler(runtime, modes, integers))
+        return descriptor, dense, True
     view = check_image(runtime, binding, operand, modes[0])
     integers = cast(Image, binding.variable.type).scalar.dtype.kind != "f"
     sampler = _sampler(runtime, modes, integers) if binding.kind == "combined sampler" else 0
     packing: Any = geometry.packing
     whole = fresh(geometry.sizes, packing.storage_type, packing.layout)
-    return (
-        DescriptorSource(slot, IMAGE, binding.written, (sampler, *view)),
-        whole,
-        is_whole_image(operand),
-    )
+    descriptor = Descriptor(slot, IMAGE, binding.written, (sampler, *view))
+    return descriptor, whole, is_whole_image(operand)
 
 
 def _check_separate_filters(
     runtime: Runtime,
     bindings: Sequence[KernelBinding],
     operands: Sequence[Any],
-    modes: dict[int, SamplerModes],
+    modes: dict[int, Modes],
 ) -> None:
     """A linear sampler needs a texture that it can filter. Only the shader knows which."""
-    samplers = [slot for slot in modes if bindings[slot].kind == "sampler" and bindings[slot].used]
-    if all(modes[slot][0] != "linear" for slot in samplers):
+    separate = [slot for slot in modes if bindings[slot].kind == "sampler" and bindings[slot].used]
+    if all(modes[slot][0] != "linear" for slot in separate):
         return
     refusals = []
     for binding, operand in zip(bindings, operands, strict=True):
@@ -198,6 +179,6 @@ def _check_separate_filters(
         raise refusals[0]
 
 
-def _sampler(runtime: Runtime, modes: SamplerModes, integers: bool) -> int:
+def _sampler(runtime: Runtime, modes: Modes, integers: bool) -> int:
     with runtime.stream.lock:
-        return runtime.samplers.get(*modes, integers=integers)
+        return runtime.sampler(*modes, integers=integers)

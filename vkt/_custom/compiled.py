@@ -1,8 +1,9 @@
-"""One version of a user's shader, compiled."""
+"""A user's shader as it was last loaded, and its variants for the tensors of vkt.glsl."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,7 +19,7 @@ T = TypeVar("T")
 
 
 def remember(cache: dict[Hashable, T], key: Hashable, value: T, capacity: int) -> T:
-    """Add to a cache, from which the oldest entry goes once it is full."""
+    """Add to a cache, and evict the oldest entry if it is full."""
     if len(cache) >= capacity:
         cache.pop(next(iter(cache.copy())), None)  # another thread may be doing the same
     cache[key] = value
@@ -29,8 +30,8 @@ class CompiledShader:
     def __init__(
         self, name: str, origin: str | Path | bytes, defines: Mapping[str, object] | None
     ) -> None:
-        self.name, self._origin, self._defines = name, origin, defines
-        self.shader = load(origin, defines=defines)
+        self.name, self._load = name, partial(load, origin, defines=defines)
+        self.shader = self._load()
         self.reflection = reflect(self.shader.spirv)
         self.readonly_buffers = readonly_buffers(self.shader.spirv)
         self._uncounted = self.shader.compiled  # until there is a device to count it on
@@ -42,12 +43,7 @@ class CompiledShader:
         self._uncounted = False
         shader = self._variants.get(operands) if operands else self.shader
         if shader is None:
-            shader = load(
-                self._origin,
-                defines=self._defines,
-                includes={INCLUDE: operands},
-                earlier=self.shader,
-            )
+            shader = self._load(includes={INCLUDE: operands}, earlier=self.shader)
             runtime.shaders_compiled += shader.compiled
             remember(self._variants, operands, shader, _MAX_VARIANTS)
         return shader

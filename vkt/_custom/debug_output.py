@@ -1,4 +1,4 @@
-"""The host's side of printf and of debug mode's range checks."""
+"""The host's side of printf and of debug mode's bounds checks."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from .._compiler import report_buffer
 from .._compiler.instrument import FAULT_PREFIX, Site
 from .._compiler.instrument import instrument as rewrite
 from .._compiler.reflection import reflect
+from .._compiler.report_buffer import DROPPED, FAULT, LOG, LOG_WORDS, USED, WORDS
 from .._compiler.shaders import Shader
 from .._compiler.sources import at_line
 from .._errors import Error
@@ -29,21 +29,19 @@ _buffers: dict[Device, _ReportBuffer] = {}
 
 
 class InstrumentedShader:
-    """An instrumented shader. It lives as long as its pipelines, and its unread records."""
+    """A shader that writes to the report buffer. It lives while a pipeline or a record needs it."""
 
-    def __init__(
-        self, buffer: _ReportBuffer, shader: Shader, name: str, address: int, first: int
-    ) -> None:
+    def __init__(self, buffer: _ReportBuffer, shader: Shader, name: str, first: int) -> None:
         # The new module has the interface that the shader had.
         self.spirv, sites = rewrite(
-            shader.spirv, shader.texts, address, first, check_bounds=debugging()
+            shader.spirv, shader.texts, buffer.span.address, first, check_bounds=debugging()
         )
         self.sites = dict(enumerate(sites, first))
         self.prints = not all(site.is_fault for site in sites)
         self.name, self.texts, self._buffer = name, shader.texts, buffer
 
     def before_dispatch(self) -> Span:
-        """BoundLaunch before each dispatch, and hold the stream's lock over both.
+        """Call before each dispatch, and hold the stream's lock over both.
 
         A dispatch that `prints` lists the span among its writes, which keeps the lines in order.
         """
@@ -71,17 +69,17 @@ class _ThreadLaunches:
         self.fault: IndexError | None = None
 
     def error(self) -> IndexError | None:
-        self.buffer.settle(self)
+        self.buffer.wait(self)
         return self.fault
 
 
 class _ReportBuffer:
-    """A device's report buffer. It holds one launches's records at a time, and is never freed."""
+    """A device's report buffer. It holds one thread's records at a time, and is never freed."""
 
     def __init__(self, device: Device) -> None:
         self._stream = device._runtime.stream
-        self._storage = new_buffer(device, 4 * report_buffer.WORDS)
-        self._span = self._storage._span
+        self._storage = new_buffer(device, 4 * WORDS)
+        self.span = self._storage._span
         self._next_site = 1
         self._shaders: WeakValueDictionary[Hashable, InstrumentedShader] = WeakValueDictionary()
         self._dispatched: set[InstrumentedShader] = set()  # whose records may be in the buffer
@@ -93,9 +91,7 @@ class _ReportBuffer:
         key = shader.spirv, repr(shader.texts), name, debugging()
         instrumented = self._shaders.get(key)
         if instrumented is None:
-            instrumented = InstrumentedShader(
-                self, shader, name, self._span.address, self._next_site
-            )
+            instrumented = InstrumentedShader(self, shader, name, self._next_site)
             self._shaders[key] = instrumented
             self._next_site += len(instrumented.sites)
         return instrumented if instrumented.sites else None
@@ -108,9 +104,9 @@ class _ReportBuffer:
             self._collect()  # so that each thread gets its own faults
         self._launches = pending.checks[self] = launches
         self._dispatched.add(instrumented)
-        return self._span
+        return self.span
 
-    def settle(self, launches: _ThreadLaunches) -> None:
+    def wait(self, launches: _ThreadLaunches) -> None:
         self._stream.wait(self._stream.epoch)  # the long wait needs no lock
         with self._stream.lock:
             if launches is self._launches:
@@ -126,20 +122,16 @@ class _ReportBuffer:
         if (launches := self._launches) is None:
             return
         self._stream.wait(self._stream.epoch)
-        head = self._read(0, report_buffer.LOG)
-        log = (
-            self._read(report_buffer.LOG, head[report_buffer.USED])
-            if head[report_buffer.USED]
-            else []
-        )
+        head = self._read(0, LOG)
+        log = self._read(LOG, head[USED]) if head[USED] else []
         sites: _Sites = {}
-        if any(head[: report_buffer.FAULT + 1]):
+        if any(head[: FAULT + 1]):
             sites = {n: (site, one) for one in self._dispatched for n, site in one.sites.items()}
             self._clear()
         self._launches, self._dispatched = None, set()
-        if head[report_buffer.FAULT] and launches.fault is None:
-            launches.fault = _fault(sites, iter(head[report_buffer.FAULT :]))
-        if text := "".join(_lines(sites, iter(log), head[report_buffer.DROPPED])):
+        if head[FAULT] and launches.fault is None:
+            launches.fault = _fault(sites, iter(head[FAULT:]))
+        if text := "".join(_lines(sites, iter(log), head[DROPPED])):
             # On Windows a pipe or a file has a code page, which lacks most letters.
             encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
             print(text.encode(encoding, "backslashreplace").decode(encoding), end="", flush=True)
@@ -150,7 +142,7 @@ class _ReportBuffer:
         return list(words.tolist())
 
     def _clear(self) -> None:
-        self._stream.fill_uncounted(self._span, 4 * report_buffer.LOG, 0)
+        self._stream.fill_uncounted(self.span, 4 * LOG, 0)
 
 
 def _lines(sites: _Sites, words: Iterator[int], dropped: int) -> Iterator[str]:
@@ -159,7 +151,7 @@ def _lines(sites: _Sites, words: Iterator[int], dropped: int) -> Iterator[str]:
     if dropped:
         yield (
             f"vkt: {dropped:,} more printf lines were dropped, since the buffer of "
-            f"{4 * report_buffer.LOG_WORDS:,} bytes was full; print less between waits\n"
+            f"{4 * LOG_WORDS:,} bytes was full; print less between waits\n"
         )
 
 

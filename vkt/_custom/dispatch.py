@@ -16,7 +16,7 @@ BUFFER, IMAGE, VALUES, SAMPLER = range(4)
 _GENERAL = 1  # VkImageLayout
 
 
-class DescriptorSource(NamedTuple):
+class Descriptor(NamedTuple):
     """How one operand becomes a descriptor."""
 
     slot: int
@@ -35,27 +35,26 @@ class DispatchStep:
     def __init__(
         self,
         program: Program,
-        sources: Sequence[DescriptorSource],
+        descriptors: Sequence[Descriptor],
         tensors: TensorTable | None,
         instrumented: InstrumentedShader | None,
         groups: tuple[int, int, int],
         work: int,
     ) -> None:
         self.pipeline = program.pipeline
-        written = [source.slot for source in sources if source.written]
+        written = [each.slot for each in descriptors if each.written]
         written += [slot for slot, is_written, _ in (tensors.uses if tensors else ()) if is_written]
         self.written = tuple(sorted(written))
         self._program, self._tensors, self._instrumented = program, tensors, instrumented
-        self._sources: list[tuple[Any, ...]] = [
-            tuple(source) for source in sources
-        ]  # quicker to unpack
+        # Plain tuples are quicker to unpack.
+        self._descriptors: list[tuple[Any, ...]] = [tuple(each) for each in descriptors]
         self._groups, self._work = groups, work
 
     def record(self, runtime: Runtime, operands: Sequence[Any]) -> None:
         words: list[int] = []
         writes: list[Span] = []
         reads: list[Span] = []
-        for slot, kind, written, detail in self._sources:
+        for slot, kind, written, detail in self._descriptors:
             operand = operands[slot]
             if kind == BUFFER:
                 span = operand.storage._span
@@ -72,7 +71,7 @@ class DispatchStep:
                 continue
             (writes if written else reads).append(span)
         if self._tensors is not None:
-            _describe_tensors(runtime, self._tensors, operands, words, writes, reads)
+            words += _describe_tensors(runtime, self._tensors, operands, writes, reads)
         if self._instrumented is not None:
             reports = self._instrumented.before_dispatch()
             if self._instrumented.prints:  # lines come in the calls' order; faults need no barrier
@@ -91,13 +90,10 @@ def _uniform(runtime: Runtime, data: bytes, words: list[int]) -> Span:
 
 
 def _describe_tensors(
-    runtime: Runtime,
-    table: TensorTable,
-    operands: Sequence[Any],
-    words: list[int],
-    writes: list[Span],
-    reads: list[Span],
-) -> None:
+    runtime: Runtime, table: TensorTable, operands: Any, writes: list[Span], reads: list[Span]
+) -> list[int]:
+    """Return the descriptors for the tensors of vkt.glsl, and add their spans to the lists."""
+    words: list[int] = []
     addresses: list[int] = []
     images: list[int] = []
     for slot, written, shift in table.uses:
@@ -108,4 +104,4 @@ def _describe_tensors(
         else:
             images += 0, number_of(storage._image.view), _GENERAL
     reads.append(_uniform(runtime, table.pack_addresses(*addresses) + table.words, words))
-    words += images
+    return words + images

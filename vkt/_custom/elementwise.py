@@ -1,4 +1,4 @@
-"""`ElementwiseKernel`: a user's GLSL statements as an expression of the element-wise generator."""
+"""`ElementwiseKernel`: a user's GLSL statements, run by the built-in element-wise kernels."""
 
 from __future__ import annotations
 
@@ -27,8 +27,8 @@ from .bodies.syntax import Snippet, macro_words, overwrites
 from .bodies.translation import GENERATED, PREFIX, Translator
 
 
-class _ElementwiseLaunch(NamedTuple):
-    """All that follows from the arguments' forms."""
+class _PreparedMap(NamedTuple):
+    """All that depends only on the arguments' geometries and dtypes, which is cached."""
 
     packers: Sequence[tuple[int, Callable[[Any], Scalar]]]
     fresh: Sequence[tuple[Geometry, DType, bool]]  # outputs to allocate, and whether to zero them
@@ -134,7 +134,7 @@ class ElementwiseKernel:
 
     def _prepare(
         self, runtime: Runtime, given: tuple[Any, ...], on_device: Sequence[bool], size: int | None
-    ) -> _ElementwiseLaunch:
+    ) -> _PreparedMap:
         parameters = self._parameters
         dtypes = parameters.dtypes(given)
         packers = parameters.packers(given, dtypes)
@@ -180,9 +180,8 @@ class ElementwiseKernel:
         direct = all(operands[k][0].size for k in expression.tables)
         direct = direct and not staged_operands(runtime, expression, *operands)
         plan = plan_expression(runtime, expression, *operands) if direct else None
-        return _ElementwiseLaunch(
-            packers, fresh, [k for k, _ in order], list(extras.values()), expression, plan
-        )
+        positions = [position for position, _ in order]
+        return _PreparedMap(packers, fresh, positions, list(extras.values()), expression, plan)
 
     def _sizes(self, forms: Sequence[Any], size: int | None) -> Sizes:
         parameters = self._parameters

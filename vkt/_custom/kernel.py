@@ -1,4 +1,9 @@
-"""The public `Kernel`."""
+"""The public `Kernel`.
+
+It keeps three caches. Compiled modules are keyed by source (`compiled`), pipelines by
+specialization constants (`specialization`), and launches by the arguments' shapes and dtypes
+(`bound_launch`).
+"""
 
 from __future__ import annotations
 
@@ -6,13 +11,10 @@ import os
 from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .._compiler.glslang import SHADERS
 from .._errors import CompileError, warn
-
-if TYPE_CHECKING:
-    from .specialization import Specialization
 
 
 class Kernel:
@@ -62,7 +64,7 @@ class Kernel:
         """
         if self._watching and any(_read(path) != seen for path, seen in self._seen.items()):
             self.reload()
-        self._specializations.get(spec).call(arguments, threads, groups, push)
+        self._specialize(spec).call(arguments, threads, groups, push)
 
     def reload(self) -> bool:
         """Compile the file again, and tell whether that worked.
@@ -78,18 +80,14 @@ class Kernel:
             return False
         return True
 
-    def _specialize(self, spec: Any = None) -> Specialization:
-        """Return the shader under these constants: its reflection, and how to pack its others."""
-        return self._specializations.get(spec)
-
     def _compile(self, before: dict[str, bytes | None]) -> None:
-        """Compile. The contents from `before` it show an edit that is made while glslang runs."""
+        """`before` holds the files as read earlier, so an edit made while glslang runs is seen."""
         # `import vkt` does without the SPIR-V reader.
         from .compiled import CompiledShader
-        from .specialization import Specializations
+        from .specialization import specializer
 
         compiled = CompiledShader(self._name, self._origin, self._defines)
-        self._specializations = Specializations(compiled)
+        self._specialize = specializer(compiled)
         if self._watching:
             files = _contents(compiled.shader.files)
             self._seen = {path: before.get(path, now) for path, now in files.items()}
@@ -112,7 +110,7 @@ def _default_name(origin: object) -> str:
 
 
 def _contents(files: Iterable[str | Path]) -> dict[str, bytes | None]:
-    """Read the user's files. Their times would miss an edit made within the clock's step."""
+    """Read the user's files. Modification times are too coarse to show every edit."""
     return {str(path): _read(str(path)) for path in files if SHADERS not in Path(path).parents}
 
 

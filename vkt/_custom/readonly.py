@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from .._compiler.opcodes import Op
+from .._compiler.opcodes import Decoration, Op, StorageClass
 from .._compiler.spirv import Module
 
-_BINDING, _DESCRIPTOR_SET = 33, 34  # decorations
-_STORAGE_CLASSES = 2, 12  # Uniform and StorageBuffer
 _CHAINS = Op.AccessChain, Op.InBoundsAccessChain
 _HARMLESS = Op.Load, Op.ArrayLength, Op.Line
 
@@ -14,13 +12,12 @@ _HARMLESS = Op.Load, Op.ArrayLength, Op.Line
 def readonly_buffers(spirv: bytes) -> set[tuple[int, int]]:
     """Return the set and binding of each buffer whose pointers are only ever loaded from."""
     module = Module(spirv)
-    numbers = {args[:2]: args[2] for args in module.all(Op.Decorate) if len(args) > 2}
-    locations = {
-        id_: (numbers.get((id_, _DESCRIPTOR_SET), 0), numbers.get((id_, _BINDING), 0))
-        for _, id_, storage_class, *_ in module.all(Op.Variable)
-        if storage_class in _STORAGE_CLASSES
-    }
-    for op, args in module.code:  # what a chain starts from is defined before it
+    locations = {}
+    for _, id_, storage_class, *_ in module.all(Op.Variable):
+        if storage_class in (StorageClass.Uniform, StorageClass.StorageBuffer):
+            own = module.decorations(id_)
+            locations[id_] = own.get(Decoration.DescriptorSet, 0), own.get(Decoration.Binding, 0)
+    for op, args in module.code:  # an access chain's base is defined before it
         if op in _CHAINS and len(args) > 2 and args[2] in locations:
             locations[args[1]] = locations[args[2]]
     found, in_code = set(locations.values()), False

@@ -1,4 +1,4 @@
-"""`ReductionKernel`: a user's GLSL expressions as a record of the reduction generator."""
+"""`ReductionKernel`: a user's GLSL expressions, run by the built-in reduction kernels."""
 
 from __future__ import annotations
 
@@ -27,8 +27,8 @@ from .bodies.syntax import Snippet, macro_words, overwrites
 from .bodies.totals import C_TYPES
 
 
-class _ReductionLaunch(NamedTuple):
-    """All that follows from the arguments' forms."""
+class _PreparedReduction(NamedTuple):
+    """All that depends only on the arguments' geometries and dtypes, which is cached."""
 
     packers: Sequence[tuple[int, Callable[[Any], Scalar]]]
     axes: Sizes
@@ -143,7 +143,7 @@ class ReductionKernel:
 
     def _prepare(
         self, runtime: Runtime, forms: tuple[Any, ...], axis: Sizes | None, keepdims: bool
-    ) -> _ReductionLaunch:
+    ) -> _PreparedReduction:
         parameters = self._parameters
         count = len(parameters.inputs)
         dtypes = parameters.dtypes(forms)
@@ -179,13 +179,12 @@ class ReductionKernel:
             runtime, parameters, self._snippets, forms, list(extras), dtypes, self._reads
         )
         results = [dtypes[parameter.name] for parameter in parameters.outputs]
-        return _ReductionLaunch(
-            packers, axes, row_major(shape), results, list(extras.values()), reduction
-        )
+        geometry, last = row_major(shape), list(extras.values())
+        return _PreparedReduction(packers, axes, geometry, results, last, reduction)
 
 
 def _writable(output: Operand, is_read: bool, inputs: Sequence[Any]) -> Operand:
-    """Return the output if the generator can write it, else a buffer to stand in for it."""
+    """Return the output if the generator can write it, else a temporary buffer."""
     overlaps = any(type(x) is Operand and shares_bytes(x, output, QUICK) for x in inputs)
     if is_row_major(output.geometry) and not output.geometry.packing and not overlaps:
         return output

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import lru_cache, partial
 from math import prod
 from typing import Any, cast
 
@@ -20,13 +20,13 @@ from .._tracing.floats import packed
 from .._vulkan.device import Device
 from .._vulkan.device import device as current_device
 from .._vulkan.pool import ALIGNMENT
-from .._vulkan.programs import LayoutBinding, Program
+from .._vulkan.programs import Program
 from .bindings import TENSOR, check_supported, kernel_bindings
-from .bound_launch import BoundLaunch, SamplerModes, find_overlaps
+from .bound_launch import BoundLaunch, Modes, find_overlaps
 from .compiled import CompiledShader, remember
 from .constants import Packer, pack_spec, unpack_spec
 from .debug_output import InstrumentedShader, instrument
-from .dispatch import DescriptorSource, DispatchStep
+from .dispatch import Descriptor, DispatchStep
 from .sampled import Sampled
 from .tensor_bindings import BoundTensor, TensorTable
 
@@ -36,21 +36,10 @@ _INVOCATION_WORK = 64
 _new = tuple.__new__
 
 
-class Specializations:
-    """A compiled shader's specializations, by constants. A reload drops them all together."""
-
-    def __init__(self, compiled: CompiledShader) -> None:
-        self.compiled = compiled
-        self._cache: dict[Hashable, Specialization] = {}
-
-    def get(self, spec: Any) -> Specialization:
-        constants = () if spec is None else pack_spec(self.compiled.reflection.spec, spec)
-        return self._cache.get(constants) or remember(
-            self._cache,
-            constants,
-            Specialization(self.compiled, dict(constants)),
-            _MAX_SPECIALIZATIONS,
-        )
+def specializer(compiled: CompiledShader) -> Callable[[Any], Specialization]:
+    """Return a cached function from a call's `spec` to the shader under those constants."""
+    cached = lru_cache(_MAX_SPECIALIZATIONS)(lambda pairs: Specialization(compiled, dict(pairs)))
+    return lambda spec: cached(() if spec is None else pack_spec(compiled.reflection.spec, spec))
 
 
 class Specialization:
@@ -68,13 +57,11 @@ class Specialization:
             check_supported(binding)
             if binding.kind == TENSOR and not compiled.shader.source:
                 raise UnsupportedError(
-                    f"{binding.label} is a tensor of vkt.glsl, which is compiled for each call's "
+                    f"{binding} is a tensor of vkt.glsl, which is compiled for each call's "
                     "dtypes; give the Kernel the GLSL, not SPIR-V"
                 )
         # One for each descriptor, where an argument is an array of them.
-        self.descriptors = [
-            binding for binding in self.bindings for _ in range(binding.variable.count or 0)
-        ]
+        self.descriptors = [each for each in self.bindings for _ in range(each.layout.length)]
         self._has_arrays = any(binding.variable.is_array for binding in self.bindings)
         self._packers: dict[int, Packer] = {}
         self._launches: dict[Hashable, BoundLaunch] = {}
@@ -88,7 +75,7 @@ class Specialization:
         # All that the checks depend on goes into the key.
         key: list[Any] = [_hashable(threads, "threads"), _hashable(groups, "groups")]
         operands: list[Any] = []
-        modes: dict[int, SamplerModes] = {}
+        modes: dict[int, Modes] = {}
         storages = set()
         for argument in arguments:
             if not isinstance(argument, TensorBase):
@@ -108,9 +95,8 @@ class Specialization:
             operands.append(operand)
         if not storages:
             key.append(current_device())
-        overlaps = (
-            find_overlaps(self.descriptors, operands) if len(storages) < len(operands) else ()
-        )
+        may_overlap = len(storages) < len(operands)
+        overlaps = find_overlaps(self.descriptors, operands) if may_overlap else ()
         if push is None:
             if self.push.size:
                 raise TypeError(f"push= is missing; {self.push.listing()}")
@@ -148,14 +134,14 @@ class Specialization:
         self,
         device: Device,
         groups: tuple[int, int, int],
-        sources: list[DescriptorSource],
+        descriptors: list[Descriptor],
         tensors: list[BoundTensor],
         nbytes: int,
     ) -> DispatchStep:
         table = TensorTable(device._runtime, tensors, self.reflection) if tensors else None
         program, instrumented = self._program(device, table)
         work = nbytes + _INVOCATION_WORK * prod(groups) * prod(self.reflection.local_size)
-        return DispatchStep(program, sources, table, instrumented, groups, work)
+        return DispatchStep(program, descriptors, table, instrumented, groups, work)
 
     def _program(
         self, device: Device, table: TensorTable | None
@@ -171,26 +157,16 @@ class Specialization:
         reflection = reflect(shader.spirv, self._values)
         require(reflection, device.limits, device.features, name=name, where=where)
         instrumented = instrument(device, shader, name)
-        slots = [
-            LayoutBinding(
-                binding.variable.set,
-                binding.variable.binding,
-                binding.kind,
-                binding.variable.count or 0,
-            )
-            for binding in self.bindings
-            if binding.used and binding.kind != TENSOR
-        ]
+        layout = [each.layout for each in self.bindings if each.used and each.kind != TENSOR]
         with runtime.stream.lock:
             program = Program(
-                runtime.deletion_queue,
-                runtime.pipelines.cache,
+                runtime,
                 name,
                 shader.listing,
                 (instrumented or shader).spirv,
                 entry=self.reflection.entry,
                 constants=constants,
-                slots=slots + (table.slots if table else []),
+                bindings=layout + (table.layout if table else []),
                 push_bytes=self.push.size,
             )
         return remember(self._programs, key, (program, instrumented), _MAX_PROGRAMS)
@@ -212,7 +188,7 @@ class Specialization:
             elif isinstance(argument, (list, tuple)) and len(argument) == count:
                 flat += argument
             else:
-                raise TypeError(f"{binding.label} is an array: give a list of {count} arguments")
+                raise TypeError(f"{binding} is an array: give a list of {count} arguments")
         return flat
 
     def _values_for(self, slot: int, values: Any) -> Scalar | None:
@@ -221,13 +197,12 @@ class Specialization:
             return None
         if binding.kind != "uniform buffer":
             raise TypeError(
-                f"{binding.label} takes a vTensor, not {type(values).__name__}; "
+                f"{binding} takes a vTensor, not {type(values).__name__}; "
                 "convert it with vkt.asarray"
             )
         if slot not in self._packers:
-            self._packers[slot] = Packer(
-                cast(Struct, binding.variable.type), "member", binding.label
-            )
+            block = cast(Struct, binding.variable.type)
+            self._packers[slot] = Packer(block, "member", binding.label)
         return Scalar(packed(self._packers[slot].pack, values), uint8)
 
     def _device_of(self, operands: Sequence[Any]) -> Device:

@@ -19,11 +19,11 @@ from .._kernels.launch.interface import Interface, bits_type, divisor
 from .._layout.geometry import MAX_RANK, Geometry
 from .._layout.loops import in_order
 from .._storage.operand import Operand
-from .._vulkan.programs import LayoutBinding
+from .._vulkan.pipelines import LayoutBinding
 from .._vulkan.runtime import Runtime
 from .bindings import KernelBinding
 
-INCLUDE = "custom/operands.glsl"  # the file that the generated one takes the place of
+INCLUDE = "custom/operands.glsl"  # the header that the generated GLSL replaces
 _LIBRARY = "access.glsl", "cast.glsl", "int64.glsl", "tensor.glsl"
 _MAX_ELEMENTS, _MAX_BYTES = 2**31 - 1, 2**32
 
@@ -67,22 +67,18 @@ def check_tensor(binding: KernelBinding, operand: Operand) -> bool:
     _, geometry, dtype = operand
     type_, _ = binding.tensor_declaration
     if type_ not in _VALUES:
-        raise TypeError(f"{binding.label} is declared as {type_}; use one of {', '.join(_VALUES)}")
+        raise TypeError(f"{binding} is declared as {type_}; use one of {', '.join(_VALUES)}")
     value = _VALUES[type_].dtype
     if dtype.kind == "c" and value.kind != "c":
-        raise TypeError(
-            f"{binding.label} is declared as {type_}, but a {dtype} tensor needs a vec2"
-        )
+        raise TypeError(f"{binding} is declared as {type_}, but a {dtype} tensor needs a vec2")
     if binding.written and value.kind == "c" and dtype.kind != "c":
-        raise TypeError(
-            f"{binding.label} stores complex values, which a {dtype} tensor cannot hold"
-        )
+        raise TypeError(f"{binding} stores complex values, which a {dtype} tensor cannot hold")
     if not geometry.size:
         return False
     low, high = geometry.bounds
     if geometry.size > _MAX_ELEMENTS or (high - low + 1) * dtype.itemsize > _MAX_BYTES:
         raise LimitError(
-            f"{binding.label}: a shader counts in 32 bits, so a tensor may have at most "
+            f"{binding}: a shader counts in 32 bits, so a tensor may have at most "
             f"{_MAX_ELEMENTS:,} elements within 4 GiB; pass a slice at a time"
         )
     # Invocations that stored to lanes of one texel would race.
@@ -105,11 +101,8 @@ class TensorTable:
         names = [f"vkt{number}" for number in range(len(tensors))]
         outputs = sum(binding.written for _, binding, _, _ in tensors)
         interface = Interface(names, [tensor[2:] for tensor in tensors], outputs)
-        self.slots = [LayoutBinding(0, first_binding, "uniform buffer")]
-        self.slots += [
-            LayoutBinding(0, first_binding + 1 + i, "storage image")
-            for i in range(interface.images)
-        ]
+        kinds = ["uniform buffer", *["storage image"] * interface.images]
+        self.layout = [LayoutBinding(0, n, kind) for n, kind in enumerate(kinds, first_binding)]
         self.uses: list[tuple[int, bool, int]] = []  # operand, written, lowest position less offset
         self.constants: dict[int, bytes] = {}
         words = [*interface.words, *[0] * (-interface.first_free_param % 4)]
@@ -179,7 +172,7 @@ def _accessors(
 
 
 def _hidden(lines: list[str]) -> list[str]:
-    """Keep the names of vkt's own GLSL out of the user's way: prefix or forget each."""
+    """Keep the names of vkt's own GLSL out of the user's way: prefix or undefine each."""
     names, macros = _library_names()
     return [
         *(f"#define {name} vkt_{name}" for name in names),

@@ -24,7 +24,7 @@ _WORTH_A_WAIT = CHUNK * CHUNKS
 # Up to here, copying an array twice costs less than describing its destination to NumPy.
 SMALL_BYTES = 1 << 14
 
-# Each gives a context around every "upload" and "download" of some bytes, under the stream's lock.
+# Each returns a context manager for an "upload" or a "download". The stream's lock is held.
 watchers: list[Callable[[Runtime, str, int], AbstractContextManager[object]]] = []
 
 
@@ -104,7 +104,7 @@ def read(storage: vTensorStorage, at: int, out: Array) -> None:
 
 
 def read_uncounted(storage: vTensorStorage, at: int, out: Array) -> None:
-    """Do the same for vkt's own ends: no profile or count shows it, and nothing due is raised."""
+    """Read vkt's own data. No profile or statistic shows it, and no deferred error is raised."""
     runtime = storage._runtime
     stream = runtime.stream
     stream.wait(storage._span.written)  # the long wait needs no lock

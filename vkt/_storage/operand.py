@@ -1,4 +1,4 @@
-"""What kernels work on."""
+"""A kernel's inputs and outputs: views of storages, scalars and counters."""
 
 from __future__ import annotations
 
@@ -30,6 +30,7 @@ class Operand(NamedTuple):
 
     @property
     def form(self) -> Form:
+        """Its part of a plan's cache key."""
         _, geometry, dtype = self
         sizes, strides, offset, packing = geometry
         if packing is None and not 0 <= offset < PLAN_PERIOD:

@@ -1,4 +1,4 @@
-"""Memory that a buffer and a NumPy array have in common, whichever had it first."""
+"""Zero-copy sharing between a buffer and a NumPy array, in either direction."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 from .._dtypes import Array
 from .._vulkan.deferred import raise_deferred
 from .._vulkan.device import Device
-from .storage import buffer_over, vTensorStorage
+from .storage import storage_over, vTensorStorage
 
 
 class _Loan:
@@ -36,17 +36,17 @@ def lend(storage: vTensorStorage) -> Array:
 
 
 def borrow(device: Device, start: int, end: int, array: Array) -> tuple[vTensorStorage, int]:
-    """Return a buffer that has these addresses of an array's, and which of its bytes `start` is."""
+    """Return a buffer over this range of an array's addresses, and the offset of `start` in it."""
     runtime, read_only = device._runtime, not array.flags.writeable
     with runtime.stream.lock:
-        # What comes back is the storage that it was, so that its aliases are known.
+        # An array over one of our buffers gets that storage back, so that overlaps are seen.
         for loan in _loans.get(device, ()):
             at = start - loan.address
             inside = loan.storage._first_byte <= at and end - loan.address <= loan.storage._length
             if inside and loan.read_only == read_only:
                 return loan.storage, at
         span = runtime.imports.take(start, end, array, read_only=read_only)
-        return buffer_over(device, span, span.first_byte + end - start), span.first_byte
+        return storage_over(device, span, span.first_byte + end - start), span.first_byte
 
 
 _loans: dict[Device, WeakSet[_Loan]] = {}  # each under its stream's lock

@@ -25,7 +25,7 @@ _new = object.__new__
 
 
 class _Freed:
-    """Takes the memory's place, for finalisers in the same garbage cycle that run afterwards."""
+    """Replaces freed memory, for later finalisers in the same garbage cycle."""
 
     def __getattr__(self, name: str) -> NoReturn:
         raise ValueError("the garbage collector has freed this tensor's storage")
@@ -112,12 +112,13 @@ def new_buffer(device: Device, nbytes: int, for_host: bool = False) -> vTensorSt
     return storage
 
 
-def buffer_over(device: Device, span: Span, nbytes: int) -> vTensorStorage:
-    """Return a buffer whose memory is not from the pool."""
+def storage_over(
+    device: Device, span: Span, nbytes: int, image: Image | None = None
+) -> vTensorStorage:
+    """Return a storage of memory that the caller has allocated."""
     storage = _new(vTensorStorage)
     storage._device, storage._runtime, storage._length = device, device._runtime, nbytes
-    storage._image = storage._texture = None
-    storage._span = span
+    storage._texture, storage._image, storage._span = None, image, span
     return storage
 
 
@@ -137,9 +138,7 @@ def new_texture(device: Device, packing: Packing, dtype: DType) -> vTensorStorag
             )
             if runtime.debugging:
                 poison_image(runtime.stream, image, 8 * dtype.itemsize, numeric)
-        storage = _new(vTensorStorage)
-        storage._device, storage._runtime, storage._length = device, runtime, 0
-        storage._image, storage._span = image, image.span
+        storage = storage_over(device, image.span, 0, image)
     storage._texture = packing.storage_type, extents
     if tracing := tracer():
         tracing.created(storage, (packing, dtype))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import pairwise
 from operator import is_
 from typing import Any, TypeAlias
 
@@ -25,29 +26,40 @@ def _structure_types() -> dict[str, int]:
 
 @cache
 def _structure_type(name: str) -> dict[str, int]:
-    typed = ffi.typeof(name).fields[0][0] == "sType"
+    typed = "sType" in dict(getattr(ffi.typeof(name), "fields", ()))
     return {"sType": _structure_types()[name.upper()]} if typed else {}
 
 
-def _keep_alive(pointer: Handle, kept: object) -> Handle:
-    # The destructor does nothing. It is not Python code, in which a Ctrl-C would be lost.
-    return ffi.gc(pointer, partial(is_, kept))
+@cache
+def _counted_arrays(name: str) -> dict[str, tuple[str, str]]:
+    """A structure's pointers that follow their count: the count's name, and the items' type."""
+    return {
+        pointer: (count, field.type.item.cname)
+        for (count, _), (pointer, field) in pairwise(ffi.typeof(name).fields)
+        if count.endswith("Count") and field.type.kind == "pointer"
+    }
 
 
 def struct(name: str, **fields: Any) -> Handle:
-    """Return a pointer to a filled structure, which keeps alive whatever it points to."""
-    pointer = ffi.new(f"{name} *", _structure_type(name) | fields)
-    return _keep_alive(pointer, fields)
+    """Return a pointer to a filled structure, which keeps alive whatever it points to.
+
+    For a counted array give a list, or the result of `array`, and leave out the count.
+    """
+    values = _structure_type(name) | fields
+    for key, (count, item) in _counted_arrays(name).items():
+        if (items := fields.get(key)) is not None:
+            values[key] = array(item, items) if isinstance(items, list) else items
+            values[count] = len(items)
+    # The destructor does nothing. It is not Python code, in which a Ctrl-C would be lost.
+    return ffi.gc(ffi.new(f"{name} *", values), partial(is_, (fields, values)))
 
 
 def array(item: str, values: Any) -> Handle:
     return ffi.new(f"{item}[]", values)
 
 
-def strings(values: list[str]) -> Handle:
-    """Return an array of C strings, which keeps them alive."""
-    pointers = [array("char", value.encode()) for value in values]
-    return _keep_alive(array("char *", pointers), pointers)
+def strings(values: list[str]) -> list[Handle]:
+    return [array("char", value.encode()) for value in values]
 
 
 def text(characters: Handle) -> str:
@@ -82,13 +94,19 @@ def destroy(kind: str, device: Handle, handle: Handle) -> None:
     getattr(vk, f"vkDestroy{kind}")(device, handle, ffi.NULL)
 
 
-def enumerate_items(
-    function: Callable[..., int | None], item: str, *arguments: Any
-) -> list[Handle]:
+def query(physical: Handle, what: str, **fields: Any) -> Handle:
+    """Return the `VkPhysicalDevice<what>` that `vkGetPhysicalDevice<what>` fills."""
+    result = struct(f"VkPhysicalDevice{what}", **fields)
+    getattr(vk, f"vkGetPhysicalDevice{what}")(physical, result)
+    return result
+
+
+def enumerate_all(function: Callable[..., int | None], item: str, *args: Any) -> list[Handle]:
     """Call one of Vulkan's count-then-fill functions. Each item owns its memory."""
     count = ffi.new("uint32_t *")
-    check(function(*arguments, count, ffi.NULL) or 0, f"listing {item}")
-    items = ffi.new(f"{item}[]", count[0])
+    check(function(*args, count, ffi.NULL) or 0, f"listing {item}")
+    blank = _structure_type(item)
+    items = array(item, [blank] * count[0] if blank else count[0])
     if count[0]:
-        check(function(*arguments, count, items) or 0, f"listing {item}")
+        check(function(*args, count, items) or 0, f"listing {item}")
     return [ffi.new(f"{item} *", items[i])[0] for i in range(count[0])]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from .._errors import Error
 from .api import Handle, array, check, create, destroy, ffi, struct, vk
 
 _SETS_PER_POOL = 64
@@ -11,25 +12,30 @@ _DESCRIPTORS_PER_POOL = 4 * _SETS_PER_POOL
 _DESCRIPTOR_TYPES = 0, 1, 2, 3, 6, 7  # all but texel buffers
 
 
+def command_buffer(device: Handle, pool: Handle, level: int) -> Handle:
+    """Return a new one, as an array of one."""
+    buffers = array("VkCommandBuffer", 1)
+    info = struct("VkCommandBufferAllocateInfo", commandPool=pool, commandBufferCount=1)
+    info.level = level
+    check(vk.vkAllocateCommandBuffers(device, info, buffers), "vkAllocateCommandBuffers")
+    return buffers
+
+
 class Batch:
     def __init__(self, device: Handle, queue_family: int | None) -> None:
-        self.epoch = 0  # what the timeline reads once this batch has run
+        self.epoch = 0  # the timeline semaphore's value once this batch has run
         self._device = device
-        self._pool = create(
-            "CommandPool",
-            device,
-            flags=vk.VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
-            queueFamilyIndex=queue_family,
-        )
-        self.buffers = ffi.new("VkCommandBuffer[1]")
-        info = struct("VkCommandBufferAllocateInfo", commandPool=self._pool, commandBufferCount=1)
-        if (result := vk.vkAllocateCommandBuffers(device, info, self.buffers)) < 0:
+        flags = vk.VK_COMMAND_POOL_CREATE_TRANSIENT_BIT
+        self._pool = create("CommandPool", device, flags=flags, queueFamilyIndex=queue_family)
+        try:
+            self.buffers = command_buffer(device, self._pool, vk.VK_COMMAND_BUFFER_LEVEL_PRIMARY)
+        except Error:
             destroy("CommandPool", device, self._pool)
-            check(result, "vkAllocateCommandBuffers")
+            raise
         self._begin = struct(
             "VkCommandBufferBeginInfo", flags=vk.VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT
         )
-        self._descriptor_pools: list[tuple[Handle, int]] = []  # with room for so many descriptors
+        self._descriptor_pools: list[tuple[Handle, int]] = []  # each with its capacity
         self._pools_used = self._sets_left = self._descriptors_left = 0
         self._request = struct("VkDescriptorSetAllocateInfo")
 
@@ -48,7 +54,7 @@ class Batch:
         destroy("CommandPool", self._device, self._pool)
 
     def allocate(self, layouts: Handle, descriptors: int, sets: Handle) -> None:
-        """Fill the array `sets` with new ones, which have so many descriptors in all."""
+        """Fill the array `sets` with new ones, which hold `descriptors` in all."""
         count, request = len(sets), self._request
         if count > self._sets_left or descriptors > self._descriptors_left:
             self._next_pool(max(descriptors, _DESCRIPTORS_PER_POOL))
@@ -61,24 +67,18 @@ class Batch:
     def _next_pool(self, room: int) -> None:
         pools, number = self._descriptor_pools, self._pools_used
         if number == len(pools) or pools[number][1] < room:
-            sizes = array("VkDescriptorPoolSize", [(type_, room) for type_ in _DESCRIPTOR_TYPES])
-            pool = create(
-                "DescriptorPool",
-                self._device,
-                maxSets=_SETS_PER_POOL,
-                poolSizeCount=len(sizes),
-                pPoolSizes=sizes,
-            )
+            sizes = [(type_, room) for type_ in _DESCRIPTOR_TYPES]
+            pool = create("DescriptorPool", self._device, maxSets=_SETS_PER_POOL, pPoolSizes=sizes)
             pools.insert(number, (pool, room))
         self._pools_used += 1
         self._request.descriptorPool, self._descriptors_left = pools[number]
         self._sets_left = _SETS_PER_POOL
 
-    def describe(self, layout: Handle, views: Sequence[Handle]) -> Handle:
+    def describe(self, layouts: Handle, views: Sequence[Handle]) -> Handle:
         """Return a set, as an array of one, that has these storage images as its bindings."""
         kind = vk.VK_DESCRIPTOR_TYPE_STORAGE_IMAGE
         sets = ffi.new("VkDescriptorSet[1]")
-        self.allocate(array("VkDescriptorSetLayout", [layout]), len(views), sets)
+        self.allocate(layouts, len(views), sets)
         for binding, view in enumerate(views):
             image = ffi.new("VkDescriptorImageInfo *", (ffi.NULL, view, vk.VK_IMAGE_LAYOUT_GENERAL))
             write = struct(

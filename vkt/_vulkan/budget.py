@@ -5,20 +5,21 @@ from __future__ import annotations
 import gc
 import os
 import re
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
 from .._errors import OutOfMemoryError
-from .memory import Block, BlockAllocator, MemoryChoice, Span
+from .memory import Allocator, Block, Choices
 from .physical import PhysicalDevice
 from .pool import Pool
 from .stream import Stream
 
 _Made = TypeVar("_Made")
+_Action = Callable[[], None]
 
-# Under a limit, a shared block is at most this part of it, since one small tensor can pin a block.
+# Under a limit, a shared block is at most 1/32 of it, since one small tensor can pin a block.
 _BLOCKS_IN_LIMIT = 32
 
 
@@ -36,30 +37,20 @@ class Budget:
     """All methods need the stream's lock."""
 
     def __init__(
-        self,
-        physical: PhysicalDevice,
-        allocator: BlockAllocator,
-        stream: Stream,
-        collect: Callable[[], None],
+        self, physical: PhysicalDevice, allocator: Allocator, stream: Stream, collect: _Action
     ) -> None:
-        """`collect` destroys the dead objects that the device is done with."""
+        """`collect` destroys the released objects that the device is done with."""
         self.limit: int | None = None
-        self._physical, self._allocator, self._stream, self._collect = (
-            physical,
-            allocator,
-            stream,
-            collect,
-        )
+        self._physical, self._allocator, self._stream = physical, allocator, stream
+        self._collect = collect
         self._pools: dict[Hashable, Pool] = {}
-        self._most_cached = min(physical.heaps.size // 4, 1 << 30)
+        self._max_cached = min(physical.heaps.size // 4, 1 << 30)
 
     @property
     def in_use(self) -> int:
         return sum(pool.in_use for pool in self._pools.values())
 
-    def pool(
-        self, key: Hashable, choices: Callable[[], Sequence[MemoryChoice]], alignment: int
-    ) -> Pool:
+    def pool(self, key: Hashable, choices: Callable[[], Choices], alignment: int) -> Pool:
         """Return the pool of this key. All but that of "buffers" are for images."""
         if key not in self._pools:
             grow = partial(self._grow, choices(), key != "buffers")
@@ -67,7 +58,7 @@ class Budget:
             self._pools[key] = Pool(grow, self._retry, self._stream, alignment, largest)
         return self._pools[key]
 
-    def staging(self, choices: Sequence[MemoryChoice], size: int) -> Block:
+    def staging(self, choices: Choices, size: int) -> Block:
         """Return a block that the limit does not count, so that a full device can still be read."""
         allocate = partial(self._allocator.allocate, size, choices)
         try:
@@ -77,7 +68,7 @@ class Budget:
 
     @contextmanager
     def raised_limit(self, size: int) -> Iterator[None]:
-        """Allow so many more bytes for a while, whatever the limit."""
+        """Allow `size` more bytes within a `with` block, whatever the limit."""
         limit = self.limit
         try:
             self.limit = None if limit is None else max(limit, self._held() + size)
@@ -86,11 +77,9 @@ class Budget:
             self.limit = limit
             self.trim(0)
 
-    def _grow(
-        self, choices: Sequence[MemoryChoice], for_images: bool, size: int, wanted: int
-    ) -> Block:
+    def _grow(self, choices: Choices, for_images: bool, size: int, wanted: int) -> Block:
         """Return a block for a span of `size` bytes: of `wanted` bytes, if there is room."""
-        self.trim(self._most_cached)
+        self.trim(self._max_cached)
         if self.limit is not None:
             if self._held() + size > self.limit:
                 self.trim(0)
@@ -99,11 +88,10 @@ class Budget:
                 raise OutOfMemoryError(f"its memory_limit is {self.limit:,}")
             wanted = min(wanted, room, self.limit // _BLOCKS_IN_LIMIT) // size * size
         size = max(size, wanted)
-        return self._allocator.allocate(
-            size, self._within_budget(choices, size), for_images=for_images
-        )
+        choices = self._within_budget(choices, size)
+        return self._allocator.allocate(size, choices, for_images=for_images)
 
-    def _within_budget(self, choices: Sequence[MemoryChoice], size: int) -> Sequence[MemoryChoice]:
+    def _within_budget(self, choices: Choices, size: int) -> Choices:
         """Put the heaps with room first. Past a budget, drivers page memory out and do not fail.
 
         A budget is only an estimate, so it is never a reason to refuse.
@@ -118,7 +106,7 @@ class Budget:
         return sorted(choices, key=lambda choice: size > left[choice.type.heap])
 
     def _retry(self, size: int, allocate: Callable[[], _Made]) -> _Made:
-        """Give back all that can be, and try once more."""
+        """Free all unused memory, and try once more."""
         gc.collect()
         self.release_unused()
         try:
@@ -148,10 +136,7 @@ class Budget:
         """Free unused blocks, least recently used first, until at most `keep` bytes are left."""
         if self._allocator.reserved <= keep:
             return
-        pools = self._pools.values()
-        unused: list[tuple[Span, Pool]] = [
-            (s, pool) for pool in pools for s in pool.unused_blocks()
-        ]
+        unused = [(span, pool) for pool in self._pools.values() for span in pool.unused_blocks()]
         cached = sum(span.size for span, _ in unused)
         for span, pool in sorted(unused, key=lambda pair: pair[0].used):
             if cached <= keep:

@@ -6,14 +6,14 @@ from dataclasses import replace
 from typing import TypeAlias
 from weakref import ref
 
-from .api import Handle, array, struct, vk
+from .api import Handle
 from .deletion import DeletionQueue, OwnedHandles
 from .pipeline_cache import PipelineCache
-from .pipelines import PUSH_BYTES, Pipeline, create_pipeline
+from .pipelines import PUSH_BYTES, LayoutBinding, Pipeline, create_layouts, create_pipeline
 
-# Kept though nothing uses them, for a kernel or a jitted function that is made anew in a loop.
+# Kept alive while unused, for a kernel or a jitted function that is made anew in a loop.
 _MAX_RECENT = 32
-# Past this many, plans are dropped for their pipelines' sake.
+# Past this many, cached plans are evicted so that their pipelines can be freed.
 _MAX_ALIVE = 512
 _FULL_SUBGROUPS = 2  # of VkPipelineShaderStageCreateFlagBits
 
@@ -23,15 +23,12 @@ _Key: TypeAlias = tuple[bytes, tuple[int, ...]]  # SPIR-V and constants
 class BuiltinPipelines:
     """A pipeline lives as long as a plan has it, since one takes 2.5 MiB on lavapipe.
 
-    It takes no lock. If two threads make the same pipeline, each goes with its last user.
+    It takes no lock. If two threads make the same pipeline, each is freed with its last user.
     """
 
     def __init__(self, deletion_queue: DeletionQueue, cache: PipelineCache) -> None:
-        self._deletion_queue, self._device, self.cache = (
-            deletion_queue,
-            deletion_queue.device,
-            cache,
-        )
+        self._deletion_queue, self._device = deletion_queue, deletion_queue.device
+        self.cache = cache
         self._layouts: dict[int, tuple[Handle, Handle, OwnedHandles]] = {}
         # A WeakValueDictionary would run Python code as one is freed, where a Ctrl-C is lost.
         self._pipelines: dict[_Key, ref[Pipeline]] = {}
@@ -52,24 +49,24 @@ class BuiltinPipelines:
         known = self._pipelines.get((spirv, constants))
         found = known() if known else None
         if found is None:
-            self._forget_dead()
+            self._forget_freed()
             self.surplus += len(self._pipelines) >= _MAX_ALIVE
             owned = OwnedHandles(self._deletion_queue)
-            layout, set_layout, _ = self._layouts.get(images) or self._new_layout(images)
+            layout, set_layouts, _ = self._layouts.get(images) or self._new_layout(images)
             words = {i: value.to_bytes(4, "little") for i, value in enumerate(constants)}
             flags = _FULL_SUBGROUPS if full_subgroups else 0
             handle = create_pipeline(
                 self._device, self.cache, name, spirv, "main", words, layout, flags
             )
             owned.adopt("Pipeline", handle)
-            found = Pipeline(handle, layout, set_layout, name, source, owned)
+            found = Pipeline(handle, layout, set_layouts, name, source, owned)
             self._pipelines[spirv, constants] = ref(found)
         self._keep(found)
         if found.name != name:  # two kernels may have the same code
             return replace(found, name=name, source=source, owner=found)
         return found
 
-    def _forget_dead(self) -> None:
+    def _forget_freed(self) -> None:
         for key, known in self._pipelines.copy().items():
             if known() is None:
                 self._pipelines.pop(key, None)
@@ -83,18 +80,6 @@ class BuiltinPipelines:
 
     def _new_layout(self, images: int) -> tuple[Handle, Handle, OwnedHandles]:
         owned = OwnedHandles(self._deletion_queue)
-        stage, kind = vk.VK_SHADER_STAGE_COMPUTE_BIT, vk.VK_DESCRIPTOR_TYPE_STORAGE_IMAGE
-        bindings = [(binding, kind, 1, stage) for binding in range(images)]
-        set_layout = owned.create(
-            "DescriptorSetLayout",
-            bindingCount=images,
-            pBindings=array("VkDescriptorSetLayoutBinding", bindings),
-        )
-        layout = owned.create(
-            "PipelineLayout",
-            setLayoutCount=1 if images else 0,
-            pSetLayouts=array("VkDescriptorSetLayout", [set_layout]),
-            pushConstantRangeCount=1,
-            pPushConstantRanges=struct("VkPushConstantRange", stageFlags=stage, size=PUSH_BYTES),
-        )
-        return self._layouts.setdefault(images, (layout, set_layout, owned))
+        bindings = [LayoutBinding(0, number, "storage image") for number in range(images)]
+        layouts = create_layouts(owned.create, bindings, PUSH_BYTES)
+        return self._layouts.setdefault(images, (*layouts, owned))

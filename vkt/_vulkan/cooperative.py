@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .api import Handle, check, enumerate_items, ffi, struct, text, vk
-from .instance import instance, is_validated
+from .api import Handle, enumerate_all, query, struct, vk
+from .instance import extension_function, instance, is_validated, validation_layers
 
 # The second promises full subgroups, without which a module must be SPIR-V 1.6.
 EXTENSIONS = "VK_KHR_cooperative_matrix", "VK_EXT_subgroup_size_control"
@@ -40,12 +40,10 @@ def best_shape(physical: Handle, extensions: set[str]) -> MatrixShape | None:
         return None
     full = struct("VkPhysicalDeviceSubgroupSizeControlFeatures")
     matrices = struct("VkPhysicalDeviceCooperativeMatrixFeaturesKHR", pNext=full)
-    vk.vkGetPhysicalDeviceFeatures2(physical, struct("VkPhysicalDeviceFeatures2", pNext=matrices))
+    query(physical, "Features2", pNext=matrices)
     stages = struct("VkPhysicalDeviceCooperativeMatrixPropertiesKHR")
     subgroups = struct("VkPhysicalDeviceSubgroupProperties", pNext=stages)
-    vk.vkGetPhysicalDeviceProperties2(
-        physical, struct("VkPhysicalDeviceProperties2", pNext=subgroups)
-    )
+    query(physical, "Properties2", pNext=subgroups)
     in_compute = stages.cooperativeMatrixSupportedStages & vk.VK_SHADER_STAGE_COMPUTE_BIT
     if not (matrices.cooperativeMatrix and full.computeFullSubgroups and in_compute):
         return None
@@ -68,20 +66,9 @@ def _fits(listed: Handle) -> bool:
 
 
 def _listed(physical: Handle) -> list[Handle]:
-    name = "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"
-    function = ffi.cast(f"PFN_{name}", vk.vkGetInstanceProcAddr(instance(), name.encode()))
-    if not function:
-        return []
-    count = ffi.new("uint32_t *")
-    check(function(physical, count, ffi.NULL), name)
-    blank = {"sType": vk.VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR}
-    items = ffi.new("VkCooperativeMatrixPropertiesKHR[]", [blank] * count[0])
-    check(function(physical, count, items), name)
-    return [ffi.new("VkCooperativeMatrixPropertiesKHR *", items[i]) for i in range(count[0])]
+    function = extension_function(instance(), "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR")
+    return enumerate_all(function, "VkCooperativeMatrixPropertiesKHR", physical) if function else []
 
 
 def _has_old_layers() -> bool:
-    return is_validated() and any(
-        "KHRONOS_validation" in text(layer.layerName) and layer.specVersion < _FIRST_LAYERS
-        for layer in enumerate_items(vk.vkEnumerateInstanceLayerProperties, "VkLayerProperties")
-    )
+    return is_validated() and any(each.specVersion < _FIRST_LAYERS for each in validation_layers())

@@ -24,7 +24,7 @@ pending = _Pending()
 
 
 def raise_deferred() -> None:
-    """Settle all of this thread's checks, and raise the first error among them."""
+    """Wait for all of this thread's checks, and raise the first error among them."""
     if checks := pending.checks:
         pending.checks = {}
         with traced_by(None):  # the checks are of calls that came before the trace

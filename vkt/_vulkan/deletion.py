@@ -10,26 +10,26 @@ from .api import Handle, create, destroy
 from .leaks import unreferenced
 from .stream import Stream
 
-_Objects: TypeAlias = "list[tuple[str, Handle]]"  # each with its kind
+Objects: TypeAlias = "list[tuple[str, Handle]]"  # each with its kind
 
 
 class DeletionQueue:
     def __init__(self, device: Handle, stream: Stream) -> None:
         self.device, self.stream = device, stream
-        self.released: list[_Objects] = []  # finalisers append, which takes no lock
-        self._waiting: deque[tuple[int, _Objects]] = deque()  # with the epoch to wait for
+        self.released: list[Objects] = []  # finalisers append, which takes no lock
+        self.waiting: deque[tuple[int, Objects]] = deque()  # with the epoch to wait for
 
     def collect(self) -> None:
         """Destroy the released objects that the device is done with. Needs the stream's lock."""
         # The collector finalises a whole cycle first, and a finaliser may still use the owner.
         for objects in unreferenced(self.released) if self.released else ():
-            self._waiting.append((self.stream.newest, objects))
+            self.waiting.append((self.stream.newest, objects))
             self.released.remove(objects)
-        while self._waiting and self.stream.finished(self._waiting[0][0]):
-            _destroy_all(self.device, self._waiting.popleft()[1])
+        while self.waiting and self.stream.finished(self.waiting[0][0]):
+            _destroy_all(self.device, self.waiting.popleft()[1])
 
 
-def _destroy_all(device: Handle, objects: _Objects) -> None:
+def _destroy_all(device: Handle, objects: Objects) -> None:
     while objects:
         kind, handle = objects.pop()
         destroy(kind, device, handle)
@@ -48,7 +48,7 @@ class OwnedHandles:
         with deletion_queue.stream.lock:
             deletion_queue.collect()  # so that released objects never pile up
         self._device = deletion_queue.device
-        self._objects: _Objects = []
+        self._objects: Objects = []
         self._finalizer = Finalizer(deletion_queue.released.append, self._objects)
 
     def create(self, kind: str, **fields: object) -> Handle:

@@ -21,7 +21,7 @@ from .target import Target
 
 DeviceLike: TypeAlias = "Device | Target | str | None"
 
-_MAX_TARGET_STRINGS = 256  # of targets
+_MAX_TARGET_STRINGS = 256  # that are cached
 FORKED = (
     "vkt cannot be used in a process forked after Vulkan was started; use multiprocessing's "
     "'spawn' start method"

@@ -50,7 +50,7 @@ _REQUIRED = {
     "shaderSubgroupExtendedTypes": "1.2",
     "subgroupBroadcastDynamicId": "1.2",
 }
-# What comes with a feature on the devices that have it.
+# Enabled along with a feature, where the device has them.
 _COMPANIONS = {
     "int64_atomics": ("shaderSharedInt64Atomics",),
     "float32_atomics": ("shaderSharedFloat32Atomics", "shaderSharedFloat32AtomicAdd"),

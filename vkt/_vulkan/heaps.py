@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .api import Handle, struct, vk
+from .api import Handle, query, struct
 
 # VkMemoryPropertyFlagBits. Types with any other bit need features that vkt does not enable.
 LOCAL, VISIBLE, COHERENT, CACHED = 1, 2, 4, 8
@@ -21,8 +21,7 @@ class MemoryType(NamedTuple):
 class Heaps:
     def __init__(self, physical: Handle, kind: str, *, budgeted: bool) -> None:
         self._physical, self._budgeted = physical, budgeted
-        memory = struct("VkPhysicalDeviceMemoryProperties")
-        vk.vkGetPhysicalDeviceMemoryProperties(physical, memory)
+        memory = query(physical, "MemoryProperties")
         heaps = memory.memoryHeaps[0 : memory.memoryHeapCount]
         self._sizes: list[int] = [heap.size for heap in heaps]
         self.types = [
@@ -62,8 +61,7 @@ class Heaps:
         if not self._budgeted:
             return None
         now = struct("VkPhysicalDeviceMemoryBudgetPropertiesEXT")
-        memory = struct("VkPhysicalDeviceMemoryProperties2", pNext=now)
-        vk.vkGetPhysicalDeviceMemoryProperties2(self._physical, memory)
+        query(self._physical, "MemoryProperties2", pNext=now)
         return [
             max(min(now.heapBudget[heap], size) - now.heapUsage[heap], 0)
             for heap, size in enumerate(self._sizes)

@@ -1,4 +1,4 @@
-"""What to do, on this very machine, when Vulkan does not start or finds no GPU."""
+"""Hints for errors: what to do on this machine when Vulkan does not start or finds no GPU."""
 
 from __future__ import annotations
 

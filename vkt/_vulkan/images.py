@@ -1,23 +1,23 @@
-"""Images: their creation, their delayed destruction, and the transfer commands for them."""
+"""Images: their creation, their deferred destruction, and the transfer commands for them."""
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import NamedTuple
 
 from .api import Handle, array, check, create, destroy, number_of, struct, vk
+from .deletion import DeletionQueue, Objects
 from .instance import name_object
 from .memory import Span
-from .stream import ACCESSES, Stream
+from .stream import ACCESSES
 
 _COLOR = 1  # VK_IMAGE_ASPECT_COLOR_BIT
 WHOLE = (_COLOR, 0, 1, 0, 1)  # VkImageSubresourceRange
 _LAYER = (_COLOR, 0, 0, 1)  # VkImageSubresourceLayers
 _ORIGIN = (0, 0, 0)
 _UNDEFINED, _GENERAL, _SOURCE, _TARGET = 0, 1, 6, 7  # VkImageLayout; the last two for transfers
-SAMPLED, STORAGE = 4, 8  # VkImageUsageFlagBits
+_TRANSFERS, SAMPLED, STORAGE = 1 | 2, 4, 8  # VkImageUsageFlagBits
 
 
 def texel_format(bits: int, numeric: str) -> int:
@@ -32,20 +32,21 @@ class Image(NamedTuple):
     extents: tuple[int, int, int]
     is_2d: bool
     other_views: dict[tuple[int, int], Handle]  # by format and usage
+    objects: Objects  # all of these handles, for the deletion queue
 
 
 class Images:
-    """Images rest in the general layout. Callers hold the stream's lock, except to `retire`."""
+    """Images stay in the general layout. Callers hold the stream's lock, except to `retire`."""
 
-    def __init__(self, device: Handle, stream: Stream, take: Callable[[Handle], Span]) -> None:
-        self._device, self._stream, self._take = device, stream, take
-        self._retired: deque[tuple[int, Image]] = deque()
+    def __init__(self, deletion_queue: DeletionQueue, take: Callable[[Handle], Span]) -> None:
+        self._device, self._stream = deletion_queue.device, deletion_queue.stream
+        self._deletion_queue, self._take = deletion_queue, take
 
     def create(
         self, extents: tuple[int, int, int], *, is_2d: bool, bits: int, numeric: str
     ) -> Image:
         """Make an image of four `bits`-wide lanes; `numeric` is UINT, SINT or SFLOAT."""
-        self.collect()
+        self._deletion_queue.collect()
         with ExitStack() as undo:
             handle = create(
                 "Image",
@@ -57,10 +58,7 @@ class Images:
                 mipLevels=1,
                 arrayLayers=1,
                 samples=vk.VK_SAMPLE_COUNT_1_BIT,
-                usage=vk.VK_IMAGE_USAGE_STORAGE_BIT
-                | vk.VK_IMAGE_USAGE_SAMPLED_BIT
-                | vk.VK_IMAGE_USAGE_TRANSFER_SRC_BIT
-                | vk.VK_IMAGE_USAGE_TRANSFER_DST_BIT,
+                usage=STORAGE | SAMPLED | _TRANSFERS,
             )
             undo.callback(destroy, "Image", self._device, handle)
             needs = struct("VkMemoryRequirements")
@@ -72,7 +70,8 @@ class Images:
             view = self._create_view(handle, is_2d, texel_format(bits, "UINT"), STORAGE)
             undo.pop_all()
         name_object(self._device, "Image", handle, f"vkt texture of extents {extents}")
-        image = Image(handle, view, span, extents, is_2d, {})
+        objects = [("Image", handle), ("ImageView", view)]
+        image = Image(handle, view, span, extents, is_2d, {}, objects)
         try:
             # This writes the image, so its barrier also orders it after all that used the memory.
             self._stream.prepare((), ())
@@ -89,6 +88,7 @@ class Images:
         views, key = image.other_views, (format_, usage)
         if key not in views:
             views[key] = self._create_view(image.handle, image.is_2d, format_, usage)
+            image.objects.append(("ImageView", views[key]))
         return number_of(views[key])
 
     def _create_view(self, image: Handle, is_2d: bool, format_: int, usage: int) -> Handle:
@@ -104,16 +104,9 @@ class Images:
         )
 
     def retire(self, image: Image) -> None:
-        """Let the memory go at once, and the handles once the last command has run."""
-        self._retired.append((image.span.used, image))
+        """Free the memory at once, and destroy the handles once the last command has run."""
+        self._deletion_queue.waiting.append((image.span.used, image.objects))
         image.span.free_list.append(image.span)
-
-    def collect(self) -> None:
-        while self._retired and self._stream.finished(self._retired[0][0]):
-            _, image = self._retired.popleft()
-            for view in image.view, *image.other_views.values():
-                destroy("ImageView", self._device, view)
-            destroy("Image", self._device, image.handle)
 
     def from_buffer(self, target: Image, source: Span, at: int) -> None:
         region = [(source.offset + at, 0, 0, _LAYER, _ORIGIN, target.extents)]

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
 from .._errors import Error, OutOfMemoryError
-from .api import Handle, check, create, destroy, ffi, struct, vk
+from .api import Handle, check, destroy, ffi, struct, vk
 from .heaps import COHERENT, VISIBLE
 from .leaks import unreferenced
-from .memory import USAGE, Block, BlockAllocator, MemoryChoice, Span
+from .memory import USAGE, Allocator, Block, MemoryChoice, Span, addressable
 from .physical import HOST_IMPORT, PhysicalDevice
 from .pool import ALIGNMENT
 from .stream import Stream
@@ -27,7 +28,7 @@ class _Epochs:
 
 
 class ImportedSpan(Span):
-    """Two imports may be of the same bytes, so all of a device's share their epochs.
+    """Two imports may be of the same bytes, so all imports of a device share their epochs.
 
     Every command notes its writes here before it is recorded. That guards read-only memory on all
     paths, at no cost to other spans.
@@ -65,17 +66,13 @@ class Imports:
     """A device's imported memory. All methods need the stream's lock."""
 
     def __init__(
-        self,
-        physical: PhysicalDevice,
-        tags: tuple[str, ...],
-        allocator: BlockAllocator,
-        stream: Stream,
+        self, physical: PhysicalDevice, tags: Sequence[str], allocator: Allocator, stream: Stream
     ) -> None:
         self._physical, self._allocator, self._stream = physical, allocator, stream
         self._allowed = _TAGS_WITH_IMPORT.issuperset(tags)
         self._epochs = _Epochs()
         self._owners = allocator.imported
-        self.retired: deque[Any] = deque()  # the free_list of every span
+        self.retired: deque[Any] = deque()  # the free list of every span
 
     def take(self, start: int, end: int, owner: object, *, read_only: bool) -> ImportedSpan:
         """Return a span around these host addresses, and hold `owner` until the memory is freed.
@@ -104,7 +101,7 @@ class Imports:
             self._free(self.retired.popleft())
 
     def drain(self) -> None:
-        """Wait for the commands that still use dead tensors' memory, and free it."""
+        """Wait for the commands that still use freed tensors' memory, and free it."""
         self.retired += unreferenced(self._owners)
         self._stream.wait(max((span.last_use for span in self.retired.copy()), default=0))
         self.collect()
@@ -125,27 +122,23 @@ class Imports:
         )
 
     def _import(self, address: int, size: int, start: int, owner: object) -> ImportedSpan:
-        allocator, device, pointer = (
-            self._allocator,
-            self._allocator.device,
-            ffi.cast("void *", address),
-        )
-        if allocator.blocks >= allocator.limits.max_allocation_count:
-            raise OutOfMemoryError(f"the device allows only {allocator.blocks} allocations")
+        allocator, pointer = self._allocator, ffi.cast("void *", address)
+        allocator.check_count()
         with ExitStack() as undo:
             external = struct("VkExternalMemoryBufferCreateInfo", handleTypes=_HOST_ALLOCATION)
-            buffer = create("Buffer", device, pNext=external, size=size, usage=USAGE)
-            undo.callback(destroy, "Buffer", device, buffer)
-            needs = struct("VkMemoryRequirements")
-            vk.vkGetBufferMemoryRequirements(device, buffer, needs)
-            if needs.size > size:
+            buffer, needed, allowed = allocator.create_buffer(size, undo, external)
+            if needed > size:
                 raise BufferError("its driver pads a buffer past the array's last page")
-            choice = self._choose(pointer, size, needs.memoryTypeBits)
-            memory = self._allocate(pointer, size, choice, undo)
-            check(vk.vkBindBufferMemory(device, buffer, memory, 0), "vkBindBufferMemory")
-            block = Block(size, choice, memory, buffer)
-            info = struct("VkBufferDeviceAddressInfo", buffer=buffer)
-            block.address = vk.vkGetBufferDeviceAddress(device, info)
+            choice = self._choose(pointer, size, allowed)
+            source = struct(
+                "VkImportMemoryHostPointerInfoEXT",
+                pNext=addressable(),
+                handleType=_HOST_ALLOCATION,
+                pHostPointer=pointer,
+            )
+            result, memory = allocator.allocate_memory(size, choice, source, undo)
+            _check_import(result, "vkAllocateMemory")
+            block = allocator.bind(size, choice, memory, buffer)
             block.host = memoryview(ffi.buffer(pointer, size))
             first_byte = start % ALIGNMENT
             span = ImportedSpan(block, start - first_byte - address, first_byte, self._epochs)
@@ -171,26 +164,6 @@ class Imports:
         if not fitting:
             raise BufferError("it has no coherent memory type for this array")
         return MemoryChoice(max(fitting, key=lambda type_: type_.flags), mapped=True, coherent=True)
-
-    def _allocate(
-        self, pointer: Handle, size: int, choice: MemoryChoice, undo: ExitStack
-    ) -> Handle:
-        flags = struct("VkMemoryAllocateFlagsInfo", flags=vk.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
-        source = struct(
-            "VkImportMemoryHostPointerInfoEXT",
-            pNext=flags,
-            handleType=_HOST_ALLOCATION,
-            pHostPointer=pointer,
-        )
-        info = struct(
-            "VkMemoryAllocateInfo",
-            pNext=source,
-            allocationSize=size,
-            memoryTypeIndex=choice.type.number,
-        )
-        result, memory = self._allocator.allocate_memory(info, undo)
-        _check_import(result, "vkAllocateMemory")
-        return memory
 
     def _free(self, span: Span) -> None:
         block, owner = span.block, self._owners[span]

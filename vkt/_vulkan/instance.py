@@ -8,18 +8,7 @@ from typing import Any
 
 from .._errors import Error, NoDeviceError
 from . import hints
-from .api import (
-    Handle,
-    array,
-    check,
-    enumerate_items,
-    ffi,
-    number_of,
-    strings,
-    struct,
-    text,
-    vk,
-)
+from .api import Handle, array, check, enumerate_all, ffi, number_of, strings, struct, text, vk
 
 VULKAN_1_2 = 1 << 22 | 2 << 12
 _VALIDATION = "VK_LAYER_KHRONOS_validation"
@@ -41,22 +30,21 @@ def is_validated() -> bool:
     return debugging()
 
 
-def has_validation_layers() -> bool:
-    layers = enumerate_items(vk.vkEnumerateInstanceLayerProperties, "VkLayerProperties")
-    return any(text(layer.layerName) == _VALIDATION for layer in layers)
+def validation_layers() -> list[Handle]:
+    layers = enumerate_all(vk.vkEnumerateInstanceLayerProperties, "VkLayerProperties")
+    return [layer for layer in layers if text(layer.layerName) == _VALIDATION]
 
 
 @cache
 def instance() -> Handle:
-    offered = enumerate_items(
-        vk.vkEnumerateInstanceExtensionProperties, "VkExtensionProperties", ffi.NULL
-    )
+    list_extensions = vk.vkEnumerateInstanceExtensionProperties
+    offered = enumerate_all(list_extensions, "VkExtensionProperties", ffi.NULL)
     extensions = [_PORTABILITY] * any(text(e.extensionName) == _PORTABILITY for e in offered)
     flags = vk.VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR if extensions else 0
     layers, chain = [], ffi.NULL
     is_validated.cache_clear()  # an earlier start may have failed
     if is_validated():
-        if not has_validation_layers():
+        if not validation_layers():
             raise Error(
                 "VKT_DEBUG needs Vulkan's validation layers; install vulkan-validationlayers "
                 "(Debian, Ubuntu) or the Vulkan SDK"
@@ -64,11 +52,7 @@ def instance() -> Handle:
         layers = [_VALIDATION]
         extensions += ["VK_EXT_debug_utils", "VK_EXT_validation_features"]
         extra = [vk.VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT]
-        chain = struct(
-            "VkValidationFeaturesEXT",
-            enabledValidationFeatureCount=len(extra),
-            pEnabledValidationFeatures=array("VkValidationFeatureEnableEXT", extra),
-        )
+        chain = struct("VkValidationFeaturesEXT", pEnabledValidationFeatures=extra)
     info = struct(
         "VkInstanceCreateInfo",
         pNext=chain,
@@ -76,9 +60,7 @@ def instance() -> Handle:
         pApplicationInfo=struct(
             "VkApplicationInfo", pEngineName=array("char", b"vkt"), apiVersion=VULKAN_1_2
         ),
-        enabledLayerCount=len(layers),
         ppEnabledLayerNames=strings(layers),
-        enabledExtensionCount=len(extensions),
         ppEnabledExtensionNames=strings(extensions),
     )
     handle = ffi.new("VkInstance *")
@@ -110,7 +92,7 @@ def _logging_callback() -> Handle:
 
 def _log_messages(handle: Handle) -> None:
     name = "vkCreateDebugUtilsMessengerEXT"
-    create = ffi.cast(f"PFN_{name}", vk.vkGetInstanceProcAddr(handle, name.encode()))
+    create = extension_function(handle, name)
     info = struct(
         "VkDebugUtilsMessengerCreateInfoEXT",
         messageSeverity=vk.VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT
@@ -122,10 +104,9 @@ def _log_messages(handle: Handle) -> None:
     check(create(handle, info, ffi.NULL, ffi.new("VkDebugUtilsMessengerEXT *")), name)
 
 
-@cache
-def _naming_function() -> Handle:
-    name = "vkSetDebugUtilsObjectNameEXT"
-    return ffi.cast(f"PFN_{name}", vk.vkGetInstanceProcAddr(instance(), name.encode()))
+def extension_function(handle: Handle, name: str) -> Handle:
+    """Return a function that the loader does not export; null if the instance lacks it."""
+    return ffi.cast(f"PFN_{name}", vk.vkGetInstanceProcAddr(handle, name.encode()))
 
 
 def name_object(device: Handle, kind: str, handle: Handle, name: str) -> None:
@@ -137,4 +118,4 @@ def name_object(device: Handle, kind: str, handle: Handle, name: str) -> None:
             objectHandle=number_of(handle),
             pObjectName=array("char", name.encode(errors="replace")),
         )
-        _naming_function()(device, info)
+        extension_function(instance(), "vkSetDebugUtilsObjectNameEXT")(device, info)

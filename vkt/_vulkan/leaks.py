@@ -1,7 +1,8 @@
-"""Finds the memory that a Ctrl-C left with no owner.
+"""Finds the memory that a Ctrl-C leaked.
 
-It can come between any two calls, and in a finaliser. Guarding each hand-over would slow every
-operation, so blocks and spans stay in a registry, which is searched when memory is wanted back.
+An interrupt can come between any two calls, and in a finaliser. Guarding each change of owner would
+slow every operation. So blocks and spans stay in a registry, which is searched for leaks when
+memory is short.
 """
 
 from __future__ import annotations

@@ -35,13 +35,16 @@ class MemoryChoice(NamedTuple):
         return self.mapped and bool(self.type.flags & CACHED)
 
 
+Choices = Sequence[MemoryChoice]  # best first
+
+
 def _preferred(heaps: Heaps, *preferences: tuple[int, int]) -> list[MemoryType]:
-    """List the types that have all of a wish's first flags and none of its second, wish by wish."""
+    """List the memory types that fit each pair of required and forbidden flags, in that order."""
     found = [t for has, lacks in preferences for t in heaps.types if t.flags & (has | lacks) == has]
     return list(dict.fromkeys(found))
 
 
-def tensor_choices(heaps: Heaps, *, staged: bool) -> list[MemoryChoice]:
+def tensor_choices(heaps: Heaps, *, staged: bool) -> Choices:
     """Return the memory for buffers, best first."""
     if staged:
         return image_choices(heaps)
@@ -58,14 +61,14 @@ def tensor_choices(heaps: Heaps, *, staged: bool) -> list[MemoryChoice]:
     ]
 
 
-def image_choices(heaps: Heaps) -> list[MemoryChoice]:
+def image_choices(heaps: Heaps) -> Choices:
     spill = [(0, 0)] if heaps.spills else []
     return [
         MemoryChoice(type_) for type_ in _preferred(heaps, (LOCAL, VISIBLE), (LOCAL, 0), *spill)
     ]
 
 
-def staging_choices(heaps: Heaps, *, download: bool, staged: bool) -> list[MemoryChoice]:
+def staging_choices(heaps: Heaps, download: bool, *, staged: bool) -> Choices:
     best = VISIBLE | (CACHED if download else COHERENT)
     return [
         MemoryChoice(type_, mapped=True, coherent=bool(type_.flags & COHERENT) and not staged)
@@ -103,7 +106,7 @@ class Span:
     """
 
     __slots__ = ("address", "block", "free_list", "offset", "size", "used", "written")
-    free_list: deque[Span]  # where it goes when its owner dies
+    free_list: deque[Span]  # where it goes when its storage is freed
 
     def __init__(self, block: Block, offset: int, size: int, used: int = 0) -> None:
         self.block = block
@@ -113,8 +116,8 @@ class Span:
         self.used = self.written = used
 
 
-class BlockAllocator:
-    """Makes and frees blocks, within the device's limits."""
+class Allocator:
+    """Allocates and frees blocks, within the device's limits."""
 
     def __init__(self, device: Handle, limits: Limits, *, is_host: bool) -> None:
         self.device = device
@@ -131,32 +134,21 @@ class BlockAllocator:
     def reserved(self) -> int:
         return sum(block.size for block in self._blocks)
 
-    def allocate(
-        self, size: int, choices: Sequence[MemoryChoice], *, for_images: bool = False
-    ) -> Block:
+    def allocate(self, size: int, choices: Choices, *, for_images: bool = False) -> Block:
         """Return a block of the first memory type that has room."""
-        if self.blocks >= self.limits.max_allocation_count:
-            raise OutOfMemoryError(f"the device allows only {self.blocks} allocations")
+        self.check_count()
         with ExitStack() as undo:
             buffer, needed, allowed = None, size, -1
             if not for_images:
-                buffer = self._create_buffer(size)
-                undo.callback(destroy, "Buffer", self.device, buffer)
-                needs = struct("VkMemoryRequirements")
-                vk.vkGetBufferMemoryRequirements(self.device, buffer, needs)
-                needed, allowed = needs.size, needs.memoryTypeBits
+                buffer, needed, allowed = self.create_buffer(size, undo)
             if needed > self.limits.max_allocation_size:
                 raise LimitError(
                     f"{size:,} bytes and the driver's padding are past the device's "
                     f"max_allocation_size of {self.limits.max_allocation_size:,}; split the tensor"
                 )
             fitting = [choice for choice in choices if allowed >> choice.type.number & 1]
-            choice, memory = self._first_with_room(needed, fitting, undo, addressed=not for_images)
-            block = Block(size, choice, memory, buffer)
-            if buffer is not None:
-                check(vk.vkBindBufferMemory(self.device, buffer, memory, 0), "vkBindBufferMemory")
-                info = struct("VkBufferDeviceAddressInfo", buffer=buffer)
-                block.address = vk.vkGetBufferDeviceAddress(self.device, info)
+            choice, memory = self._first_with_room(needed, fitting, undo, for_images)
+            block = self.bind(size, choice, memory, buffer)
             if choice.mapped:
                 block.host = memoryview(ffi.buffer(self._map(memory), size))
             if self._is_host and choice.type.flags & VISIBLE and size >= 2 * _HUGE_PAGE:
@@ -166,8 +158,36 @@ class BlockAllocator:
         self._blocks.add(block)
         return block
 
-    def allocate_memory(self, info: Handle, undo: ExitStack) -> tuple[int, Handle]:
+    def check_count(self) -> None:
+        if self.blocks >= self.limits.max_allocation_count:
+            raise OutOfMemoryError(f"the device allows only {self.blocks} allocations")
+
+    def create_buffer(
+        self, size: int, undo: ExitStack, chain: Handle = ffi.NULL
+    ) -> tuple[Handle, int, int]:
+        """Return a buffer, which `undo` destroys, and the bytes and memory types that it needs."""
+        buffer = create("Buffer", self.device, pNext=chain, size=size, usage=USAGE)
+        undo.callback(destroy, "Buffer", self.device, buffer)
+        name_object(self.device, "Buffer", buffer, f"vkt block of {size:,} bytes")
+        needs = struct("VkMemoryRequirements")
+        vk.vkGetBufferMemoryRequirements(self.device, buffer, needs)
+        return buffer, needs.size, needs.memoryTypeBits
+
+    def bind(self, size: int, choice: MemoryChoice, memory: Handle, buffer: Handle) -> Block:
+        """Return a block of this memory, with the buffer over it if there is one."""
+        block = Block(size, choice, memory, buffer)
+        if buffer is not None:
+            check(vk.vkBindBufferMemory(self.device, buffer, memory, 0), "vkBindBufferMemory")
+            info = struct("VkBufferDeviceAddressInfo", buffer=buffer)
+            block.address = vk.vkGetBufferDeviceAddress(self.device, info)
+        return block
+
+    def allocate_memory(
+        self, size: int, choice: MemoryChoice, chain: Handle, undo: ExitStack
+    ) -> tuple[int, Handle]:
         """Return the driver's result and the memory, which `undo` frees."""
+        info = struct("VkMemoryAllocateInfo", pNext=chain, allocationSize=size)
+        info.memoryTypeIndex = choice.type.number
         cell = ffi.new("VkDeviceMemory *")  # a Ctrl-C is likeliest just as it is filled
         undo.callback(lambda: cell[0] and vk.vkFreeMemory(self.device, cell[0], ffi.NULL))
         if (result := vk.vkAllocateMemory(self.device, info, ffi.NULL, cell)) < 0:
@@ -189,25 +209,14 @@ class BlockAllocator:
         for block in unreferenced(self._blocks):
             self.free(block)
 
-    def _create_buffer(self, size: int) -> Handle:
-        buffer = create("Buffer", self.device, size=size, usage=USAGE)
-        name_object(self.device, "Buffer", buffer, f"vkt block of {size:,} bytes")
-        return buffer
-
     def _first_with_room(
-        self, size: int, choices: Sequence[MemoryChoice], undo: ExitStack, *, addressed: bool
+        self, size: int, choices: Choices, undo: ExitStack, for_images: bool
     ) -> tuple[MemoryChoice, Handle]:
-        flags = struct("VkMemoryAllocateFlagsInfo", flags=vk.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
+        chain = ffi.NULL if for_images else addressable()
         for choice in choices:
             if size > choice.type.heap_size:
                 continue
-            info = struct(
-                "VkMemoryAllocateInfo",
-                pNext=flags if addressed else ffi.NULL,
-                allocationSize=size,
-                memoryTypeIndex=choice.type.number,
-            )
-            result, memory = self.allocate_memory(info, undo)
+            result, memory = self.allocate_memory(size, choice, chain, undo)
             if result >= 0:
                 return choice, memory
             with suppress(OutOfMemoryError):
@@ -219,6 +228,11 @@ class BlockAllocator:
         whole = ffi.cast("VkDeviceSize", -1)
         check(vk.vkMapMemory(self.device, memory, 0, whole, 0, pointer), "vkMapMemory")
         return pointer[0]
+
+
+def addressable() -> Handle:
+    """Return what an allocation chains in so that its buffer has a device address."""
+    return struct("VkMemoryAllocateFlagsInfo", flags=vk.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
 
 
 def _advise_huge_pages(address: int, size: int) -> None:

@@ -6,7 +6,7 @@ from functools import cache
 
 from .._errors import NoDeviceError
 from . import cooperative, hints
-from .api import Handle, array, check, create, enumerate_items, ffi, strings, struct, text, vk
+from .api import Handle, check, create, enumerate_all, ffi, query, strings, struct, text, vk
 from .capabilities import Features, Limits
 from .features import FeatureChain
 from .heaps import MEMORY_BUDGET, Heaps
@@ -23,19 +23,19 @@ class PhysicalDevice:
 
     def __init__(self, handle: Handle) -> None:
         self.handle = handle
-        offered = enumerate_items(
+        offered = enumerate_all(
             vk.vkEnumerateDeviceExtensionProperties, "VkExtensionProperties", handle, ffi.NULL
         )
         self.extensions = {text(extension.extensionName) for extension in offered}
-        core = struct("VkPhysicalDeviceProperties")
-        vk.vkGetPhysicalDeviceProperties(handle, core)
+        core = query(handle, "Properties")
         self.name = text(core.deviceName)
         self.kind = KINDS.get(core.deviceType, "virtual")
         self.driver = f"Vulkan {core.apiVersion >> 22}.{core.apiVersion >> 12 & 1023}"
         self.ids, self.cache_uuid = (core.vendorID, core.deviceID), bytes(core.pipelineCacheUUID)
         budgeted = MEMORY_BUDGET in self.extensions and core.apiVersion >= VULKAN_1_2
         self.heaps = Heaps(handle, self.kind, budgeted=budgeted)
-        self.queue_family = self._find_compute_queue()
+        self.queue_family, self.timestamp_bits = self._find_compute_queue()
+        self.timestamp_period: float = core.limits.timestampPeriod  # in nanoseconds
         self.features = Features()
         self.keeps_specials: set[int] = set()  # float widths that can keep -0.0, infinity and NaN
         self.host_alignment = 0  # of host memory that it imports; 0 if it imports none
@@ -59,15 +59,18 @@ class PhysicalDevice:
 
     @property
     def problem(self) -> str | None:
-        """Why it cannot be used, and the hint."""
+        """Why it cannot be used, and how to fix that."""
         return self.lacks and f"{self.name} lacks {self.lacks}; {hints.for_old_driver()}"
 
-    def _find_compute_queue(self) -> int | None:
-        families = enumerate_items(
+    def _find_compute_queue(self) -> tuple[int | None, int]:
+        """Return its family, and the valid bits of its timestamps."""
+        families = enumerate_all(
             vk.vkGetPhysicalDeviceQueueFamilyProperties, "VkQueueFamilyProperties", self.handle
         )
-        compute = vk.VK_QUEUE_COMPUTE_BIT
-        return next((i for i, family in enumerate(families) if family.queueFlags & compute), None)
+        for number, family in enumerate(families):
+            if family.queueFlags & vk.VK_QUEUE_COMPUTE_BIT:
+                return number, family.timestampValidBits
+        return None, 0
 
     def _read_newer_properties(self) -> tuple[str, int, int, int]:
         """Return the driver's name and id, the largest buffer, and the subgroup operations."""
@@ -75,9 +78,7 @@ class PhysicalDevice:
         reported = "VK_KHR_maintenance4" in self.extensions
         v12 = struct("VkPhysicalDeviceVulkan12Properties", pNext=buffers if reported else ffi.NULL)
         v11 = struct("VkPhysicalDeviceVulkan11Properties", pNext=v12)
-        vk.vkGetPhysicalDeviceProperties2(
-            self.handle, struct("VkPhysicalDeviceProperties2", pNext=v11)
-        )
+        query(self.handle, "Properties2", pNext=v11)
         self.keeps_specials = {
             width
             for width in (32, 64)
@@ -91,9 +92,7 @@ class PhysicalDevice:
         if HOST_IMPORT not in self.extensions:
             return 0
         host = struct("VkPhysicalDeviceExternalMemoryHostPropertiesEXT")
-        vk.vkGetPhysicalDeviceProperties2(
-            self.handle, struct("VkPhysicalDeviceProperties2", pNext=host)
-        )
+        query(self.handle, "Properties2", pNext=host)
         return int(host.minImportedHostPointerAlignment)
 
     def format_features(self, format_: int) -> int:
@@ -111,18 +110,14 @@ class PhysicalDevice:
         extensions = [*chain.extensions, *self.extensions & {"VK_KHR_portability_subset"}]
         extensions += self.extensions & {HOST_IMPORT, MEMORY_BUDGET}
         extensions += cooperative.EXTENSIONS if matrices else ()
+        queues = struct(
+            "VkDeviceQueueCreateInfo", queueFamilyIndex=self.queue_family, pQueuePriorities=[1.0]
+        )
         device = create(
             "Device",
             self.handle,
             pNext=cooperative.enabling(chain.head) if matrices else chain.head,
-            queueCreateInfoCount=1,
-            pQueueCreateInfos=struct(
-                "VkDeviceQueueCreateInfo",
-                queueFamilyIndex=self.queue_family,
-                queueCount=1,
-                pQueuePriorities=array("float", [1.0]),
-            ),
-            enabledExtensionCount=len(extensions),
+            pQueueCreateInfos=[queues[0]],
             ppEnabledExtensionNames=strings(extensions),
         )
         queue = ffi.new("VkQueue *")
@@ -166,7 +161,7 @@ def physical_devices() -> tuple[PhysicalDevice, ...]:
         raise no_driver()
     check(result, "vkEnumeratePhysicalDevices")
     found = map(
-        PhysicalDevice, enumerate_items(vk.vkEnumeratePhysicalDevices, "VkPhysicalDevice", handle)
+        PhysicalDevice, enumerate_all(vk.vkEnumeratePhysicalDevices, "VkPhysicalDevice", handle)
     )
     order = list(KINDS.values())
     return tuple(sorted(found, key=lambda device: (bool(device.lacks), order.index(device.kind))))

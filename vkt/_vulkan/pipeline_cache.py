@@ -15,7 +15,7 @@ from .physical import PhysicalDevice
 
 # Every process reads and checks all of it. A cache cannot drop entries, so a full one starts again.
 MAX_BYTES = 16 << 20
-_USES_BETWEEN_CHECKS = 64  # at its size
+_USES_BETWEEN_CHECKS = 64  # of its size
 # A size says only what would be saved. SwiftShader saves nothing, and keeps 19 KiB a pipeline.
 _MAX_USES = 1024
 
@@ -27,9 +27,8 @@ class PipelineCache:
     def __init__(self, device: Handle, physical: PhysicalDevice) -> None:
         self._device, self._process = device, os.getpid()
         self._header = _HEADER.pack(_HEADER.size, 1, *physical.ids, physical.cache_uuid)
-        self.key = (
-            "pipelines-" + hashlib.sha256(self._header + physical.identity.encode()).hexdigest()
-        )
+        digest = hashlib.sha256(self._header + physical.identity.encode())
+        self.key = f"pipelines-{digest.hexdigest()}"
         self._lock = threading.RLock()
         self._handle: Handle = None
         self._known_size = 0
@@ -64,7 +63,7 @@ class PipelineCache:
             self._known_size = size
 
     def _merged(self) -> bytes:
-        """Return ours together with the file's, to which other processes may have added."""
+        """Return this process's cache merged with the file, which other processes may extend."""
         both = self._load()
         try:
             ours = array("VkPipelineCache", [self._handle])
@@ -77,7 +76,7 @@ class PipelineCache:
             destroy("PipelineCache", self._device, both)
 
     def _load(self) -> Handle:
-        # Drivers trust this data, and some crash on what is damaged or another's.
+        # Drivers trust this data, and some crash if it is damaged or from another driver.
         data = disk.read(self.key)
         if data and data.startswith(self._header):
             with suppress(Error):

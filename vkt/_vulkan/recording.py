@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .api import array, check, ffi, struct, vk
+from .api import check, ffi, struct, vk
+from .batch import command_buffer
 from .deletion import OwnedHandles
 from .memory import Span
 from .pipelines import Pipeline
 from .runtime import Runtime
 from .stream import BATCH_WORK
 
-# What a recorded dispatch costs however little it moves. The host has no part in that.
+# The fixed cost of a recorded dispatch. It is small, since the host does not record it again.
 RECORDED_WORK = BATCH_WORK // 16384
 _MAX_UPDATED = 65536  # bytes, by one command
 
@@ -22,7 +23,7 @@ class Command(NamedTuple):
     push: bytes
     groups: tuple[int, int]
     work: int
-    waits: bool  # for the commands before it
+    waits: bool  # whether a barrier comes before it
 
 
 class Recording:
@@ -34,15 +35,7 @@ class Recording:
         self._commands = commands  # and with them the pipelines
         self._barriers = sum(command.waits for command in commands)
         self._work = sum(command.work + RECORDED_WORK for command in commands)
-        self._buffers = array("VkCommandBuffer", 1)
-        info = struct(
-            "VkCommandBufferAllocateInfo",
-            commandPool=pool,
-            level=vk.VK_COMMAND_BUFFER_LEVEL_SECONDARY,
-            commandBufferCount=1,
-        )
-        result = vk.vkAllocateCommandBuffers(runtime.handle, info, self._buffers)
-        check(result, "vkAllocateCommandBuffers")
+        self._buffers = command_buffer(runtime.handle, pool, vk.VK_COMMAND_BUFFER_LEVEL_SECONDARY)
         self._record()
 
     def _record(self) -> None:

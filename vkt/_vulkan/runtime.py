@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from .api import Handle, ffi, vk
@@ -17,18 +17,11 @@ from .deletion import DeletionQueue
 from .images import Images
 from .imported import Imports
 from .instance import is_validated
-from .memory import (
-    BlockAllocator,
-    MemoryChoice,
-    Span,
-    image_choices,
-    staging_choices,
-    tensor_choices,
-)
+from .memory import Allocator, Choices, Span, image_choices, staging_choices, tensor_choices
 from .physical import PhysicalDevice
 from .pipeline_cache import PipelineCache
 from .pool import ALIGNMENT
-from .samplers import Samplers
+from .samplers import create_sampler
 from .staging import StagingRing
 from .stream import Stream
 
@@ -67,34 +60,32 @@ class Runtime:
         except BaseException:
             vk.vkDestroyDevice(self.handle, ffi.NULL)
             raise
-        self.allocator = BlockAllocator(self.handle, limits, is_host=physical.kind == "software")
+        self.allocator = Allocator(self.handle, limits, is_host=physical.kind == "software")
         self.deletion_queue = DeletionQueue(self.handle, self.stream)
         self.pipelines = BuiltinPipelines(self.deletion_queue, PipelineCache(self.handle, physical))
-        self.samplers = Samplers(self.handle)
+        self.sampler = cache(partial(create_sampler, self.handle))  # needs the stream's lock
         self.debugging = is_validated()
-        self.images = Images(self.handle, self.stream, self._take_for_image)
+        self.images = Images(self.deletion_queue, self._take_for_image)
         self.imports = Imports(physical, tags, self.allocator, self.stream)
         self.budget = Budget(physical, self.allocator, self.stream, self._collect)
         self.budget.limit = limit
         choices = partial(tensor_choices, physical.heaps, staged=staged)
         self.buffers = self.budget.pool("buffers", choices, ALIGNMENT)
-        self.uploads, self.downloads = (
-            StagingRing(self.stream, self.allocator, partial(self.budget.staging, choices))
-            for choices in (
-                staging_choices(physical.heaps, download=False, staged=staged),
-                staging_choices(physical.heaps, download=True, staged=staged),
-            )
-        )
+        self.uploads, self.downloads = self._staging(download=False), self._staging(download=True)
         self.plans: dict[Hashable, Any] = {}  # the kernels' cache
-        self.retired: list[Any] = []  # the plans that last left it
+        self.retired: list[Any] = []  # the plans that were last evicted from it
         self.tuning: Any = None  # the kernels' choice of variants
         self.bytes_uploaded = self.bytes_downloaded = self.shaders_compiled = 0
-        self._started = 0  # pipelines
+        self._started = 0  # how many pipelines have been submitted
+
+    def _staging(self, *, download: bool) -> StagingRing:
+        choices = staging_choices(self.physical.heaps, download, staged="staged" in self.tags)
+        return StagingRing(self.stream, self.allocator, partial(self.budget.staging, choices))
 
     def _take_for_image(self, needs: Handle) -> Span:
         allowed, alignment = key = needs.memoryTypeBits, needs.alignment
 
-        def choices() -> list[MemoryChoice]:
+        def choices() -> Choices:
             return [c for c in image_choices(self.physical.heaps) if allowed >> c.type.number & 1]
 
         # Images have pools of their own, so bufferImageGranularity never applies.
@@ -123,7 +114,6 @@ class Runtime:
             self._collect()
 
     def _collect(self) -> None:
-        self.images.collect()
         self.deletion_queue.collect()
         self.imports.collect()
 

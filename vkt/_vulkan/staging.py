@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from .api import Handle, check, struct, vk
-from .memory import Block, BlockAllocator, Span
+from .api import check, struct, vk
+from .memory import Allocator, Block, Span
 from .stream import Stream
 
 CHUNK = 4 << 20
@@ -18,9 +18,7 @@ class StagingRing:
     Callers hold the stream's lock from `reserve` until the command that uses the range is recorded.
     """
 
-    def __init__(
-        self, stream: Stream, allocator: BlockAllocator, grow: Callable[[int], Block]
-    ) -> None:
+    def __init__(self, stream: Stream, allocator: Allocator, grow: Callable[[int], Block]) -> None:
         self._stream, self._allocator, self._grow = stream, allocator, grow
         self._atom = max(allocator.limits.non_coherent_atom_size, 16)
         self._chunks: list[Span] = []  # the one in use is last
@@ -44,20 +42,17 @@ class StagingRing:
     def flush(self, chunk: Span, at: int, size: int) -> None:
         """Show the device what the host wrote."""
         if not chunk.block.coherent:
-            ranges = self._range(chunk, at, size)
-            check(vk.vkFlushMappedMemoryRanges(self._allocator.device, 1, ranges), "a flush")
+            self._synchronize("vkFlushMappedMemoryRanges", chunk, at, size)
 
     def invalidate(self, chunk: Span, at: int, size: int) -> None:
         """Show the host what the device wrote."""
         if not chunk.block.coherent:
-            ranges = self._range(chunk, at, size)
-            check(
-                vk.vkInvalidateMappedMemoryRanges(self._allocator.device, 1, ranges), "a read-back"
-            )
+            self._synchronize("vkInvalidateMappedMemoryRanges", chunk, at, size)
 
-    def _range(self, chunk: Span, at: int, size: int) -> Handle:
+    def _synchronize(self, function: str, chunk: Span, at: int, size: int) -> None:
         size += -size % self._atom
-        return struct("VkMappedMemoryRange", memory=chunk.block.memory, offset=at, size=size)
+        ranges = struct("VkMappedMemoryRange", memory=chunk.block.memory, offset=at, size=size)
+        check(getattr(vk, function)(self._allocator.device, 1, ranges), function)
 
     def release(self) -> None:
         """Free the ring's memory. The device must be idle."""

@@ -27,7 +27,7 @@ COMMAND_WORK = BATCH_WORK // 128  # what a command costs however little it moves
 # After a wait the device is idle, so the first batch is small. Each next one is twice as large.
 _FIRST_QUOTA = BATCH_WORK // 8
 _MAX_BATCHES = 16  # in flight; the host waits rather than run further ahead
-_WAIT_NS = 50_000_000  # between looks at Ctrl-C
+_WAIT_NS = 50_000_000  # between checks for Ctrl-C
 
 _COMPUTE_STAGE, _TRANSFER_STAGE, _HOST_STAGE = 0x800, 0x1000, 0x4000
 _STAGES = _COMPUTE_STAGE | _TRANSFER_STAGE
@@ -38,7 +38,7 @@ _BIND_COMPUTE, _SHADER_COMPUTE = 1, 0x20
 
 
 class _Closed:
-    """Takes the lock's place on a device that must not be used, so that no call has to check."""
+    """Replaces the lock of a device that must not be used, so that no call has to check."""
 
     def __init__(self, error: type[Error], message: str) -> None:
         self._error, self._message = error, message
@@ -63,17 +63,9 @@ class Stream:
         self._timeline = array("VkSemaphore", [create("Semaphore", device, pNext=timeline)])
         self._reading = ffi.new("uint64_t *")
         self._signalled = array("uint64_t", 1)
-        signal = struct(
-            "VkTimelineSemaphoreSubmitInfo",
-            signalSemaphoreValueCount=1,
-            pSignalSemaphoreValues=self._signalled,
-        )
+        signal = struct("VkTimelineSemaphoreSubmitInfo", pSignalSemaphoreValues=self._signalled)
         self._submit = struct(
-            "VkSubmitInfo",
-            pNext=signal,
-            commandBufferCount=1,
-            signalSemaphoreCount=1,
-            pSignalSemaphores=self._timeline,
+            "VkSubmitInfo", pNext=signal, commandBufferCount=1, pSignalSemaphores=self._timeline
         )
         self._waiters = threading.local()  # each thread has its own VkSemaphoreWaitInfo
         self._in_flight: deque[Batch] = deque()
@@ -163,7 +155,7 @@ class Stream:
             vk.vkCmdBindPipeline(commands, _BIND_COMPUTE, pipeline.handle)
             self._bound = pipeline
         if views:
-            sets = self.batch.describe(pipeline.set_layout, views)
+            sets = self.batch.describe(pipeline.set_layouts, views)
             vk.vkCmdBindDescriptorSets(commands, _BIND_COMPUTE, layout, 0, 1, sets, 0, ffi.NULL)
         vk.vkCmdPushConstants(commands, layout, _SHADER_COMPUTE, 0, len(constants), constants)
         vk.vkCmdDispatch(commands, groups[0], groups[1], 1)
@@ -195,7 +187,10 @@ class Stream:
 
     @contextmanager
     def uncounted(self, span: Span) -> Iterator[Handle]:
-        """Give the command buffer for a write that changes no count, and no other's barriers."""
+        """Yield the command buffer for an internal write, which no statistic or profile shows.
+
+        It has barriers of its own, so it adds none between the user's commands.
+        """
         commands = self.prepare((), ())
         used, written = span.used, span.written
         span.used = span.written = self.epoch  # until both barriers are there
@@ -214,9 +209,8 @@ class Stream:
         if not (self._in_flight and self.finished(self._in_flight[0].epoch)):
             self._in_flight.appendleft(Batch(self._device, self._queue_family))
         self.batch, self._work, self._bound = self._in_flight[0], 0, None
-        self.epoch += (
-            1  # the one skipped is for `uncounted`: in this batch, yet before the open epoch
-        )
+        # The epoch skipped is for `uncounted`: in this batch, yet before the open epoch.
+        self.epoch += 1
         self._commands = self.batch.begin()
         del self._in_flight[0]  # only now, so that a failure does not lose it
         for listener in self.listeners:
@@ -276,7 +270,10 @@ class Stream:
                 epoch = next(signalled, self.submitted)
             else:
                 epoch, self.quota = self.submitted, _FIRST_QUOTA
-        info = getattr(self._waiters, "info", None) or self._new_wait_info()
+        if not (info := getattr(self._waiters, "info", None)):
+            info = self._waiters.info = struct(
+                "VkSemaphoreWaitInfo", pSemaphores=self._timeline, pValues=array("uint64_t", 1)
+            )
         info.pValues[0] = epoch
         while True:
             result = vk.vkWaitSemaphores(self._device, info, _WAIT_NS)
@@ -285,13 +282,6 @@ class Stream:
                     self.completed = max(self.completed, epoch)
                     return
                 self._check(result, "waiting for the device")
-
-    def _new_wait_info(self) -> Handle:
-        value = array("uint64_t", 1)
-        self._waiters.info = struct(
-            "VkSemaphoreWaitInfo", semaphoreCount=1, pSemaphores=self._timeline, pValues=value
-        )
-        return self._waiters.info
 
     def _check(self, result: int, doing: str) -> None:
         """After any failure here, recorded work is lost, and no tensor's values can be trusted."""

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from .._errors import DeviceLostError
-from .api import Handle, array, check, enumerate_items, ffi, struct, vk
+from .api import Handle, array, check, ffi, vk
 from .deletion import OwnedHandles
 from .physical import PhysicalDevice
 from .runtime import Runtime
@@ -34,13 +34,7 @@ class Interval(NamedTuple):
 
 
 def clock_of(physical: PhysicalDevice) -> Clock:
-    properties = struct("VkPhysicalDeviceProperties")
-    vk.vkGetPhysicalDeviceProperties(physical.handle, properties)
-    families = enumerate_items(
-        vk.vkGetPhysicalDeviceQueueFamilyProperties, "VkQueueFamilyProperties", physical.handle
-    )
-    bits = families[physical.queue_family or 0].timestampValidBits
-    return Clock(properties.limits.timestampPeriod * 1e-9, bits)
+    return Clock(physical.timestamp_period * 1e-9, physical.timestamp_bits)
 
 
 def unwrapped(ticks: list[int], bits: int) -> list[int]:
@@ -79,15 +73,15 @@ class Stopwatch:
 
     def stop(self) -> None:
         self.running = None
-        self._end_lap()
+        self._close_pair()
 
     def _batch_changed(self, commands: Handle) -> None:
-        self._end_lap()
+        self._close_pair()
         self._commands = commands
         if commands is not None and self.running is not None:
             self._stamp(self.running)
 
-    def _end_lap(self) -> None:
+    def _close_pair(self) -> None:
         if self._commands is not None and self._marks and self._marks[-1] is not None:
             self._stamp(None)
 

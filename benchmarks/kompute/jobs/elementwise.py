@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import kp
 import numpy as np
 
-from benchmarks.inputs import CHAIN, LARGE, SMALL, floats
+from benchmarks.inputs import LARGE, SMALL, floats
 from benchmarks.job import Job
 from benchmarks.kompute.jobs.copies import ROWS
 from benchmarks.kompute.session import Session, compile_shader
+from benchmarks.programs import CHAIN
 
 
 def add(session: Session) -> Iterator[Job]:

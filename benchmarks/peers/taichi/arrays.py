@@ -6,10 +6,9 @@
 import numpy as np
 import taichi as ti
 
-from benchmarks.inputs import CHAIN
 from benchmarks.peers import Way
 from benchmarks.peers.taichi.session import Array, Ways, empty, field, way
-from benchmarks.programs import CROP_LEFT, CROP_SIDE, CROP_TOP, STENCIL_STEPS
+from benchmarks.programs import CHAIN, CROP_LEFT, CROP_SIDE, CROP_TOP, STENCIL_STEPS
 
 BATCH = 50  # dependent adds that one call of a kernel launches
 

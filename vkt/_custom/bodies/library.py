@@ -39,7 +39,7 @@ class Library:
     """Each method defines a function, once, and returns its name."""
 
     def __init__(self, *, int64: bool, complex_: bool) -> None:
-        self.has_int64, self.has_complex = int64, complex_
+        self.has_complex = complex_
         self._integers = [int32, uint32, *[_dtypes.int64, _dtypes.uint64] * int64]
         self._numbers = [*self._integers, float32, float64, *[complex64, complex128] * complex_]
         self.includes = {"values.glsl": None}  # in order

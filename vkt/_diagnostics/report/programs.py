@@ -1,4 +1,7 @@
-"""The programs of benchmarks/programs.py, at any size, in calls that PyTorch takes too."""
+"""Whole programs, for `vkt report` and benchmarks/. `xp` is the array library.
+
+The peers of the benchmark load this file without vkt, so it must import nothing of it.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +9,7 @@ import math
 from typing import Any
 
 CHAIN, STENCIL_STEPS = 1000, 50
+EPSILON, SOFTENING, TIME_STEP = 1e-5, 0.01, 0.1
 
 
 def chain(xp: Any, total: Any, step: Any) -> Any:
@@ -26,13 +30,17 @@ def softmax(xp: Any, x: Any) -> Any:
 def layer_norm(xp: Any, x: Any, weight: Any, bias: Any) -> Any:
     centred = x - x.mean(axis=-1, keepdims=True)
     variance = (centred * centred).mean(axis=-1, keepdims=True)
-    return centred / xp.sqrt(variance + 1e-5) * weight + bias
+    return centred / xp.sqrt(variance + EPSILON) * weight + bias
 
 
-def stencil(xp: Any, grid: Any) -> Any:
-    u = xp.dense(grid)
+def neighbours_mean(u: Any) -> Any:
+    return 0.25 * (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:])
+
+
+def relax(u: Any) -> Any:
+    """Jacobi's iteration in place, with the border held fixed."""
     for _ in range(STENCIL_STEPS):
-        u[1:-1, 1:-1] = 0.25 * (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:])
+        u[1:-1, 1:-1] = neighbours_mean(u)
     return u
 
 
@@ -44,8 +52,9 @@ def preprocess(xp: Any, image: Any, mean: Any, deviation: Any) -> Any:
 
 
 def nbody(xp: Any, position: Any, velocity: Any, mass: Any) -> list[Any]:
+    """Return the positions and velocities after one step of softened gravity between all pairs."""
     offset = position[None, :, :] - position[:, None, :]
-    squared = (offset * offset).sum(axis=-1) + 0.01
+    squared = (offset * offset).sum(axis=-1) + SOFTENING
     pull = mass / (squared * xp.sqrt(squared))
-    velocity = velocity + 0.1 * (offset * pull[:, :, None]).sum(axis=1)
-    return [position + 0.1 * velocity, velocity]
+    velocity = velocity + TIME_STEP * (offset * pull[:, :, None]).sum(axis=1)
+    return [position + TIME_STEP * velocity, velocity]

@@ -120,7 +120,7 @@ def rows_for(side: int) -> dict[str, Row]:
         "softmax": softmax,
         "softmax_eager": softmax._replace(jit=False),
         "layer_norm": _program(programs.layer_norm, [activations, weights, weights], 2 * size),
-        "stencil": _program(programs.stencil, [grid]),
+        "stencil": _program(lambda xp, u: programs.relax(xp.dense(u)), [grid]),
         "preprocess": _program(
             programs.preprocess, [picture, Input((3,)), Input((3,), 0.2, 0.3)], 15 * half**2
         ),

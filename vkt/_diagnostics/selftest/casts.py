@@ -13,35 +13,23 @@ from ..comparison import assert_close, assert_same
 from .check import Check, Rng
 from .samples import ordinary_values, random_bits
 
-_PAIRS = [
-    ("bool", "float16"),
-    ("int8", "uint64"),
-    ("uint8", "float32"),
-    ("int16", "bfloat16"),
-    ("uint16", "int8"),
-    ("int32", "float32"),
-    ("uint32", "float32"),
-    ("int64", "float32"),
-    ("int64", "int16"),
-    ("uint64", "float64"),
-    ("float16", "float32"),
-    ("float16", "uint16"),
-    ("bfloat16", "float32"),
-    ("float32", "bool"),
-    ("float32", "uint8"),
-    ("float32", "int32"),
-    ("float32", "uint32"),
-    ("float32", "int64"),
-    ("float32", "float16"),
-    ("float32", "bfloat16"),
-    ("float32", "float64"),
-    ("float32", "complex64"),
-    ("float64", "int64"),
-    ("float64", "float16"),
-    ("float64", "float32"),
-    ("complex64", "complex128"),
-    ("complex128", "complex64"),
-]
+_TARGETS = {
+    "bool": "float16",
+    "int8": "uint64",
+    "uint8": "float32",
+    "int16": "bfloat16",
+    "uint16": "int8",
+    "int32": "float32",
+    "uint32": "float32",
+    "int64": "float32 int16",
+    "uint64": "float64",
+    "float16": "float32 uint16",
+    "bfloat16": "float32",
+    "float32": "bool uint8 int32 uint32 int64 float16 bfloat16 float64 complex64",
+    "float64": "int64 float16 float32",
+    "complex64": "complex128",
+    "complex128": "complex64",
+}
 
 
 def astype(rng: Rng, source: str, target: str) -> None:
@@ -57,4 +45,5 @@ def astype(rng: Rng, source: str, target: str) -> None:
 
 
 def checks() -> Iterator[Check]:
-    return (Check("casts", astype, pair) for pair in _PAIRS)
+    for source, targets in _TARGETS.items():
+        yield from (Check("casts", astype, (source, target)) for target in targets.split())

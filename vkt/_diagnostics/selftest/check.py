@@ -31,3 +31,8 @@ class Check(NamedTuple):
     def name(self) -> str:
         parts = self.family, self.label or self.function.__name__, *map(str, self.arguments)
         return "/".join(parts)
+
+
+def plain(family: str, *functions: Callable[[Rng], None]) -> list[Check]:
+    """Return the checks of functions that take no more arguments."""
+    return [Check(family, function) for function in functions]

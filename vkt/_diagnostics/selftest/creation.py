@@ -9,7 +9,7 @@ import numpy as np
 import vkt
 
 from ..comparison import assert_close, assert_same, assert_within
-from .check import Check, Rng
+from .check import Check, Rng, plain
 
 
 def arange(rng: Rng, dtype: str) -> None:
@@ -53,6 +53,6 @@ def normal_quantiles(rng: Rng, dtype: str) -> None:
 
 def checks() -> Iterator[Check]:
     yield from (Check("creation", arange, (dtype,)) for dtype in ("int64", "float32"))
-    yield from (Check("creation", function) for function in (linspace, triangles))
+    yield from plain("creation", linspace, triangles)
     yield Check("random", known_stream)
     yield from (Check("random", normal_quantiles, (dtype,)) for dtype in ("float32", "float64"))

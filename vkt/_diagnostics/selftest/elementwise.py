@@ -14,7 +14,7 @@ import vkt
 from ..._dtypes import Array, as_dtype, kind_of, part_of
 from ..._kernels.elementwise import ops
 from ..comparison import assert_close
-from .check import Check, Rng
+from .check import Check, Rng, plain
 from .samples import complex_of, operands, special_values
 
 _NUMPY_NAMES = {
@@ -161,4 +161,4 @@ def checks() -> Iterator[Check]:
             dtypes.insert(0, _SINGLES[dtypes[0]])
         for dtype in dtypes:
             yield Check("elementwise", partial(function, name), (dtype,), name)
-    yield from (Check("elementwise", each) for each in (mixed_dtypes, round_integers, on_textures))
+    yield from plain("elementwise", mixed_dtypes, round_integers, on_textures)

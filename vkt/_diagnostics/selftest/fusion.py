@@ -10,7 +10,7 @@ import numpy as np
 import vkt
 
 from ..comparison import assert_close
-from .check import Check, Rng
+from .check import Check, Rng, plain
 from .samples import whole_numbers
 
 
@@ -45,4 +45,4 @@ def softmax(rng: Rng) -> None:
 
 
 def checks() -> Iterator[Check]:
-    return (Check("jit", each) for each in (expression, reduction, several_kernels, softmax))
+    yield from plain("jit", expression, reduction, several_kernels, softmax)

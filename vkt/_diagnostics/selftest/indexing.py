@@ -9,7 +9,7 @@ import numpy as np
 import vkt
 
 from ..comparison import MismatchError, assert_same
-from .check import Check, Rng
+from .check import Check, Rng, plain
 from .samples import random_bits
 
 
@@ -63,6 +63,4 @@ def checks() -> Iterator[Check]:
     for pair in ("buffer", "float32"), ("buffer", "complex128"), ("texture_2d", "int16"):
         yield Check("indexing", gather, pair)
     yield from (Check("indexing", scatter, (dtype,)) for dtype in ("uint8", "int64"))
-    yield from (
-        Check("indexing", function) for function in (mask, several_axes, repeat, out_of_range)
-    )
+    yield from plain("indexing", mask, several_axes, repeat, out_of_range)

@@ -11,7 +11,7 @@ import numpy as np
 import vkt
 
 from ..comparison import MismatchError, assert_same, assert_within
-from .check import Check, Rng
+from .check import Check, Rng, plain
 from .samples import whole_numbers
 
 
@@ -92,6 +92,5 @@ def reduction_kernel(rng: Rng) -> None:
 
 
 def checks() -> Iterator[Check]:
-    for function in buffers_and_constants, images_and_samplers, tensors, printf:
-        yield Check("kernels", function)
-    yield from (Check("kernels", function) for function in (elementwise_kernel, reduction_kernel))
+    yield from plain("kernels", buffers_and_constants, images_and_samplers, tensors, printf)
+    yield from plain("kernels", elementwise_kernel, reduction_kernel)

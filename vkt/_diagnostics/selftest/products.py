@@ -9,7 +9,7 @@ import numpy as np
 import vkt
 
 from ..comparison import assert_close
-from .check import Check, Rng
+from .check import Check, Rng, plain
 from .samples import whole_numbers
 
 
@@ -48,5 +48,4 @@ def of_textures(rng: Rng) -> None:
 def checks() -> Iterator[Check]:
     dtypes = "int8", "int64", "float16", "bfloat16", "float32", "float64", "complex64"
     yield from (Check("products", matmul, (dtype,)) for dtype in dtypes)
-    for function in long_inner_axis, special_values, with_a_vector, of_textures:
-        yield Check("products", function)
+    yield from plain("products", long_inner_axis, special_values, with_a_vector, of_textures)

@@ -11,7 +11,7 @@ import vkt
 
 from ..._dtypes import as_dtype, kind_of
 from ..comparison import assert_close, assert_same
-from .check import Check, Rng
+from .check import Check, Rng, plain
 from .samples import random_bits, whole_numbers
 
 _DTYPES = {
@@ -72,4 +72,4 @@ def checks() -> Iterator[Check]:
     for name, dtypes in _DTYPES.items():
         family = "scans" if name.startswith("cum") else "reductions"
         yield from (Check(family, partial(of_rows, name), (dtype,), name) for dtype in dtypes)
-    yield from (Check("reductions", function) for function in (compensation, of_textures))
+    yield from plain("reductions", compensation, of_textures)

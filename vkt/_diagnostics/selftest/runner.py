@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from functools import cache
+from importlib import import_module
 from typing import NamedTuple
 
 import numpy as np
@@ -19,24 +20,11 @@ from ..._vulkan.device import Device, device
 from ..comparison import MismatchError
 from ..isolation import run_isolated
 from ..worker import describe
-from . import (
-    casts,
-    creation,
-    elementwise,
-    fusion,
-    indexing,
-    kernels,
-    products,
-    reductions,
-    sorting,
-    storage,
-    variants,
-)
 from .check import Check
 
 _MODULES = (
-    *(storage, casts, elementwise, creation, reductions, sorting, indexing, products),
-    *(fusion, kernels, variants),
+    *("storage", "casts", "elementwise", "creation", "reductions", "sorting", "indexing"),
+    *("products", "fusion", "kernels", "variants"),
 )
 TIMEOUT = 120.0  # seconds for one check, most of which is compiling
 _MAX_WORKERS = 4
@@ -51,7 +39,8 @@ class Result(NamedTuple):
 
 @cache
 def all_checks() -> dict[str, Check]:
-    return {check.name: check for module in _MODULES for check in module.checks()}
+    modules = [import_module(f".{name}", __package__) for name in _MODULES]
+    return {check.name: check for module in modules for check in module.checks()}
 
 
 def opening_error(target: str) -> str | None:

@@ -9,7 +9,7 @@ import numpy as np
 import vkt
 
 from ..comparison import assert_same
-from .check import Check, Rng
+from .check import Check, Rng, plain
 from .samples import random_bits, whole_numbers
 
 
@@ -50,4 +50,4 @@ def isin(rng: Rng) -> None:
 def checks() -> Iterator[Check]:
     dtypes = "uint8", "int64", "float16", "float32", "float64"
     yield from (Check("sorting", sort, (dtype,)) for dtype in dtypes)
-    yield from (Check("sorting", function) for function in (argsort, searchsorted, unique, isin))
+    yield from plain("sorting", argsort, searchsorted, unique, isin)

@@ -10,7 +10,7 @@ import numpy as np
 import vkt
 
 from ..comparison import assert_same
-from .check import Check, Rng
+from .check import Check, Rng, plain
 from .samples import DTYPES, random_bits
 
 _LAYOUTS = "width_packed", "height_packed", "channels_packed"
@@ -93,5 +93,4 @@ def checks() -> Iterator[Check]:
         for dtype in _TEXTURE_DTYPES:
             yield Check("storage", views, (storage, next(layouts), dtype))
         yield Check("storage", texture_transfer_commands, (storage,))
-    for function in fills, overlap, many_axes, empty_and_0d, large_transfers, barriers:
-        yield Check("storage", function)
+    yield from plain("storage", fills, overlap, many_axes, empty_and_0d, large_transfers, barriers)
