@@ -41,13 +41,48 @@ class _PreparedMap(NamedTuple):
 class ElementwiseKernel:
     """A kernel that runs GLSL statements for each element of its arguments, broadcast together.
 
-    >>> squared = vkt.ElementwiseKernel("T x, T y", "T z", "z = (x - y) * (x - y)", "squared")
-    >>> squared(vkt.arange(3.0), 1)
+    The signature is CuPy's, with GLSL in place of CUDA. It reads any view of a buffer or a texture
+    in place.
 
-    A parameter is `[raw] type name`, and its type a dtype or a placeholder of one letter. A `raw`
-    one does not broadcast: the body indexes it, with the help of `i` and `_ind.size()`.
-    `preamble` is GLSL for the top level, and `loop_prep` runs before `operation`.
-    The signatures are CuPy's; `reduce_dims` and `block_size` change nothing.
+    A parameter is `[raw] type name`. Its type is a dtype, or a placeholder of one letter, and both
+    are types in the code too. Any name is free but `i` and those that start with `_`.
+
+    | dtype | in GLSL |
+    |---|---|
+    | bool | `bool` |
+    | int8 to int32, uint8 to uint32 | `int`, `uint`; wrapped once, when stored |
+    | int64, uint64 | `int64_t`, `uint64_t`, where the device has `features.int64` |
+    | float16, bfloat16, float32 | `float`; rounded once, when stored |
+    | float64 | `double`. If all floating parameters are doubles, so are literals |
+    | complex64, complex128 | `vec2`, `dvec2`; complex `+ - * /`, `real`, `imag`, `T(re, im)` |
+
+    A `raw` array does not broadcast. `y[k]` is its element `k` in row-major order, and `y.size()`
+    its size. Out of range, a read gives 0 and a write does nothing. `i` is the current element's
+    flat index, and `_ind.size()` the number of elements. `atomicAdd`, `atomicMin` and `atomicMax`
+    take raw int32, uint32 and float32 outputs.
+
+    `exp`, `pow`, `tanh` and vkt's other element-wise functions have NumPy's special cases, while
+    `fast_exp` and the like are the driver's. `min`, `max`, `/`, `%` and all else are GLSL's.
+    `INFINITY`, `NAN`, `M_PI` and `M_E` are defined. There is no `printf`.
+
+    Args:
+        in_params: The inputs, separated by commas.
+        out_params: The outputs, likewise.
+        operation: GLSL statements. What they assign to an output is converted to its type. They
+            may read an output too, which starts at zero unless it was passed.
+        name: What profiles and messages call it.
+        reduce_dims: Ignored.
+        preamble: GLSL for the top level, such as functions and structs.
+        no_return: Whether a call returns None.
+        return_tuple: Whether a call returns a tuple even for one output.
+        options: Must be empty.
+        loop_prep: GLSL statements that run before `operation`.
+        after_loop: Must be empty.
+
+    Examples:
+        >>> squared = vkt.ElementwiseKernel("T x, T y", "T z", "T d = x - y; z = d * d", "squared")
+        >>> squared(vkt.arange(4.0), 1).tolist()
+        [1.0, 0.0, 1.0, 4.0]
     """
 
     __module__ = "vkt"
@@ -78,6 +113,7 @@ class ElementwiseKernel:
 
     @property
     def name(self) -> str:
+        """What profiles and messages call it."""
         return self._parameters.kernel
 
     def __repr__(self) -> str:
@@ -92,7 +128,28 @@ class ElementwiseKernel:
     ) -> Any:
         """Take the inputs, and then all the outputs or none. Return the outputs.
 
-        `size` is the number of elements, where every array is `raw`.
+        An input that overlaps an output is read as it was before the call. Outputs may not overlap
+        each other.
+
+        Args:
+            *args: Tensors, NumPy arrays or numbers. An array must have exactly its parameter's
+                dtype. A number is converted, except from float to integer or complex to real.
+            size: The number of elements, where every array is `raw`.
+            stream: Must be None.
+            block_size: Ignored, but must be positive.
+
+        Returns:
+            The output, or a tuple of several, as `no_return` and `return_tuple` say.
+
+        Raises:
+            CompileError: The GLSL has an error. The message quotes its line.
+            LimitError: `i` or a raw array's indices would reach 2³¹, or a raw array spans more
+                than 4 GiB.
+
+        Examples:
+            >>> smooth = vkt.ElementwiseKernel("raw T x", "T y", "y = x[i - 1] + x[i] + x[i + 1]")
+            >>> smooth(vkt.arange(4.0), size=4).tolist()
+            [1.0, 3.0, 6.0, 5.0]
         """
         if stream is not None:
             refuse(stream=stream)

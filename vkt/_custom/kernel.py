@@ -20,9 +20,41 @@ from .._errors import CompileError, warn
 class Kernel:
     """A compute shader: a `str` is GLSL, a path object is a file, and `bytes` are SPIR-V.
 
-    `defines` are preprocessor macros. `name` is for profiles and messages, and is a file's stem
-    by default. With `reload=True` each call first looks whether the file or an include changed.
-    A kernel belongs to no device: it runs where its arguments are.
+    Its bindings, constants and local size come from the shader itself. It is compiled at once, and
+    belongs to no device: it runs where its arguments are.
+
+    GLSL with no `#version` is version 450, and the target is Vulkan 1.2. `#include "x"` needs no
+    extension. It looks beside the including file, then beside the main file (for a string, in the
+    working directory), then among vkt's shaders, where `<x>` looks first.
+
+    Args:
+        shader: GLSL text, the path of a GLSL or SPIR-V file, or SPIR-V up to version 1.5. A GLSL
+            file may be UTF-8, UTF-16, UTF-32 or Windows-1252, and its comments may be in any
+            encoding. SPIR-V is checked by `spirv-val` if that is installed; without it, an
+            invalid module can crash the driver.
+        defines: Preprocessor macros. A bool, an int or a float becomes a literal of that type, a
+            string is one line of GLSL, and None only defines the name.
+        name: What profiles and messages call it. By default a file's stem, or else `"kernel"`.
+        reload: Whether each call first compares the file and its includes with what was loaded,
+            and reloads on a change.
+
+    Raises:
+        CompileError: The shader has an error. The message gives its file, line and text.
+
+    Examples:
+        >>> scale = vkt.Kernel('''
+        ...     layout(local_size_x = 64) in;
+        ...     layout(binding = 0) readonly buffer X { float x[]; };
+        ...     layout(binding = 1) writeonly buffer Y { float y[]; };
+        ...     void main() {
+        ...         uint i = gl_GlobalInvocationID.x;
+        ...         if (i < y.length()) y[i] = FACTOR * x[i];
+        ...     }
+        ... ''', defines={"FACTOR": 10.0})
+        >>> y = vkt.empty(3)
+        >>> scale(vkt.arange(3.0), y, threads=3)
+        >>> y.tolist()
+        [0.0, 10.0, 20.0]
     """
 
     __module__ = "vkt"
@@ -46,6 +78,7 @@ class Kernel:
 
     @property
     def name(self) -> str:
+        """What profiles and messages call it."""
         return self._name
 
     def __call__(
@@ -58,9 +91,59 @@ class Kernel:
     ) -> None:
         """Record a dispatch, with an argument for each binding in (set, binding) order.
 
-        Give either `threads`, which is rounded up to whole workgroups, or `groups`: one to three
-        counts, x first. `push` and `spec` are the push and specialization constants, as a dict
-        by name (or id) or as a list.
+        It runs on its arguments' device, or with no tensor on the current one, and does not wait.
+        Its arguments and the device's limits are checked before anything is recorded.
+
+        | binding | argument |
+        |---|---|
+        | `buffer` | a buffer tensor of one of the block's scalar types, seen in row-major order |
+        | `uniform` block | such a tensor, padded as the block is; or host values, as for `push` |
+        | `image2D`, `image3D` | a texture of that storage type and format |
+        | `sampler2D`, `sampler3D` | a `Sampled`, or a bare texture for the default modes |
+        | `texture2D`, `texture3D` | a texture |
+        | `sampler` | a `Sampled`, of which only the modes count |
+        | `TENSOR_IN`, `TENSOR_OUT` | any tensor; these come from `#include <vkt.glsl>` |
+        | an array of bindings | a list of these |
+
+        A view that cannot be bound as it is goes through a copy, and so does an input that
+        overlaps an output. Two outputs may be the very same view, but may not overlap otherwise.
+
+        Among constants, a vector or an array is a sequence, and a struct is a dict or a sequence.
+        A matrix is its rows, as in NumPy, or flat numbers column by column, as in GLSL. Each
+        number is packed to its declared type; an integer type takes only whole numbers.
+
+        Args:
+            *arguments: One for each binding. Gaps in the numbers take none, and a binding that
+                the shader never uses may be given None.
+            threads: One to three counts of invocations, x first. They are rounded up to whole
+                workgroups, so the shader must guard against the extra ones. Zero runs nothing.
+            groups: One to three counts of workgroups, in place of `threads`.
+            push: Every push constant: a dict by name or position, or a list. A list has a value
+                for each member, all their numbers flat, or a number for each 4-byte word.
+            spec: Specialization constants: a dict by name or id, or a list in the order of the
+                ids. Those left out keep their defaults. Each new set of values makes a pipeline,
+                but runs no compiler.
+
+        Raises:
+            LimitError: The shader or the call is past a limit of the device or its tags.
+            UnsupportedError: The shader needs a feature or a kind of binding that is missing.
+            OverflowError: A constant is out of range for its type.
+
+        Examples:
+            >>> ramp = vkt.Kernel('''
+            ...     layout(local_size_x = 2) in;
+            ...     layout(constant_id = 0) const int STEP = 1;
+            ...     layout(push_constant) uniform Push { int start; };
+            ...     layout(binding = 0) writeonly buffer Y { int y[]; };
+            ...     void main() {
+            ...         int i = int(gl_GlobalInvocationID.x);
+            ...         y[i] = start + STEP * i;
+            ...     }
+            ... ''')
+            >>> y = vkt.empty(4, dtype=vkt.int32)
+            >>> ramp(y, groups=2, push={"start": 100}, spec={"STEP": 5})
+            >>> y.tolist()
+            [100, 105, 110, 115]
         """
         if self._watching and any(_read(path) != seen for path, seen in self._seen.items()):
             self.reload()
@@ -70,6 +153,25 @@ class Kernel:
         """Compile the file again, and tell whether that worked.
 
         If it did not, a `RuntimeWarning` shows the error, and the last good version stays.
+
+        Returns:
+            True if the kernel is now the file as it stands.
+
+        Raises:
+            ValueError: The kernel was not made from a file.
+
+        Examples:
+            >>> from pathlib import Path
+            >>> path = Path("answer.comp")
+            >>> source = "layout(binding = 0) buffer Y { int y; }; void main() { y = 1; }"
+            >>> _ = path.write_text(source)
+            >>> answer, y = vkt.Kernel(path), vkt.zeros(1, dtype=vkt.int32)
+            >>> _ = path.write_text(source.replace("y = 1", "y = 42"))
+            >>> answer.reload()
+            True
+            >>> answer(y, groups=1)
+            >>> y.tolist()
+            [42]
         """
         before = _contents([self._need_file(), *self._seen])
         try:

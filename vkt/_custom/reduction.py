@@ -41,12 +41,29 @@ class _PreparedReduction(NamedTuple):
 class ReductionKernel:
     """A kernel that maps each element, combines the values along axes, and maps the total.
 
-    >>> norm = vkt.ReductionKernel("T x", "T y", "x * x", "a + b", "y = sqrt(a)", "0", "norm")
-    >>> norm(vkt.ones((2, 3)), axis=1)
+    The signature is CuPy's, with GLSL in place of CUDA. Parameters, types and functions are as in
+    `ElementwiseKernel`. All the code can read numbers, raw inputs, `_in_ind.size()` and
+    `_out_ind.size()`.
 
-    Parameters are as in `ElementwiseKernel`, and all code is GLSL. `reduce_expr` combines `a` and
-    `b`, in any order. They have the `reduce_type`, by default that of the first output.
-    The signatures are CuPy's; `reduce_dims` changes nothing.
+    Args:
+        in_params: The inputs, separated by commas.
+        out_params: The outputs, none of which may be `raw` or named `a`.
+        map_expr: An element's value. `_J` is its index along the reduced axes, `_i` is its
+            output's flat index, and `_j` is `_J * _out_ind.size() + _i`.
+        reduce_expr: Combines `a` and `b`, which come in any order.
+        post_map_expr: Assigns the outputs from the total `a`.
+        identity: GLSL or a number. With None, an empty reduction is a `ValueError`.
+        name: What profiles and messages call it.
+        reduce_type: The type of `a` and `b`: a dtype, a placeholder, a GLSL scalar or vector, or
+            a struct from `preamble`. By default the first output's.
+        reduce_dims: Ignored.
+        preamble: GLSL for the top level, such as functions and structs.
+        options: Must be empty.
+
+    Examples:
+        >>> squares = vkt.ReductionKernel("T x", "T y", "x * x", "a + b", "y = a", "0", "squares")
+        >>> squares(vkt.arange(4.0)).item()
+        14.0
     """
 
     __module__ = "vkt"
@@ -90,6 +107,7 @@ class ReductionKernel:
 
     @property
     def name(self) -> str:
+        """What profiles and messages call it."""
         return self._parameters.kernel
 
     def __repr__(self) -> str:
@@ -103,7 +121,26 @@ class ReductionKernel:
         keepdims: bool = False,
         stream: None = None,
     ) -> Any:
-        """Take the inputs, and then all the outputs or none. Return the output, or a tuple."""
+        """Take the inputs, and then all the outputs or none. Return the output, or a tuple.
+
+        Args:
+            *args: Tensors, NumPy arrays or numbers, as for `ElementwiseKernel`.
+            out: Another way to pass the output, where there is only one.
+            axis: The axis or axes to reduce; by default all.
+            keepdims: Whether the reduced axes stay, with length 1.
+            stream: Must be None.
+
+        Returns:
+            The output, or a tuple of several.
+
+        Raises:
+            CompileError: The GLSL has an error. The message quotes its line.
+
+        Examples:
+            >>> top = vkt.ReductionKernel("T x, T k", "T y", "k * x", "max(a, b)", "y = a", 0)
+            >>> top(vkt.arange(6.0).reshape(2, 3), 10, axis=1).tolist()
+            [20.0, 50.0]
+        """
         refuse(stream=stream)
         count = len(self._parameters.inputs)
         if out is not None:

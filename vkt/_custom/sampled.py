@@ -13,9 +13,28 @@ _SHORT = {"clamp": "clamp_to_edge", "border": "clamp_to_border", "mirror": "mirr
 class Sampled:
     """A texture, and how a `Kernel`'s sampler reads it.
 
-    `filter` is `"nearest"` or `"linear"`. `address` says what lies past the edge:
-    `"clamp_to_edge"` (or `"clamp"`), `"repeat"`, `"mirrored_repeat"` (`"mirror"`) or
-    `"clamp_to_border"` (`"border"`), which is zeros.
+    Coordinates run from 0 to 1. A tensor of shape (4, H, W) in a `texture_2d` is a W × H picture
+    of four channels.
+
+    Args:
+        tensor: A tensor whose storage is a texture.
+        filter: `"nearest"` or `"linear"`. Every device filters float16 and 8-bit textures through
+            a float sampler. Not all filter float32, and none an integer sampler: the kernel's
+            call then raises an `UnsupportedError`.
+        address: What lies past the edge: `"clamp_to_edge"` (or `"clamp"`), `"repeat"`,
+            `"mirrored_repeat"` (`"mirror"`) or `"clamp_to_border"` (`"border"`), which is zeros.
+
+    Examples:
+        >>> middle = vkt.Kernel('''
+        ...     layout(binding = 0) uniform sampler2D picture;
+        ...     layout(binding = 1) writeonly buffer Y { vec4 color; };
+        ...     void main() { color = textureLod(picture, vec2(0.5), 0); }
+        ... ''')
+        >>> pixels = np.arange(8, dtype=np.float16).reshape(4, 1, 2)
+        >>> picture, color = vkt.asarray(pixels, storage_type="texture_2d"), vkt.empty(4)
+        >>> middle(vkt.Sampled(picture, filter="linear"), color, groups=1)
+        >>> [round(channel, 1) for channel in color.tolist()]
+        [0.5, 2.5, 4.5, 6.5]
     """
 
     __module__ = "vkt"

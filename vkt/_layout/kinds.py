@@ -20,7 +20,20 @@ class _Named(Enum):
 
 
 class StorageType(_Named):
-    """What holds a tensor's elements."""
+    """What holds a tensor's elements.
+
+    Every `storage_type=` also takes a member's name, in any letter case. A texture holds real
+    dtypes of up to 4 bytes, four elements to a texel.
+
+    Attributes:
+        BUFFER: A range of a `VkBuffer`, which is the default.
+        TEXTURE_2D: A 2-D image, which stacks the depth slices of the 3-D one.
+        TEXTURE_3D: A 3-D image.
+
+    Examples:
+        >>> vkt.zeros((2, 3), storage_type="texture_2d").storage_type
+        StorageType.TEXTURE_2D
+    """
 
     __module__ = "vkt"
 
@@ -30,7 +43,23 @@ class StorageType(_Named):
 
 
 class MemoryLayout(_Named):
-    """Which of the dimensions …N, C, H, W has its neighbours next to each other in memory."""
+    """Which of the dimensions …N, C, H, W has its neighbours next to each other in memory.
+
+    Dimensions count from the right. In a buffer the packed one has stride 1, and the others keep
+    their order. In a texture, four elements of the packed one share a texel. Every
+    `memory_layout=` also takes a member's name, in any letter case.
+
+    Attributes:
+        WIDTH_PACKED: Row-major. It is the default, but for textures of three or more dimensions.
+        HEIGHT_PACKED: The last two dimensions are column-major.
+        CHANNELS_PACKED: NHWC in a buffer, and the default for those textures.
+        CONTIGUOUS: Another name for `WIDTH_PACKED`.
+        CHANNELS_LAST: Another name for `CHANNELS_PACKED`.
+
+    Examples:
+        >>> vkt.zeros((2, 3, 4, 5), memory_layout=vkt.MemoryLayout.CHANNELS_PACKED).strides
+        (60, 1, 15, 3)
+    """
 
     __module__ = "vkt"
 

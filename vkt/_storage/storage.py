@@ -35,7 +35,19 @@ _FREED: Any = _Freed()
 
 
 class vTensorStorage:
-    """The memory that tensors share. It knows no sizes, strides or layout."""
+    """The memory that tensors share. It knows no sizes, strides or layout.
+
+    It comes only from a tensor's `storage`, and is freed when its last tensor is.
+
+    Examples:
+        >>> x = vkt.zeros((2, 3))
+        >>> x.T.storage is x.storage
+        True
+        >>> x.storage.buffer_length
+        24
+        >>> vkt.zeros((4, 2, 3), storage_type="texture_2d").storage.extents
+        (3, 2, 1)
+    """
 
     __module__ = "vkt"
     __slots__ = ("__weakref__", "_device", "_image", "_length", "_runtime", "_span", "_texture")
@@ -51,10 +63,12 @@ class vTensorStorage:
 
     @property
     def device(self) -> Device:
+        """The device whose memory it is."""
         return self._device
 
     @property
     def storage_type(self) -> StorageType:
+        """Whether it is a buffer, or a 2-D or 3-D texture."""
         return self._texture[0] if self._texture else StorageType.BUFFER
 
     @property

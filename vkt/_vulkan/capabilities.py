@@ -8,7 +8,34 @@ from typing import Any, NamedTuple
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
-    """A device's limits under its tags. Sizes of memory are in bytes."""
+    """A device's limits under its tags. Sizes of memory are in bytes.
+
+    Attributes:
+        max_image_dimension_2d: The longest side of a 2-D texture, in texels.
+        max_image_dimension_3d: The longest side of a 3-D texture.
+        max_allocation_size: The largest storage.
+        max_allocation_count: How many `VkDeviceMemory` objects there may be. Small tensors share.
+        max_storage_buffer_range: The largest tensor for a `buffer` binding.
+        max_uniform_buffer_range: The largest tensor for a `uniform` block.
+        max_push_constants_size: The largest block of push constants.
+        max_bound_descriptor_sets: The descriptor sets of one shader.
+        max_storage_buffers: The storage buffers of one shader.
+        max_storage_images: The storage images of one shader.
+        max_uniform_buffers: The uniform buffers of one shader.
+        max_sampled_images: The sampled textures of one shader.
+        max_samplers: The samplers of one shader.
+        max_shared_memory_size: The shared memory of one workgroup.
+        max_workgroup_count: The workgroups of one dispatch, along x, y and z.
+        max_workgroup_size: The local size, along x, y and z.
+        max_workgroup_invocations: The product of the local size.
+        storage_buffer_alignment: A view at another offset is copied for a `buffer` binding.
+        uniform_buffer_alignment: The same for a `uniform` block.
+        non_coherent_atom_size: The unit in which mapped memory is flushed.
+
+    Examples:
+        >>> vkt.device("minimum").limits.max_workgroup_invocations
+        128
+    """
 
     max_image_dimension_2d: int
     max_image_dimension_3d: int
@@ -34,7 +61,43 @@ class Limits:
 
 @dataclass(frozen=True, kw_only=True)
 class Features:
-    """The optional features that shaders may use on a device, under its tags."""
+    """The optional features that shaders may use on a device, under its tags.
+
+    Attributes:
+        float16: Arithmetic in float16. Tensors of that dtype do not need it.
+        float64: Arithmetic in float64, and tensors of float64 and complex128.
+        int8: Arithmetic in 8-bit integers. Tensors of any integer dtype work without it.
+        int16: Arithmetic in 16-bit integers.
+        int64: Arithmetic in 64-bit integers.
+        storage_8bit: 8-bit types in storage buffers.
+        storage_16bit: 16-bit types in storage buffers.
+        uniform_8bit: 8-bit types in uniform blocks.
+        uniform_16bit: 16-bit types in uniform blocks.
+        push_8bit: 8-bit types in push constants.
+        push_16bit: 16-bit types in push constants.
+        scalar_block_layout: `layout(scalar)`. A `std430` uniform block needs no feature.
+        int64_atomics: 64-bit atomics on buffers, and on shared memory if the device has those.
+        float32_atomics: The same for float32.
+        memory_model: Vulkan's memory model.
+        variable_pointers: SPIR-V's variable pointers.
+        descriptor_array_indexing: A run-time index into an array of bindings.
+        image_extended_formats: Storage images in formats such as `rgba16`.
+        image_read_without_format: Reading a storage image that declares no format.
+        image_write_without_format: Writing one.
+        robust_buffers: A read past a buffer's end gives zeros, and such a write is dropped.
+        robust_images: The same for images.
+        subgroup_vote: `subgroupAll` and its kin. The basic operations are always there.
+        subgroup_arithmetic: `subgroupAdd` and its kin.
+        subgroup_ballot: `subgroupBallot` and `subgroupBroadcast`.
+        subgroup_shuffle: `subgroupShuffle` and `subgroupShuffleXor`.
+        subgroup_shuffle_relative: `subgroupShuffleUp` and `subgroupShuffleDown`.
+        subgroup_clustered: `subgroupClusteredAdd` and its kin.
+        subgroup_quad: `subgroupQuadBroadcast` and its kin.
+
+    Examples:
+        >>> vkt.device("apple-m1").features.float64
+        False
+    """
 
     float16: bool = False
     float64: bool = False
@@ -69,9 +132,18 @@ class Features:
 
 @dataclass(frozen=True, kw_only=True)
 class Memory:
-    """The memory for a device's tensors, in bytes, and whether the host can write straight to it.
+    """The memory for a device's tensors.
 
-    `free` is the driver's estimate at this moment, or None where it gives none.
+    Attributes:
+        size: The bytes that all tensors together can have. On a discrete card that is its own
+            memory. On an APU it includes the system memory that the driver offers.
+        host_visible: Whether the host can write straight to it, with no staging.
+        free: The bytes that this process can still take, by the driver's estimate; None where the
+            driver lacks `VK_EXT_memory_budget`.
+
+    Examples:
+        >>> vkt.device("staged").memory.host_visible
+        False
     """
 
     size: int

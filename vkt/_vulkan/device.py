@@ -31,7 +31,17 @@ FORKED = (
 class Device:
     """A Vulkan device under a set of tags. Get one from `vkt.device` or `vkt.devices`.
 
-    As a context manager it is the current device of this thread.
+    There is one for each physical device and set of tags, and it is opened on first use. As a
+    context manager it is the current device of this thread. Threads may share it and its tensors.
+    `str(device)` is a target that names it, and is what to pickle.
+
+    Examples:
+        >>> with vkt.device("minimum") as small:
+        ...     x = vkt.ones(4)
+        >>> x.device is small
+        True
+        >>> vkt.device(str(small)) is small
+        True
     """
 
     __module__ = "vkt"
@@ -54,11 +64,12 @@ class Device:
 
     @property
     def index(self) -> int:
-        """The physical device's place in `vkt.devices()`."""
+        """The physical device's position in `vkt.devices()`."""
         return physical_devices().index(self._physical)
 
     @property
     def name(self) -> str:
+        """The name that the driver reports."""
         return self._physical.name
 
     @property
@@ -73,14 +84,17 @@ class Device:
 
     @property
     def limits(self) -> Limits:
+        """Its limits, each the tighter of the hardware's and the tags'."""
         return self._limits
 
     @property
     def features(self) -> Features:
+        """The optional features that both the hardware and the tags have."""
         return self._features
 
     @property
     def memory(self) -> Memory:
+        """How much memory its tensors can have, and how much of that is free now."""
         heaps = self._physical.heaps
         best = tensor_choices(heaps, staged="staged" in self._tags)[0]
         free = None if _registry.forked else heaps.free()
@@ -90,7 +104,16 @@ class Device:
     def memory_limit(self) -> int | None:
         """The most bytes that the pool of tensors' memory may take; None for all there is.
 
-        It starts as `VKT_MEMORY_LIMIT` says. Lowering it takes nothing from existing tensors.
+        It can be set, and starts as `VKT_MEMORY_LIMIT` says. Lowering it takes nothing from
+        existing tensors. It counts whole blocks, which small tensors share, and operations'
+        temporaries. It leaves out memory shared with the host, and at most 32 MiB for staging.
+
+        Examples:
+            >>> device = vkt.device()
+            >>> before, device.memory_limit = device.memory_limit, 64 << 20
+            >>> device.memory_limit
+            67108864
+            >>> device.memory_limit = before
         """
         return self._runtime.budget.limit
 
@@ -107,17 +130,49 @@ class Device:
                 runtime.budget.trim(0)
 
     def synchronize(self) -> None:
-        """Wait until all work on this device has finished."""
+        """Wait until all work on this device has finished.
+
+        Raises:
+            IndexError: An earlier call of this thread used an index that was out of range.
+
+        Examples:
+            >>> x = vkt.ones(1000) * 2
+            >>> x.device.synchronize()
+        """
         if self in _registry.runtimes:
             self._runtime.synchronize()
 
     def empty_cache(self) -> None:
-        """Wait for all work, and hand the memory that no tensor uses back to the driver."""
+        """Wait for all work, and hand the memory that no tensor uses back to the driver.
+
+        Freed memory otherwise stays in a pool. Whenever that has to grow, it is first trimmed to
+        1 GiB, or to a quarter of the device's memory if that is less.
+
+        Examples:
+            >>> device = vkt.device()
+            >>> x = vkt.empty(32 << 20, dtype=vkt.uint8)
+            >>> del x
+            >>> before = device.stats().bytes_reserved
+            >>> device.empty_cache()
+            >>> device.stats().bytes_reserved < before
+            True
+        """
         if self in _registry.runtimes:
             self._runtime.empty_cache()
 
     def stats(self) -> Stats:
-        """Return a snapshot of the counts of work done and of memory held."""
+        """Return a snapshot of the counts of work done and of memory held.
+
+        Returns:
+            The counts so far. The call does not wait, so they include work that has not run yet.
+
+        Examples:
+            >>> x = vkt.ones(100)
+            >>> before = x.device.stats()
+            >>> y = x + x
+            >>> x.device.stats().dispatches - before.dispatches
+            1
+        """
         return self._runtime.stats()
 
     def __enter__(self) -> Device:
@@ -217,7 +272,19 @@ if hasattr(os, "register_at_fork"):
 
 
 def devices() -> list[Device]:
-    """Return a `Device` for every Vulkan device, best first. Each is opened on first use."""
+    """Return a `Device` for every Vulkan device, best first. Each is opened on first use.
+
+    Returns:
+        The devices, with no tags: discrete, integrated, virtual and then software ones. Any that
+            vkt cannot use come last.
+
+    Raises:
+        NoDeviceError: There is no Vulkan loader or no driver.
+
+    Examples:
+        >>> vkt.devices()[0].index
+        0
+    """
     return [_registry.get(physical, ()) for physical in _registry.present()]
 
 
@@ -225,7 +292,24 @@ def device(target: DeviceLike = None) -> Device:
     """Return the one `Device` for a target; with no argument, the current one.
 
     The current device is that of this thread's innermost `with` block, else `VKT_TARGET`'s,
-    else the best one present.
+    else the best one present. If that is a software device, one `RuntimeWarning` says so, which
+    `VKT_TARGET=software` silences.
+
+    Args:
+        target: A `Target` or its text, such as `"discrete:1+minimum"`, or a `Device`. Every
+            `device=` in vkt takes the same.
+
+    Returns:
+        The same object for all targets that name the same physical device and tags.
+
+    Raises:
+        NoDeviceError: No device fits the target.
+
+    Examples:
+        >>> vkt.ones(3).device is vkt.device()
+        True
+        >>> vkt.device("minimum").features.int64
+        False
     """
     if target is None:
         if _current.stack:
@@ -259,6 +343,17 @@ def _default_target() -> Target:
 
 
 def synchronize() -> None:
-    """Wait until all work on every device has finished."""
+    """Wait until all work on every device has finished.
+
+    Reading a value waits by itself. This is for timing, and to see `printf`'s output and deferred
+    errors.
+
+    Raises:
+        IndexError: An earlier call of this thread used an index that was out of range.
+
+    Examples:
+        >>> vkt.Kernel('void main() { printf("%d", 6 * 7); }')(groups=1); vkt.synchronize()
+        42
+    """
     for runtime in list(_registry.runtimes.values()):
         runtime.synchronize()

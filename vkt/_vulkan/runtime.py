@@ -28,19 +28,39 @@ from .stream import Stream
 
 @dataclass(frozen=True, kw_only=True)
 class Stats:
-    """Counts since the device was opened, and the memory that it holds now."""
+    """Counts since the device was opened, and the memory that it holds now.
+
+    Attributes:
+        dispatches: Runs of shaders.
+        copies: Transfer commands, with fills and staging among them.
+        barriers: Barriers between commands.
+        submits: Batches sent to the device.
+        bytes_uploaded: From the host to tensors.
+        bytes_downloaded: From tensors to the host. Index checks and `printf` do not count.
+        bytes_in_use: Held by tensors, after rounding.
+        bytes_reserved: Held from the driver.
+        allocations: Live `VkDeviceMemory` objects.
+        shaders_compiled: Runs of glslang.
+        pipelines_built: Pipelines that the driver made, from SPIR-V or from its own cache.
+
+    Examples:
+        >>> before = vkt.device().stats()
+        >>> x = vkt.asarray(np.zeros(100, np.float32))
+        >>> vkt.device().stats().bytes_uploaded - before.bytes_uploaded
+        400
+    """
 
     dispatches: int
-    copies: int  # transfer commands, fills among them
+    copies: int
     barriers: int
     submits: int
     bytes_uploaded: int
     bytes_downloaded: int
     bytes_in_use: int
     bytes_reserved: int
-    allocations: int  # live VkDeviceMemory
-    shaders_compiled: int  # runs of glslang
-    pipelines_built: int = 0  # by the driver, from SPIR-V or from its own cache
+    allocations: int
+    shaders_compiled: int
+    pipelines_built: int = 0
 
 
 class Runtime:

@@ -9,7 +9,29 @@ from .physical import KINDS
 class Target:
     """Which device, under which limits: `kind[:index][+tag…]`, as in `"discrete:1+minimum"`.
 
-    The index counts within the kind. A bare tag means `vulkan+tag`.
+    Making one checks the text, and needs no device. A tag restricts the real device, so that code
+    for a small GPU can be tested on any.
+
+    | tag | restricts a device to |
+    |---|---|
+    | `minimum` | the limits that Vulkan 1.2 requires, and no optional feature |
+    | `raspberry-pi-5` | the limits and features of Mesa 25.0's V3DV driver |
+    | `apple-m1` | those of MoltenVK 1.4, which has no float64 |
+    | `staged` | a discrete card's memory: every byte goes through staging |
+
+    Args:
+        text: The target, in any letter case. The index counts within the kind, and a bare tag
+            means `vulkan+tag`.
+
+    Raises:
+        ValueError: The kind or a tag is unknown, or the index is not a number.
+
+    Examples:
+        >>> target = vkt.Target("discrete:1+minimum")
+        >>> target.kind, target.index, target.tags
+        ('discrete', 1, ('minimum',))
+        >>> vkt.Target("staged")
+        Target('vulkan+staged')
     """
 
     __module__ = "vkt"
@@ -44,16 +66,33 @@ class Target:
 
     @staticmethod
     def list_kinds() -> list[str]:
-        """Return the kinds of device. `vulkan` is the best one present."""
+        """Return the kinds of device.
+
+        Returns:
+            `vulkan`, which is the best device present, and then the others, best first.
+
+        Examples:
+            >>> vkt.Target.list_kinds()
+            ['vulkan', 'discrete', 'integrated', 'virtual', 'software']
+        """
         return ["vulkan", *KINDS.values()]
 
     @staticmethod
     def list_tags() -> list[str]:
-        """Return the names of the profiles that restrict a device."""
+        """Return the names of the profiles that restrict a device.
+
+        Returns:
+            The tags, in the order in which a target's text lists them.
+
+        Examples:
+            >>> vkt.Target.list_tags()
+            ['minimum', 'staged', 'raspberry-pi-5', 'apple-m1']
+        """
         return list(PROFILES)
 
     @property
     def kind(self) -> str:
+        """One of `list_kinds()`."""
         return self._kind
 
     @property
@@ -63,6 +102,7 @@ class Target:
 
     @property
     def tags(self) -> tuple[str, ...]:
+        """Its tags, in the order of `list_tags()`."""
         return self._tags
 
     def __str__(self) -> str:
