@@ -1,206 +1,89 @@
 """NumPy for every Vulkan GPU. Importing it opens no device."""
 
+from math import e as e
+from math import inf as inf
+from math import nan as nan
+from math import pi as pi
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from . import _dtypes, random
-from ._api.aliases import (
-    absolute,
-    amax,
-    amin,
-    arccos,
-    arccosh,
-    arcsin,
-    arcsinh,
-    arctan,
-    arctan2,
-    arctanh,
-    bool_,
-    concatenate,
-    conjugate,
-    cumprod,
-    cumsum,
-    invert,
-    left_shift,
-    mod,
-    power,
-    right_shift,
-    rint,
-    transpose,
-    true_divide,
-)
-from ._api.constants import __array_api_version__, e, inf, nan, newaxis, pi
-from ._api.conveniences import (
-    allclose,
-    array_equal,
-    copy,
-    hstack,
-    identity,
-    isclose,
-    ravel,
-    split,
-    swapaxes,
-    vstack,
-)
-from ._api.creation import (
-    array,
-    asarray,
-    empty,
-    empty_like,
-    full,
-    full_like,
-    ones,
-    ones_like,
-    zeros,
-    zeros_like,
-)
-from ._api.cumulative import cumulative_prod, cumulative_sum
-from ._api.data_types import astype, can_cast, finfo, iinfo, isdtype, result_type
-from ._api.differences import diff
-from ._api.elementwise.arithmetic import (
-    abs,
-    add,
-    ceil,
-    clip,
-    conj,
-    copysign,
-    divide,
-    floor,
-    floor_divide,
-    imag,
-    maximum,
-    minimum,
-    multiply,
-    negative,
-    nextafter,
-    positive,
-    pow,
-    real,
-    reciprocal,
-    remainder,
-    round,
-    sign,
-    square,
-    subtract,
-    trunc,
-)
-from ._api.elementwise.elementary import (
-    acos,
-    acosh,
-    asin,
-    asinh,
-    atan,
-    atan2,
-    atanh,
-    cos,
-    cosh,
-    exp,
-    expm1,
-    hypot,
-    log,
-    log1p,
-    log2,
-    log10,
-    logaddexp,
-    sin,
-    sinh,
-    sqrt,
-    tan,
-    tanh,
-)
-from ._api.elementwise.logic import (
-    bitwise_and,
-    bitwise_invert,
-    bitwise_left_shift,
-    bitwise_or,
-    bitwise_right_shift,
-    bitwise_xor,
-    equal,
-    greater,
-    greater_equal,
-    isfinite,
-    isinf,
-    isnan,
-    less,
-    less_equal,
-    logical_and,
-    logical_not,
-    logical_or,
-    logical_xor,
-    not_equal,
-    signbit,
-)
-from ._api.exchange import from_dlpack
-from ._api.indexing import take, take_along_axis
-from ._api.inspection import __array_namespace_info__
-from ._api.linear_algebra import dot, matmul, matrix_transpose, outer, tensordot, vecdot
-from ._api.manipulation import (
-    broadcast_arrays,
-    broadcast_shapes,
-    broadcast_to,
-    concat,
-    expand_dims,
-    flip,
-    moveaxis,
-    permute_dims,
-    reshape,
-    roll,
-    shares_memory,
-    squeeze,
-    stack,
-    tile,
-    unstack,
-)
-from ._api.patterns import arange, eye, linspace, meshgrid, tril, triu
-from ._api.repeating import repeat
-from ._api.searching import argwhere, nonzero, where
-from ._api.searching_reductions import argmax, argmin, count_nonzero
-from ._api.sets import isin, unique, unique_all, unique_counts, unique_inverse, unique_values
-from ._api.sorting import argsort, searchsorted, sort
-from ._api.statistics import max, mean, min, prod, std, sum, var
-from ._api.utilities import all, any
-from ._custom.elementwise import ElementwiseKernel
-from ._custom.kernel import Kernel
-from ._custom.reduction import ReductionKernel
-from ._custom.sampled import Sampled
-from ._dtypes import bool_ as bool
-from ._dtypes import (
-    complex64,
-    complex128,
-    float16,
-    float32,
-    float64,
-    int8,
-    int16,
-    int32,
-    int64,
-    uint8,
-    uint16,
-    uint32,
-    uint64,
-)
-from ._errors import (
-    CompileError,
-    DeviceLostError,
-    Error,
-    LimitError,
-    NoDeviceError,
-    OutOfMemoryError,
-    UnsupportedError,
-)
-from ._interop.files.loading import load
-from ._interop.files.saving import save
-from ._layout.kinds import MemoryLayout, StorageType
-from ._profiling.benchmarking import benchmark
-from ._profiling.profiling import profile
-from ._profiling.sources import glsl
-from ._storage.storage import vTensorStorage
-from ._tensor.tensor import vTensor
-from ._transforms.jit.function import jit
-from ._vulkan.device import Device, device, devices, synchronize
-from ._vulkan.target import Target
+from . import _dtypes
+from . import random as random
+from ._custom.elementwise import ElementwiseKernel as ElementwiseKernel
+from ._custom.kernel import Kernel as Kernel
+from ._custom.reduction import ReductionKernel as ReductionKernel
+from ._custom.sampled import Sampled as Sampled
+from ._dtypes import bool_ as bool_
+from ._dtypes import complex64 as complex64
+from ._dtypes import complex128 as complex128
+from ._dtypes import float16 as float16
+from ._dtypes import float32 as float32
+from ._dtypes import float64 as float64
+from ._dtypes import int8 as int8
+from ._dtypes import int16 as int16
+from ._dtypes import int32 as int32
+from ._dtypes import int64 as int64
+from ._dtypes import uint8 as uint8
+from ._dtypes import uint16 as uint16
+from ._dtypes import uint32 as uint32
+from ._dtypes import uint64 as uint64
+from ._errors import CompileError as CompileError
+from ._errors import DeviceLostError as DeviceLostError
+from ._errors import Error as Error
+from ._errors import LimitError as LimitError
+from ._errors import NoDeviceError as NoDeviceError
+from ._errors import OutOfMemoryError as OutOfMemoryError
+from ._errors import UnsupportedError as UnsupportedError
+from ._interop.dlpack.protocol import *
+from ._interop.files.loading import load as load
+from ._interop.files.saving import save as save
+from ._layout.kinds import MemoryLayout as MemoryLayout
+from ._layout.kinds import StorageType as StorageType
+from ._numpy.arithmetic import *
+from ._numpy.bitwise import *
+from ._numpy.closeness import *
+from ._numpy.creation import *
+from ._numpy.data_types import *
+from ._numpy.exponents import *
+from ._numpy.indexing import *
+from ._numpy.inspection import *
+from ._numpy.joining import *
+from ._numpy.linear_algebra import *
+from ._numpy.logic import *
+from ._numpy.manipulation import *
+from ._numpy.matrices import *
+from ._numpy.ranges import *
+from ._numpy.rounding import *
+from ._numpy.searching import *
+from ._numpy.sets import *
+from ._numpy.sorting import *
+from ._numpy.statistics import *
+from ._numpy.sums import *
+from ._numpy.tiling import *
+from ._numpy.trigonometry import *
+from ._profiling.benchmarking import benchmark as benchmark
+from ._profiling.profiling import profile as profile
+from ._profiling.sources import glsl as glsl
+from ._storage.storage import vTensorStorage as vTensorStorage
+from ._tensor.tensor import vTensor as vTensor
+from ._transforms.jit.function import jit as jit
+from ._vulkan.device import Device as Device
+from ._vulkan.device import device as device
+from ._vulkan.device import devices as devices
+from ._vulkan.device import synchronize as synchronize
+from ._vulkan.target import Target as Target
+
+# isort: split
+# Importing these gives vTensor the rest of its methods.
+from ._interop import numpy as _numpy_protocols
+from ._interop import pickling as _pickling
+from ._numpy import methods as _methods
+from ._numpy import operators as _operators
 
 __version__ = "0.1.0"
+__array_api_version__ = "2025.12"
 
+bool = bool_
+newaxis = None
 bfloat16: _dtypes.DType
 
 if _TYPE_CHECKING:
@@ -212,7 +95,7 @@ else:
         if name == "bfloat16":
             return _dtypes.bfloat16()
         if name in ("dask", "kompute"):
-            from importlib import import_module
+            from importlib import import_module as import_module
 
             return import_module(f"vkt.{name}")
         raise AttributeError(f"module 'vkt' has no attribute {name!r}")
@@ -220,229 +103,6 @@ else:
     def __dir__() -> list[str]:
         return [*{*globals(), "bfloat16", "kompute"}]
 
-
-__all__ = [
-    "CompileError",
-    "Device",
-    "DeviceLostError",
-    "ElementwiseKernel",
-    "Error",
-    "Kernel",
-    "LimitError",
-    "MemoryLayout",
-    "NoDeviceError",
-    "OutOfMemoryError",
-    "ReductionKernel",
-    "Sampled",
-    "StorageType",
-    "Target",
-    "UnsupportedError",
-    "__array_api_version__",
-    "__array_namespace_info__",
-    "abs",
-    "absolute",
-    "acos",
-    "acosh",
-    "add",
-    "all",
-    "allclose",
-    "amax",
-    "amin",
-    "any",
-    "arange",
-    "arccos",
-    "arccosh",
-    "arcsin",
-    "arcsinh",
-    "arctan",
-    "arctan2",
-    "arctanh",
-    "argmax",
-    "argmin",
-    "argsort",
-    "argwhere",
-    "array",
-    "array_equal",
-    "asarray",
-    "asin",
-    "asinh",
-    "astype",
-    "atan",
-    "atan2",
-    "atanh",
-    "benchmark",
-    "bfloat16",
-    "bitwise_and",
-    "bitwise_invert",
-    "bitwise_left_shift",
-    "bitwise_or",
-    "bitwise_right_shift",
-    "bitwise_xor",
-    "bool",
-    "bool_",
-    "broadcast_arrays",
-    "broadcast_shapes",
-    "broadcast_to",
-    "can_cast",
-    "ceil",
-    "clip",
-    "complex64",
-    "complex128",
-    "concat",
-    "concatenate",
-    "conj",
-    "conjugate",
-    "copy",
-    "copysign",
-    "cos",
-    "cosh",
-    "count_nonzero",
-    "cumprod",
-    "cumsum",
-    "cumulative_prod",
-    "cumulative_sum",
-    "device",
-    "devices",
-    "diff",
-    "divide",
-    "dot",
-    "e",
-    "empty",
-    "empty_like",
-    "equal",
-    "exp",
-    "expand_dims",
-    "expm1",
-    "eye",
-    "finfo",
-    "flip",
-    "float16",
-    "float32",
-    "float64",
-    "floor",
-    "floor_divide",
-    "from_dlpack",
-    "full",
-    "full_like",
-    "glsl",
-    "greater",
-    "greater_equal",
-    "hstack",
-    "hypot",
-    "identity",
-    "iinfo",
-    "imag",
-    "inf",
-    "int8",
-    "int16",
-    "int32",
-    "int64",
-    "invert",
-    "isclose",
-    "isdtype",
-    "isfinite",
-    "isin",
-    "isinf",
-    "isnan",
-    "jit",
-    "left_shift",
-    "less",
-    "less_equal",
-    "linspace",
-    "load",
-    "log",
-    "log1p",
-    "log2",
-    "log10",
-    "logaddexp",
-    "logical_and",
-    "logical_not",
-    "logical_or",
-    "logical_xor",
-    "matmul",
-    "matrix_transpose",
-    "max",
-    "maximum",
-    "mean",
-    "meshgrid",
-    "min",
-    "minimum",
-    "mod",
-    "moveaxis",
-    "multiply",
-    "nan",
-    "negative",
-    "newaxis",
-    "nextafter",
-    "nonzero",
-    "not_equal",
-    "ones",
-    "ones_like",
-    "outer",
-    "permute_dims",
-    "pi",
-    "positive",
-    "pow",
-    "power",
-    "prod",
-    "profile",
-    "random",
-    "ravel",
-    "real",
-    "reciprocal",
-    "remainder",
-    "repeat",
-    "reshape",
-    "result_type",
-    "right_shift",
-    "rint",
-    "roll",
-    "round",
-    "save",
-    "searchsorted",
-    "shares_memory",
-    "sign",
-    "signbit",
-    "sin",
-    "sinh",
-    "sort",
-    "split",
-    "sqrt",
-    "square",
-    "squeeze",
-    "stack",
-    "std",
-    "subtract",
-    "sum",
-    "swapaxes",
-    "synchronize",
-    "take",
-    "take_along_axis",
-    "tan",
-    "tanh",
-    "tensordot",
-    "tile",
-    "transpose",
-    "tril",
-    "triu",
-    "true_divide",
-    "trunc",
-    "uint8",
-    "uint16",
-    "uint32",
-    "uint64",
-    "unique",
-    "unique_all",
-    "unique_counts",
-    "unique_inverse",
-    "unique_values",
-    "unstack",
-    "vTensor",
-    "vTensorStorage",
-    "var",
-    "vecdot",
-    "vstack",
-    "where",
-    "zeros",
-    "zeros_like",
-]
+    # Computed, so that a new function needs no line here. Type checkers follow the imports instead.
+    __all__ = ["__array_api_version__", "__array_namespace_info__", "bfloat16"]
+    __all__ += [name for name in globals() if not name.startswith("_")]

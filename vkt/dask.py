@@ -20,7 +20,7 @@ from ._dtypes import as_dtype as _as_dtype
 from ._interop.dask import chunks as _chunks
 from ._interop.dask import cluster as _cluster
 from ._interop.dask import hooks as _hooks
-from ._tensor.host_values import host_array as _host_array
+from ._primitives.host_values import host_array as _host_array
 
 if TYPE_CHECKING:
     from ._dtypes import DTypeLike

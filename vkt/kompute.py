@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._api.creation import asarray as _asarray
 from ._custom.kernel import Kernel
 from ._errors import LimitError, UnsupportedError
 from ._interop import kompute_shaders as _shaders
+from ._numpy.creation import asarray as _asarray
 from ._tensor.tensor import vTensor
 
 if TYPE_CHECKING:

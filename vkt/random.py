@@ -1,7 +1,7 @@
-"""Random numbers, drawn on the device. A seed gives the same bits on every device.
+"""Random sampling on the device. A seed gives the same bits on every device.
 
-The generator is Philox4x32-10. Each element drawn, in row-major order, takes the next block of the
-stream, so two draws of 5 elements give what one of 10 would. These are not NumPy's own numbers.
+The generator is Philox4x32-10. Each element, in row-major order, takes the next block of the
+stream, so two samples of 5 elements give what one of 10 would. These are not NumPy's own numbers.
 """
 
 from __future__ import annotations
@@ -13,17 +13,16 @@ from typing import TYPE_CHECKING, SupportsIndex, TypeAlias
 import numpy as np
 
 from ._dtypes import DTypeLike, int64
-from ._kernels.elementwise.evaluation import evaluate
-from ._layout.geometry import SizesLike, row_major
-from ._storage.operand import Counter, Scalar
-from ._tensor import draws as _draws
-from ._tensor.elementwise import device_of as _device_of
+from ._layout.geometry import SizesLike
+from ._numpy import sampling as _sampling
+from ._primitives import random as _random
+from ._primitives.inputs import device_of as _device_of
 from ._tensor.tensor import vTensor, wrap
 from ._tracing import tracer
 from ._tracing.scalars import Varying
 
 if TYPE_CHECKING:
-    from ._api.elementwise.calling import Value
+    from ._numpy.arguments import Value
     from ._vulkan.device import DeviceLike
 
     _Seed: TypeAlias = "int | Sequence[int] | np.random.SeedSequence | None"
@@ -32,14 +31,24 @@ __all__ = ["Generator", "default_rng"]
 
 # One for all generators, so that they can be copied and pickled.
 _lock = threading.Lock()
-_BLOCK = np.dtype("V16")
 
 
 class Generator:
     """A stream of random numbers, which threads may share. `default_rng` makes one.
 
-    Without `size`, a draw is a 0-d tensor, or has the shape that its parameters broadcast to.
+    Without `size`, a sample is a 0-d tensor, or has the shape that its parameters broadcast to.
     Floats are float32 unless `dtype`, `out` or a float64 array among the parameters says otherwise.
+
+    Args:
+        seed: A non-negative integer of any size, a sequence of them, or NumPy's `SeedSequence`.
+            Without one the operating system supplies it.
+
+    Differences from NumPy:
+        The bits come from Philox4x32-10, so a seed gives other numbers than in NumPy.
+
+    Examples:
+        >>> vkt.random.Generator(1).integers(10, size=4)
+        vTensor([6, 1, 7, 5], dtype=int64)
     """
 
     def __init__(self, seed: _Seed = None) -> None:
@@ -58,8 +67,23 @@ class Generator:
         *,
         device: DeviceLike = None,
     ) -> vTensor:
-        """Return floats spread evenly over [0, 1)."""
-        return self._take(_draws.fractions(size, dtype, out, device), out)
+        """Return floats spread evenly over [0, 1).
+
+        Args:
+            size: The shape of the result.
+            dtype: A real floating-point dtype.
+            out: A tensor to fill, in place of a new one.
+            device: The device; by default that of a tensor among the arguments, or else the current
+                one.
+
+        Returns:
+            The samples.
+
+        Examples:
+            >>> vkt.random.default_rng(1).random(2)
+            vTensor([0.48536515, 0.4254793 ], dtype=float32)
+        """
+        return self._sample(_sampling.fractions(size, dtype, out, device), out)
 
     def uniform(
         self,
@@ -70,8 +94,24 @@ class Generator:
         dtype: DTypeLike | None = None,
         device: DeviceLike = None,
     ) -> vTensor:
-        """Return floats spread evenly over [low, high). Bounds in tensors are not checked."""
-        return self._take(_draws.uniform(low, high, size, dtype, device))
+        """Return floats spread evenly over [low, high).
+
+        Args:
+            low: The lower bound: a number, an array or a tensor.
+            high: The upper bound. The order of bounds in tensors is not checked.
+            size: The shape of the result.
+            dtype: A real floating-point dtype.
+            device: The device; by default that of a tensor among the arguments, or else the current
+                one.
+
+        Returns:
+            The samples.
+
+        Examples:
+            >>> vkt.random.default_rng(1).uniform(0, [10, 100]).round(1)
+            vTensor([ 4.9, 42.5], dtype=float32)
+        """
+        return self._sample(_sampling.uniform(low, high, size, dtype, device))
 
     def standard_normal(
         self,
@@ -81,8 +121,23 @@ class Generator:
         *,
         device: DeviceLike = None,
     ) -> vTensor:
-        """Return normally distributed floats with mean 0 and standard deviation 1."""
-        return self._take(_draws.standard_normal(size, dtype, out, device), out)
+        """Return normally distributed floats with mean 0 and standard deviation 1.
+
+        Args:
+            size: The shape of the result.
+            dtype: A real floating-point dtype.
+            out: A tensor to fill, in place of a new one.
+            device: The device; by default that of a tensor among the arguments, or else the current
+                one.
+
+        Returns:
+            The samples.
+
+        Examples:
+            >>> vkt.random.default_rng(1).standard_normal(3).round(2)
+            vTensor([0.6 , 1.25, 0.72], dtype=float32)
+        """
+        return self._sample(_sampling.standard_normal(size, dtype, out, device), out)
 
     def normal(
         self,
@@ -93,8 +148,24 @@ class Generator:
         dtype: DTypeLike | None = None,
         device: DeviceLike = None,
     ) -> vTensor:
-        """Return `loc + scale * standard_normal()`. A scale in a tensor is not checked."""
-        return self._take(_draws.normal(loc, scale, size, dtype, device))
+        """Return normally distributed floats: `loc + scale * standard_normal()`.
+
+        Args:
+            loc: The mean: a number, an array or a tensor.
+            scale: The standard deviation. The sign of one in a tensor is not checked.
+            size: The shape of the result.
+            dtype: A real floating-point dtype.
+            device: The device; by default that of a tensor among the arguments, or else the current
+                one.
+
+        Returns:
+            The samples.
+
+        Examples:
+            >>> vkt.random.default_rng(1).normal(100, 15, 3).round()
+            vTensor([109., 119., 111.], dtype=float32)
+        """
+        return self._sample(_sampling.normal(loc, scale, size, dtype, device))
 
     def integers(
         self,
@@ -106,21 +177,39 @@ class Generator:
         *,
         device: DeviceLike = None,
     ) -> vTensor:
-        """Return integers from [low, high), or [0, low) alone. `endpoint` includes the end."""
+        """Return integers spread evenly over [low, high).
+
+        Args:
+            low: The least value; or without `high`, the end of a range from 0.
+            high: The end of the range.
+            size: The shape of the result.
+            dtype: An integer dtype, or bool.
+            endpoint: Include the end.
+            device: The device; by default that of a tensor among the arguments, or else the current
+                one.
+
+        Returns:
+            The samples.
+
+        Differences from NumPy:
+            The bounds are single numbers, not arrays.
+
+        Examples:
+            >>> vkt.random.default_rng(1).integers(1, 6, 5, endpoint=True)
+            vTensor([5, 2, 5, 4, 3], dtype=int64)
+        """
         dtype = int64 if dtype is None else dtype
         device = _device_of(low, high) if device is None else device
-        return self._take(_draws.integers(low, high, size, dtype, endpoint, device))
+        return self._sample(_sampling.integers(low, high, size, dtype, endpoint, device))
 
-    def _take(self, draw: _draws.Draw, out: vTensor | None = None) -> vTensor:
-        expression, target, parameters = draw
-        geometry = row_major(target.geometry.sizes)
+    def _sample(self, request: _random.Request, out: vTensor | None = None) -> vTensor:
+        count = request.out.geometry.size
         if (tracing := tracer()) and self not in tracing.generators:
-            start: bytes = Varying.of(tracing.scalars.append(self._advance, geometry.size), 16)
+            start: bytes = Varying.of(tracing.scalars.append(self._advance, count), 16)
         else:
-            start = self._advance(geometry.size)
-        block, key = Scalar(start, _BLOCK), _draws.word(self._key)
-        evaluate(expression, target, Counter(geometry), block, key, *parameters)
-        return wrap(target) if out is None else out
+            start = self._advance(count)
+        _random.sample(request, self._key, start)
+        return wrap(request.out) if out is None else out
 
     def _advance(self, count: int) -> bytes:
         """Take this many blocks of the stream, and return the number of the first."""
@@ -134,8 +223,17 @@ class Generator:
 
 
 def default_rng(seed: _Seed | Generator = None) -> Generator:
-    """Return a generator for a seed: a non-negative integer of any size, or a sequence of them.
+    """Return a generator for a seed.
 
-    Without one the operating system supplies it. A generator is returned as it is.
+    Args:
+        seed: A seed, as `Generator` takes it; or a generator, which is returned as it is.
+
+    Returns:
+        A generator. A seed gives the same bits on every device.
+
+    Examples:
+        >>> rng = vkt.random.default_rng(42)
+        >>> rng.integers(100, size=3)
+        vTensor([90,  7,  9], dtype=int64)
     """
     return seed if isinstance(seed, Generator) else Generator(seed)

@@ -1,7 +1,5 @@
 """One call of every public function, run on NumPy and on vkt, over dtypes, views and storages."""
 
-import inspect
-
 import numpy as np
 import pytest
 from helpers import BUFFER, PLACEMENTS, assert_same, cases
@@ -9,6 +7,7 @@ from numpy2 import NUMPY_2, numpy2
 from operations import CALLS
 
 import vkt
+from vkt._numpy.registry import FUNCTIONS
 
 WITHOUT_A_TWIN = {"__array_namespace_info__"}
 
@@ -21,13 +20,7 @@ VIEWS = {
 
 
 def test_no_function_is_left_out():
-    public = {name: getattr(vkt, name) for name in vkt.__all__}
-    functions = {
-        name
-        for name, value in public.items()
-        if inspect.isfunction(value) and value.__module__.startswith("vkt._api.")
-    }
-    assert functions - WITHOUT_A_TWIN == set(CALLS)
+    assert set(FUNCTIONS) - WITHOUT_A_TWIN == set(CALLS)
 
 
 def compare(actual, expected):

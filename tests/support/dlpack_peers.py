@@ -4,7 +4,7 @@ import ctypes as c
 
 import numpy as np
 
-from vkt._tensor.capsules import DLManagedTensor, DLManagedTensorVersioned, DLTensor
+from vkt._interop.dlpack.capsules import DLManagedTensor, DLManagedTensorVersioned, DLTensor
 
 
 def _python(name, result, *arguments):

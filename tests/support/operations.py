@@ -8,6 +8,10 @@ UNARY = """
     prod ravel real reciprocal round sign signbit sin sinh sort sqrt square std sum tan tanh
     transpose tril triu trunc unique unique_all unique_counts unique_inverse unstack var zeros_like
 """
+NEW = """
+    around asanyarray ascontiguousarray atleast_1d atleast_2d iscomplexobj isrealobj nanmax nanmin
+    nanprod nansum ndim shape size
+"""
 BINARY = """
     add allclose arctan2 array_equal atan2 bitwise_and bitwise_left_shift bitwise_or
     bitwise_right_shift bitwise_xor copysign divide equal floor_divide greater greater_equal hypot
@@ -23,6 +27,12 @@ CALLS = {
     **{name: f"{name}((2, 3), dtype=a.dtype)" for name in ("ones", "zeros")},
     **{name: f"{name}(a, b[0].T)" for name in ("dot", "matmul")},
     **{name: f"{name}(a, axis=1)" for name in ("cumulative_prod", "cumulative_sum")},
+    **{name: f"{name}(a)" for name in NEW.split()},
+    "copyto": "(copyto(a, b), a)",
+    "divmod": "divmod(a, b)",
+    "may_share_memory": "may_share_memory(a, b)",
+    "ravel_multi_index": "ravel_multi_index((argmax(a, 0), argmax(b, 0)), (2, 2))",
+    "unravel_index": "unravel_index(argmax(a, -1), (2, 3))",
     "arange": "arange(1, 9, 3, dtype=a.dtype)",
     "argsort": "argsort(a, axis=1, stable=True)",
     "astype": "astype(a, int16)",

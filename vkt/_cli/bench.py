@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from .._api.creation import asarray, zeros
-from .._api.elementwise.arithmetic import add
-from .._api.linear_algebra import matmul
 from .._dtypes import Array
 from .._errors import Error
+from .._numpy.arithmetic import add
+from .._numpy.creation import asarray, zeros
+from .._numpy.linear_algebra import matmul
 from .._profiling.benchmarking import Benchmark, Timing, benchmark
 from .._profiling.text import figure, size
 from .._vulkan.device import Device

@@ -14,10 +14,10 @@ from .._kernels.elementwise.evaluation import evaluate, plan_expression, staged_
 from .._kernels.elementwise.planner import Expression, operand_names
 from .._kernels.launch.plan import Plan, launch, planned
 from .._layout.geometry import Geometry, Sizes, row_major
+from .._primitives.elementwise import result_geometry
+from .._primitives.scalars import packer
 from .._storage.operand import Counter, Operand, Scalar, allocate
 from .._tensor.base import TensorBase
-from .._tensor.elementwise import result_geometry
-from .._tensor.scalars import packer
 from .._tensor.tensor import wrap
 from .._vulkan.runtime import Runtime
 from .bodies.library import from_bits, glsl_type, to_bits

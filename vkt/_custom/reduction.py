@@ -16,8 +16,8 @@ from .._kernels.reduction.planner import reduce
 from .._kernels.reduction.shader import Reduction
 from .._layout.geometry import Geometry, Sizes, as_axes, as_integers, is_row_major, row_major
 from .._layout.overlap import QUICK
+from .._primitives.scalars import packer
 from .._storage.operand import Counter, Operand, Scalar, allocate, scratch
-from .._tensor.scalars import packer
 from .._tensor.tensor import vTensor, wrap
 from .._vulkan.runtime import Runtime
 from .bodies.messages import in_users_words

@@ -8,9 +8,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._api.creation import asarray
-from .._api.statistics import sum as total
 from .._dtypes import Array
+from .._numpy.creation import asarray
+from .._numpy.sums import sum as total
 from .._tensor.tensor import vTensor
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._dtypes import DOUBLES, DType, int64
+from .._dtypes import DOUBLES, DType, int64, part_of
 from .._errors import UnsupportedError
 from .._layout.geometry import Geometry, Sizes, row_major
 from .._vulkan.device import Device
@@ -95,3 +95,10 @@ def allocate(
 def scratch(beside: Operand, sizes: Sizes, dtype: DType, *, for_host: bool = False) -> Operand:
     """Return a new row-major buffer on another operand's device."""
     return allocate(beside.storage._device, row_major(sizes), dtype, for_host=for_host)
+
+
+def complex_part(operand: Operand, which: int) -> Operand:
+    """Return the view of the real parts, for 0, or of the imaginary ones, for 1."""
+    storage, (sizes, strides, offset, _), dtype = operand
+    halves = Geometry(sizes, tuple(2 * step for step in strides), 2 * offset + which)
+    return Operand(storage, halves, part_of(dtype))

@@ -1,1 +1,1 @@
-"""`vTensor`: views, indexing and copies."""
+"""`vTensor`: its description, its views, indexing and assignment."""

@@ -5,23 +5,18 @@ from __future__ import annotations
 from math import prod
 from typing import Any
 
-from .._kernels.elementwise.copy import contiguous, shares_bytes
-from .._kernels.elementwise.evaluation import evaluate
-from .._kernels.elementwise.planner import Expression, check_writable
-from .._kernels.elementwise.transfer import upload
 from .._layout.array_keys import ArrayKey, is_mask, read_key
 from .._layout.geometry import Geometry
 from .._layout.indexing import is_array_index
 from .._layout.overlap import QUICK
 from .._layout.views import broadcast_value
+from .._primitives.copying import check_writable, contiguous, masked_copy, shares_bytes, upload
+from .._primitives.host_values import HoldsTensors, host_array
+from .._primitives.indexing import flat_indices_of, gather, scatter
 from .._storage.operand import Operand, scratch
 from .base import TensorBase
 from .copies import assembled, assign
-from .host_values import HoldsTensors, host_array
-from .index_arrays import as_index_array, flat_indices_of, indices_of
-from .index_slabs import read_at, write_at
-
-_WHERE_MASKED = Expression("return x0 != 0u ? x1 : x2;", name="assign_masked")
+from .index_arrays import as_index_array, indices_of
 
 
 def read(operand: Operand, key: Any) -> Operand:
@@ -34,7 +29,7 @@ def read_picks(operand: Operand, reading: ArrayKey) -> Operand:
     table = operand.seen_as(reading.table(shape))
     if not prod(shape):
         return scratch(table, table.geometry.sizes, table.dtype)
-    return read_at(table, reading.at, indices, empty=not operand.geometry.size)
+    return gather(table, reading.at, indices, empty=not operand.geometry.size)
 
 
 def write(operand: Operand, key: Any, value: Any) -> None:
@@ -53,7 +48,7 @@ def write(operand: Operand, key: Any, value: Any) -> None:
         flat_indices_of(indices, operand)
         return
     distinct = len(reading.picks) == 1 and is_mask(reading.picks[0].array)
-    write_at(table, reading.at, indices, values, distinct=distinct)
+    scatter(table, reading.at, indices, values, distinct=distinct)
 
 
 def _read_key(operand: Operand, key: Any) -> ArrayKey:
@@ -98,5 +93,5 @@ def _write_through_mask(operand: Operand, reading: ArrayKey, values: Operand) ->
     if shares_bytes(condition, operand, QUICK):  # copied now, while it has its own shape
         condition = contiguous(condition)
     condition = condition.seen_as(reading.spread(condition.geometry))
-    evaluate(_WHERE_MASKED, target, condition, values, target)
+    masked_copy(target, condition, values)
     return True

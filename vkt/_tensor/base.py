@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NoReturn
 from .._dtypes import DType
 from .._layout.geometry import Sizes, layout_of
 from .._layout.kinds import MemoryLayout, StorageType
+from .._primitives.host_values import OnDevice
 from .._storage.operand import Operand
 from .._storage.storage import vTensorStorage
 from .._tracing import tracer
@@ -18,11 +19,10 @@ if TYPE_CHECKING:
 _new = object.__new__
 
 
-class TensorBase:
+class TensorBase(OnDevice):
     """The attributes of a `vTensor`. Modules below that class know a tensor by this one."""
 
-    __slots__ = ("__weakref__", "_operand")
-    _operand: Operand
+    __slots__ = ()
 
     def _wrap(self, operand: Operand) -> Self:
         tensor = _new(type(self))
@@ -36,39 +36,45 @@ class TensorBase:
 
     @property
     def shape(self) -> Sizes:
+        """The size of each axis."""
         return self._operand.geometry.sizes
 
     @property
     def strides(self) -> Sizes:
-        """In elements. A texture's are all 0."""
+        """The step along each axis, in elements and not in bytes. A texture's are all 0."""
         sizes, strides, _, packing = self._operand.geometry
         return (0,) * len(sizes) if packing else strides
 
     @property
     def offset(self) -> int:
-        """In elements from the storage's start; for a texture, in its row-major order."""
+        """The elements before the first in the storage; for a texture, in its row-major order."""
         if tracing := tracer():
             tracing.pin(self._operand.storage)
         return self._operand.geometry.offset
 
     @property
     def dtype(self) -> DType:
+        """The type of the elements, as a NumPy dtype."""
         return self._operand.dtype
 
     @property
     def ndim(self) -> int:
+        """The number of axes."""
         return len(self._operand.geometry.sizes)
 
     @property
     def size(self) -> int:
+        """The number of elements."""
         return self._operand.geometry.size
 
     @property
     def itemsize(self) -> int:
+        """The bytes in one element."""
         return self.dtype.itemsize
 
     @property
     def nbytes(self) -> int:
+        """The bytes in this view's elements, whatever the size of its storage."""
         return self.size * self.dtype.itemsize
 
     def __sizeof__(self) -> int:
@@ -78,6 +84,7 @@ class TensorBase:
 
     @property
     def device(self) -> Device:
+        """The device that holds the storage."""
         return self._operand.storage._device
 
     @property
@@ -87,6 +94,7 @@ class TensorBase:
 
     @property
     def storage_type(self) -> StorageType:
+        """Whether the storage is a buffer, or a 2D or 3D texture."""
         return self._operand.storage.storage_type
 
     @property

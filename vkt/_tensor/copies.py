@@ -1,23 +1,26 @@
-"""Assignment and conversion: what a user's value and options mean in terms of kernels."""
+"""Assignment and conversion: what a user's value and options mean in terms of primitives."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from .._dtypes import DType, DTypeLike, as_dtype
-from .._kernels.elementwise import copy, transfer
 from .._layout.geometry import Geometry, Sizes, fresh, has_layout, layout_of, row_major
 from .._layout.kinds import MemoryLayout, StorageType
 from .._layout.views import broadcast_value, part
+from .._primitives import copying
+from .._primitives.host_values import HoldsTensors, host_array, tensors_in
+from .._primitives.inputs import device_of
+from .._primitives.scalars import varying_scalar
 from .._promotion import result_type
 from .._storage.operand import Operand, Scalar, allocate
+from .._storage.storage import texture_problem
 from .._tracing.floats import TracedFloat
 from .._vulkan.device import Device, DeviceLike
 from .._vulkan.device import device as find_device
 from .base import TensorBase
-from .host_values import HoldsTensors, host_array, warn_if_complex_is_lost
 from .parts import nested
-from .scalars import varying_scalar
 
 
 def fresh_geometry(
@@ -33,13 +36,35 @@ def fresh_geometry(
     )
 
 
+def allocate_like(
+    source: Operand,
+    dtype: DType,
+    device: DeviceLike = None,
+    storage_type: StorageType | str | None = None,
+    memory_layout: MemoryLayout | str | None = None,
+) -> Operand:
+    """Keep the shape, and what is None. What its texture cannot hold goes in a buffer."""
+    storage, geometry, _ = source
+    device = storage._device if device is None else find_device(device)
+    wanted = storage.storage_type if storage_type is None else StorageType(storage_type)
+    kept = layout_of(geometry) if wanted is storage.storage_type else None
+    like = fresh_geometry(geometry.sizes, wanted, kept if memory_layout is None else memory_layout)
+    if (
+        storage_type is None
+        and like.packing
+        and texture_problem(device.limits, like.packing, dtype)
+    ):
+        like = fresh_geometry(geometry.sizes, None, memory_layout)
+    return allocate(device, like, dtype)
+
+
 def assign(target: Operand, value: Any, *, across_devices: bool) -> None:
     """Write a tensor or a host value into `target`, broadcasting and casting it."""
     if isinstance(value, TensorBase):
-        _assign_operand(target, value._operand, across_devices=across_devices)
+        copying.copy(target, value._operand, across_devices=across_devices)
         return
     if type(value) is TracedFloat:
-        copy.fill(target, varying_scalar(value, target.dtype))
+        copying.fill(target, varying_scalar(value, target.dtype))
         return
     try:
         array, dtype = host_array(value, target.dtype)
@@ -47,14 +72,14 @@ def assign(target: Operand, value: Any, *, across_devices: bool) -> None:
         whole = assembled(
             value, target.dtype, target.storage._device, across_devices=across_devices
         )
-        copy.copy(target, whole._operand)
+        copying.copy(target, whole._operand)
         return
     if array.size == 1:
         if array.ndim:
             broadcast_value(row_major(array.shape), target.geometry.sizes)
-        copy.fill(target, Scalar(array.astype(dtype).tobytes(), dtype))
+        copying.fill(target, Scalar(array.astype(dtype).tobytes(), dtype))
     else:
-        transfer.upload(target, array)
+        copying.upload(target, array)
 
 
 def assembled(
@@ -73,18 +98,14 @@ def assembled(
     return tensor._wrap(whole)
 
 
-def _assign_operand(target: Operand, source: Operand, *, across_devices: bool) -> None:
-    here, there = target.storage._device, source.storage._device
-    if here is not there and not across_devices:
-        raise ValueError(
-            f"cannot mix devices: the value is on {there} and the target on {here}; "
-            "move it with .to(device=...) or .copyfrom"
-        )
-    warn_if_complex_is_lost(source.dtype, target.dtype)
-    if here is there:
-        copy.copy(target, source)
-    else:
-        transfer.between_devices(target, source)
+def joined(values: Iterable[Any]) -> list[Any]:
+    """Return the values, with each list that holds tensors made one tensor, on their device."""
+    return [
+        assembled(each, None, device_of(*found))
+        if isinstance(each, (list, tuple)) and (found := tensors_in(each))
+        else each
+        for each in values
+    ]
 
 
 def converted(
@@ -118,5 +139,5 @@ def converted(
     if layout is None and same_type:
         layout = layout_of(geometry)
     result = allocate(new_device, fresh(geometry.sizes, new_type, layout), new_dtype)
-    _assign_operand(result, source, across_devices=True)
+    copying.copy(result, source, across_devices=True)
     return result

@@ -1,40 +1,22 @@
-"""From the arrays of a key, on the host or the device, to the places that they choose."""
+"""Reads the integer arrays and masks of a key, which may be on the host or on the device."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import reduce
-from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, SupportsIndex
 
 import numpy as np
 
-from .._dtypes import Array, int64
+from .._dtypes import int64
 from .._errors import UnsupportedError
-from .._kernels.elementwise.transfer import upload
-from .._kernels.indexing.checks import checked
-from .._kernels.indexing.compaction import flat_nonzero
-from .._kernels.indexing.gather import FlatIndices, combined, flat_indices_in
 from .._layout.array_keys import Pick, common_shape, is_mask, out_of_bounds
-from .._layout.geometry import Geometry, Sizes
-from .._storage.operand import Operand, scratch
+from .._layout.geometry import Geometry, Sizes, as_axis
+from .._primitives.compaction import flat_nonzero
+from .._primitives.host_values import HoldsTensors, host_array
+from .._primitives.indexing import Index
+from .._storage.operand import Operand
 from .base import TensorBase
 from .copies import assembled
-from .host_values import HoldsTensors, host_array
-
-
-class Index(NamedTuple):
-    """Integers that number the elements of one axis, or of several in row-major order."""
-
-    values: Array | Operand
-    axis: int
-    among: Geometry
-    sound: bool = False  # they are new int64 on the device, in range and not negative
-
-    @property
-    def shape(self) -> Sizes:
-        values = self.values
-        return values.geometry.sizes if isinstance(values, Operand) else values.shape
 
 
 def as_index_array(value: Any, beside: Operand) -> Any:
@@ -69,7 +51,7 @@ def indices_of(picks: Sequence[Pick]) -> tuple[list[Index], Sizes]:
         if not is_mask(array):
             indices.append(Index(array, pick.axis, among))
         elif isinstance(array, Operand):
-            indices.append(Index(flat_nonzero(array), pick.axis, among, sound=True))
+            indices.append(Index(flat_nonzero(array), pick.axis, among, in_bounds=True))
         else:
             indices.append(Index(np.flatnonzero(array), pick.axis, among))
     shape = common_shape(*(index.shape for index in indices))
@@ -82,18 +64,23 @@ def indices_of(picks: Sequence[Pick]) -> tuple[list[Index], Sizes]:
     return indices, shape
 
 
-def flat_indices_of(indices: Sequence[Index], beside: Operand, *first: FlatIndices) -> FlatIndices:
-    """Return places, in the shape that the indices broadcast to. That must not be empty."""
-    return reduce(combined, chain(first, (_places(index, beside) for index in indices)))
+def as_integer_array(value: Any, beside: Operand, what: str, error: type[Exception]) -> Any:
+    array = as_index_array(value, beside)
+    if array.dtype.kind not in "iu":
+        raise error(f"{what} must be integers, not {array.dtype}")
+    return array
 
 
-def _places(index: Index, beside: Operand) -> FlatIndices:
-    values, axis, among, sound = index
-    size = among.size
-    if isinstance(values, Operand):
-        counts = values if sound else checked(values, axis, size)
-    else:
-        values = values.astype(int64, copy=False)
-        counts = scratch(beside, values.shape, int64, for_host=True)
-        upload(counts, np.where(values < 0, values + size, values) if values.min() < 0 else values)
-    return flat_indices_in(among, counts)
+def chosen_axes(view: Geometry, axis: SupportsIndex | None) -> tuple[Geometry, Geometry, int]:
+    """Return the axes to choose along, the view without them, and their position.
+
+    No axis means all of them. As in NumPy, a 0-d tensor counts as 1-d.
+    """
+    sizes, strides, _, _ = view
+    if axis is None or not sizes:
+        return view, view._replace(sizes=(), strides=()), as_axis(0 if axis is None else axis, 1)
+    at = as_axis(axis, len(sizes))
+    rest = view._replace(
+        sizes=sizes[:at] + sizes[at + 1 :], strides=strides[:at] + strides[at + 1 :]
+    )
+    return Geometry((sizes[at],), (strides[at],)), rest, at

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from .._dtypes import DType
 from .._layout.geometry import Sizes, check_rank
+from .._primitives.host_values import HoldsTensors, host_array
 from .base import TensorBase
-from .host_values import HoldsTensors, host_array
 
 
 class Part(NamedTuple):

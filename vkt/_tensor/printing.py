@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .._dtypes import Array
-from .._kernels.elementwise.transfer import download
+from .._primitives.copying import download
 from .._storage.operand import Operand
 
 _PREFIX = "vTensor("

@@ -5,17 +5,24 @@ from __future__ import annotations
 from typing import Any
 
 from .._dtypes import Array
-from .._kernels.elementwise.transfer import download
-from . import dlpack, printing
+from .._primitives.copying import download
+from . import printing
 from .base import TensorBase, Unusable
-from .capsules import DeviceType
 
 
 class Readout(TensorBase):
     __slots__ = ()
 
     def numpy(self) -> Array:
-        """Return the values as a new row-major array."""
+        """Download the values. This waits for the device.
+
+        Returns:
+            A new row-major NumPy array.
+
+        Examples:
+            >>> vkt.ones(2).numpy()
+            array([1., 1.], dtype=float32)
+        """
         return download(self._operand)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
@@ -23,30 +30,30 @@ class Readout(TensorBase):
             raise ValueError("copy=False, but a vTensor reaches NumPy only as a copy")
         return self.numpy() if dtype is None else self.numpy().astype(dtype, copy=False)
 
-    def __dlpack__(
-        self,
-        /,
-        *,
-        stream: Any = None,
-        max_version: tuple[int, int] | None = None,
-        dl_device: tuple[Any, int] | None = None,
-        copy: bool | None = None,
-    ) -> Any:
-        """Return a DLPack capsule on the CPU: a copy, or with `copy=False` the memory itself."""
-        return dlpack.exported(self._operand, stream, max_version, dl_device, copy)
-
-    def __dlpack_device__(self, /) -> tuple[DeviceType, int]:
-        """Return DLPack's number for Vulkan, and the device's index."""
-        return DeviceType.VULKAN, self.device.index
-
     def item(self) -> Any:
-        """Return the only element as a Python number."""
+        """Download the only element of a tensor of size 1. This waits for the device.
+
+        Returns:
+            A Python number.
+
+        Examples:
+            >>> vkt.arange(4).sum().item()
+            6
+        """
         if self.size != 1:
             raise ValueError(f"item() needs a tensor of size 1, and the shape is {self.shape}")
         return self.numpy().item()
 
     def tolist(self) -> Any:
-        """Return the values as nested lists of Python numbers."""
+        """Download the values. This waits for the device.
+
+        Returns:
+            Nested lists of Python numbers, or one number for a 0-d tensor.
+
+        Examples:
+            >>> vkt.eye(2).tolist()
+            [[1.0, 0.0], [0.0, 1.0]]
+        """
         return self.numpy().tolist()
 
     def __bool__(self) -> bool:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, SupportsIndex, cast
+from inspect import isfunction
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar, cast
 
 from .._dtypes import DTypeLike, as_dtype, float32
 from .._layout.geometry import Geometry, SizesLike, as_sizes, check_countable, is_row_major
@@ -11,34 +12,58 @@ from .._layout.geometry import row_major as row_major_of
 from .._layout.indexing import select
 from .._layout.kinds import MemoryLayout, StorageType
 from .._layout.views import broadcast, permute, reverse_axes
-from .._storage.operand import Operand, allocate
+from .._storage.operand import Operand, allocate, complex_part
 from .._vulkan.device import Device, DeviceLike
 from .._vulkan.device import device as find_device
 from .._vulkan.target import Target
 from . import array_indexing, views
 from .base import Unusable
 from .copies import assign, converted, fresh_geometry
-from .methods import Methods
-from .operators import Operators
-from .pickling import Pickling
-from .products import Products
-from .protocols import Protocols
 from .readout import Readout
-from .selection import Selection
-from .sorting import Sorting
 
+if TYPE_CHECKING:
+    from .._interop.dlpack.protocol import DLPack
+    from .._interop.numpy import NumPyProtocols
+    from .._interop.pickling import Pickling
+    from .._numpy.methods import Methods
+    from .._numpy.operators import Operators
+
+    # Higher layers define these, and `extends_tensor` copies their members onto vTensor. Only
+    # editors and type checkers see them as its bases.
+    class _Base(Operators, Methods, NumPyProtocols, DLPack, Pickling, Readout): ...
+
+else:
+    _Base = Readout
+
+_Class = TypeVar("_Class", bound=type)
 _new_object, _new_tuple = object.__new__, tuple.__new__
 
 
-class vTensor(Operators, Methods, Pickling, Products, Protocols, Readout, Selection, Sorting):
+class vTensor(_Base):
     """Sizes, strides, an offset, a dtype and a layout, over a storage that views share.
 
-    The constructor gives an uninitialised tensor. With `physical_sizes` the storage is allocated
-    for those sizes, and the tensor is the row-major view of its start.
+    The constructor gives an uninitialised tensor. `asarray` and `zeros` make ones with values.
+
+    Args:
+        sizes: The shape.
+        dtype: The type of the elements.
+        storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
+        memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
+        physical_sizes: Allocate the storage for this shape instead. The tensor is then the
+            row-major view of its start, and `as_strided` reaches the rest.
+        device: The device; by default the current one.
+
+    Examples:
+        >>> t = vkt.vTensor((2, 3), storage_type="texture_2d").copyfrom(1)
+        >>> t[:, 1] = 5
+        >>> t.tolist()
+        [[1.0, 5.0, 1.0], [1.0, 5.0, 1.0]]
     """
 
     __module__ = "vkt"
     __slots__ = ()
+    __hash__ = None  # type: ignore[assignment]  # since == compares elements
+    __array_priority__ = 100  # Dask, and older code, choose among array types by it
 
     def __init__(
         self,
@@ -115,7 +140,7 @@ class vTensor(Operators, Methods, Pickling, Products, Protocols, Readout, Select
     @property
     def real(self) -> vTensor:
         """The view of the real parts."""
-        return wrap(views.complex_part(self._operand, 0)) if self.dtype.kind == "c" else self[...]
+        return wrap(complex_part(self._operand, 0)) if self.dtype.kind == "c" else self[...]
 
     @real.setter
     def real(self, value: Any) -> None:
@@ -125,7 +150,7 @@ class vTensor(Operators, Methods, Pickling, Products, Protocols, Readout, Select
     def imag(self) -> vTensor:
         """The view of the imaginary parts; for a real dtype, a broadcast zero."""
         if self.dtype.kind == "c":
-            return wrap(views.complex_part(self._operand, 1))
+            return wrap(complex_part(self._operand, 1))
         zero = vTensor((), self.dtype, device=self.device).copyfrom(0)
         return zero._view(broadcast(zero._operand.geometry, self.shape))
 
@@ -136,19 +161,66 @@ class vTensor(Operators, Methods, Pickling, Products, Protocols, Readout, Select
         self.imag[...] = value
 
     def transpose(self, *axes: SizesLike | None) -> vTensor:
-        """Return the view with the axes in this order; reversed, if none are given."""
+        """Return the view with the axes in this order; reversed, if none are given.
+
+        Args:
+            *axes: The new order, as one sequence or as separate arguments.
+
+        Returns:
+            A view.
+
+        Examples:
+            >>> vkt.zeros((2, 3, 4)).transpose(2, 0, 1).shape
+            (4, 2, 3)
+        """
         if not axes or (len(axes) == 1 and axes[0] is None):
             return self.T
         return self._view(permute(self._operand.geometry, axes[0] if len(axes) == 1 else axes))
 
     def reshape(self, *shape: SizesLike, copy: bool | None = None) -> vTensor:
-        """Return the elements in another shape: a view where strides allow, else a copy."""
+        """Return the elements in another shape.
+
+        Args:
+            *shape: The new shape, as one sequence or as separate arguments. One size may be -1.
+            copy: True always copies, and False raises a `ValueError` where a copy is needed.
+
+        Returns:
+            A view where the strides allow one, else a copy.
+
+        Examples:
+            >>> vkt.arange(6).reshape(2, -1)
+            vTensor([[0, 1, 2],
+                     [3, 4, 5]], dtype=int64)
+        """
         if not shape:
             raise TypeError("reshape needs a shape")
         return wrap(views.reshaped(self._operand, shape[0] if len(shape) == 1 else shape, copy))
 
+    def flatten(self) -> vTensor:
+        """Return a copy of the elements in one row.
+
+        Returns:
+            A vector, in row-major order.
+
+        Examples:
+            >>> vkt.asarray([[1, 2], [3, 4]]).T.flatten()
+            vTensor([1, 3, 2, 4], dtype=int64)
+        """
+        return self._wrap(views.reshaped(self._operand, -1, True))
+
     def view(self, dtype: DTypeLike | None = None) -> vTensor:
-        """Return the same bytes as another dtype. The last axis takes up a change of item size."""
+        """Return the same bytes as another dtype. The last axis takes up a change of item size.
+
+        Args:
+            dtype: The new dtype; by default the same. A texture's cannot change.
+
+        Returns:
+            A view.
+
+        Examples:
+            >>> hex(vkt.ones(1).view(vkt.uint32).item())
+            '0x3f800000'
+        """
         return wrap(views.reinterpreted(self._operand, self._or_own(dtype)))
 
     def as_strided(
@@ -156,7 +228,19 @@ class vTensor(Operators, Methods, Pickling, Products, Protocols, Readout, Select
     ) -> vTensor:
         """Return any view of a buffer, in elements from the start of the storage.
 
-        `offset` defaults to this tensor's.
+        Args:
+            sizes: The view's shape.
+            strides: Its step along each axis, in elements. They may be negative or zero.
+            offset: The index of its first element in the storage; by default this tensor's.
+
+        Returns:
+            A view. One that would reach outside the storage is a `ValueError`.
+
+        Examples:
+            >>> vkt.arange(4).as_strided((3, 2), (1, 1))
+            vTensor([[0, 1],
+                     [1, 2],
+                     [2, 3]], dtype=int64)
         """
         return wrap(views.strided(self._operand, sizes, strides, offset))
 
@@ -170,7 +254,19 @@ class vTensor(Operators, Methods, Pickling, Products, Protocols, Readout, Select
     ) -> vTensor:
         """Return a row-major view of this row-major tensor's bytes.
 
-        With `consume`, later use of this tensor is a `ValueError`; views made earlier live on.
+        Args:
+            shape: The view's shape.
+            dtype: Its dtype; by default this tensor's.
+            byte_offset: Where it starts in this tensor. It must be aligned for the dtype.
+            consume: Make later use of this tensor a `ValueError`. Views made earlier live on.
+
+        Returns:
+            A view.
+
+        Examples:
+            >>> vkt.arange(8, dtype="u1").create_view((2, 2), byte_offset=4)
+            vTensor([[4, 5],
+                     [6, 7]], dtype=uint8)
         """
         view = wrap(views.over_bytes(self._operand, shape, self._or_own(dtype), byte_offset))
         if consume:
@@ -184,35 +280,71 @@ class vTensor(Operators, Methods, Pickling, Products, Protocols, Readout, Select
     # Copies
 
     def copyfrom(self, src: Any) -> vTensor:
-        """Assign a host value, or a tensor on any device, to all of this tensor, and return it."""
+        """Assign to all of this tensor, with broadcasting and a cast.
+
+        Args:
+            src: A number, an array, nested lists, or a tensor on any device.
+
+        Returns:
+            This tensor.
+
+        Examples:
+            >>> vkt.empty((2, 2)).copyfrom([1, 2])
+            vTensor([[1., 2.],
+                     [1., 2.]], dtype=float32)
+        """
         assign(self._operand, src, across_devices=True)
         return self
 
+    def fill(self, value: Any, /) -> None:
+        """Set every element to one value.
+
+        Args:
+            value: A number, or a 0-d tensor.
+
+        Examples:
+            >>> t = vkt.zeros(3)
+            >>> t[1:].fill(7)
+            >>> t
+            vTensor([0., 7., 7.], dtype=float32)
+        """
+        if isinstance(value, (list, tuple, range)) or getattr(value, "ndim", 0) > 0:
+            raise ValueError("fill takes one number; assign a sequence with t[...] = values")
+        assign(self._operand, value, across_devices=False)
+
     def copyto(self, target: vTensor | Device | Target | str) -> vTensor:
-        """Copy into a tensor, or into a new one on a device, and return the destination."""
+        """Copy into another tensor, or into a new one on a device.
+
+        Args:
+            target: A tensor on any device, or a device or its name.
+
+        Returns:
+            The destination.
+
+        Examples:
+            >>> vkt.arange(3).copyto(vkt.empty(3))
+            vTensor([0., 1., 2.], dtype=float32)
+        """
         if isinstance(target, vTensor):
             return target.copyfrom(self)
         if not isinstance(target, (Device, Target, str)):
             raise TypeError(f"copyto takes a vTensor or a device, not {type(target).__name__}")
         return wrap(converted(self._operand, device=target, copy=True))
 
-    def copy(self) -> vTensor:
-        """Return a copy with the same storage type and layout."""
-        return wrap(converted(self._operand, copy=True))
-
     def contiguous(self) -> vTensor:
-        """Return a row-major buffer: this tensor if it is one, else a copy."""
+        """Return the elements as a row-major buffer.
+
+        Returns:
+            This tensor if it is one already, else a copy.
+
+        Examples:
+            >>> vkt.zeros((2, 3)).T.contiguous().strides
+            (2, 1)
+        """
         geometry = self._operand.geometry
         if not geometry.packing and is_row_major(geometry):
             return self
         return self.to(storage_type=StorageType.BUFFER, memory_layout=MemoryLayout.CONTIGUOUS)
-
-    def astype(self, dtype: DTypeLike, *, copy: bool = True) -> vTensor:
-        """Return the values converted to `dtype`, with the same storage type and layout.
-
-        Without `copy`, a tensor that already has the dtype is returned itself.
-        """
-        return self._same_or_new(converted(self._operand, dtype=as_dtype(dtype), copy=copy or None))
 
     def to(
         self,
@@ -222,9 +354,20 @@ class vTensor(Operators, Methods, Pickling, Products, Protocols, Readout, Select
         storage_type: StorageType | str | None = None,
         memory_layout: MemoryLayout | str | None = None,
     ) -> vTensor:
-        """Return a copy with these changes, or this tensor where nothing changes.
+        """Change the device, the dtype, the storage type or the layout. What is None is kept.
 
-        A new storage type takes its own default layout.
+        Args:
+            device: The new device, or its name.
+            dtype: The new dtype.
+            storage_type: The new storage type, which takes its own default layout.
+            memory_layout: The new layout.
+
+        Returns:
+            A copy, or this tensor where nothing changes.
+
+        Examples:
+            >>> vkt.ones((2, 2)).to(storage_type="texture_2d").storage_type.value
+            'texture_2d'
         """
         result = converted(
             self._operand,
@@ -235,6 +378,26 @@ class vTensor(Operators, Methods, Pickling, Products, Protocols, Readout, Select
         )
         return self._same_or_new(result)
 
+    def to_device(self, device: DeviceLike, /, *, stream: None = None) -> vTensor:
+        """Move the tensor to a device. This is the Array API's spelling of `to`.
+
+        Args:
+            device: The device, or its name.
+            stream: Must be None, since a device has only one stream.
+
+        Returns:
+            A copy on that device, or this tensor if it is there.
+
+        Examples:
+            >>> t = vkt.zeros(2)
+            >>> t.to_device(t.device) is t
+            True
+        """
+        if stream is not None:
+            raise ValueError(f"a device has only one stream, so stream must be None: {stream!r}")
+        result = converted(self._operand, device=device)
+        return self if result is self._operand else self._wrap(result)
+
     def _same_or_new(self, operand: Operand) -> vTensor:
         return self if operand is self._operand else wrap(operand)
 
@@ -243,3 +406,13 @@ def wrap(operand: Operand) -> vTensor:
     tensor = _new_object(vTensor)
     tensor._operand = operand
     return tensor
+
+
+def extends_tensor(mixin: _Class) -> _Class:
+    """Give `vTensor` the methods of a class. List that class among the bases of `_Base`, too."""
+    for name, member in vars(mixin).items():
+        if isfunction(member):
+            setattr(vTensor, name, member)
+            if member.__module__ != "vkt":  # so that a pickle names the public class
+                member.__module__, member.__qualname__ = "vkt", f"vTensor.{name}"
+    return mixin

@@ -5,9 +5,8 @@ from __future__ import annotations
 from operator import index
 from typing import Any
 
-from .._dtypes import DType, part_of
+from .._dtypes import DType
 from .._errors import UnsupportedError
-from .._kernels.elementwise.copy import contiguous
 from .._layout import views
 from .._layout.geometry import (
     Geometry,
@@ -17,6 +16,7 @@ from .._layout.geometry import (
     is_row_major,
     row_major,
 )
+from .._primitives.copying import contiguous
 from .._storage.operand import Operand, check_dtype
 from .._tracing import tracer
 
@@ -77,13 +77,6 @@ def over_bytes(operand: Operand, shape: Any, dtype: DType, byte_offset: Any) -> 
             f"{dtype.itemsize} bytes in the storage"
         )
     return Operand(storage, Geometry(view.sizes, view.strides, offset, geometry.packing), dtype)
-
-
-def complex_part(operand: Operand, which: int) -> Operand:
-    """Return the view of the real parts, for 0, or of the imaginary ones, for 1."""
-    storage, (sizes, strides, offset, _), dtype = operand
-    halves = Geometry(sizes, tuple(2 * step for step in strides), 2 * offset + which)
-    return Operand(storage, halves, part_of(dtype))
 
 
 def _check_new_dtype(operand: Operand, dtype: DType) -> None:

@@ -12,11 +12,11 @@ from ..._kernels.elementwise.copy import shares_bytes
 from ..._layout.geometry import Sizes
 from ..._layout.overlap import EXACT
 from ..._layout.views import broadcast_sizes
+from ..._primitives.inputs import WEAK, as_input, device_of
+from ..._primitives.scalars import packer, varying_scalar
 from ..._promotion import result_type
 from ..._storage.operand import Operand, Scalar
 from ..._tensor.base import TensorBase, operand_of
-from ..._tensor.elementwise import WEAK, as_input, device_of
-from ..._tensor.scalars import packer, varying_scalar
 from ..._tracing.floats import TracedFloat
 from ..._vulkan.device import Device
 

@@ -7,8 +7,8 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
-from ..._api.creation import asarray, empty
 from ..._dtypes import DTypeLike, as_dtype
+from ..._numpy.creation import asarray, empty
 from ..._tensor.tensor import vTensor
 
 

@@ -18,8 +18,8 @@ import numpy as np
 from dask.array import core, reductions, routines
 from dask.base import normalize_token
 
-from ..._api.creation import empty
-from ..._api.data_types import result_type
+from ..._numpy.creation import empty
+from ..._numpy.data_types import result_type
 from ..._tensor.tensor import vTensor
 from .chunks import downloaded, has_tensors, uploaded
 

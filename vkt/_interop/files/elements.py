@@ -14,8 +14,8 @@ from ..._layout.geometry import Sizes, as_sizes, check_countable, row_major
 from ..._layout.indexing import slabs
 from ..._layout.views import part, reverse_axes
 from ..._storage.operand import Operand, allocate
-from ..._tensor.pickling import bytes_of, check_opens_on
 from ..._vulkan.device import Device
+from ..pickling import bytes_of, check_opens_on
 
 SLAB_BYTES = 4 << 20
 

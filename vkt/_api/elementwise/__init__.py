@@ -1,1 +1,0 @@
-"""The element-wise functions. Each takes tensors, arrays and numbers, and an optional `out`."""

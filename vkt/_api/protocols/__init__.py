@@ -1,1 +1,0 @@
-"""NumPy's functions and ufuncs, called on tensors. Nothing here is imported until one is."""

@@ -1,0 +1,1 @@
+"""DLPack, through which tensors and other libraries' arrays cross without NumPy."""

@@ -1,0 +1,71 @@
+"""NumPy's dispatch protocols: `numpy.f(tensor, ...)` calls vkt's function of the same name.
+
+That needs no adapters, since each of vkt's functions has NumPy's signature.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from inspect import signature
+from typing import Any
+
+import numpy as np
+
+from .._numpy.registry import FUNCTIONS
+from .._tensor.base import TensorBase
+from .._tensor.tensor import extends_tensor
+from .._tracing.floats import TracedFloat
+
+_KNOWN = (TensorBase, np.ndarray, TracedFloat)
+_COMPARISONS = {np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal}
+_NO_VALUE = np._NoValue
+
+
+@extends_tensor
+class NumPyProtocols(TensorBase):
+    """Another library's array among the arguments, such as Dask's, gets to take the call."""
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **kwargs: Any) -> Any:
+        for value in (*inputs, *kwargs.get("out", ())):
+            if not isinstance(value, _KNOWN) and hasattr(type(value), "__array_ufunc__"):
+                return NotImplemented
+        name = ufunc.__name__
+        own = _namesake(ufunc, f"numpy.{name}" if hasattr(np, name) else f"ufunc {name!r}")
+        if method != "__call__":
+            own = getattr(own, method, None)
+            if own is None:
+                raise _lacking(f"numpy.{name}.{method}")
+        elif ufunc in _COMPARISONS and type(inputs[0]) is np.ndarray and not inputs[0].ndim:
+            inputs = inputs[0][()], inputs[1]  # NumPy makes an array of the scalar in `scalar < t`
+        return own(*inputs, **kwargs)
+
+    def __array_function__(
+        self, function: Any, types: Collection[type], args: Any, kwargs: Any
+    ) -> Any:
+        if not all(issubclass(each, _KNOWN) for each in types):
+            return NotImplemented
+        own = _namesake(function, f"{function.__module__}.{function.__name__}")
+        if any(each is _NO_VALUE for each in args):
+            args, kwargs = (), signature(own).bind(*args, **kwargs).arguments
+        kwargs = {keyword: value for keyword, value in kwargs.items() if value is not _NO_VALUE}
+        if "device" in (own.__kwdefaults__ or ()) and kwargs.get("device") is None:
+            kwargs["device"] = self.device  # for like=
+        if function is np.array and kwargs.get("copy") is False and np.__version__[:2] == "1.":
+            kwargs["copy"] = None  # there it means "only if needed"
+        return own(*args, **kwargs)
+
+
+def _namesake(function: Any, full_name: str) -> Any:
+    own = FUNCTIONS.get(function.__name__)
+    if own is None or getattr(np, function.__name__, None) is not function:
+        raise _lacking(full_name)
+    return own
+
+
+def _lacking(name: str) -> TypeError:
+    if name in ("numpy.save", "numpy.savez", "numpy.savez_compressed"):
+        return TypeError(f"{name} does not download a tensor unasked; use vkt.save, or t.numpy()")
+    return TypeError(
+        f"vkt has no {name}, and does not download a tensor unasked; "
+        "to compute on the host, pass t.numpy()"
+    )

@@ -1,0 +1,120 @@
+"""What functions share in reading their arguments and in writing to `out`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, SupportsIndex, TypeAlias
+
+import numpy as np
+
+from .._dtypes import Array, DType, DTypeLike, as_dtype
+from .._primitives.inputs import as_operand, device_of
+from .._promotion import check_same_kind
+from .._storage.operand import Operand
+from .._tensor.base import operand_of
+from .._tensor.copies import allocate_like, joined
+from .._tensor.tensor import vTensor, wrap
+
+Value: TypeAlias = "vTensor | Array | np.generic | complex | list[Any] | tuple[Any, ...]"
+Axis: TypeAlias = "SupportsIndex | None"
+Axes: TypeAlias = "SupportsIndex | tuple[SupportsIndex, ...] | None"
+Out: TypeAlias = "vTensor | None"
+
+
+def as_tensor(value: Any, function: str, *beside: Any) -> vTensor:
+    """Return an argument that should be a tensor. Beside another tensor, a host value will do."""
+    if isinstance(value, vTensor):
+        return value
+    if not any(isinstance(each, vTensor) for each in beside):
+        operand_of(value, function)
+    return as_tensors([value], *beside)[0]
+
+
+def as_tensors(values: Iterable[Any], *beside: Any) -> list[vTensor]:
+    """Upload the host values among some, to the device of the tensors among or beside them."""
+    values = joined(values)
+    device = device_of(*values, *beside)
+    return [x if isinstance(x, vTensor) else wrap(as_operand(x, device)) for x in values]
+
+
+def as_arguments(values: Iterable[Any]) -> list[Any]:
+    """Return values as primitives take them: a tensor, or a list that holds some, is an operand."""
+    arguments = []
+    for value in values:
+        if isinstance(value, vTensor):
+            value = value._operand
+        elif isinstance(value, (list, tuple)) and (whole := joined([value])[0]) is not value:
+            value = whole._operand
+        arguments.append(value)
+    return arguments
+
+
+def wrap_like(inputs: Iterable[Any], result: Operand) -> vTensor:
+    """Return a result as a tensor of the first input's class, as NumPy keeps a subclass."""
+    for value in inputs:
+        if isinstance(value, vTensor):
+            return value._wrap(result)
+    return wrap(result)
+
+
+def cast(x: vTensor, dtype: DTypeLike) -> vTensor:
+    """Convert if need be. Unlike `astype`, this leaves a texture for a dtype that it lacks."""
+    dtype = as_dtype(dtype)
+    return x if x.dtype == dtype else wrap(allocate_like(x._operand, dtype)).copyfrom(x)
+
+
+def check_option(function: str, keyword: str, value: Any, *supported: object) -> None:
+    """Refuse a value of one of NumPy's options that vkt does not implement. None is the default."""
+    plain = isinstance(value, (str, int, np.bool_))
+    # NumPy reads where=None as False.
+    if not (plain and value in supported) and (value is not None or keyword == "where"):
+        raise unsupported(function, keyword, value)
+
+
+def unsupported(function: str, keyword: str, value: Any) -> TypeError:
+    shown = "..." if isinstance(value, (vTensor, np.ndarray, list)) else repr(value)
+    return TypeError(f"vkt's {function} does not support {keyword}={shown}")
+
+
+def check_cast(function: str, source: DType, target: DType, casting: Any) -> None:
+    if casting == "same_kind":
+        check_same_kind(function, source, target)
+    elif not np.can_cast(source, target, casting):
+        raise TypeError(
+            f"{function} cannot cast {source} to {target} with casting rule {casting!r}"
+        )
+
+
+def as_output(out: Any, function: str) -> vTensor:
+    if type(out) is tuple and len(out) == 1:  # as NumPy passes a ufunc's
+        [out] = out
+    if not isinstance(out, vTensor):
+        raise TypeError(
+            f"out= takes a vTensor: {function} cannot write into {type(out).__name__}, as "
+            "`array += t` or out=array asks; use `array += t.numpy()` to compute on the host, or "
+            "`array + t` or out=vkt.asarray(array) to stay on the device"
+        )
+    out._operand.storage  # noqa: B018 - raises if the tensor is unusable
+    return out
+
+
+def stored(result: vTensor, out: Any, function: str, casting: str = "same_kind") -> vTensor:
+    """Return a result, or copy it into an `out` of the same shape and return that."""
+    if out is None:
+        return result
+    target = as_output(out, function)
+    if result.shape != target.shape:
+        raise ValueError(f"{function} gives shape {result.shape}, and out has shape {target.shape}")
+    check_cast(function, result.dtype, target.dtype, casting)
+    target[...] = result
+    return target
+
+
+def reduced_tensor(
+    a: Any, function: str, out: Any, initial: Any = None, where: Any = True
+) -> vTensor:
+    """Return the tensor that a reduction is given, and refuse the options that vkt lacks."""
+    if initial is not None or where is not True:
+        check_option(function, "initial", initial)
+        check_option(function, "where", where, True)
+    return a if isinstance(a, vTensor) else as_tensor(a, function, out)

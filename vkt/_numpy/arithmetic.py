@@ -1,0 +1,499 @@
+"""Arithmetic."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._primitives import ops
+from .._primitives.elementwise import integer_range
+from .._tensor.tensor import vTensor
+from .arguments import Out, Value, as_output, as_tensor
+from .registry import export
+from .ufuncs import broadcast_into, call, ufunc
+
+
+@ufunc
+def add(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Add element by element, as `x1 + x2` does.
+
+    Args:
+        x1: A tensor, an array, a number or nested lists.
+        x2: Another. The two broadcast together.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        The sums. Integers wrap round.
+
+    Examples:
+        >>> vkt.add(vkt.asarray([1, 2]), [[10], [20]])
+        vTensor([[11, 12],
+                 [21, 22]], dtype=int64)
+    """
+    return call(ops.add, (x1, x2), out, kwargs)
+
+
+@ufunc
+def subtract(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Subtract element by element, as `x1 - x2` does.
+
+    Args:
+        x1: A tensor, an array, a number or nested lists.
+        x2: Another. The two broadcast together.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        The differences. Integers wrap round.
+
+    Examples:
+        >>> vkt.subtract(vkt.asarray([1, 2]), 10)
+        vTensor([-9, -8], dtype=int64)
+    """
+    return call(ops.subtract, (x1, x2), out, kwargs)
+
+
+@ufunc
+def multiply(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Multiply element by element, as `x1 * x2` does.
+
+    Args:
+        x1: A tensor, an array, a number or nested lists.
+        x2: Another. The two broadcast together.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        The products. Integers wrap round.
+
+    Examples:
+        >>> vkt.multiply(vkt.asarray([1, 2]), 1.5)
+        vTensor([1.5, 3. ], dtype=float32)
+    """
+    return call(ops.multiply, (x1, x2), out, kwargs)
+
+
+@ufunc
+def divide(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Divide element by element, as `x1 / x2` does.
+
+    Args:
+        x1: A tensor, an array, a number or nested lists.
+        x2: Another. The two broadcast together.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        The quotients.
+
+    Differences from NumPy:
+        Where NumPy would make float64 of integers, the result is float32.
+
+    Examples:
+        >>> vkt.divide(vkt.asarray([1, 3]), 2)
+        vTensor([0.5, 1.5], dtype=float32)
+    """
+    return call(ops.divide, (x1, x2), out, kwargs)
+
+
+true_divide = export(divide, "true_divide")
+
+
+@ufunc
+def floor_divide(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Divide and round towards minus infinity, as `x1 // x2` does.
+
+    Args:
+        x1: A tensor, an array, a number or nested lists.
+        x2: Another. The two broadcast together.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        The quotients. An integer divided by zero gives 0.
+
+    Examples:
+        >>> vkt.floor_divide(vkt.asarray([7, -7]), 2)
+        vTensor([ 3, -4], dtype=int64)
+    """
+    return call(ops.floor_divide, (x1, x2), out, kwargs)
+
+
+@ufunc
+def remainder(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Return what `floor_divide` leaves over, as `x1 % x2` does.
+
+    Args:
+        x1: A tensor, an array, a number or nested lists.
+        x2: Another. The two broadcast together.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        The remainders, which have the sign of `x2`. An integer divided by zero leaves 0.
+
+    Examples:
+        >>> vkt.remainder(vkt.asarray([7, -7]), 3)
+        vTensor([1, 2], dtype=int64)
+    """
+    return call(ops.remainder, (x1, x2), out, kwargs)
+
+
+mod = export(remainder, "mod")
+
+
+@ufunc
+def divmod(
+    x1: Value, x2: Value, /, out: tuple[Out, Out] = (None, None), **kwargs: Any
+) -> tuple[vTensor, vTensor]:
+    """Return the results of `floor_divide` and of `remainder`.
+
+    Args:
+        x1: A tensor, an array, a number or nested lists.
+        x2: Another. The two broadcast together.
+        out: A pair of tensors to write them into. They may overlap an input.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        The quotients and the remainders.
+
+    Examples:
+        >>> [t.tolist() for t in vkt.divmod(vkt.asarray([7, -7]), 3)]
+        [[2, -3], [1, 2]]
+    """
+    outputs = [each if each is None else as_output(each, "divmod") for each in out]
+    # Both come before either is stored, which may be over an input.
+    results = floor_divide(x1, x2, **kwargs), remainder(x1, x2, **kwargs)
+    quotient, rest = (
+        result if to is None else broadcast_into(to, result, "divmod")
+        for result, to in zip(results, outputs, strict=True)
+    )
+    return quotient, rest
+
+
+@ufunc
+def pow(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Raise to a power, as `x1 ** x2` does.
+
+    Args:
+        x1: A tensor, an array, a number or nested lists.
+        x2: The exponents. The two broadcast together.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        The powers.
+
+    Differences from NumPy:
+        An integer to a negative power is a `ValueError` only if the exponent is on the host, since
+        checking a tensor would need a wait.
+
+    Examples:
+        >>> vkt.pow(vkt.asarray([2, 3]), 3)
+        vTensor([ 8, 27], dtype=int64)
+    """
+    return call(ops.power, (x1, x2), out, kwargs)
+
+
+power = export(pow, "power")
+
+
+@ufunc
+def square(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Multiply each element by itself.
+
+    Args:
+        x: A tensor, an array, a number or nested lists.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        The squares.
+
+    Examples:
+        >>> vkt.square(vkt.asarray([-3, 4]))
+        vTensor([ 9, 16], dtype=int64)
+    """
+    return call(ops.square, (x,), out, kwargs)
+
+
+@ufunc
+def reciprocal(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Return `1 / x`, in the dtype of `x`.
+
+    Args:
+        x: A tensor, an array, a number or nested lists.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        The reciprocals. An integer's is truncated.
+
+    Examples:
+        >>> vkt.reciprocal(vkt.asarray([2.0, -4.0]))
+        vTensor([ 0.5 , -0.25], dtype=float32)
+    """
+    return call(ops.reciprocal, (x,), out, kwargs)
+
+
+@ufunc
+def positive(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Return `+x`.
+
+    Args:
+        x: A tensor, an array, a number or nested lists.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        A copy.
+
+    Examples:
+        >>> vkt.positive(vkt.asarray([1, -2]))
+        vTensor([ 1, -2], dtype=int64)
+    """
+    return call(ops.positive, (x,), out, kwargs)
+
+
+@ufunc
+def negative(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Return `-x`.
+
+    Args:
+        x: A tensor, an array, a number or nested lists.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        The negated values.
+
+    Examples:
+        >>> vkt.negative(vkt.asarray([1, -2]))
+        vTensor([-1,  2], dtype=int64)
+    """
+    return call(ops.negative, (x,), out, kwargs)
+
+
+@ufunc
+def abs(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Return the absolute values.
+
+    Args:
+        x: A tensor, an array, a number or nested lists.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        The magnitudes. A complex number's is real.
+
+    Examples:
+        >>> vkt.abs(vkt.asarray([1, -2]))
+        vTensor([1, 2], dtype=int64)
+    """
+    return call(ops.absolute, (x,), out, kwargs)
+
+
+absolute = export(abs, "absolute")
+
+
+@ufunc
+def sign(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Return the signs.
+
+    Args:
+        x: A tensor, an array, a number or nested lists.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        -1, 0 or 1, or NaN for a NaN; for a complex number, `x / abs(x)`.
+
+    Examples:
+        >>> vkt.sign(vkt.asarray([-5, 0, 3]))
+        vTensor([-1,  0,  1], dtype=int64)
+    """
+    return call(ops.sign, (x,), out, kwargs)
+
+
+@ufunc
+def conj(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Return the complex conjugates.
+
+    Args:
+        x: A tensor, an array, a number or nested lists.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        The conjugates; for a real dtype, a copy.
+
+    Examples:
+        >>> vkt.conj(vkt.asarray([1 + 2j]))
+        vTensor([1.-2.j], dtype=complex64)
+    """
+    return call(ops.conj, (x,), out, kwargs)
+
+
+conjugate = export(conj, "conjugate")
+
+
+@ufunc
+def copysign(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Combine the magnitude of `x1` with the sign of `x2`.
+
+    Args:
+        x1: A tensor, an array, a number or nested lists.
+        x2: Another. The two broadcast together.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        Floats with those magnitudes and signs.
+
+    Differences from NumPy:
+        Where NumPy would make float64 of integers, the result is float32.
+
+    Examples:
+        >>> vkt.copysign(vkt.asarray([1.0, -2.0]), [-0.0, 5.0])
+        vTensor([-1.,  2.], dtype=float32)
+    """
+    return call(ops.copysign, (x1, x2), out, kwargs)
+
+
+@ufunc
+def nextafter(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Return the float next to `x1` in the direction of `x2`.
+
+    Args:
+        x1: A tensor, an array, a number or nested lists.
+        x2: Another. The two broadcast together.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        The neighbours; `x2` where the two are equal.
+
+    Differences from NumPy:
+        Where NumPy would make float64 of integers, the result is float32.
+
+    Examples:
+        >>> vkt.nextafter(vkt.asarray(1.0), 2).item() == 1 + 2**-23
+        True
+    """
+    return call(ops.nextafter, (x1, x2), out, kwargs)
+
+
+@ufunc
+def maximum(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Return the larger of each pair.
+
+    Args:
+        x1: A tensor, an array, a number or nested lists.
+        x2: Another. The two broadcast together.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        The maxima, and NaN where either is NaN.
+
+    Examples:
+        >>> vkt.maximum(vkt.asarray([-1, 2]), 0)
+        vTensor([0, 2], dtype=int64)
+    """
+    return call(ops.maximum, (x1, x2), out, kwargs)
+
+
+@ufunc
+def minimum(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Return the smaller of each pair.
+
+    Args:
+        x1: A tensor, an array, a number or nested lists.
+        x2: Another. The two broadcast together.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        The minima, and NaN where either is NaN.
+
+    Examples:
+        >>> vkt.minimum(vkt.asarray([-1, 2]), 0)
+        vTensor([-1,  0], dtype=int64)
+    """
+    return call(ops.minimum, (x1, x2), out, kwargs)
+
+
+@export
+def clip(
+    a: Value,
+    min: Value | None = None,
+    max: Value | None = None,
+    out: Out = None,
+    *,
+    a_min: Value | None = None,
+    a_max: Value | None = None,
+    **kwargs: Any,
+) -> vTensor:
+    """Limit the values to a range. The bounds broadcast with them.
+
+    Args:
+        a: A tensor, an array, a number or nested lists.
+        min: The lower bound, or None for none.
+        max: The upper bound, or None for none.
+        out: A tensor to write the result into. It may overlap an input.
+        a_min: NumPy's older name for `min`.
+        a_max: NumPy's older name for `max`.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        The limited values, and NaN where a value or a bound is NaN.
+
+    Examples:
+        >>> vkt.clip(vkt.arange(5), 1, 3)
+        vTensor([1, 1, 2, 3, 3], dtype=int64)
+    """
+    if (min is not None and a_min is not None) or (max is not None and a_max is not None):
+        raise TypeError("clip got a bound twice, under both of its names")
+    low, high = a_min if min is None else min, a_max if max is None else max
+    if isinstance(a, vTensor) and a.dtype.kind in "iu":  # a bound past the dtype is no bound
+        least, most = integer_range(a.dtype)
+        low = None if type(low) is int and low <= least else low
+        high = None if type(high) is int and high >= most else high
+    if low is None or high is None:
+        op, bound = (ops.minimum, high) if low is None else (ops.maximum, low)
+        return call(op, (a if bound is None else bound, a), out, kwargs)
+    return call(ops.clip, (a, low, high), out, kwargs)
+
+
+@export
+def real(val: vTensor) -> vTensor:
+    """Return the real parts.
+
+    Args:
+        val: A tensor.
+
+    Returns:
+        A view of them.
+
+    Examples:
+        >>> vkt.real(vkt.asarray([1 + 2j]))
+        vTensor([1.], dtype=float32)
+    """
+    return as_tensor(val, "real").real
+
+
+@export
+def imag(val: vTensor) -> vTensor:
+    """Return the imaginary parts.
+
+    Args:
+        val: A tensor.
+
+    Returns:
+        A view of them; for a real dtype, a broadcast zero.
+
+    Examples:
+        >>> vkt.imag(vkt.asarray([1 + 2j]))
+        vTensor([2.], dtype=float32)
+    """
+    return as_tensor(val, "imag").imag

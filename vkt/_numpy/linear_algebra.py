@@ -1,0 +1,217 @@
+"""Matrix and tensor products.
+
+Each moves the axes that it sums over to the end, and calls the primitive `contract`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from operator import index
+from typing import Any
+
+from .._layout.geometry import Geometry, Sizes, as_axes, as_axis
+from .._layout.views import broadcast, broadcast_sizes
+from .._primitives.contraction import contract
+from .._primitives.inputs import as_operand, device_of
+from .._storage.operand import Operand
+from .._tensor.tensor import vTensor, wrap
+from .._tensor.views import reshaped
+from .arguments import Out, Value, as_arguments, as_output, wrap_like
+from .registry import export
+from .ufuncs import with_keywords
+
+
+@export
+def matmul(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Return the matrix product over the last two axes, as `x1 @ x2` does.
+
+    The axes before those broadcast. A vector counts as a row on the left and as a column on the
+    right, and the result lacks that axis.
+
+    Args:
+        x1: A tensor, an array or nested lists.
+        x2: Another.
+        out: A tensor of the result's shape to write it into. It may overlap an operand.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        The product, in the dtype that the operands promote to.
+
+    Examples:
+        >>> vkt.matmul(vkt.asarray([[1, 2], [3, 4]]), vkt.asarray([1, 10]))
+        vTensor([21, 43], dtype=int64)
+    """
+    if kwargs:
+        return with_keywords("matmul", matmul, (x1, x2), out, **kwargs)
+    a, b, out = _operands("matmul", x1, x2, out)
+    left, right = a.geometry.sizes, b.geometry.sizes
+    if not left or not right:
+        raise ValueError(f"matmul takes no 0-d operand, and the shapes are {left} and {right}")
+    b = _last(b, [max(len(right) - 2, 0)])
+    _check_inner("matmul", left, right, left[-1:], b.geometry.sizes[-1:])
+    try:
+        batch = broadcast_sizes(left[:-2], right[:-2])
+    except ValueError:
+        raise ValueError(
+            f"matmul: the batch dimensions of shapes {left} and {right} could not be broadcast"
+        ) from None
+    rows, columns = len(left) > 1, len(right) > 1
+    a = _with_new_axes(a, columns, before=1)
+    b = _with_new_axes(b, rows, before=1 + columns)
+    if out is not None:  # as with any ufunc, it may have more batch dimensions than the result
+        larger = out.shape[: max(out.ndim - rows - columns, 0)]
+        pairs = zip(reversed(batch), reversed(larger), strict=False)
+        if larger != batch and len(larger) >= len(batch) and all(n in (1, m) for n, m in pairs):
+            a = a.seen_as(broadcast(a.geometry, larger + a.geometry.sizes[-1 - rows - columns :]))
+    return _contracted("matmul", a, b, 1, out, x1, x2)
+
+
+@export
+def dot(a: Value, b: Value, out: Out = None) -> vTensor:
+    """Sum products over the last axis of `a` and the last but one of `b`, or its only one.
+
+    With a 0-d operand this is `a * b`. As in NumPy, a number counts as one, with its own dtype.
+
+    Args:
+        a: A tensor, an array or nested lists.
+        b: Another.
+        out: A tensor of the result's shape to write it into. It may overlap an operand.
+
+    Returns:
+        The product, with the other axes of `a` and then those of `b`.
+
+    Examples:
+        >>> vkt.dot(vkt.asarray([1, 2, 3]), [1, 10, 100])
+        vTensor(321, dtype=int64)
+    """
+    x, y, out = _operands("dot", a, b, out)
+    left, right = len(x.geometry.sizes), len(y.geometry.sizes)
+    axes = ((left - 1,), (max(right - 2, 0),)) if left and right else ((), ())
+    return _over_axes("dot", x, y, *axes, out, a, b)
+
+
+@export
+def outer(a: Value, b: Value, out: Out = None) -> vTensor:
+    """Return the outer product of two vectors. Other shapes are flattened.
+
+    Args:
+        a: A tensor, an array or nested lists.
+        b: Another.
+        out: A tensor of the result's shape to write it into. It may overlap an operand.
+
+    Returns:
+        The matrix of each element of `a` times each of `b`.
+
+    Examples:
+        >>> vkt.outer(vkt.asarray([1, 2]), [1, 10, 100])
+        vTensor([[  1,  10, 100],
+                 [  2,  20, 200]], dtype=int64)
+    """
+    x, y, out = _operands("outer", a, b, out)
+    column, row = reshaped(x, (x.geometry.size, 1), None), reshaped(y, y.geometry.size, None)
+    return _contracted("outer", column, row, 0, out)
+
+
+@export
+def tensordot(a: Value, b: Value, axes: int | tuple[Sequence[int], Sequence[int]] = 2) -> vTensor:
+    """Sum products over pairs of axes.
+
+    Args:
+        a: A tensor, an array or nested lists.
+        b: Another.
+        axes: The axes of `a`, and those of `b` that they pair with. A number pairs that many last
+            axes of `a` with the first ones of `b`.
+
+    Returns:
+        The product, with the other axes of `a` and then those of `b`.
+
+    Examples:
+        >>> vkt.tensordot(vkt.ones((2, 3, 4)), vkt.ones((3, 4, 5))).shape
+        (2, 5)
+    """
+    x, y, _ = _operands("tensordot", a, b, None)
+    pair: Any = axes
+    if isinstance(axes, Sequence) or getattr(axes, "shape", None):
+        if len(pair) != 2:
+            raise ValueError(f"tensordot's axes must be a number or a pair, not {axes!r}")
+    elif index(pair) < 0:
+        raise ValueError(f"tensordot cannot sum over a negative number of axes, {axes}")
+    else:
+        pair = range(-index(pair), 0), range(pair)
+    ours, theirs = as_axes(pair[0], len(x.geometry.sizes)), as_axes(pair[1], len(y.geometry.sizes))
+    return _over_axes("tensordot", x, y, ours, theirs, None)
+
+
+@export
+def vecdot(x1: Value, x2: Value, /, out: Out = None, *, axis: int = -1, **kwargs: Any) -> vTensor:
+    """Return the dot products of vectors, the first of which are conjugated.
+
+    Args:
+        x1: A tensor, an array or nested lists.
+        x2: Another.
+        out: A tensor of the result's shape to write it into. It may overlap an operand.
+        axis: The axis that the vectors lie along. The other axes broadcast.
+        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+    Returns:
+        The sums of `conj(x1) * x2` along that axis.
+
+    Examples:
+        >>> vkt.vecdot(vkt.asarray([[1, 2], [3, 4]]), [1, 10])
+        vTensor([21, 43], dtype=int64)
+    """
+    if kwargs or out is not None:
+        return with_keywords("vecdot", partial(vecdot, axis=axis), (x1, x2), out, **kwargs)
+    a, b, _ = _operands("vecdot", x1, x2, None)
+    left, right = a.geometry.sizes, b.geometry.sizes
+    a, b = _last(a, [as_axis(axis, len(left))]), _last(b, [as_axis(axis, len(right))])
+    _check_inner("vecdot", left, right, a.geometry.sizes[-1:], b.geometry.sizes[-1:])
+    return wrap(contract("vecdot", a, b, 1, None, conjugate=a.dtype.kind == "c"))
+
+
+def _operands(name: str, x1: Any, x2: Any, out: Out) -> tuple[Operand, Operand, Out]:
+    out = None if out is None else as_output(out, name)
+    x1, x2 = as_arguments((x1, x2))
+    device = device_of(x1, x2, out)
+    return as_operand(x1, device, x2), as_operand(x2, device, x1), out
+
+
+def _over_axes(
+    name: str, a: Operand, b: Operand, ours: Sizes, theirs: Sizes, out: Out, *inputs: Any
+) -> vTensor:
+    """Sum over pairs of axes. The result has the other axes of `a`, and then those of `b`."""
+    left, right, inner = a.geometry.sizes, b.geometry.sizes, len(ours)
+    _check_inner(name, left, right, tuple(left[i] for i in ours), tuple(right[i] for i in theirs))
+    a = _with_new_axes(_last(a, ours), len(right) - inner, before=inner)
+    return _contracted(name, a, _last(b, theirs), inner, out, *inputs)
+
+
+def _contracted(name: str, a: Operand, b: Operand, inner: int, out: Out, *inputs: Any) -> vTensor:
+    result = contract(name, a, b, inner, None if out is None else out._operand)
+    return wrap_like(inputs, result) if out is None else out
+
+
+def _check_inner(name: str, left: Sizes, right: Sizes, ours: Sizes, theirs: Sizes) -> None:
+    if ours != theirs:
+        raise ValueError(
+            f"{name}: shapes {left} and {right} are not aligned: "
+            f"the sizes to sum over are {ours} and {theirs}"
+        )
+
+
+def _last(operand: Operand, axes: Sequence[int]) -> Operand:
+    """Return the view with these axes moved to the end."""
+    sizes, strides, offset, packing = operand.geometry
+    order = [*(axis for axis in range(len(sizes)) if axis not in axes), *axes]
+    sizes, strides = tuple([sizes[i] for i in order]), tuple([strides[i] for i in order])
+    return operand.seen_as(Geometry(sizes, strides, offset, packing))
+
+
+def _with_new_axes(operand: Operand, count: int, *, before: int) -> Operand:
+    """Return the view with `count` axes of size 1 ahead of the last `before`."""
+    sizes, strides, offset, packing = operand.geometry
+    at = len(sizes) - before
+    sizes = sizes[:at] + (1,) * count + sizes[at:]
+    strides = strides[:at] + (0,) * count + strides[at:]
+    return operand.seen_as(Geometry(sizes, strides, offset, packing))

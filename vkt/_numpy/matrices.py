@@ -1,0 +1,158 @@
+"""Building matrices."""
+
+from __future__ import annotations
+
+from operator import index
+from typing import Any, Literal, SupportsIndex
+
+from .._dtypes import DTypeLike
+from .._layout.geometry import as_sizes
+from .._layout.kinds import MemoryLayout, StorageType
+from .._primitives.creation import triangle
+from .._tensor.base import operand_of
+from .._tensor.tensor import vTensor
+from .._vulkan.device import DeviceLike
+from .creation import empty, zeros
+from .registry import export
+
+
+@export
+def eye(
+    N: SupportsIndex,
+    M: SupportsIndex | None = None,
+    k: SupportsIndex = 0,
+    dtype: DTypeLike | None = None,
+    order: Literal["C"] = "C",
+    *,
+    device: DeviceLike = None,
+    storage_type: StorageType | str | None = None,
+    memory_layout: MemoryLayout | str | None = None,
+) -> vTensor:
+    """Return a matrix of zeros with ones on a diagonal.
+
+    Args:
+        N: The number of rows.
+        M: The number of columns; by default `N`.
+        k: The diagonal: 0 is the main one, and those above it are positive.
+        dtype: The type of the elements.
+        order: Must be "C". Other layouts are chosen with `memory_layout`.
+        device: The device; by default the current one.
+        storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
+        memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
+
+    Returns:
+        A new matrix.
+
+    Differences from NumPy:
+        The default dtype is float32.
+
+    Examples:
+        >>> vkt.eye(2, 3, k=1)
+        vTensor([[0., 1., 0.],
+                 [0., 0., 1.]], dtype=float32)
+    """
+    sizes, k = as_sizes((N, N if M is None else M)), index(k)
+    result = zeros(
+        sizes, dtype, order, device=device, storage_type=storage_type, memory_layout=memory_layout
+    )
+    corner = result[max(-k, 0) :, max(k, 0) :]._operand.geometry
+    diagonal = corner._replace(sizes=(min(corner.sizes),), strides=(sum(corner.strides),))
+    result._view(diagonal).fill(1)
+    return result
+
+
+@export
+def identity(
+    n: SupportsIndex,
+    dtype: DTypeLike | None = None,
+    *,
+    device: DeviceLike = None,
+    storage_type: StorageType | str | None = None,
+    memory_layout: MemoryLayout | str | None = None,
+) -> vTensor:
+    """Return the identity matrix.
+
+    Args:
+        n: The number of rows, and of columns.
+        dtype: The type of the elements.
+        device: The device; by default the current one.
+        storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
+        memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
+
+    Returns:
+        A new matrix.
+
+    Differences from NumPy:
+        The default dtype is float32.
+
+    Examples:
+        >>> vkt.identity(2)
+        vTensor([[1., 0.],
+                 [0., 1.]], dtype=float32)
+    """
+    return eye(
+        n, dtype=dtype, device=device, storage_type=storage_type, memory_layout=memory_layout
+    )
+
+
+@export
+def tril(
+    m: vTensor,
+    k: SupportsIndex = 0,
+    *,
+    storage_type: StorageType | str | None = None,
+    memory_layout: MemoryLayout | str | None = None,
+) -> vTensor:
+    """Return the lower triangles of matrices.
+
+    Args:
+        m: The matrices, in the last two axes. As in NumPy, a vector stands for every row.
+        k: The diagonal: 0 is the main one, and those above it are positive.
+        storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
+        memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
+
+    Returns:
+        A copy with zeros above diagonal `k`.
+
+    Examples:
+        >>> vkt.tril(vkt.ones((2, 3)))
+        vTensor([[1., 0., 0.],
+                 [1., 1., 0.]], dtype=float32)
+    """
+    return _triangle("tril", m, k, storage_type=storage_type, memory_layout=memory_layout)
+
+
+@export
+def triu(
+    m: vTensor,
+    k: SupportsIndex = 0,
+    *,
+    storage_type: StorageType | str | None = None,
+    memory_layout: MemoryLayout | str | None = None,
+) -> vTensor:
+    """Return the upper triangles of matrices.
+
+    Args:
+        m: The matrices, in the last two axes. As in NumPy, a vector stands for every row.
+        k: The diagonal: 0 is the main one, and those above it are positive.
+        storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
+        memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
+
+    Returns:
+        A copy with zeros below diagonal `k`.
+
+    Examples:
+        >>> vkt.triu(vkt.ones((2, 3)), 1)
+        vTensor([[0., 1., 1.],
+                 [0., 0., 1.]], dtype=float32)
+    """
+    return _triangle("triu", m, k, storage_type=storage_type, memory_layout=memory_layout)
+
+
+def _triangle(function: str, m: vTensor, k: SupportsIndex, **placement: Any) -> vTensor:
+    source = operand_of(m, function)
+    if not m.ndim:
+        raise TypeError(f"{function} needs a tensor with at least one dimension")
+    out = empty(m.shape * 2 if m.ndim == 1 else m.shape, m.dtype, device=m.device, **placement)
+    triangle(out._operand, source, index(k), upper=function == "triu")
+    return out

@@ -1,0 +1,79 @@
+"""Python's operators on tensors. Each forwards to a function of the namespace."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeAlias, TypeVar
+
+import numpy as np
+
+from .._tensor.tensor import extends_tensor, vTensor
+from . import arithmetic, bitwise, linear_algebra, logic
+from .manipulation import shape
+
+_OPERANDS = (vTensor, int, float, complex, np.ndarray, np.generic, list, tuple)
+
+_Result = TypeVar("_Result")
+_Operator: TypeAlias = Callable[[vTensor, Any], _Result]
+
+
+def _forward(function: Callable[..., _Result]) -> _Operator[_Result]:
+    def operator(self: vTensor, other: Any, /) -> Any:
+        return function(self, other) if isinstance(other, _OPERANDS) else NotImplemented
+
+    return operator
+
+
+def _binary(
+    function: Callable[..., _Result],
+) -> tuple[_Operator[_Result], _Operator[_Result], _Operator[_Result]]:
+    """Return the methods for `t + x`, `x + t` and `t += x`."""
+
+    def reflected(self: vTensor, other: Any, /) -> Any:
+        return function(other, self) if isinstance(other, _OPERANDS) else NotImplemented
+
+    def in_place(self: vTensor, other: Any, /) -> Any:
+        return function(self, other, self) if isinstance(other, _OPERANDS) else NotImplemented
+
+    return _forward(function), reflected, in_place
+
+
+def _matmul(x1: Any, x2: Any, out: vTensor | None = None) -> vTensor:
+    if out is not None and len(right := shape(x2)) < 2:
+        raise ValueError(f"@= needs a matrix on the right, not shape {right}")
+    return linear_algebra.matmul(x1, x2, out)
+
+
+def _contains(self: vTensor, value: Any, /) -> bool:
+    return isinstance(value, _OPERANDS) and bool(logic.any(logic.equal(self, value)))
+
+
+@extends_tensor
+class Operators:  # noqa: PLW1641 - vTensor says that it has no hash
+    __pos__ = arithmetic.positive
+    __neg__ = arithmetic.negative
+    __abs__ = arithmetic.abs
+    __invert__ = bitwise.bitwise_invert
+
+    __eq__: ClassVar[_Operator[vTensor]] = _forward(logic.equal)  # type: ignore[assignment]
+    __ne__: ClassVar[_Operator[vTensor]] = _forward(logic.not_equal)  # type: ignore[assignment]
+    __lt__ = _forward(logic.less)
+    __le__ = _forward(logic.less_equal)
+    __gt__ = _forward(logic.greater)
+    __ge__ = _forward(logic.greater_equal)
+    __contains__ = _contains
+
+    __add__, __radd__, __iadd__ = _binary(arithmetic.add)
+    __sub__, __rsub__, __isub__ = _binary(arithmetic.subtract)
+    __mul__, __rmul__, __imul__ = _binary(arithmetic.multiply)
+    __truediv__, __rtruediv__, __itruediv__ = _binary(arithmetic.divide)
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _binary(arithmetic.floor_divide)
+    __mod__, __rmod__, __imod__ = _binary(arithmetic.remainder)
+    __divmod__, __rdivmod__ = _binary(arithmetic.divmod)[:2]
+    __pow__, __rpow__, __ipow__ = _binary(arithmetic.pow)
+    __matmul__, __rmatmul__, __imatmul__ = _binary(_matmul)
+    __and__, __rand__, __iand__ = _binary(bitwise.bitwise_and)
+    __or__, __ror__, __ior__ = _binary(bitwise.bitwise_or)
+    __xor__, __rxor__, __ixor__ = _binary(bitwise.bitwise_xor)
+    __lshift__, __rlshift__, __ilshift__ = _binary(bitwise.bitwise_left_shift)
+    __rshift__, __rrshift__, __irshift__ = _binary(bitwise.bitwise_right_shift)

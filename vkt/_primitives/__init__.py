@@ -1,0 +1,23 @@
+"""The operations that reach the device. Every function of the namespace is written over these.
+
+A primitive takes `Operand`s, applies its shape rule and its dtype rule, allocates the result, and
+calls the planner of a family in `_kernels`.
+
+| module        | primitives                                          | kernel family |
+|---------------|-----------------------------------------------------|---------------|
+| `elementwise` | `apply`, for any row of `ops`; `round_to_multiple`  | elementwise   |
+| `copying`     | `copy`, `masked_copy`, `fill`, `upload`, `download` | elementwise   |
+| `creation`    | `arange`, `linspace`, `triangle`                    | elementwise   |
+| `random`      | `sample`                                            | random        |
+| `reduction`   | `reduce_sum` and its kin, `arg_extreme`, `variance` | reduction     |
+| `scan`        | `scan`                                              | scan          |
+| `sorting`     | `sort`, `run_starts`                                | sort          |
+| `searching`   | `searchsorted`, `isin`                              | sort          |
+| `contraction` | `contract`                                          | matmul        |
+| `indexing`    | `gather`, `scatter`                                 | indexing      |
+| `compaction`  | `nonzero`, `repeated_indices`                       | indexing      |
+
+`inputs`, `host_values` and `scalars` turn numbers and host arrays into operands.
+"""
+
+from .._kernels.elementwise import ops as ops

@@ -1,0 +1,29 @@
+"""Cumulative sums and products."""
+
+from __future__ import annotations
+
+from .._dtypes import DTypeLike
+from .._kernels.elementwise import ops
+from .._kernels.scan import planner
+from .._layout.axes import along
+from .._promotion import accumulated
+from .._storage.operand import Operand, scratch
+from .copying import fill
+from .host_values import warn_if_complex_is_lost
+from .scalars import as_scalar
+
+
+def scan(
+    op: ops.Op, x: Operand, axis: int, dtype: DTypeLike | None, include_initial: bool = False
+) -> Operand:
+    """Return the inclusive scan by `ops.add` or `ops.multiply`, maybe after the op's identity."""
+    sizes = list(x.geometry.sizes)
+    sizes[axis] += include_initial
+    result = rest = scratch(x, tuple(sizes), accumulated(x.dtype, dtype))
+    warn_if_complex_is_lost(x.dtype, result.dtype)
+    if include_initial:
+        first = result.seen_as(along(result.geometry, axis, 0))
+        fill(first, as_scalar(int(op is ops.multiply), result.dtype))
+        rest = result.seen_as(along(result.geometry, axis, slice(1, None)))
+    planner.scan(op, rest, x, axis)
+    return result
