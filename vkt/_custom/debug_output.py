@@ -38,14 +38,7 @@ class InstrumentedShader:
         )
         self.sites = dict(enumerate(sites, first))
         self.prints = not all(site.is_fault for site in sites)
-        self.name, self.texts, self._buffer = name, shader.texts, buffer
-
-    def before_dispatch(self) -> Span:
-        """Call before each dispatch, and hold the stream's lock over both.
-
-        A dispatch that `prints` lists the span among its writes, which keeps the lines in order.
-        """
-        return self._buffer.before_dispatch(self)
+        self.name, self.texts, self.buffer = name, shader.texts, buffer
 
 
 def instrument(device: Device, shader: Shader, name: str) -> InstrumentedShader | None:
@@ -97,6 +90,10 @@ class _ReportBuffer:
         return instrumented if instrumented.sites else None
 
     def before_dispatch(self, instrumented: InstrumentedShader) -> Span:
+        """Call before each dispatch, and hold the stream's lock over both.
+
+        A dispatch that `prints` lists the span among its writes, which keeps the lines in order.
+        """
         launches = pending.checks.get(self)
         if not isinstance(launches, _ThreadLaunches):
             launches = _ThreadLaunches(self)

@@ -73,7 +73,7 @@ class DispatchStep:
         if self._tensors is not None:
             words += _describe_tensors(runtime, self._tensors, operands, writes, reads)
         if self._instrumented is not None:
-            reports = self._instrumented.before_dispatch()
+            reports = self._instrumented.buffer.before_dispatch(self._instrumented)
             if self._instrumented.prints:  # lines come in the calls' order; faults need no barrier
                 writes.append(reports)
         self._program.run(words, operands[-1].bits, self._groups, writes, reads, self._work)

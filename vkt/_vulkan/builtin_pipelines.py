@@ -27,8 +27,7 @@ class BuiltinPipelines:
     """
 
     def __init__(self, deletion_queue: DeletionQueue, cache: PipelineCache) -> None:
-        self._deletion_queue, self._device = deletion_queue, deletion_queue.device
-        self.cache = cache
+        self._deletion_queue, self.cache = deletion_queue, cache
         self._layouts: dict[int, tuple[Handle, Handle, OwnedHandles]] = {}
         # A WeakValueDictionary would run Python code as one is freed, where a Ctrl-C is lost.
         self._pipelines: dict[_Key, ref[Pipeline]] = {}
@@ -55,9 +54,7 @@ class BuiltinPipelines:
             layout, set_layouts, _ = self._layouts.get(images) or self._new_layout(images)
             words = {i: value.to_bytes(4, "little") for i, value in enumerate(constants)}
             flags = _FULL_SUBGROUPS if full_subgroups else 0
-            handle = create_pipeline(
-                self._device, self.cache, name, spirv, "main", words, layout, flags
-            )
+            handle = create_pipeline(self.cache, name, spirv, "main", words, layout, flags)
             owned.adopt("Pipeline", handle)
             found = Pipeline(handle, layout, set_layouts, name, source, owned)
             self._pipelines[spirv, constants] = ref(found)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from .api import Handle, ffi, struct, vk
+from .api import Handle, ffi, struct
 from .capabilities import Features
 
 # Each of vkt's features: the version or extension whose structure has it, and its names there.
@@ -77,12 +77,6 @@ class FeatureChain:
             last = self.parts[part] = struct(name, pNext=last)
         self.head = struct("VkPhysicalDeviceFeatures2", pNext=last)
         self.parts["1.0"] = self.head.features
-
-    @classmethod
-    def offered_by(cls, physical: Handle, extensions: Collection[str]) -> FeatureChain:
-        chain = cls(extensions)
-        vk.vkGetPhysicalDeviceFeatures2(physical, chain.head)
-        return chain
 
     def features(self, subgroup_operations: int) -> Features:
         found = {

@@ -34,27 +34,19 @@ class Heaps:
         # A card that is full says so, rather than working over the bus at a tenth of its speed.
         # An APU's local heap is only a carve-out of the memory that its other heap is.
         self.spills = kind != "discrete" or self.local is None
-        self._used = {self.local, system if self.spills else None} - {None}
+        self._used = [n for n in (self.local, system if self.spills else None) if n is not None]
+        self.size = sum(self._sizes[heap] for heap in self._used)  # for all tensors together
+        self.largest = max(self._sizes[heap] for heap in self._used)  # for one tensor
 
     def _largest(self, local: int) -> int | None:
         heaps = {type_.heap for type_ in self.types if type_.flags & LOCAL == local}
         return max(heaps, key=self._sizes.__getitem__, default=None)
 
-    @property
-    def size(self) -> int:
-        """The bytes that all tensors together can have."""
-        return sum(size for heap, size in enumerate(self._sizes) if heap in self._used)
-
-    @property
-    def largest(self) -> int:
-        """The bytes that one tensor can have."""
-        return max(size for heap, size in enumerate(self._sizes) if heap in self._used)
-
     def free(self) -> int | None:
         """Return how much of `size` this process can still take, if the driver tells."""
         if (room := self.room()) is None:
             return None
-        return sum(left for heap, left in enumerate(room) if heap in self._used)
+        return sum(room[heap] for heap in self._used)
 
     def room(self) -> list[int] | None:
         """Return what is left of each heap's budget, which shrinks as other programs allocate."""

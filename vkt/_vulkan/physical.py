@@ -44,7 +44,8 @@ class PhysicalDevice:
         if core.apiVersion >= VULKAN_1_2:
             self.driver, driver_id, largest, subgroup_operations = self._read_newer_properties()
             self.host_alignment = self._read_host_alignment()
-            self._offered = FeatureChain.offered_by(handle, self.extensions)
+            self._offered = FeatureChain(self.extensions)
+            vk.vkGetPhysicalDeviceFeatures2(handle, self._offered.head)
             self.features = self._offered.features(subgroup_operations)
             addresses = self._offered.parts["1.2"].bufferDeviceAddress
             self.lacks = None if addresses else "buffer device addresses"

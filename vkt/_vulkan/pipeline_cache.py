@@ -25,7 +25,7 @@ _HEADER = Struct("<IIII16s")
 
 class PipelineCache:
     def __init__(self, device: Handle, physical: PhysicalDevice) -> None:
-        self._device, self._process = device, os.getpid()
+        self.device, self._process = device, os.getpid()
         self._header = _HEADER.pack(_HEADER.size, 1, *physical.ids, physical.cache_uuid)
         digest = hashlib.sha256(self._header + physical.identity.encode())
         self.key = f"pipelines-{digest.hexdigest()}"
@@ -67,13 +67,13 @@ class PipelineCache:
         both = self._load()
         try:
             ours = array("VkPipelineCache", [self._handle])
-            check(vk.vkMergePipelineCaches(self._device, both, 1, ours), "vkMergePipelineCaches")
+            check(vk.vkMergePipelineCaches(self.device, both, 1, ours), "vkMergePipelineCaches")
             size = ffi.new("size_t *", self._size(both))
             data = array("char", size[0])
-            check(vk.vkGetPipelineCacheData(self._device, both, size, data), "reading pipelines")
+            check(vk.vkGetPipelineCacheData(self.device, both, size, data), "reading pipelines")
             return bytes(ffi.buffer(data, size[0]))
         finally:
-            destroy("PipelineCache", self._device, both)
+            destroy("PipelineCache", self.device, both)
 
     def _load(self) -> Handle:
         # Drivers trust this data, and some crash if it is damaged or from another driver.
@@ -82,11 +82,11 @@ class PipelineCache:
             with suppress(Error):
                 start = ffi.from_buffer(data)
                 return create(
-                    "PipelineCache", self._device, initialDataSize=len(data), pInitialData=start
+                    "PipelineCache", self.device, initialDataSize=len(data), pInitialData=start
                 )
-        return create("PipelineCache", self._device)
+        return create("PipelineCache", self.device)
 
     def _size(self, cache: Handle) -> int:
         size = ffi.new("size_t *")
-        failed = vk.vkGetPipelineCacheData(self._device, cache, size, ffi.NULL) < 0
+        failed = vk.vkGetPipelineCacheData(self.device, cache, size, ffi.NULL) < 0
         return 0 if failed else int(size[0])

@@ -56,7 +56,6 @@ def create_layouts(
 
 
 def create_pipeline(
-    device: Handle,
     cache: PipelineCache,
     name: str,
     spirv: bytes,
@@ -66,7 +65,7 @@ def create_pipeline(
     flags: int = 0,
 ) -> Handle:
     """`constants` are the bytes of specialization constants, by id."""
-    code = array("uint32_t", len(spirv) // 4)
+    device, code = cache.device, array("uint32_t", len(spirv) // 4)
     ffi.memmove(code, spirv, len(spirv))
     module = create("ShaderModule", device, codeSize=len(spirv), pCode=code)
     entries, data = [], b""

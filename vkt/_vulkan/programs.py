@@ -49,7 +49,7 @@ class Program:
         if bindings:
             self._request.descriptorPool = self._own_pool(bindings)
         cache = runtime.pipelines.cache
-        handle = create_pipeline(self._device, cache, name, spirv, entry, constants, layout)
+        handle = create_pipeline(cache, name, spirv, entry, constants, layout)
         self.pipeline = Pipeline(self._owned.adopt("Pipeline", handle), layout, None, name, source)
 
     def _template(self, bindings: Sequence[LayoutBinding], number: int) -> Handle:

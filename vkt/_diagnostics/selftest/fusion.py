@@ -10,6 +10,7 @@ import numpy as np
 import vkt
 
 from ..comparison import assert_close
+from ..report import programs
 from .check import Check, Rng, plain
 from .samples import whole_numbers
 
@@ -37,11 +38,7 @@ def several_kernels(rng: Rng) -> None:
 
 
 def softmax(rng: Rng) -> None:
-    def program(xp: Any, x: Any) -> Any:
-        powers = xp.exp(x - xp.max(x, axis=1, keepdims=True))
-        return powers / xp.sum(powers, axis=1, keepdims=True)
-
-    _replayed(rng, program, (37, 1024), ulps=16)
+    _replayed(rng, programs.softmax, (37, 1024), ulps=16)
 
 
 def checks() -> Iterator[Check]:
