@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 from collections import defaultdict
+from importlib import import_module
 from pathlib import Path
 from subprocess import PIPE
 
@@ -253,7 +254,8 @@ def test_every_shader_and_variant_is_reached(monkeypatch):
 
 def test_every_operation_dtype_storage_and_candidate_has_a_check():
     checks = all_checks().values()
-    assert len(checks) == sum(len(list(module.checks())) for module in runner._MODULES)
+    modules = [import_module(f".{name}", runner.__package__) for name in runner._MODULES]
+    assert len(checks) == sum(len(list(module.checks())) for module in modules)
     operations = {op.name for op in vars(ops).values() if isinstance(op, ops.Op)}
     assert operations - {check.label for check in checks} == {"positive"}  # which is a copy
     for family in "storage", "casts", "elementwise":
