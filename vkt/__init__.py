@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from . import _dtypes
 from . import random as random
+from . import types as types
 from ._custom.elementwise import ElementwiseKernel as ElementwiseKernel
 from ._custom.kernel import Kernel as Kernel
 from ._custom.reduction import ReductionKernel as ReductionKernel
@@ -33,6 +34,8 @@ from ._errors import LimitError as LimitError
 from ._errors import NoDeviceError as NoDeviceError
 from ._errors import OutOfMemoryError as OutOfMemoryError
 from ._errors import UnsupportedError as UnsupportedError
+from ._interop import public_names as _public_names
+from ._interop import released_names as _released_names
 from ._interop.dlpack.protocol import *
 from ._interop.files.loading import load as load
 from ._interop.files.saving import save as save
@@ -106,3 +109,7 @@ else:
     # Computed, so that a new function needs no line here. Type checkers follow the imports instead.
     __all__ = ["__array_api_version__", "__array_namespace_info__", "bfloat16"]
     __all__ += [name for name in globals() if not name.startswith("_")]
+    __all__.remove("types")  # `import *` must not hide the standard library's
+
+_public_names.publish(globals())
+_released_names.install()

@@ -8,7 +8,7 @@ import numpy as np
 
 from ._errors import UnsupportedError
 
-DType: TypeAlias = "np.dtype[Any]"
+DType: TypeAlias = np.dtype[Any]
 DTypeLike: TypeAlias = "np.dtype[Any] | type | str"
 Array: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
 

@@ -30,8 +30,6 @@ class Error(Exception):
         True
     """
 
-    __module__ = "vkt"
-
 
 class NoDeviceError(Error):
     """There is no Vulkan loader, no driver, or no device that fits the target.
@@ -43,8 +41,6 @@ class NoDeviceError(Error):
         Traceback (most recent call last):
         vkt.NoDeviceError: no device fits the target 'discrete:99'; there are: ...
     """
-
-    __module__ = "vkt"
 
 
 class CompileError(Error):
@@ -59,7 +55,6 @@ class CompileError(Error):
             1 | void main() { float y = 2 * x; }
     """
 
-    __module__ = "vkt"
     _files: tuple[Path, ...] = ()  # those whose change could mend it
 
 
@@ -76,8 +71,6 @@ class DeviceLostError(Error):
         ...     raise SystemExit("restart from the last checkpoint")
     """
 
-    __module__ = "vkt"
-
 
 class LimitError(Error, ValueError):
     """A request is past a limit of the device or of its tags.
@@ -89,8 +82,6 @@ class LimitError(Error, ValueError):
         Traceback (most recent call last):
         vkt.LimitError: ... is past the device's max_image_dimension_2d of 4096; ...
     """
-
-    __module__ = "vkt"
 
 
 class OutOfMemoryError(Error, MemoryError):
@@ -108,8 +99,6 @@ class OutOfMemoryError(Error, MemoryError):
         >>> device.memory_limit = before
     """
 
-    __module__ = "vkt"
-
 
 class UnsupportedError(Error, TypeError):
     """The device or the storage type cannot hold this dtype or do this operation.
@@ -121,5 +110,3 @@ class UnsupportedError(Error, TypeError):
         Traceback (most recent call last):
         vkt.UnsupportedError: a texture cannot hold int64, only real dtypes of up to 4 bytes; ...
     """
-
-    __module__ = "vkt"

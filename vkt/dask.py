@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 __all__ = ["start_cluster", "to_device", "to_host"]
 
+_upload = _chunks._upload  # pickled graphs name it by this path, which must stay
+
 _hooks.install()
 
 

@@ -25,6 +25,7 @@ from .bodies.messages import in_users_words
 from .bodies.parameters import Parameter, Parameters, is_array, refuse
 from .bodies.syntax import Snippet, macro_words, overwrites
 from .bodies.translation import GENERATED, PREFIX, Translator
+from .pickling import PickledAsArguments
 
 
 class _PreparedMap(NamedTuple):
@@ -38,7 +39,7 @@ class _PreparedMap(NamedTuple):
     plan: Plan | None  # where one dispatch does it all, unless the operands overlap
 
 
-class ElementwiseKernel:
+class ElementwiseKernel(PickledAsArguments):
     """A kernel that runs GLSL statements for each element of its arguments, broadcast together.
 
     The signature is CuPy's, with GLSL in place of CUDA. It reads any view of a buffer or a texture
@@ -85,8 +86,6 @@ class ElementwiseKernel:
         [1.0, 0.0, 1.0, 4.0]
     """
 
-    __module__ = "vkt"
-
     def __init__(
         self,
         in_params: str,
@@ -110,6 +109,8 @@ class ElementwiseKernel:
         self._snippets = [Snippet(name, *each) for each in texts.items()]
         self._no_return = no_return
         self._returns_tuple = return_tuple or len(self._parameters.outputs) > 1
+
+    _construct = __init__
 
     @property
     def name(self) -> str:

@@ -57,8 +57,6 @@ class Kernel:
         [0.0, 10.0, 20.0]
     """
 
-    __module__ = "vkt"
-
     def __init__(
         self,
         shader: str | os.PathLike[str] | bytes,

@@ -25,6 +25,7 @@ from .bodies.parameters import Parameters, refuse
 from .bodies.reducing import INDICES, reduction_of
 from .bodies.syntax import Snippet, macro_words, overwrites
 from .bodies.totals import C_TYPES
+from .pickling import PickledAsArguments
 
 
 class _PreparedReduction(NamedTuple):
@@ -38,7 +39,7 @@ class _PreparedReduction(NamedTuple):
     reduction: Reduction
 
 
-class ReductionKernel:
+class ReductionKernel(PickledAsArguments):
     """A kernel that maps each element, combines the values along axes, and maps the total.
 
     The signature is CuPy's, with GLSL in place of CUDA. Parameters, types and functions are as in
@@ -65,8 +66,6 @@ class ReductionKernel:
         >>> squares(vkt.arange(4.0)).item()
         14.0
     """
-
-    __module__ = "vkt"
 
     def __init__(
         self,
@@ -104,6 +103,8 @@ class ReductionKernel:
         hidden, post = macro_words(self._snippets[0].tokens), self._snippets[3].tokens
         self._words = hidden.union(*(snippet.words for snippet in self._snippets[1:]))
         self._reads = [p.name in hidden or not overwrites(post, p.name) for p in parameters.outputs]
+
+    _construct = __init__
 
     @property
     def name(self) -> str:

@@ -37,7 +37,6 @@ class Sampled:
         [0.5, 2.5, 4.5, 6.5]
     """
 
-    __module__ = "vkt"
     __slots__ = ("_modes", "_tensor")
 
     def __init__(

@@ -35,8 +35,6 @@ class StorageType(_Named):
         StorageType.TEXTURE_2D
     """
 
-    __module__ = "vkt"
-
     BUFFER = "buffer"
     TEXTURE_2D = "texture_2d"
     TEXTURE_3D = "texture_3d"
@@ -60,8 +58,6 @@ class MemoryLayout(_Named):
         >>> vkt.zeros((2, 3, 4, 5), memory_layout=vkt.MemoryLayout.CHANNELS_PACKED).strides
         (60, 1, 15, 3)
     """
-
-    __module__ = "vkt"
 
     WIDTH_PACKED = "width_packed"
     HEIGHT_PACKED = "height_packed"

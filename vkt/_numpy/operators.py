@@ -17,6 +17,11 @@ _Result = TypeVar("_Result")
 _Operator: TypeAlias = Callable[[vTensor, Any], _Result]
 
 
+def _unary(function: Callable[[vTensor], vTensor]) -> Callable[[vTensor], vTensor]:
+    """The method is not the function itself, since a bound method is pickled by its `__name__`."""
+    return lambda self: function(self)  # noqa: PLW0108
+
+
 def _forward(function: Callable[..., _Result]) -> _Operator[_Result]:
     def operator(self: vTensor, other: Any, /) -> Any:
         return function(self, other) if isinstance(other, _OPERANDS) else NotImplemented
@@ -50,10 +55,10 @@ def _contains(self: vTensor, value: Any, /) -> bool:
 
 @extends_tensor
 class Operators:  # noqa: PLW1641 - vTensor says that it has no hash
-    __pos__ = arithmetic.positive
-    __neg__ = arithmetic.negative
-    __abs__ = arithmetic.abs
-    __invert__ = bitwise.bitwise_invert
+    __pos__ = _unary(arithmetic.positive)
+    __neg__ = _unary(arithmetic.negative)
+    __abs__ = _unary(arithmetic.abs)
+    __invert__ = _unary(bitwise.bitwise_invert)
 
     __eq__: ClassVar[_Operator[vTensor]] = _forward(logic.equal)  # type: ignore[assignment]
     __ne__: ClassVar[_Operator[vTensor]] = _forward(logic.not_equal)  # type: ignore[assignment]

@@ -18,5 +18,4 @@ def export(function: Function, alias: str | None = None) -> Function:
     name = alias or function.__name__
     FUNCTIONS[name] = function
     function.__globals__.setdefault("__all__", []).append(name)
-    function.__module__ = "vkt"  # so that a pickle names the public path
     return function

@@ -49,7 +49,6 @@ class vTensorStorage:
         (3, 2, 1)
     """
 
-    __module__ = "vkt"
     __slots__ = ("__weakref__", "_device", "_image", "_length", "_runtime", "_span", "_texture")
     _device: Device
     _runtime: Runtime

@@ -19,7 +19,7 @@ from .._vulkan.target import Target
 from . import array_indexing, views
 from .base import Unusable
 from .copies import assign, converted, fresh_geometry
-from .readout import Readout
+from .readback import Readback
 
 if TYPE_CHECKING:
     from .._interop.dlpack.protocol import DLPack
@@ -30,10 +30,10 @@ if TYPE_CHECKING:
 
     # Higher layers define these, and `extends_tensor` copies their members onto vTensor. Only
     # editors and type checkers see them as its bases.
-    class _Base(Operators, Methods, NumPyProtocols, DLPack, Pickling, Readout): ...
+    class _Base(Operators, Methods, NumPyProtocols, DLPack, Pickling, Readback): ...
 
 else:
-    _Base = Readout
+    _Base = Readback
 
 _Class = TypeVar("_Class", bound=type)
 _new_object, _new_tuple = object.__new__, tuple.__new__
@@ -60,7 +60,6 @@ class vTensor(_Base):
         [[1.0, 5.0, 1.0], [1.0, 5.0, 1.0]]
     """
 
-    __module__ = "vkt"
     __slots__ = ()
     __hash__ = None  # type: ignore[assignment]  # since == compares elements
     __array_priority__ = 100  # Dask, and older code, choose among array types by it
@@ -413,6 +412,4 @@ def extends_tensor(mixin: _Class) -> _Class:
     for name, member in vars(mixin).items():
         if isfunction(member):
             setattr(vTensor, name, member)
-            if member.__module__ != "vkt":  # so that a pickle names the public class
-                member.__module__, member.__qualname__ = "vkt", f"vTensor.{name}"
     return mixin

@@ -44,7 +44,6 @@ class Device:
         True
     """
 
-    __module__ = "vkt"
     _physical: PhysicalDevice
     _tags: tuple[str, ...]
     _limits: Limits

@@ -34,7 +34,6 @@ class Target:
         Target('vulkan+staged')
     """
 
-    __module__ = "vkt"
     __slots__ = ("_index", "_kind", "_tags")
     _kind: str
     _index: int | None

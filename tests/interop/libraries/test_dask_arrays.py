@@ -1,5 +1,8 @@
 """Dask arrays of vTensors, in this process, against NumPy."""
 
+import pickle
+
+import cloudpickle
 import dask
 import dask.array as da
 import numpy as np
@@ -7,6 +10,7 @@ import pytest
 from dask.base import tokenize
 from dask.sizeof import sizeof
 from helpers import assert_same, counting, device_with, run_python
+from picklable import FIXTURES, dask_functions, modules_named_by
 
 import vkt
 from vkt.dask import to_device, to_host
@@ -187,6 +191,21 @@ def test_bad_input_is_refused_before_any_work():
         to_device(np.array(["a"]))
     with pytest.raises(TypeError, match="takes a Dask array"):
         to_host(X)
+
+
+def test_the_functions_in_released_pickles_are_todays():
+    stored = pickle.loads((FIXTURES / "0.1" / "dask.4.pickle").read_bytes())
+    assert stored == dask_functions()
+    (upload,) = stored["tasks"]
+    assert_same(upload(N, np.dtype("f4")), N.astype("f4"))
+
+
+def test_a_pickled_graph_names_no_private_module():
+    twice = vkt.ElementwiseKernel("T x", "T y", "y = 2 * x")
+    x = to_device(N, CHUNKS).map_blocks(vkt.jit(lambda block: twice(block) + 1))
+    stream = cloudpickle.dumps(to_host(x.map_blocks(vkt.negative).sum(axis=0)))
+    assert {name for name in modules_named_by(stream) if "vkt" in name} == {"vkt", "vkt.dask"}
+    assert_same(pickle.loads(stream).compute(scheduler="sync"), -(2 * N + 1).sum(0, "i8"))
 
 
 def test_dask_weighs_a_tensor_by_its_elements():

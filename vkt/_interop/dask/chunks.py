@@ -33,3 +33,7 @@ def downloaded(x: da.Array) -> da.Array:
 
 def _upload(chunk: Any, dtype: DTypeLike) -> vTensor:
     return asarray(chunk, dtype=dtype)
+
+
+# Pickled graphs name it there. That import also makes a worker raise its tasks' faults.
+_upload.__module__ = "vkt.dask"

@@ -1,7 +1,7 @@
 """What Dask must be told about vTensors while it builds a graph.
 
 Running a graph needs none of this: tasks reach vkt through NumPy's protocols, chunks travel by
-pickle, and `sys.getsizeof` gives their size. So workers and schedulers need not import this module.
+pickle, and `sys.getsizeof` gives their size.
 """
 
 from __future__ import annotations

@@ -74,7 +74,7 @@ def jit(function: Callable[P, R], /) -> Callable[P, R]:
 
     @wraps(function)
     def jitted(*args: P.args, **kwargs: P.kwargs) -> Any:
-        return traces.run(args, kwargs)  # uses no global, since cloudpickle would copy it
+        return traces(*args, **kwargs)  # uses no global, since cloudpickle would copy it
 
     return jitted
 
@@ -90,10 +90,10 @@ class _TraceCache:
         self._uncached = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process, such as a Dask worker, traces for itself."""
-        return _TraceCache, (self._function,)
+        """Pickle as `jit(function)`, which is called the same way and makes its own traces."""
+        return jit, (self._function,)
 
-    def run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if tracers and tracer():  # it becomes part of the caller's trace
             return self._function(*args, **kwargs)
         call = FlatArguments(args, kwargs)

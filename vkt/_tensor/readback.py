@@ -10,7 +10,7 @@ from . import printing
 from .base import TensorBase, Unusable
 
 
-class Readout(TensorBase):
+class Readback(TensorBase):
     __slots__ = ()
 
     def numpy(self) -> Array:
