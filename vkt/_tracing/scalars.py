@@ -37,9 +37,8 @@ class ScalarExpressions:
     def run(self, floats: list[Any]) -> list[Any]:
         """Append each step's result to `floats`, and return that list."""
         for function, arguments in self._steps:
-            floats.append(
-                function(*[floats[a[0]] if type(a) is ScalarRef else a for a in arguments])
-            )
+            values = [floats[a[0]] if type(a) is ScalarRef else a for a in arguments]
+            floats.append(function(*values))
         return floats
 
 

@@ -126,10 +126,8 @@ class _Fusion:
         """Compute a launch's result in the first kernel that reads it, and store it there too."""
         if not readers:
             return False
-        out, kernel = (
-            node.operands[0],
-            min((load.kernel for load in readers), key=lambda k: k.position),
-        )
+        out = node.operands[0]
+        kernel = min((load.kernel for load in readers), key=lambda k: k.position)
         load, *others = (each for each in readers if each.kernel is kernel)
         if others or not kernel.takes_outputs or not kernel.has_room(node, 1):
             return False

@@ -126,9 +126,9 @@ class FusedKernel:
 
     def _split(self, axis: int, inner: int) -> None:
         def split(each: Any) -> Any:
-            return (
-                each if _is_scalar(each) else _seen_as(each, split_axis(each.geometry, axis, inner))
-            )
+            if _is_scalar(each):
+                return each
+            return _seen_as(each, split_axis(each.geometry, axis, inner))
 
         for term in self.leaves.values():
             term.source = split(term.source)

@@ -47,17 +47,11 @@ class Program:
 
     def _link(self) -> None:
         runs = [list(run) for _, run in groupby(self.nodes, _is_linkable)]
-        steps_by_run = [
-            [LaunchStep(step, node) for node in run for step in node.plan or ()]
-            * _is_linkable(run[0])
-            for run in runs
-        ]
-        if linked := [each for run in steps_by_run if len(run) > _SHORT_RUN for each in run]:
+        steps_by_run = [_steps_to_link(run) for run in runs]
+        if linked := [each for steps in steps_by_run for each in steps]:
             self._table = AddressTable(self._device, self.numbers, linked)
         for run, steps in zip(runs, steps_by_run, strict=True):
-            self._parts += (
-                self._table.link(steps) if self._table and len(steps) > _SHORT_RUN else run
-            )
+            self._parts += self._table.link(steps) if self._table and steps else run
         # Pipelines are made now, so that no call can fail for one halfway through.
         direct = [part for part in self._parts if isinstance(part, Node)]
         self._pipelines = [getattr(s, "pipeline", None) for n in direct for s in n.plan or ()]
@@ -72,10 +66,8 @@ class Program:
             storages += [storage_for(value, scalars) for value in self._allocated]
             seen = storages
             if any(shifts):
-                moved = [
-                    _OffsetBuffer(s, by) if by else s
-                    for s, by in zip(storages, shifts, strict=False)
-                ]
+                arguments = zip(storages, shifts, strict=False)
+                moved = [_OffsetBuffer(storage, by) if by else storage for storage, by in arguments]
                 seen = moved + storages[len(shifts) :]
             watched = bool(watchers)  # another thread may start or stop watching
             if self._table and not watched:
@@ -115,6 +107,11 @@ def bound(node: Node, storage_of: Callable[[Value], Any], scalars: Sequence[Any]
 
 def _is_linkable(node: Node) -> bool:
     return not node.has_textures and all(isinstance(step, Dispatch) for step in node.plan or ())
+
+
+def _steps_to_link(run: Sequence[Node]) -> list[LaunchStep]:
+    steps = [LaunchStep(step, node) for node in run for step in node.plan or ()]
+    return steps if _is_linkable(run[0]) and len(steps) > _SHORT_RUN else []
 
 
 class _OffsetBuffer:

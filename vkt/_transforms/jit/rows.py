@@ -161,10 +161,8 @@ def in_rows(kernels: Sequence[FusedKernel]) -> Iterator[FusedKernel | RowKernel]
 
 
 def _is_cheap_map(kernel: FusedKernel) -> bool:
-    operation = kernel.node.operation
-    return (
-        isinstance(operation, Expression) and operation.weight + kernel.weight <= _WORTH_REPEATING
-    )
+    root = kernel.node.operation
+    return isinstance(root, Expression) and root.weight + kernel.weight <= _WORTH_REPEATING
 
 
 def _attempt(first_reduction: FusedKernel, kernels: Sequence[FusedKernel]) -> RowKernel | None:
