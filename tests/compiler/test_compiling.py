@@ -76,6 +76,7 @@ def test_files_compile_however_they_were_saved(tmp_path, form):
     ("encoding", "words"),
     [
         ("utf-8", "╔════╗ ∑ xᵢ² ≤ ε 表"),
+        ("utf-8", "é=é"),
         ("utf-16-le", "размер буфера"),
         ("cp1252", "não há função"),
         ("cp1252", "90°"),

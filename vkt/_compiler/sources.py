@@ -15,6 +15,7 @@ from .._errors import CompileError
 # ASCII. Given all pages, the library takes Windows-1252 for its neighbours. Given none but the
 # Latin ones, it takes a short file with comments in another script for UTF-16.
 _ENCODINGS = [
+    "ascii",  # without it, the library does not prefer UTF-8
     *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"),
     *("cp1252", "latin_1", "cp1256", "gbk", "big5"),  # latin_1 decodes any bytes
 ]
