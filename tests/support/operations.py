@@ -1,38 +1,43 @@
-"""One call of every function of the namespace."""
+"""The table of operations: a call of every function of the namespace, in NumPy's terms.
+
+tests/numpy/test_every_function.py runs each row through the checks that every function owes, and
+fails if a function has no row. One that is a ufunc in NumPy gets its row by itself.
+"""
+
+from functools import partial
+
+import numpy as np
+from helpers import assert_same
+from numpy2 import numpy2
+
+import vkt
+from vkt._numpy.registry import FUNCTIONS
 
 UNARY = """
-    abs absolute acos acosh all amax amin any arccos arccosh arcsin arcsinh arctan arctanh argmax
-    argmin argwhere array asarray asin asinh atan atanh bitwise_invert ceil conj conjugate copy cos
-    cosh count_nonzero cumprod cumsum diff exp expm1 flip floor imag invert isfinite isinf isnan log
-    log10 log1p log2 logical_not matrix_transpose max mean min negative nonzero ones_like positive
-    prod ravel real reciprocal round sign signbit sin sinh sort sqrt square std sum tan tanh
-    transpose tril triu trunc unique unique_all unique_counts unique_inverse unstack var zeros_like
+    all amax amin any argmax argmin argwhere around array asanyarray asarray ascontiguousarray
+    atleast_1d atleast_2d copy count_nonzero cumprod cumsum diff flip imag iscomplexobj isrealobj
+    matrix_transpose max mean min nanmax nanmin nanprod nansum ndim nonzero ones_like prod ravel
+    real round shape size sort std sum transpose tril triu unique unique_all unique_counts
+    unique_inverse unstack var zeros_like
 """
-NEW = """
-    around asanyarray ascontiguousarray atleast_1d atleast_2d iscomplexobj isrealobj nanmax nanmin
-    nanprod nansum ndim shape size
-"""
-BINARY = """
-    add allclose arctan2 array_equal atan2 bitwise_and bitwise_left_shift bitwise_or
-    bitwise_right_shift bitwise_xor copysign divide equal floor_divide greater greater_equal hypot
-    isclose isin left_shift less less_equal logaddexp logical_and logical_or logical_xor maximum
-    minimum mod multiply nextafter not_equal outer pow power remainder right_shift shares_memory
-    subtract true_divide vecdot
-"""
-# a and b have the shape (2, 3, 5).
+BINARY = "allclose array_equal isclose isin may_share_memory outer shares_memory vecdot"
+
+
+def _twin(name):
+    return getattr(np, name, None) or getattr(numpy2, name, None)
+
+
+UFUNCS = [name for name in FUNCTIONS if isinstance(_twin(name), np.ufunc)]
+
+# a and b have the shape (2, 3, 5), and small positive values.
 CALLS = {
+    **{name: f"{name}(*(a, b)[:{_twin(name).nin}])" for name in UFUNCS},
     **{name: f"{name}(a)" for name in UNARY.split()},
     **{name: f"{name}(a, b)" for name in BINARY.split()},
     **{name: f"{name}([a, b])" for name in ("concat", "concatenate", "hstack", "stack", "vstack")},
     **{name: f"{name}((2, 3), dtype=a.dtype)" for name in ("ones", "zeros")},
     **{name: f"{name}(a, b[0].T)" for name in ("dot", "matmul")},
     **{name: f"{name}(a, axis=1)" for name in ("cumulative_prod", "cumulative_sum")},
-    **{name: f"{name}(a)" for name in NEW.split()},
-    "copyto": "(copyto(a, b), a)",
-    "divmod": "divmod(a, b)",
-    "may_share_memory": "may_share_memory(a, b)",
-    "ravel_multi_index": "ravel_multi_index((argmax(a, 0), argmax(b, 0)), (2, 2))",
-    "unravel_index": "unravel_index(argmax(a, -1), (2, 3))",
     "arange": "arange(1, 9, 3, dtype=a.dtype)",
     "argsort": "argsort(a, axis=1, stable=True)",
     "astype": "astype(a, int16)",
@@ -41,6 +46,7 @@ CALLS = {
     "broadcast_to": "broadcast_to(a, (2, *a.shape))",
     "can_cast": "can_cast(a.dtype, int32)",
     "clip": "clip(a, 1, b)",
+    "copyto": "(copyto(a, b), a)",
     "empty": "empty((2, 3), dtype=a.dtype).shape",
     "empty_like": "empty_like(a).shape",
     "expand_dims": "expand_dims(a, axis=1)",
@@ -56,10 +62,10 @@ CALLS = {
     "meshgrid": "meshgrid(a[0, 0], b[0, :, 0])",
     "moveaxis": "moveaxis(a, 0, -1)",
     "permute_dims": "permute_dims(a, (1, 2, 0))",
+    "ravel_multi_index": "ravel_multi_index((argmax(a, 0), argmax(b, 0)), (2, 2))",
     "repeat": "repeat(a, 2, axis=1)",
     "reshape": "reshape(a, (5, -1))",
     "result_type": "result_type(a, int16).itemsize",
-    "rint": "rint(a / 2)",
     "roll": "roll(a, 2, axis=-1)",
     "searchsorted": "searchsorted(sort(a[0, 0]), b)",
     "split": "split(a, [1, 4], axis=2)",
@@ -70,5 +76,50 @@ CALLS = {
     "tensordot": "tensordot(a, b, axes=([0, 2], [0, 2]))",
     "tile": "tile(a, (2, 1))",
     "unique_values": "sort(unique_values(a))",
+    "unravel_index": "unravel_index(argmax(a, -1), (2, 3))",
     "where": "where(a > b, a, b)",
 }
+
+# Their results' shapes, or the Python values that they return, depend on the elements.
+WAITING = {"allclose", "argwhere", "array_equal", "nonzero"} | {n for n in CALLS if "unique" in n}
+
+_TAKE_LIKE = {"arange", "array", "asanyarray", "asarray", "ascontiguousarray", "empty", "eye"}
+_TAKE_LIKE |= {"full", "identity", "ones", "zeros"}
+# NumPy does not hand `from_dlpack` over, nor a `linspace` of plain numbers.
+THROUGH_NUMPY = [n for n in CALLS if hasattr(np, n) and n not in ("from_dlpack", "linspace")]
+
+
+def run(name, xp, a, b, **replaced):
+    """Evaluates a row with the functions of the module `xp`."""
+    return eval(CALLS[name], {**vars(xp), **replaced, "a": a, "b": b})
+
+
+def through_numpy(name, a, b):
+    """Evaluates a row on tensors, with NumPy's own function in the place of vkt's."""
+    function = getattr(np, name)
+    if name in _TAKE_LIKE:
+        function = partial(function, like=a)
+    return run(name, vkt, a, b, **{name: function})
+
+
+def on_host(value):
+    if isinstance(value, (tuple, list)):
+        return [on_host(each) for each in value]
+    return value.numpy() if isinstance(value, vkt.vTensor) else value
+
+
+def compare(actual, expected):
+    """Integers are exact and floats close. vkt gives single precision where NumPy gives double."""
+    if isinstance(expected, (tuple, list)):
+        for pair in zip(actual, expected, strict=True):
+            compare(*pair)
+    elif not isinstance(actual, vkt.vTensor):
+        assert actual == expected
+    elif np.asarray(expected).dtype.kind in "fc":
+        single = {"float64": "f4", "complex128": "c8"}.get(expected.dtype.name, expected.dtype)
+        expected = expected.astype(single)
+        tolerance = 5 * np.finfo(expected.dtype).eps
+        assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+        np.testing.assert_allclose(actual.numpy(), expected, tolerance, tolerance)
+    else:
+        assert_same(actual, expected)

@@ -10,6 +10,7 @@ import pytest
 from dask.base import tokenize
 from dask.sizeof import sizeof
 from helpers import assert_same, counting, device_with, run_python
+from operations import THROUGH_NUMPY, compare, on_host, run, through_numpy
 from picklable import FIXTURES, dask_functions, modules_named_by
 
 import vkt
@@ -223,3 +224,11 @@ def test_without_dask_the_error_says_how_to_get_it():
             print(error)
     """
     assert "pip install 'vkt[dask]'" in run_python(source)
+
+
+@pytest.mark.parametrize("name", THROUGH_NUMPY)
+def test_every_function_runs_in_a_task_on_chunks(rng, name):
+    hosts = rng.integers(1, 4, (2, 2, 3, 5), "i4")
+    chunks = [to_device(host, host.shape).to_delayed().item() for host in hosts]
+    actual = dask.delayed(through_numpy)(name, *chunks).compute(scheduler="threads")
+    compare(actual, on_host(run(name, vkt, *vkt.asarray(hosts))))
