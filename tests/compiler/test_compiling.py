@@ -76,7 +76,6 @@ def test_files_compile_however_they_were_saved(tmp_path, form):
     ("encoding", "words"),
     [
         ("utf-8", "╔════╗ ∑ xᵢ² ≤ ε 表"),
-        ("utf-8", "é=é"),
         ("utf-16-le", "размер буфера"),
         ("cp1252", "não há função"),
         ("cp1252", "90°"),
@@ -104,6 +103,11 @@ def test_strings_and_the_names_of_includes_keep_their_letters(tmp_path, encoding
 def test_a_file_that_is_mostly_a_comment_opens(tmp_path, encoding, comment, padding):
     header = f"// {padding}{comment}\n#define N 7\n".encode(encoding)
     assert size_of(write(tmp_path, {"main.comp": sized("N", '#include "n"'), "n": header})) == 7
+
+
+def test_utf_8_wins_where_a_code_page_reads_as_well(tmp_path):
+    main = '//é\nvoid main(){printf("é=é");}'
+    assert "é=é".encode() in load(write(tmp_path, {"main.comp": main.encode()})).spirv
 
 
 def test_a_binary_file_is_named_as_such(tmp_path):

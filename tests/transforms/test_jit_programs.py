@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 from helpers import BUFFER, FULL_SWEEP, TEXTURES, assert_same, device_with
-from operations import CALLS
+from operations import CALLS, WAITING
 from strict_driver import Reversing
 
 import vkt
@@ -106,8 +106,7 @@ def test_jit_eager_and_numpy_agree(seed, monkeypatch):
                 assert_same(got, wanted, f"{places}\n{source}")
 
 
-READ_VALUES = ("allclose", "argwhere", "array_equal", "nonzero", "unique")
-TRACEABLE = sorted(name for name in CALLS if not name.startswith(READ_VALUES))
+TRACEABLE = sorted(set(CALLS) - WAITING)
 
 
 def tensors_of(result):
