@@ -12,6 +12,7 @@ import vkt
 from vkt._compiler import glslang
 from vkt._compiler.reflection import reflect
 from vkt._compiler.shaders import load
+from vkt._compiler.sources import decode
 
 MAIN = """#version 450
 // größe
@@ -106,8 +107,8 @@ def test_a_file_that_is_mostly_a_comment_opens(tmp_path, encoding, comment, padd
 
 
 def test_utf_8_wins_where_a_code_page_reads_as_well(tmp_path):
-    main = '//é\nvoid main(){printf("é=é");}'
-    assert "é=é".encode() in load(write(tmp_path, {"main.comp": main.encode()})).spirv
+    text = '//é\nvoid g(){debugPrintfEXT("é=é");}'
+    assert decode(text.encode(), tmp_path) == text
 
 
 def test_a_binary_file_is_named_as_such(tmp_path):
