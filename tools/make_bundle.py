@@ -23,7 +23,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 ARCHIVE = ROOT / "dist" / "vkt-bundle.tar.xz"
-MOST_BYTES = 50 * 2**20
+MAX_BYTES = 50 * 2**20
 NEWEST_GLIBC = 28  # 2.28, which NumPy's own wheels need
 
 FOR_TESTS = "benchmarks docs examples tests tools README.md LICENSE pyproject.toml".split()  # noqa: SIM905
@@ -140,8 +140,8 @@ def pack(bundle: Path, archive: Path) -> None:
     with tarfile.open(draft, "w:xz", preset=1) as file:
         file.add(bundle, bundle.name, filter=anonymous)
     size = draft.stat().st_size
-    if size > MOST_BYTES:
-        sys.exit(f"The bundle has {size:,} bytes, past its limit of {MOST_BYTES:,}.")
+    if size > MAX_BYTES:
+        sys.exit(f"The bundle has {size:,} bytes, past its limit of {MAX_BYTES:,}.")
     archive.parent.mkdir(exist_ok=True)
     shutil.move(draft, archive)
     print(f"Wrote {archive}, {size / 2**20:.1f} MiB")

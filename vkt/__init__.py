@@ -1,10 +1,10 @@
 """NumPy for every Vulkan GPU. Importing it opens no device."""
 
+import typing as _typing
 from math import e as e
 from math import inf as inf
 from math import nan as nan
 from math import pi as pi
-from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from . import _dtypes
 from . import random as random
@@ -48,7 +48,7 @@ from ._numpy.creation import *
 from ._numpy.data_types import *
 from ._numpy.exponents import *
 from ._numpy.indexing import *
-from ._numpy.inspection import *
+from ._numpy.inspection import __array_namespace_info__ as __array_namespace_info__
 from ._numpy.joining import *
 from ._numpy.linear_algebra import *
 from ._numpy.logic import *
@@ -89,7 +89,7 @@ bool = bool_
 newaxis = None
 bfloat16: _dtypes.DType
 
-if _TYPE_CHECKING:
+if _typing.TYPE_CHECKING:
     from . import dask as dask
     from . import kompute as kompute
 else:
@@ -98,7 +98,7 @@ else:
         if name == "bfloat16":
             return _dtypes.bfloat16()
         if name in ("dask", "kompute"):
-            from importlib import import_module as import_module
+            from importlib import import_module
 
             return import_module(f"vkt.{name}")
         raise AttributeError(f"module 'vkt' has no attribute {name!r}")

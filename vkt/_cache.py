@@ -14,7 +14,7 @@ from pathlib import Path
 
 from ._sharing import patiently
 
-_MOST_BYTES = 256 << 20
+_MAX_BYTES = 256 << 20
 _DIGEST = hashlib.sha256().digest_size
 
 
@@ -93,7 +93,7 @@ def _prune(folder: Path) -> None:
     for path in folder.glob(pattern):
         with suppress(OSError):  # another process has dropped it
             entries.append((path.stat(), path))
-    excess = sum(stat.st_size for stat, _ in entries) - _MOST_BYTES
+    excess = sum(stat.st_size for stat, _ in entries) - _MAX_BYTES
     for stat, path in sorted(entries, key=lambda entry: entry[0].st_mtime):
         if excess <= 0:
             break

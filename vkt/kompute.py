@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 __all__ = ["from_kp", "run", "to_kp"]
 
 _DTYPES = "bool", "int32", "uint32", "float32", "float64"
-_MOST_BYTES = 2**32 - 1  # Kompute counts them in 32 bits
+_MAX_BYTES = 2**32 - 1  # Kompute counts them in 32 bits
 
 
 def to_kp(
@@ -215,5 +215,5 @@ def _check_fits(tensor: vTensor, what: str) -> None:
         )
     if not tensor.size:
         raise ValueError(f"{what} is empty, and Kompute has no empty tensors")
-    if tensor.nbytes > _MOST_BYTES:
+    if tensor.nbytes > _MAX_BYTES:
         raise LimitError(f"{what} has {tensor.nbytes:,} bytes, and a kp.Tensor is under 4 GiB")

@@ -53,7 +53,7 @@ def test_processes_that_race_read_whole_entries_or_none(tmp_path):
     source = """
     import os, time
     from vkt import _cache as disk
-    disk._MOST_BYTES = 300_000  # so that they also drop each other's entries
+    disk._MAX_BYTES = 300_000  # so that they also drop each other's entries
     disk.write(f"ready{os.getpid()}", b"")
     while len(list(disk.directory().glob("ready*.vkt"))) < 3:
         time.sleep(0.01)

@@ -1,5 +1,6 @@
 """NumPy's own functions and ufuncs, given tensors: same answers, and nothing is downloaded."""
 
+import re
 import sys
 
 import numpy as np
@@ -88,6 +89,29 @@ def test_numpy_computes_on_the_device(source):
     actual = eval(source, tensors)
     assert vkt.device().stats().bytes_downloaded == before
     compare(actual, eval(source, names(np.asarray)))
+
+
+@pytest.mark.filterwarnings("ignore:All-NaN")
+@pytest.mark.parametrize("source", SOURCES)
+def test_the_namespace_takes_the_same_calls(source):
+    own = re.sub(r"np\.(?!float32)", "vkt.", source).replace("like=x", "device=x.device")
+    compare(eval(own, names(vkt.asarray) | {"vkt": vkt}), eval(source, names(np.asarray)))
+
+
+def test_numpys_marker_for_a_default_is_one():
+    x, default = vkt.asarray(A), np._NoValue
+    compare(np.sum(x, 0, None, None, default), A.sum(0))
+    compare(np.max(x, axis=0, keepdims=default, initial=default), A.max(0))
+    compare(np.add.reduce(x, keepdims=default), A.sum(0))
+
+
+def test_methods_and_operators_keep_a_subclass():
+    class Image(vkt.vTensor):
+        pass
+
+    x = Image((2, 2)).copyfrom(1)
+    results = -x, 1 + x, x @ x, x.sum(), x.cumsum(), x.clip(0), x.round(1), x.take([0]), x.ravel()
+    assert {type(result) for result in results} == {Image}
 
 
 @pytest.mark.parametrize(

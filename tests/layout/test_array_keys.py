@@ -11,7 +11,7 @@ from vkt._layout.geometry import Geometry, row_major
 
 def chosen_positions(geometry, key):
     reading = read_key(geometry, key)
-    picks = reading.picks
+    picks = reading.arrays
     lines = [positions(Geometry(sizes, strides)).reshape(-1) for _, _, sizes, strides in picks]
     indices = [np.flatnonzero(array) if is_mask(array) else array for array, *_ in picks]
     shape = common_shape(*(index.shape for index in indices))

@@ -58,7 +58,7 @@ def test_a_small_result_copies_no_operand(rng, peak, call):
     ["u[0][u]", "u[0][host]", "u[r[:, None], r]", "u.T.take(u)", "xp.take_along_axis(u, u, 1)"],
 )
 def test_a_lookup_of_bytes_keeps_few_places(rng, peak, monkeypatch, call):
-    monkeypatch.setattr(indexing, "LEAST_SLAB", 2**10)
+    monkeypatch.setattr(indexing, "MIN_SLAB", 2**10)
     u, r = rng.integers(0, 256, (SIDE, SIDE), "u1"), rng.permutation(SIDE)
     tensors = {"u": vkt.asarray(u), "r": vkt.asarray(r)}
     result, most = peak(lambda: eval(call, {"xp": vkt, "host": u, **tensors}))
@@ -77,7 +77,7 @@ def test_an_assignment_of_bytes_keeps_few_places(rng, peak):
 
 @pytest.fixture
 def small_slabs(monkeypatch):
-    monkeypatch.setattr(indexing, "MOST_SCATTERED", 5)
+    monkeypatch.setattr(indexing, "MAX_SCATTERED", 5)
 
 
 @pytest.mark.usefixtures("small_slabs")

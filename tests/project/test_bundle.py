@@ -26,14 +26,14 @@ def touch(path):
 
 def test_an_archive_past_the_limit_is_not_written(tmp_path, rng):
     maker, bundle, archive = imported(TOOLS / "make_bundle.py"), tmp_path / "b", tmp_path / "dist/a"
-    assert maker.MOST_BYTES == 50 << 20
+    assert maker.MAX_BYTES == 50 << 20
     bundle.mkdir()
     (bundle / "noise").write_bytes(rng.bytes(10_000))
-    maker.MOST_BYTES = 10_000
+    maker.MAX_BYTES = 10_000
     with pytest.raises(SystemExit, match="past its limit of 10,000"):
         maker.pack(bundle, archive)
     assert not archive.exists()
-    maker.MOST_BYTES = 20_000
+    maker.MAX_BYTES = 20_000
     maker.pack(bundle, archive)
     assert archive.exists()
 

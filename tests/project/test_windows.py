@@ -108,7 +108,7 @@ def test_a_cache_entry_stays_whole_under_a_reader_that_never_lets_go(cache, held
         _cache.write(key, b"new")
         assert _cache.read(key) == (b"old" if WINDOWS else b"new")
         _cache.remove(key)
-        monkeypatch.setattr(_cache, "_MOST_BYTES", 0)
+        monkeypatch.setattr(_cache, "_MAX_BYTES", 0)
         _cache.write("0" + "1" * 63, b"other")
         assert reader.read().endswith(b"old")
     assert list(cache.iterdir()) == [_cache.path_of(key)] * WINDOWS

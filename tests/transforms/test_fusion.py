@@ -186,7 +186,7 @@ def test_many_loads_of_one_storage_meet_their_writes(monkeypatch):
             y[i] += y[i - 1]
         return first, y[2] + y[-1]
 
-    monkeypatch.setattr(fusion, "_MOST_WAITING", 2)
+    monkeypatch.setattr(fusion, "_MAX_WAITING", 2)
     assert commands(running, counting((6, 3))) <= 7
 
 

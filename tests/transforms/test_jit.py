@@ -193,7 +193,7 @@ def test_jitted_functions_nest_and_take_empty_tensors():
 
 
 def test_the_cache_is_bounded_and_holds_no_tensor(monkeypatch):
-    monkeypatch.setattr(cache, "_MOST_TRACES", 3)
+    monkeypatch.setattr(cache, "_MAX_TRACES", 3)
     jitted, traces = traced(lambda x, k: (x + k).cumsum().cumsum().cumsum())
     x, device = vkt.ones(4), vkt.device()
     for k in 0, 1, 2, 0, 3, 0, 1:

@@ -35,6 +35,7 @@ class NumPyProtocols(TensorBase):
             own = getattr(own, method, None)
             if own is None:
                 raise _lacking(f"numpy.{name}.{method}")
+            kwargs = _given(kwargs)
         elif ufunc in _COMPARISONS and type(inputs[0]) is np.ndarray and not inputs[0].ndim:
             inputs = inputs[0][()], inputs[1]  # NumPy makes an array of the scalar in `scalar < t`
         return own(*inputs, **kwargs)
@@ -47,12 +48,17 @@ class NumPyProtocols(TensorBase):
         own = _namesake(function, f"{function.__module__}.{function.__name__}")
         if any(each is _NO_VALUE for each in args):
             args, kwargs = (), signature(own).bind(*args, **kwargs).arguments
-        kwargs = {keyword: value for keyword, value in kwargs.items() if value is not _NO_VALUE}
+        kwargs = _given(kwargs)
         if "device" in (own.__kwdefaults__ or ()) and kwargs.get("device") is None:
             kwargs["device"] = self.device  # for like=
         if function is np.array and kwargs.get("copy") is False and np.__version__[:2] == "1.":
             kwargs["copy"] = None  # there it means "only if needed"
         return own(*args, **kwargs)
+
+
+def _given(kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Drop the marker that NumPy has for a default, which wrappers such as Dask's pass on."""
+    return {keyword: value for keyword, value in kwargs.items() if value is not _NO_VALUE}
 
 
 def _namesake(function: Any, full_name: str) -> Any:

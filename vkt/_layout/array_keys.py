@@ -12,7 +12,7 @@ from .indexing import is_array_index
 from .views import broadcast, broadcast_sizes, part
 
 
-class Pick(NamedTuple):
+class ArrayIndex(NamedTuple):
     """An array of a key, and the axes that it indexes: one, or several as a mask does."""
 
     array: Any
@@ -24,7 +24,7 @@ class Pick(NamedTuple):
 class ArrayKey(NamedTuple):
     """A key, applied but for its arrays. `rest` is the view that they would select if all 0."""
 
-    picks: tuple[Pick, ...]
+    arrays: tuple[ArrayIndex, ...]
     rest: Geometry
     at: int  # how many axes of `rest` come before the arrays' shape
 
@@ -62,14 +62,14 @@ def read_key(geometry: Geometry, key: tuple[Any, ...]) -> ArrayKey:
     """Read a key whose lists and bools have been made arrays. It holds at least one array."""
     widths = _widths(key, len(geometry.sizes))
     basic: list[Any] = []
-    picks: list[Pick] = []
+    arrays: list[ArrayIndex] = []
     picked: list[int] = []  # the axes of the basic view that arrays index
     advanced: list[tuple[int, int]] = []  # of each array and integer: its index in key and view
     axis = view_axis = 0
     for number, (item, width) in enumerate(zip(key, widths, strict=True)):
         if is_array_index(item):
             axes = slice(axis, axis + width)
-            picks.append(Pick(item, axis, geometry.sizes[axes], geometry.strides[axes]))
+            arrays.append(ArrayIndex(item, axis, geometry.sizes[axes], geometry.strides[axes]))
             advanced.append((number, view_axis))
             basic += [slice(None)] * width
             picked += range(view_axis, view_axis + width)
@@ -82,14 +82,14 @@ def read_key(geometry: Geometry, key: tuple[Any, ...]) -> ArrayKey:
                 advanced.append((number, view_axis))
         axis += width
     view = part(geometry, tuple(basic))
-    for pick in picks:
-        _check_mask_fits(pick)
+    for index in arrays:
+        _check_mask_fits(index)
     kept = [i for i in range(len(view.sizes)) if i not in picked]
     sizes, strides = (tuple(values[i] for i in kept) for values in (view.sizes, view.strides))
     # The arrays' shape takes their place if they and the integers are neighbours, else the front.
     (first, at), (last, _) = advanced[0], advanced[-1]
     together = last - first + 1 == len(advanced)
-    return ArrayKey(tuple(picks), view._replace(sizes=sizes, strides=strides), at * together)
+    return ArrayKey(tuple(arrays), view._replace(sizes=sizes, strides=strides), at * together)
 
 
 def _widths(key: tuple[Any, ...], rank: int) -> list[int]:
@@ -111,10 +111,12 @@ def _widths(key: tuple[Any, ...], rank: int) -> list[int]:
     return [rank - used if item is Ellipsis else n for item, n in zip(key, widths, strict=True)]
 
 
-def _check_mask_fits(pick: Pick) -> None:
-    if not is_mask(pick.array):
+def _check_mask_fits(index: ArrayIndex) -> None:
+    if not is_mask(index.array):
         return
-    for axis, (size, given) in enumerate(zip(pick.sizes, pick.array.shape, strict=True), pick.axis):
+    for axis, (size, given) in enumerate(
+        zip(index.sizes, index.array.shape, strict=True), index.axis
+    ):
         if given not in (size, 0):
             raise IndexError(
                 f"boolean index did not match indexed array along axis {axis}; size of axis is "

@@ -7,12 +7,12 @@ from math import prod
 from typing import Literal
 
 from .._dtypes import int64
-from .._layout.array_keys import ArrayKey, Pick, common_shape
+from .._layout.array_keys import ArrayIndex, ArrayKey, common_shape
 from .._layout.geometry import SizesLike, as_axis, as_sizes
 from .._layout.views import broadcast
 from .._primitives.indexing import gather
 from .._storage.operand import scratch
-from .._tensor.array_indexing import read_picks
+from .._tensor.array_indexing import read_at
 from .._tensor.index_arrays import as_integer_array, chosen_axes, indices_of
 from .._tensor.tensor import vTensor, wrap
 from .arguments import Axis, Out, Value, as_tensor, as_tensors, cast, check_option, stored
@@ -50,8 +50,8 @@ def take(
     a = as_tensor(a, "take", indices, out)
     indices = as_integer_array(indices, a._operand, "take's indices", TypeError)
     among, rest, at = chosen_axes(a._operand.geometry, axis)
-    key = ArrayKey((Pick(indices, at, among.sizes, among.strides),), rest, at)
-    return stored(a._wrap(read_picks(a._operand, key)), out, "take")
+    key = ArrayKey((ArrayIndex(indices, at, among.sizes, among.strides),), rest, at)
+    return stored(a._wrap(read_at(a._operand, key)), out, "take")
 
 
 @export
@@ -92,7 +92,7 @@ def take_along_axis(arr: vTensor, indices: Value, axis: Axis = -1) -> vTensor:
     table = x.seen_as(broadcast(first, common_shape(first.sizes, chosen.shape)))
     if not table.geometry.size:
         return wrap(scratch(x, table.geometry.sizes, x.dtype))
-    along, _ = indices_of([Pick(chosen, axis, (sizes[axis],), (strides[axis],))])
+    along, _ = indices_of([ArrayIndex(chosen, axis, (sizes[axis],), (strides[axis],))])
     return wrap(gather(table, 0, along, empty=not sizes[axis]))
 
 

@@ -22,7 +22,7 @@ from .._kernels.elementwise import ops
 from .._kernels.elementwise.copy import contiguous, fill
 from .._kernels.indexing import gather as kernels
 from .._kernels.indexing.checks import checked
-from .._kernels.indexing.gather import MOST_SCATTERED, FlatIndices, combined, flat_indices_in
+from .._kernels.indexing.gather import MAX_SCATTERED, FlatIndices, combined, flat_indices_in
 from .._kernels.reduction.planner import reduce
 from .._kernels.reduction.reducers import extreme_of
 from .._layout.array_keys import common_shape
@@ -34,7 +34,7 @@ from .copying import upload
 
 # A slab has an index for every so many bytes that move, but enough of them to fill a device.
 BYTES_FOR_EACH_INDEX = 16
-LEAST_SLAB = 2**17
+MIN_SLAB = 2**17
 
 _Cut = tuple[slice, ...]
 
@@ -107,7 +107,7 @@ def _cuts(table: Operand, indices: Sequence[Index]) -> Iterator[_Cut]:
     """Yield the slices that cut the indices' shape, in row-major order; none for all of it."""
     shape = common_shape(*(index.shape for index in indices))
     share = table.geometry.size * table.dtype.itemsize // BYTES_FOR_EACH_INDEX
-    most = min(max(share, LEAST_SLAB), MOST_SCATTERED)
+    most = min(max(share, MIN_SLAB), MAX_SCATTERED)
     if prod(shape) <= most:
         yield ()
         return

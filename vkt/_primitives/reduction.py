@@ -71,7 +71,7 @@ def arg_extreme(op: Op, x: Operand, axis: Any, keepdims: bool) -> Operand:
             f"attempt to get arg{op.name[:3]} of an empty sequence: shape {sizes}, axis {axis}"
         )
     indices = row_major(tuple([n if i in axes else 1 for i, n in enumerate(sizes)]))
-    return reduced(reducers.place_of(op, x.dtype), int64, x, axes, keepdims, Counter(indices))
+    return reduced(reducers.arg_extreme_of(op, x.dtype), int64, x, axes, keepdims, Counter(indices))
 
 
 def reduce_mean(x: Operand, axis: Any, keepdims: bool) -> Operand:

@@ -21,7 +21,7 @@ from .text import duration, table
 
 # A quicker function is called several times for each sample, which hides the clocks' own cost.
 _SAMPLE_SECONDS = 1e-3
-_WARM_UP_SHARE, _MOST_WARM_UP_SECONDS = 0.1, 0.1
+_WARM_UP_SHARE, _MAX_WARM_UP_SECONDS = 0.1, 0.1
 
 
 @dataclass(frozen=True, repr=False)
@@ -189,7 +189,7 @@ def benchmark(
         begun = perf_counter()
         sampler.sample(1)
         first, calls = 1, 1
-        warm_up = min(_WARM_UP_SHARE * max_time, _MOST_WARM_UP_SECONDS)
+        warm_up = min(_WARM_UP_SHARE * max_time, _MAX_WARM_UP_SECONDS)
         if perf_counter() - begun < warm_up:
             while perf_counter() - begun < warm_up:
                 if 2 * calls * sampler.total[-1] <= min(_SAMPLE_SECONDS, warm_up):

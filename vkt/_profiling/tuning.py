@@ -18,7 +18,7 @@ from .workloads import WORKLOADS, Workload, WorkloadFactory
 
 SIDES = 256, 512, 1024, 2048, 4096
 _LONG_ENOUGH = 0.008  # seconds for a sample; shorter work does not show the device's speed
-_FEWEST_ROUNDS, _MOST_ROUNDS = 7, 41
+_FEWEST_ROUNDS, _MAX_ROUNDS = 7, 41
 # A candidate must gain this much overall, win most rounds, and lose little on any one workload.
 _LEAST_GAIN, _LEAST_WINS, _WORST_LOSS = 1.05, 0.8, 0.9
 
@@ -113,7 +113,7 @@ def _measure(
         trial.install(runtime)
         trial.right = all(_is_right(work) for work, _ in works)
     correct = [trial for trial in trials if trial.right]
-    for turn in range(_MOST_ROUNDS):
+    for turn in range(_MAX_ROUNDS):
         if perf_counter() >= (end if turn < _FEWEST_ROUNDS else deadline):
             return
         for number in rng.permutation(len(correct)):

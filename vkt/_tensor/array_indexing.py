@@ -21,11 +21,11 @@ from .index_arrays import as_index_array, indices_of
 
 def read(operand: Operand, key: Any) -> Operand:
     """Return `operand[key]` in a new buffer."""
-    return read_picks(operand, _read_key(operand, key))
+    return read_at(operand, _read_key(operand, key))
 
 
-def read_picks(operand: Operand, reading: ArrayKey) -> Operand:
-    indices, shape = indices_of(reading.picks)
+def read_at(operand: Operand, reading: ArrayKey) -> Operand:
+    indices, shape = indices_of(reading.arrays)
     table = operand.seen_as(reading.table(shape))
     if not prod(shape):
         return scratch(table, table.geometry.sizes, table.dtype)
@@ -39,7 +39,7 @@ def write(operand: Operand, key: Any, value: Any) -> None:
     values = _values_for(operand, value)
     if _write_through_mask(operand, reading, values):
         return
-    indices, shape = indices_of(reading.picks)
+    indices, shape = indices_of(reading.arrays)
     table = operand.seen_as(reading.table(shape))
     values = values.seen_as(broadcast_value(values.geometry, table.geometry.sizes))
     if not prod(shape):
@@ -47,7 +47,7 @@ def write(operand: Operand, key: Any, value: Any) -> None:
     if not operand.geometry.size:  # there is nothing to write, but there may be a fault to report
         flat_indices_of(indices, operand)
         return
-    distinct = len(reading.picks) == 1 and is_mask(reading.picks[0].array)
+    distinct = len(reading.arrays) == 1 and is_mask(reading.arrays[0].array)
     scatter(table, reading.at, indices, values, distinct=distinct)
 
 
@@ -78,7 +78,7 @@ def _values_for(target: Operand, value: Any) -> Operand:
 
 def _write_through_mask(operand: Operand, reading: ArrayKey, values: Operand) -> bool:
     """Write with no wait, if the key has one mask tensor and its count does not matter."""
-    (mask, _, sizes, strides), *others = reading.picks
+    (mask, _, sizes, strides), *others = reading.arrays
     if others or not isinstance(mask, TensorBase) or not is_mask(mask) or mask.shape != sizes:
         return False
     try:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._dtypes import int64
 from .._errors import UnsupportedError
-from .._layout.array_keys import Pick, common_shape, is_mask, out_of_bounds
+from .._layout.array_keys import ArrayIndex, common_shape, is_mask, out_of_bounds
 from .._layout.geometry import Geometry, Sizes, as_axis
 from .._primitives.compaction import flat_nonzero
 from .._primitives.host_values import HoldsTensors, host_array
@@ -39,21 +39,21 @@ def as_index_array(value: Any, beside: Operand) -> Any:
     return array if array.size else array.astype(int64)
 
 
-def indices_of(picks: Sequence[Pick]) -> tuple[list[Index], Sizes]:
-    """Return the picks as integers, and the shape that those broadcast to.
+def indices_of(arrays: Sequence[ArrayIndex]) -> tuple[list[Index], Sizes]:
+    """Return the arrays as integers, and the shape that those broadcast to.
 
     It checks those from the host, and waits for the count of a mask on the device.
     """
     indices: list[Index] = []
-    for pick in picks:
-        array = pick.array._operand if isinstance(pick.array, TensorBase) else pick.array
-        among = Geometry(pick.sizes, pick.strides)
+    for index in arrays:
+        array = index.array._operand if isinstance(index.array, TensorBase) else index.array
+        among = Geometry(index.sizes, index.strides)
         if not is_mask(array):
-            indices.append(Index(array, pick.axis, among))
+            indices.append(Index(array, index.axis, among))
         elif isinstance(array, Operand):
-            indices.append(Index(flat_nonzero(array), pick.axis, among, in_bounds=True))
+            indices.append(Index(flat_nonzero(array), index.axis, among, in_bounds=True))
         else:
-            indices.append(Index(np.flatnonzero(array), pick.axis, among))
+            indices.append(Index(np.flatnonzero(array), index.axis, among))
     shape = common_shape(*(index.shape for index in indices))
     for values, axis, among, _ in indices:
         # As in NumPy, an array that is broadcast away is not checked, but an integer is.

@@ -104,8 +104,8 @@ def macros(tokens: Sequence[Token]) -> dict[str, Token]:
 def structs(tokens: Sequence[Token]) -> dict[str, Sequence[Token]]:
     """Return what is between the braces of each struct."""
     words = list(flattened(tokens))
-    places = (k for k, token in enumerate(words) if token.text == "struct")
-    return {words[k + 1].text: words[k + 2].items for k in places if at(words, k + 2).text == "{"}
+    starts = (k for k, token in enumerate(words) if token.text == "struct")
+    return {words[k + 1].text: words[k + 2].items for k in starts if at(words, k + 2).text == "{"}
 
 
 class Declaration(NamedTuple):

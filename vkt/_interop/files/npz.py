@@ -18,7 +18,7 @@ from .paths import errors_about
 
 # The most that a byte can grow to, by the methods that NumPy writes. `zipfile` unpacks the other
 # methods with no bound on memory.
-_MOST_GROWTH = {ZIP_STORED: 1, ZIP_DEFLATED: 1032}
+_MAX_GROWTH = {ZIP_STORED: 1, ZIP_DEFLATED: 1032}
 _ENCRYPTED = 1
 _LONGEST_NAME = 0xFFFF
 
@@ -49,11 +49,11 @@ def load(path: Path, device: Device) -> dict[str, Operand]:
 
 
 def _check_member(member: ZipInfo, archive_size: int) -> None:
-    if member.flag_bits & _ENCRYPTED or member.compress_type not in _MOST_GROWTH:
+    if member.flag_bits & _ENCRYPTED or member.compress_type not in _MAX_GROWTH:
         raise UnsupportedError("it is encrypted, or compressed by another method than deflate")
     if not 0 <= member.header_offset < archive_size:
         raise BadZipFile("the entry starts outside it")
-    if member.file_size > member.compress_size * _MOST_GROWTH[member.compress_type]:
+    if member.file_size > member.compress_size * _MAX_GROWTH[member.compress_type]:
         raise BadZipFile(
             f"{member.compress_size:,} bytes cannot unpack to the {member.file_size:,} it claims"
         )

@@ -24,7 +24,7 @@ from ..launch.plan import Plan, launch, planned
 from .planner import Shader, counting, plan_visit, wide
 
 # The hash table of `keep_last` has up to eight slots for each index, and numbers them in 32 bits.
-MOST_SCATTERED = 2**29
+MAX_SCATTERED = 2**29
 
 _GATHER = Shader("gather", ("out", "table", "indices"), outputs=1, work=64)
 _SCATTER = Shader("scatter", ("table", "values", "indices"), outputs=1, work=64)
@@ -113,7 +113,7 @@ def scatter(table: Operand, counts: Operand, unit: int, values: Operand) -> None
 def keep_last(indices: FlatIndices) -> None:
     """Set all but the last of equal indices to NO_INDEX; all of them, if one is that already.
 
-    The counts must be a whole row-major buffer, of at most `MOST_SCATTERED`.
+    The counts must be a whole row-major buffer, of at most `MAX_SCATTERED`.
     """
     counts = indices.counts
     runtime, size = counts.storage._runtime, counts.geometry.size

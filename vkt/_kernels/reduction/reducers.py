@@ -248,7 +248,7 @@ def extreme_of(op: Op, dtype: DType) -> Reduction:
 
 
 @cache
-def place_of(op: Op, dtype: DType) -> Reduction:
+def arg_extreme_of(op: Op, dtype: DType) -> Reduction:
     """The first index, x1, at which `extreme_of` has its value."""
     key = _key_dtype(dtype)
     beats = glsl_of(ops.greater if op is ops.maximum else ops.less, key)

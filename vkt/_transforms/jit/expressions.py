@@ -13,7 +13,7 @@ from .kernel import Term
 
 # Up to these total weights, a fused expression is tiled as a light one, or as a medium one.
 _STILL_LIGHT, _STILL_MEDIUM = 4, 32
-_MOST_NAMED = 8  # operations in a kernel's name
+_MAX_NAMED = 8  # operations in a kernel's name
 
 
 class Code:
@@ -64,8 +64,8 @@ class Code:
         weights = [part.weight for part in parts]
         overall = LIGHT if sum(weights) <= _STILL_LIGHT else MEDIUM
         names = list(dict.fromkeys(part.name for part in parts))
-        if len(names) > _MOST_NAMED:
-            names[_MOST_NAMED - 1 : -1] = ["…"]
+        if len(names) > _MAX_NAMED:
+            names[_MAX_NAMED - 1 : -1] = ["…"]
         return {
             "includes": tuple(dict.fromkeys(file for part in parts for file in part.includes)),
             "weight": HEAVY if sum(weights) > _STILL_MEDIUM else max(overall, *weights),

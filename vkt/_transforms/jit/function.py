@@ -16,7 +16,7 @@ from .trace import Trace
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_MOST_TRACES = 128
+_MAX_TRACES = 128
 _RETRACES_BEFORE_WARNING = 8  # the first few calls may only be filling the user's caches
 
 
@@ -136,7 +136,7 @@ class _TraceCache:
             self._uncached = 0
             self._by_key[call.key] = trace, *self._by_key.get(call.key, ())
             self._keys[trace] = call.key
-            if len(self._keys) > _MOST_TRACES:
+            if len(self._keys) > _MAX_TRACES:
                 oldest, key = self._keys.popitem(last=False)
                 if others := tuple(each for each in self._by_key.pop(key) if each is not oldest):
                     self._by_key[key] = others

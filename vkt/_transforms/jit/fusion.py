@@ -28,9 +28,9 @@ _CHEAP = 2**16
 _WORTH_A_COPY = 1.5
 _SHORT_AXIS = 4
 # A value is recomputed in at most this many kernels, or a chain's cost would grow quadratically.
-_MOST_REPEATS = 3
+_MAX_REPEATS = 3
 # Each write is compared with this many loads of its storage at most, so that time stays linear.
-_MOST_WAITING = 64
+_MAX_WAITING = 64
 
 
 def fused(nodes: Sequence[Node]) -> list[FusedKernel]:
@@ -84,7 +84,7 @@ class _Fusion:
     def _wait(self, load: Term) -> None:
         value, waiting = load.value, self._waiting[load.value]
         waiting.append(load)
-        if len(waiting) > _MOST_WAITING:
+        if len(waiting) > _MAX_WAITING:
             position = waiting.pop(0).kernel.position
             self._read_from[value] = min(position, self._read_from.get(value, position))
 
@@ -184,4 +184,4 @@ def _worth_repeating(node: Node, weight: int, readers: Sequence[Term]) -> bool:
         return True  # a reduction takes so short an axis as one vector, and shares the work
     loads = {x for x in inputs if type(x) is Operand and x.geometry.distinct_size >= size}
     kernels = {load.kernel for load in readers}
-    return weight == LIGHT and len(loads) <= 1 and len(kernels) <= _MOST_REPEATS
+    return weight == LIGHT and len(loads) <= 1 and len(kernels) <= _MAX_REPEATS

@@ -19,8 +19,8 @@ from ..._tensor.base import TensorBase
 Reader: TypeAlias = "Callable[[Any], Any]"
 
 # Each call checks every guard. The search is breadth first, so the nearest variables get one.
-_MOST_GUARDS = 1024
-_MOST_ITEMS = 128
+_MAX_GUARDS = 1024
+_MAX_ITEMS = 128
 _NUMBERS = (int, float, complex, str, np.generic)
 _CONTAINERS = (tuple, list, dict)
 _LIBRARIES = ("vkt", "numpy")
@@ -83,7 +83,7 @@ def _reachable(roots: Sequence[Any], names: set[str]) -> list[_Guard]:
             continue
         seen.add(id(value))
         for read in _readers(value, names):
-            if len(guards) == _MOST_GUARDS:
+            if len(guards) == _MAX_GUARDS:
                 return guards
             with suppress(*_MISSING):  # such as a variable that is not assigned yet
                 values.append(found := read(value))
@@ -97,7 +97,7 @@ def _test_for(old: Any) -> Callable[[Any], bool]:
     if issubclass(kind, _NUMBERS):
         return lambda new: new is old or (type(new) is kind and repr(new) == repr(old))
     if issubclass(kind, _CONTAINERS):  # the items of a short one get guards too
-        length, identity = len(old), len(old) > _MOST_ITEMS and id(old)
+        length, identity = len(old), len(old) > _MAX_ITEMS and id(old)
         return lambda new: type(new) is kind and len(new) == length and identity in (0, id(new))
     try:
         weak = ref(old)
@@ -116,7 +116,7 @@ def _readers(owner: Any, names: set[str]) -> list[Reader]:
         return [attrgetter("func"), attrgetter("args"), attrgetter("keywords")]
     if issubclass(kind, _CONTAINERS):
         keys = owner if issubclass(kind, dict) else range(len(owner))
-        return list(map(itemgetter, keys)) if len(owner) <= _MOST_ITEMS else []
+        return list(map(itemgetter, keys)) if len(owner) <= _MAX_ITEMS else []
     if kind is ModuleType and _is_library(owner.__name__):
         return []
     if issubclass(kind, (TensorBase, *_NUMBERS)) or _package(kind.__module__) in _LIBRARIES:

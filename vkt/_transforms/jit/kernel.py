@@ -16,9 +16,9 @@ from ..._storage.operand import Counter, Operand, Scalar
 from .graph import AxisReduction, Node, Value, value_of
 
 # Past these, registers spill and compilers take seconds.
-_MOST_OPERANDS = 32
-_MOST_WEIGHT = 128
-_MOST_TEXTURES = 4  # what every device can bind
+_MAX_OPERANDS = 32
+_MAX_WEIGHT = 128
+_MAX_TEXTURES = 4  # what every device can bind
 
 
 class Term:
@@ -92,9 +92,9 @@ class FusedKernel:
         textures = [x for x in (*ours, *theirs) if type(x) is Operand and x.geometry.packing]
         return (
             self.node.operation is not None
-            and len(ours) + len(theirs) <= _MOST_OPERANDS
-            and len(textures) <= _MOST_TEXTURES
-            and self.weight + times * cast("Expression", node.operation).weight <= _MOST_WEIGHT
+            and len(ours) + len(theirs) <= _MAX_OPERANDS
+            and len(textures) <= _MAX_TEXTURES
+            and self.weight + times * cast("Expression", node.operation).weight <= _MAX_WEIGHT
         )
 
     def races_with(self, source: Operand) -> bool:

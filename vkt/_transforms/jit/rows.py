@@ -19,9 +19,9 @@ from ..._storage.operand import Operand, Scalar
 from .graph import AxisReduction, Origin, Value, value_of
 from .kernel import FusedKernel, Term
 
-_MOST_KERNELS = 8
-_MOST_OPERANDS = 24
-_MOST_TERMS = 96
+_MAX_KERNELS = 8
+_MAX_OPERANDS = 24
+_MAX_TERMS = 96
 # With more elements, a lone reduction gains more from its own kernel than it loses by a dispatch.
 _SMALL = 2**18
 _WORTH_REPEATING = 6  # the most weight of element-wise work before the first reduction
@@ -55,8 +55,8 @@ class RowKernel:
         # A store comes after the invocation's own loads, but not after those of all others.
         if (
             any(_conflicts(out, each) for out in self.outputs for each in (*self.outputs, *loads))
-            or len(operands) > _MOST_OPERANDS
-            or self._terms > _MOST_TERMS
+            or len(operands) > _MAX_OPERANDS
+            or self._terms > _MAX_TERMS
             or not suits_rows(
                 next(iter(self.outputs)).storage._runtime, len(self.totals) + 1, forms
             )
@@ -141,7 +141,7 @@ def in_rows(kernels: Sequence[FusedKernel]) -> Iterator[FusedKernel | RowKernel]
         if index < done or len(kernel.axes) != 1:
             continue
         start, end, rows = index, index + 1, None
-        while end < min(len(kernels), index + _MOST_KERNELS) and (
+        while end < min(len(kernels), index + _MAX_KERNELS) and (
             longer := _attempt(kernel, kernels[start : end + 1])
         ):
             end, rows = end + 1, longer

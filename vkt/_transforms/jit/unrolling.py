@@ -15,7 +15,7 @@ from ..._layout.views import broadcast, broadcast_sizes, part
 from ..._storage.operand import Scalar
 from .graph import AxisReduction, Node
 
-_MOST_ELEMENTS = 4
+_MAX_ELEMENTS = 4
 
 
 def unrolled(node: Node) -> Node:
@@ -26,7 +26,7 @@ def unrolled(node: Node) -> Node:
     views = [each.geometry for each in inputs if type(each) is not Scalar]
     sizes = broadcast_sizes(*(view.sizes for view in views))
     count = prod(sizes[axis] for axis in axes)
-    if count > _MOST_ELEMENTS or any(view.packing for view in views):
+    if count > _MAX_ELEMENTS or any(view.packing for view in views):
         return node
     keys = product(*(range(n) if axis in axes else [slice(None)] for axis, n in enumerate(sizes)))
     elements = [
