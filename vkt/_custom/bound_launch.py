@@ -7,11 +7,11 @@ from typing import Any, cast
 
 from .._compiler.types import Image
 from .._errors import UnsupportedError
-from .._kernels.elementwise.copy import copy, shares_bytes
+from .._kernels.elementwise.copy import copy
 from .._kernels.launch.plan import launch
 from .._layout.geometry import Geometry, fresh, row_major
 from .._layout.overlap import EXACT, QUICK, overlaps_itself
-from .._storage.operand import Operand, allocate
+from .._storage.operand import Operand, allocate, shares_bytes
 from .._vulkan.device import Device
 from .._vulkan.runtime import Runtime
 from .bindings import TENSOR, KernelBinding, check_buffer, check_image, is_whole_image

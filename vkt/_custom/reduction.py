@@ -8,16 +8,15 @@ from typing import Any, NamedTuple
 
 from .._dtypes import DType, as_dtype, int32
 from .._errors import CompileError, LimitError
-from .._kernels.elementwise.copy import contiguous, copy, shares_bytes
-from .._kernels.elementwise.planner import check_writable
+from .._kernels.elementwise.copy import contiguous, copy
 from .._kernels.elementwise.tables import without_empty
 from .._kernels.launch.plan import planned
 from .._kernels.reduction.planner import reduce
 from .._kernels.reduction.shader import Reduction
 from .._layout.geometry import Geometry, Sizes, as_axes, as_integers, is_row_major, row_major
-from .._layout.overlap import QUICK
+from .._layout.overlap import QUICK, check_writable
 from .._primitives.scalars import packer
-from .._storage.operand import Counter, Operand, Scalar, allocate, scratch
+from .._storage.operand import Counter, Operand, Scalar, allocate, scratch, shares_bytes
 from .._tensor.tensor import vTensor, wrap
 from .._vulkan.runtime import Runtime
 from .bodies.messages import in_users_words

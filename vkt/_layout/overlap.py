@@ -73,3 +73,11 @@ def overlaps_itself(geometry: Geometry) -> bool:
         if overlaps(first, 1, rest, 1, EXACT):
             return True
     return False
+
+
+def check_writable(geometry: Geometry) -> None:
+    if overlaps_itself(geometry):
+        raise ValueError(
+            f"cannot write to this view of shape {geometry.sizes}: several of its indices share "
+            "an element, as in a broadcast; write to a copy instead"
+        )

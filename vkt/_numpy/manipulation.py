@@ -10,7 +10,7 @@ from .._layout import views
 from .._layout.geometry import Sizes, SizesLike, as_axes, as_sizes, check_countable, is_row_major
 from .._layout.overlap import EXACT
 from .._primitives import ops
-from .._primitives.copying import shares_bytes
+from .._storage.operand import shares_bytes
 from .._tensor.base import operand_of
 from .._tensor.parts import nested
 from .._tensor.tensor import vTensor, wrap

@@ -9,9 +9,9 @@ import numpy as np
 
 from .._dtypes import Array, DType, as_dtype, float32, kind_of
 from .._layout.geometry import as_sizes, row_major
+from .._layout.overlap import check_writable
 from .._layout.views import broadcast_sizes
 from .._primitives.bfloat16_rounding import ready_for
-from .._primitives.copying import check_writable
 from .._primitives.host_values import host_array
 from .._primitives.inputs import as_operand, device_of
 from .._primitives.random import Request, distributions, word

@@ -6,8 +6,9 @@ from typing import Literal, get_args
 
 from .._dtypes import int64
 from .._layout.geometry import as_axis
+from .._layout.overlap import check_writable
 from .._primitives import searching, sorting
-from .._primitives.copying import as_row_major, check_writable, copy
+from .._primitives.copying import as_row_major, copy
 from .._primitives.inputs import device_of
 from .._storage.operand import Operand
 from .._tensor.base import operand_of

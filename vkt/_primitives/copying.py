@@ -9,10 +9,8 @@ from .._dtypes import DType
 from .._kernels.elementwise import copy as kernels
 from .._kernels.elementwise.copy import contiguous as contiguous
 from .._kernels.elementwise.copy import fill as fill
-from .._kernels.elementwise.copy import shares_bytes as shares_bytes
 from .._kernels.elementwise.evaluation import evaluate
 from .._kernels.elementwise.planner import Expression
-from .._kernels.elementwise.planner import check_writable as check_writable
 from .._kernels.elementwise.transfer import between_devices
 from .._kernels.elementwise.transfer import download as download
 from .._kernels.elementwise.transfer import upload as upload

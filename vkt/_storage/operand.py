@@ -10,6 +10,7 @@ import numpy as np
 from .._dtypes import DOUBLES, DType, int64, part_of
 from .._errors import UnsupportedError
 from .._layout.geometry import Geometry, Sizes, row_major
+from .._layout.overlap import overlaps
 from .._vulkan.device import Device
 from .storage import new_buffer, new_texture, vTensorStorage
 
@@ -102,3 +103,9 @@ def complex_part(operand: Operand, which: int) -> Operand:
     storage, (sizes, strides, offset, _), dtype = operand
     halves = Geometry(sizes, tuple(2 * step for step in strides), 2 * offset + which)
     return Operand(storage, halves, part_of(dtype))
+
+
+def shares_bytes(a: Operand, b: Operand, effort: int) -> bool:
+    return a.storage is b.storage and overlaps(
+        a.geometry, a.dtype.itemsize, b.geometry, b.dtype.itemsize, effort
+    )

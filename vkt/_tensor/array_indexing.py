@@ -8,12 +8,12 @@ from typing import Any
 from .._layout.array_keys import ArrayKey, is_mask, read_key
 from .._layout.geometry import Geometry
 from .._layout.indexing import is_array_index
-from .._layout.overlap import QUICK
+from .._layout.overlap import QUICK, check_writable
 from .._layout.views import broadcast_value
-from .._primitives.copying import check_writable, contiguous, masked_copy, shares_bytes, upload
+from .._primitives.copying import contiguous, masked_copy, upload
 from .._primitives.host_values import HoldsTensors, host_array
 from .._primitives.indexing import flat_indices_of, gather, scatter
-from .._storage.operand import Operand, scratch
+from .._storage.operand import Operand, scratch, shares_bytes
 from .base import TensorBase
 from .copies import assembled, assign
 from .index_arrays import as_index_array, indices_of

@@ -8,14 +8,13 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from ..._dtypes import DType, as_dtype, kind_of
-from ..._kernels.elementwise.copy import shares_bytes
 from ..._layout.geometry import Sizes
 from ..._layout.overlap import EXACT
 from ..._layout.views import broadcast_sizes
 from ..._primitives.inputs import WEAK, as_input, device_of
 from ..._primitives.scalars import packer, varying_scalar
 from ..._promotion import result_type
-from ..._storage.operand import Operand, Scalar
+from ..._storage.operand import Operand, Scalar, shares_bytes
 from ..._tensor.base import TensorBase, operand_of
 from ..._tracing.floats import TracedFloat
 from ..._vulkan.device import Device

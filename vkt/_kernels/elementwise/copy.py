@@ -6,10 +6,10 @@ from math import prod
 
 from ..._layout.geometry import Geometry, any_row_major
 from ..._layout.loops import Loop, collapse
-from ..._layout.overlap import QUICK, overlaps
+from ..._layout.overlap import QUICK
 from ..._layout.packing import LANES, Packing
 from ..._layout.views import broadcast, broadcast_value
-from ..._storage.operand import Form, Operand, Scalar, scratch
+from ..._storage.operand import Form, Operand, Scalar, scratch, shares_bytes
 from ..._vulkan.runtime import Runtime
 from ..launch.plan import BufferCopy, BufferFill, ImageCopy, Plan, Step, launch, planned
 from .casts import cast
@@ -56,12 +56,6 @@ def unaliased(source: Operand, target: Operand) -> Operand:
     distinct = tuple(n if step else 1 for n, step in zip(*geometry[:2], strict=True))
     kept = contiguous(source.seen_as(geometry._replace(sizes=distinct)))
     return kept.seen_as(broadcast(kept.geometry, geometry.sizes))
-
-
-def shares_bytes(a: Operand, b: Operand, effort: int) -> bool:
-    return a.storage is b.storage and overlaps(
-        a.geometry, a.dtype.itemsize, b.geometry, b.dtype.itemsize, effort
-    )
 
 
 def same_positions(source: Operand, target: Operand) -> bool:

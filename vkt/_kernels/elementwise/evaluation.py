@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..._dtypes import DOUBLES, DType, bool_, float64, int8, int64, part_of, uint64
-from ..._layout.overlap import QUICK
+from ..._layout.overlap import QUICK, check_writable
 from ..._promotion import Weak, inexact, result_type
-from ..._storage.operand import COUNT, Form, Input, Operand, scratch
+from ..._storage.operand import COUNT, Form, Input, Operand, scratch, shares_bytes
 from ..._vulkan.runtime import Runtime
 from ..launch.interface import bits_type
 from ..launch.plan import Plan, launch, planned
 from . import ops
 from .casts import cast
-from .copy import contiguous, copy, shares_bytes, unaliased
+from .copy import contiguous, copy, unaliased
 from .ops import Op
-from .planner import MEDIUM, Expression, check_writable, loop_over, plan_map, writes_alongside
+from .planner import MEDIUM, Expression, loop_over, plan_map, writes_alongside
 from .tables import without_empty
 from .values import decode, encode, family, value_type
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..._layout.geometry import Geometry
 from ..._layout.loops import Axis, Loop, collapse, in_order
-from ..._layout.overlap import overlaps_itself
+from ..._layout.overlap import check_writable
 from ..._layout.views import broadcast_sizes, broadcast_value
 from ..._storage.operand import Form
 from ..._vulkan.runtime import Runtime
@@ -86,14 +86,6 @@ def writes_alongside(expression: Expression, number: int, forms: Sequence[Form])
     if geometry is None or not geometry.packing:
         return True
     return number not in expression.tables and geometry == forms[0][0]
-
-
-def check_writable(geometry: Geometry) -> None:
-    if overlaps_itself(geometry):
-        raise ValueError(
-            f"cannot write to this view of shape {geometry.sizes}: several of its indices share "
-            "an element, as in a broadcast; write to a copy instead"
-        )
 
 
 def plan_map(runtime: Runtime, expression: Expression, forms: Sequence[Form], loop: Loop) -> Plan:

@@ -10,13 +10,13 @@ from ..._dtypes import DOUBLES, Array, DType
 from ..._errors import OutOfMemoryError
 from ..._layout.geometry import Geometry, is_row_major, row_major
 from ..._layout.indexing import slabs
+from ..._layout.overlap import check_writable
 from ..._layout.views import broadcast_value, part, permute
 from ..._storage import host
 from ..._storage.operand import Operand, check_dtype, scratch
 from ..._vulkan.deferred import raise_deferred
 from ..._vulkan.device import Device
 from .copy import contiguous, copy
-from .planner import check_writable
 
 # The most that passes through a temporary at once.
 SLAB_BYTES = 64 << 20

@@ -15,15 +15,15 @@ from ..._dtypes import DType
 from ..._errors import LimitError
 from ..._layout.geometry import Geometry, Sizes, any_row_major, is_row_major, row_major
 from ..._layout.loops import Axis, Loop, collapse
-from ..._layout.overlap import QUICK
+from ..._layout.overlap import QUICK, check_writable
 from ..._layout.views import broadcast, reshape
 from ..._promotion import result_type
-from ..._storage.operand import Form, Operand, Scalar, scratch
+from ..._storage.operand import Form, Operand, Scalar, scratch, shares_bytes
 from ..._vulkan.runtime import Runtime
 from ..elementwise import ops
-from ..elementwise.copy import copy, fill, shares_bytes
+from ..elementwise.copy import copy, fill
 from ..elementwise.evaluation import evaluate, expression_of, glsl_of, resolve
-from ..elementwise.planner import LIGHT, MEDIUM, check_writable
+from ..elementwise.planner import LIGHT, MEDIUM
 from ..elementwise.values import accumulator_of, decode, value_type
 from ..launch.plan import Plan, launch, planned
 from ..reduction.planner import reduce

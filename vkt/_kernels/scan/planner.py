@@ -14,13 +14,14 @@ from ..._dtypes import DOUBLES, DType, kind_of
 from ..._errors import LimitError
 from ..._layout.geometry import Geometry, row_major
 from ..._layout.loops import Axis, Loop, collapse
+from ..._layout.overlap import check_writable
 from ..._storage.operand import Operand, scratch
 from ..._vulkan.runtime import Runtime
 from ..elementwise import ops
 from ..elementwise.copy import copy, unaliased
 from ..elementwise.evaluation import glsl_of
 from ..elementwise.ops import Op
-from ..elementwise.planner import MEDIUM, check_writable
+from ..elementwise.planner import MEDIUM
 from ..elementwise.values import accumulator_of, decode, encode, family, value_type
 from ..launch import splitting
 from ..launch.builder import DispatchBuilder

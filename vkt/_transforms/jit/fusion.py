@@ -13,12 +13,11 @@ from itertools import takewhile
 from math import inf, prod
 from typing import Any, cast
 
-from ..._kernels.elementwise.copy import shares_bytes
 from ..._kernels.elementwise.planner import LIGHT, Expression
 from ..._layout.composition import compose
 from ..._layout.loops import collapse
 from ..._layout.overlap import QUICK, overlaps_itself
-from ..._storage.operand import Operand
+from ..._storage.operand import Operand, shares_bytes
 from .graph import Node, Origin, Value, covers, value_of
 from .kernel import FusedKernel, Term
 

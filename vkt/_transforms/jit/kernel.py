@@ -5,14 +5,14 @@ from __future__ import annotations
 from math import prod
 from typing import Any, cast
 
-from ..._kernels.elementwise.copy import same_positions, shares_bytes
+from ..._kernels.elementwise.copy import same_positions
 from ..._kernels.elementwise.planner import Expression
 from ..._layout.composition import compose, merged_axis, split_axis
 from ..._layout.geometry import MAX_RANK, Geometry, Sizes
 from ..._layout.loops import collapse
 from ..._layout.overlap import QUICK
 from ..._layout.views import broadcast_sizes, broadcast_value
-from ..._storage.operand import Counter, Operand, Scalar
+from ..._storage.operand import Counter, Operand, Scalar, shares_bytes
 from .graph import AxisReduction, Node, Value, value_of
 
 # Past these, registers spill and compilers take seconds.

@@ -9,13 +9,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..._kernels.elementwise.copy import shares_bytes
 from ..._kernels.elementwise.planner import Expression
 from ..._kernels.reduction.rows import suits_rows
 from ..._kernels.reduction.shader import Reduction
 from ..._layout.geometry import Geometry, row_major
 from ..._layout.overlap import QUICK
-from ..._storage.operand import Operand, Scalar
+from ..._storage.operand import Operand, Scalar, shares_bytes
 from .graph import AxisReduction, Origin, Value, value_of
 from .kernel import FusedKernel, Term
 

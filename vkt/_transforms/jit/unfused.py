@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ..._kernels.elementwise.copy import shares_bytes
 from ..._kernels.launch.plan import launch
 from ..._kernels.reduction.planner import reduce
 from ..._layout.overlap import QUICK
-from ..._storage.operand import Operand
+from ..._storage.operand import Operand, shares_bytes
 from ..._storage.storage import new_buffer, new_texture, vTensorStorage
 from .graph import AxisReduction, Node, Origin, Value, value_of
 from .program import bound, storage_for
