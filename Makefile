@@ -7,6 +7,7 @@
 #   make test-windows [ARGS=...]    the tests under Wine, with Windows' CPython and wheels
 #   make test-windows-sample        there: the demo, and the tests most likely to differ
 #   make lint
+#   make docs                       the site, in out/site
 #   make bundle                     dist/vkt-bundle.tar.xz, to test a GPU on an offline host
 #   make bench [ROWS="upload view"] [REPEATS=15] [DRIVER=system] [KOMPUTE=no] [PEERS="wgpu"|none]
 
@@ -15,7 +16,7 @@ KOMPUTE_VENV := .tools/kompute
 # A test that hangs under Wine ends its worker, and the others go on.
 PATIENCE := -o faulthandler_timeout=600 -o faulthandler_exit_on_timeout=true
 
-.PHONY: demo test test-kompute test-interop test-windows test-windows-sample lint bench bundle
+.PHONY: demo test test-kompute test-interop test-windows test-windows-sample lint docs bench bundle
 .NOTPARALLEL:
 
 demo:
@@ -54,6 +55,10 @@ lint:
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs:
+	@tools/setup_venv.sh docs
+	$(BIN)/python -m mkdocs build
 
 bench:
 	@tools/bench.sh $(if $(REPEATS),--repeats $(REPEATS)) $(foreach row,$(ROWS),'$(row)')

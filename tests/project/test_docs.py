@@ -1,12 +1,9 @@
 """The manual's examples run."""
 
 import re
-import runpy
 
 import pytest
 from manual import NEEDS_INTEROP, PAGES, ROOT, examples, run_examples
-
-import vkt
 
 
 def case(page):
@@ -20,13 +17,6 @@ def case(page):
 def test_examples_run_and_their_assertions_hold(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_examples(page)
-
-
-def test_the_api_reference_is_up_to_date_and_whole():
-    written = runpy.run_path(str(ROOT / "tools" / "api_reference.py"))["text"]()
-    assert written == (ROOT / "docs" / "api.md").read_text("utf-8"), "run tools/api_reference.py"
-    names = [name for name in vkt.__all__ if not name.startswith("_")]
-    assert [name for name in names if not re.search(rf"`(vkt\.)?{name}\b", written)] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

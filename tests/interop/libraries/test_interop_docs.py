@@ -1,8 +1,9 @@
-"""The manual's examples that need other libraries run."""
+"""The examples that need other libraries run, in the manual and in docstrings."""
 
 import sys
 
 import pytest
+from docstrings import run_doctest, with_examples
 from helpers import run
 from manual import NEEDS_INTEROP, PAGES, ROOT, examples, run_examples
 
@@ -22,3 +23,9 @@ def test_the_cluster_example_runs_as_a_script(tmp_path):
     result = run(sys.executable, script, env={"DASK_TEMPORARY_DIRECTORY": tmp_path})
     assert result.returncode == 0, result.stderr
     assert float(result.stdout) == 6000**2
+
+
+@pytest.mark.parametrize(("path", "value"), with_examples("vkt.dask"))
+def test_docstring_examples_give_the_output_that_they_show(path, value, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_doctest(path, value)

@@ -1,0 +1,23 @@
+"""Docstrings are the reference. Those of vkt.dask are tested in test_interop_docs.py."""
+
+import pytest
+from docstrings import run_doctest, with_examples
+from public_api import MODULES
+
+WITHOUT_DASK = [module for module in MODULES if module != "vkt.dask"]
+
+
+@pytest.mark.parametrize(("path", "value"), with_examples(*WITHOUT_DASK))
+def test_examples_give_the_output_that_they_show(path, value, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_doctest(path, value)
+
+
+def test_an_example_with_wrong_output_fails():
+    def wrong():
+        """>>> vkt.arange(2).tolist()
+        [1, 2]
+        """
+
+    with pytest.raises(AssertionError, match=r"Got:\s+\[0, 1\]"):
+        run_doctest("wrong", wrong)
