@@ -6,6 +6,7 @@ import pytest
 from docstrings import run_doctest, with_examples
 from helpers import run
 from manual import NEEDS_INTEROP, PAGES, ROOT, examples, run_examples
+from public_api import faults, public_names
 
 
 @pytest.mark.parametrize(
@@ -29,3 +30,8 @@ def test_the_cluster_example_runs_as_a_script(tmp_path):
 def test_docstring_examples_give_the_output_that_they_show(path, value, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_doctest(path, value)
+
+
+def test_each_name_in_vkt_dask_has_its_arguments_result_and_example():
+    names = public_names("vkt.dask").items()
+    assert [f"{path} {fault}" for path, value in names for fault in faults(path, value)] == []
