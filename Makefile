@@ -7,6 +7,7 @@
 #   make test-windows [ARGS=...]    the tests under Wine, with Windows' CPython and wheels
 #   make test-windows-sample        there: the demo, and the tests most likely to differ
 #   make lint
+#   make lab [ARGS="matmul --gpu amd:navi21"]    compile the kernels for real GPUs, and count
 #   make docs                       the site, in out/site
 #   make bundle                     dist/vkt-bundle.tar.xz, to test a GPU on an offline host
 #   make bench [ROWS="upload view"] [REPEATS=15] [DRIVER=system] [KOMPUTE=no] [PEERS="wgpu"|none]
@@ -16,7 +17,7 @@ KOMPUTE_VENV := .tools/kompute
 # A test that hangs under Wine ends its worker, and the others go on.
 PATIENCE := -o faulthandler_timeout=600 -o faulthandler_exit_on_timeout=true
 
-.PHONY: demo test test-kompute test-interop test-windows test-windows-sample lint docs bench bundle
+.PHONY: demo test test-kompute test-interop test-windows test-windows-sample lint lab docs bench bundle
 .NOTPARALLEL:
 
 demo:
@@ -55,6 +56,11 @@ lint:
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lab:
+	@tools/setup_venv.sh slang
+	@tools/setup_lab.sh
+	$(BIN)/python -m lab $(ARGS)
 
 docs:
 	@tools/setup_venv.sh docs

@@ -1,5 +1,6 @@
 // What tensor.glsl is built on: access to memory by address, and to texels by position.
-// HAS_INT64, HAS_STORAGE_8BIT and HAS_STORAGE_16BIT are defined where the shader may use them.
+// HAS_INT64, HAS_STORAGE_8BIT and HAS_STORAGE_16BIT are defined where the shader may use them, and
+// WIDE_LANES and READONLY_INPUTS by the tuning.
 
 #extension GL_EXT_buffer_reference : require
 #extension GL_EXT_buffer_reference_uvec2 : require
@@ -46,12 +47,17 @@ uint divide(uint n, Divisor divisor, out uint remainder) {
 
 // The address `bytes` after the one in the parameters `i` and `i + 1`.
 uvec2 address(int i, uint bytes) {
+#if defined(HAS_INT64) && !defined(WIDE_LANES)
+    // A GPU's compiler knows this form, and leaves the sum to the load or store itself.
+    return unpackUint2x32(packUint2x32(uvec2(param(i), param(i + 1))) + uint64_t(bytes));
+#else
     uint carry, low = uaddCarry(param(i), bytes, carry);
     return uvec2(low, param(i + 1) + carry);
+#endif
 }
 
 layout(buffer_reference, buffer_reference_align = 4) buffer Bytes4 { uint value; };
-#ifdef HAS_INT64
+#ifdef WIDE_LANES
 // A CPU driver moves one component at a time, so wider components are faster.
 layout(buffer_reference, buffer_reference_align = 8) buffer Bytes8 { uint64_t value; };
 layout(buffer_reference, buffer_reference_align = 16) buffer Bytes16 { u64vec2 value; };
@@ -75,7 +81,7 @@ void write16(uvec2 at, uvec4 words) { Bytes16(at).value = words; }
 
 // Each invocation of a workgroup of eight gets its 8 bytes of the `line`-th 64 from `at`, which all
 // share. lavapipe 26 makes plain loads of these, where an address for each would be a slow gather.
-#ifdef HAS_INT64
+#ifdef WIDE_LANES
 #define SHARE_TYPE uint64_t
 #define SHARE_WORDS unpackUint2x32
 #else
@@ -123,6 +129,33 @@ void write2(uvec2 at, uint value) { Bytes2(at).value = uint16_t(value); }
 #else
 uint read2(uvec2 at) { return read_part(at, 16); }
 void write2(uvec2 at, uint value) { write_part(at, 16, value); }
+#endif
+
+// read16(Unwritten(at)) and its kin are for memory that the dispatch does not write. A GPU's compiler
+// can then merge and move the loads, and use a cache for constants. Work in place gets the same
+// shader without `readonly`; see launch/recipe.py.
+#ifdef READONLY_INPUTS
+struct Unwritten {
+    uvec2 at;
+};
+#define READ_UNWRITTEN(n, Type, Bits) \
+    layout(buffer_reference, buffer_reference_align = n) readonly buffer Input##n { Type value; }; \
+    Bits read##n(Unwritten from) { return Bits(Input##n(from.at).value); }
+READ_UNWRITTEN(4, uint, uint)
+READ_UNWRITTEN(8, uvec2, uvec2)
+READ_UNWRITTEN(16, uvec4, uvec4)
+#ifdef HAS_STORAGE_8BIT
+READ_UNWRITTEN(1, uint8_t, uint)
+#else
+uint read1(Unwritten from) { return read1(from.at); }
+#endif
+#ifdef HAS_STORAGE_16BIT
+READ_UNWRITTEN(2, uint16_t, uint)
+#else
+uint read2(Unwritten from) { return read2(from.at); }
+#endif
+#else
+#define Unwritten uvec2
 #endif
 
 // Where a position in a texture's row-major order is.

@@ -77,15 +77,23 @@ uint float32_to_int32(uint bits) {
     return fits ? uint(int(uintBitsToFloat(fits ? bits : 0u))) : 0x80000000u;
 }
 
+// value / 2^n, to nearest, ties to even; 1 <= n <= 31.
+uint round_off(uint value, uint n) { return value + (1u << n - 1u) - 1u + (value >> n & 1u) >> n; }
+
+#ifdef NATIVE_FLOAT16
+// 124 is OpBitcast, for which GLSL 4.40 has no name.
+spirv_instruction(id = 124) f16vec2 halves_of(uint bits);
+spirv_instruction(id = 124) uint bits_of_halves(f16vec2 halves);
+
+uint float16_to_float32(uint bits) { return floatBitsToUint(float(halves_of(bits).x)); }
+uint float32_to_float16(uint bits) { return bits_of_halves(f16vec2(uintBitsToFloat(bits), 0)); }
+#else
 uint float16_to_float32(uint bits) {
     uint size = bits & 0x7fffu;
     uint normal = (size << 13) + (size >= 0x7c00u ? 0x70000000u : 0x38000000u);
     uint subnormal = floatBitsToUint(float(size) * (1.0 / 16777216.0));
     return (size < 0x400u ? subnormal : normal) | (bits & 0x8000u) << 16;
 }
-
-// value / 2^n, to nearest, ties to even; 1 <= n <= 31.
-uint round_off(uint value, uint n) { return value + (1u << n - 1u) - 1u + (value >> n & 1u) >> n; }
 
 uint float32_to_float16(uint bits) {
     uint size = bits & 0x7fffffffu;
@@ -94,6 +102,7 @@ uint float32_to_float16(uint bits) {
     uint nan = 0x7e00u | size >> 13 & 0x3ffu;
     return (size > 0x7f800000u ? nan : size < 0x38800000u ? subnormal : normal) | bits >> 31 << 15;
 }
+#endif
 
 uint float32_to_bfloat16(uint bits) {
     return (bits & 0x7fffffffu) > 0x7f800000u ? bits >> 16 | 0x40u : round_off(bits, 16u);

@@ -2,14 +2,9 @@
 
 #include "access.glsl"
 
-// Unless told, a compiler may assume that there is no -0.0, infinity or NaN. 4461 is SPIR-V's
-// execution mode SignedZeroInfNanPreserve, and 4466 its capability.
-#extension GL_EXT_spirv_intrinsics : require
-#ifdef KEEPS_SPECIALS_32
-spirv_execution_mode(capabilities = [4466], 4461, 32);
-#endif
-#ifdef KEEPS_SPECIALS_64
-spirv_execution_mode(capabilities = [4466], 4461, 64);
+#extension GL_EXT_spirv_intrinsics : require  // for the float controls, which follow this file
+#ifdef NATIVE_FLOAT16
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #endif
 
 layout(local_size_x_id = 0) in;

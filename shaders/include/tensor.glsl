@@ -33,14 +33,24 @@
 
 uvec2 NAMED(address_)(uint position) { return address(T_PARAM, position * T_BYTES); }
 
-T_BITS NAMED(load_)(uint position) { return JOIN(read, T_BYTES)(NAMED(address_)(position)); }
+#if T_WRITTEN
+#define T_SOURCE uvec2
+#else
+#define T_SOURCE Unwritten
+#endif
+
+T_BITS NAMED(load_)(uint position) {
+    return JOIN(read, T_BYTES)(T_SOURCE(NAMED(address_)(position)));
+}
 
 uvec4 NAMED(load_chunk_)(uint position, int count) {
-    uvec2 at = NAMED(address_)(position);
+    T_SOURCE at = T_SOURCE(NAMED(address_)(position));
     if (count * T_BYTES == 4) return uvec4(read4(at), 0, 0, 0);
     if (count * T_BYTES == 8) return uvec4(read8(at), 0, 0);
     return read16(at);
 }
+
+#undef T_SOURCE
 
 #if T_WRITTEN
 void NAMED(store_)(uint position, T_BITS bits) {

@@ -5,10 +5,11 @@ from __future__ import annotations
 from functools import cache
 
 from .._errors import NoDeviceError
-from . import cooperative, hints
+from . import cooperative, hints, statistics
 from .api import Handle, check, create, enumerate_all, ffi, query, strings, struct, text, vk
 from .capabilities import Features, Limits
 from .features import FeatureChain
+from .float_controls import FloatControls, float_controls
 from .heaps import MEMORY_BUDGET, Heaps
 from .instance import VULKAN_1_2, instance, no_driver
 
@@ -37,7 +38,7 @@ class PhysicalDevice:
         self.queue_family, self.timestamp_bits = self._find_compute_queue()
         self.timestamp_period: float = core.limits.timestampPeriod  # in nanoseconds
         self.features = Features()
-        self.keeps_specials: set[int] = set()  # float widths that can keep -0.0, infinity and NaN
+        self.float_controls = FloatControls()
         self.host_alignment = 0  # of host memory that it imports; 0 if it imports none
         self.lacks: str | None = "Vulkan 1.2"
         largest = 2**30
@@ -80,11 +81,7 @@ class PhysicalDevice:
         v12 = struct("VkPhysicalDeviceVulkan12Properties", pNext=buffers if reported else ffi.NULL)
         v11 = struct("VkPhysicalDeviceVulkan11Properties", pNext=v12)
         query(self.handle, "Properties2", pNext=v11)
-        self.keeps_specials = {
-            width
-            for width in (32, 64)
-            if getattr(v12, f"shaderSignedZeroInfNanPreserveFloat{width}")
-        }
+        self.float_controls = float_controls(v12)
         driver = f"{text(v12.driverName)} {text(v12.driverInfo)}".strip()
         largest = min(v11.maxMemoryAllocationSize, buffers.maxBufferSize)
         return driver, v12.driverID, largest, v11.subgroupSupportedOperations
@@ -111,13 +108,16 @@ class PhysicalDevice:
         extensions = [*chain.extensions, *self.extensions & {"VK_KHR_portability_subset"}]
         extensions += self.extensions & {HOST_IMPORT, MEMORY_BUDGET}
         extensions += cooperative.EXTENSIONS if matrices else ()
+        head = cooperative.enabling(chain.head) if matrices else chain.head
+        if statistics.capturing:
+            extensions, head = [*extensions, statistics.EXTENSION], statistics.enabling(head)
         queues = struct(
             "VkDeviceQueueCreateInfo", queueFamilyIndex=self.queue_family, pQueuePriorities=[1.0]
         )
         device = create(
             "Device",
             self.handle,
-            pNext=cooperative.enabling(chain.head) if matrices else chain.head,
+            pNext=head,
             pQueueCreateInfos=[queues[0]],
             ppEnabledExtensionNames=strings(extensions),
         )

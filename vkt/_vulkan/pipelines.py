@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from . import statistics
 from .api import Handle, array, check, create, destroy, ffi, struct, vk
 from .instance import name_object
 from .pipeline_cache import PipelineCache
@@ -83,7 +84,8 @@ def create_pipeline(
         pName=array("char", entry.encode()),
         pSpecializationInfo=specialization,
     )
-    info = struct("VkComputePipelineCreateInfo", stage=stage[0], layout=layout)
+    capture = statistics.CAPTURE_FLAGS * statistics.capturing
+    info = struct("VkComputePipelineCreateInfo", flags=capture, stage=stage[0], layout=layout)
     handle = ffi.new("VkPipeline *")
     try:
         result = vk.vkCreateComputePipelines(device, cache.handle, 1, info, ffi.NULL, handle)

@@ -93,6 +93,22 @@ REAL2 unrounded_product(REAL a, REAL b) {
     return REAL2(product, error);
 }
 
+// a / b for operands within 2^±60 of 1, zeros, infinities and NaN. It is exact where that can be,
+// and else within 0.501 ulps. Many GPUs' own division is a product with a rough reciprocal.
+REAL quotient(REAL a, REAL b) {
+#ifdef EXACT_DIVISION_AND_SQRT
+    precise REAL exact = a / b;
+    return exact;
+#else
+    // Long division with two digits. The first is short, so that its remainder is exact whether
+    // or not the device fuses a multiply-add.
+    precise REAL inverse = 1 / b, estimate = a * inverse, first = high_half(estimate);
+    precise REAL high = high_half(b), low = b - high, rest = a - first * high;
+    REAL both = fma(fma(-first, low, rest), inverse, first);
+    return mix(estimate, both, abs(both) > 0);  // which is false for a zero's sign, and for NaN
+#endif
+}
+
 // The steps of Newton's method below fall a little short, so that they never move an estimate that
 // is correctly rounded already.
 #define M_SHORT_STEP REAL(0.999999)

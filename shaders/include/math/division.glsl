@@ -1,10 +1,28 @@
 // Division over the whole range, and Python's // and %.
 
+// The top two bits of the exponent say which quarter of the range a number is in.
+#define M_QUARTER_BITS 0x60000000u
+
+// x times the power of two that takes its quarter of the range to the middle.
+REAL centred(REAL x) {
+    const uint lowest = 0x70000000u - (1u << REAL_SHIFT);  // the factor for the first quarter
+    uint word = top_word(x);
+    precise REAL scaled = x * with_top_word(REAL(0), word & M_QUARTER_BITS ^ lowest);
+#if REAL_WORDS == 1 && !defined(KEEPS_SUBNORMALS_32) || REAL_WORDS == 2 && !defined(KEEPS_SUBNORMALS_64)
+    // The product may have taken a subnormal for zero. So give it a leading one, and subtract that.
+    const uint one = lowest - top_word(REAL(1)) + (1u << REAL_SHIFT);
+    precise REAL raised = with_top_word(x, word & 0x7fffffffu | one) - with_top_word(REAL(0), one);
+    scaled = mix(scaled, copy_sign(raised, x), abs(x) < TWO_TO(1 - REAL_BIAS));
+#endif
+    return scaled;
+}
+
 // GLSL's own is undefined for divisors near overflow, and may take a subnormal for zero.
 REAL m_divide(REAL a, REAL b) {
-    int above, below;
-    precise REAL ratio = normalized(a, above) / normalized(b, below);
-    return times_two_to(ratio, above - below);
+    int apart = int((top_word(a) & M_QUARTER_BITS) - (top_word(b) & M_QUARTER_BITS));
+    REAL root = with_top_word(REAL(0), top_word(REAL(1)) + uint(apart >> 1));  // of the factor
+    precise REAL result = quotient(centred(a), centred(b)) * root * root;
+    return result;
 }
 
 REAL m_reciprocal(REAL x) { return m_divide(REAL(1), x); }

@@ -30,6 +30,7 @@ class DispatchBuilder(NamedTuple):
     lines: Sequence[str]  # the GLSL that follows prelude.glsl
     checked: bool = False  # it has a user's code, which may ask more than the device has
     cooperative: bool = False  # it uses cooperative matrices
+    subnormals: bool = True  # else float32 may flush them, which multiply-adds on older GPUs need
 
     def dispatch(
         self,
@@ -53,7 +54,7 @@ class DispatchBuilder(NamedTuple):
             work: An estimate of the cost, in bytes moved, which decides when to submit.
             workgroup: Its size; by default the tuning's.
         """
-        runtime, name, interface, lines, checked, cooperative = self
+        runtime, name, interface, lines, checked, cooperative, subnormals = self
         if (images := interface.images) > (most := runtime.limits.max_storage_images):
             raise LimitError(
                 f"{name} has {images} textures, past the device's max_storage_images of "
@@ -77,7 +78,7 @@ class DispatchBuilder(NamedTuple):
             words += value
 
         ids = [f"#define {macro} {id_}" for id_, macro in enumerate(named, _FIRST_NAMED_ID)]
-        source = "\n".join([*interface.head(runtime), *ids, *lines, ""])
+        source = "\n".join([*interface.head(runtime, subnormals=subnormals), *ids, *lines, ""])
         workgroup = workgroup or tuning_for(runtime).workgroup
         values = workgroup, first + len(words), *named.values()
         recipe = Recipe(runtime, name, source, values, sizes, images, checked, cooperative)

@@ -117,13 +117,18 @@ class Dispatch:
     def pipeline(self) -> Pipeline:
         return self.recipe.build()
 
+    @cached_property
+    def pipeline_in_place(self) -> Pipeline:
+        recipe = self.recipe.for_in_place()
+        return recipe.build() if recipe.in_place else self.pipeline
+
     @property
     def fixed_params(self) -> bytes:
         return bytes(self._params[self.slot_bytes :])
 
     def record(self, runtime: Runtime, operands: Sequence[Any]) -> None:
         # This is most of the cost of a small operation. Named tuples are slow to unpack.
-        slots, writes, reads, views = [], [], [], []
+        slots, writes, reads, views, in_place = [], [], [], [], False
         for number, shift, written in self._uses:
             operand = operands[number]
             if type(operand) is not Operand:
@@ -133,6 +138,8 @@ class Dispatch:
             span = storage._span
             if written:
                 writes.append(span)
+            elif span in writes:
+                in_place = True
             else:
                 reads.append(span)
             if storage._image is not None:
@@ -149,9 +156,8 @@ class Dispatch:
             runtime.uploads.flush(chunk, at, size)
             _ADDRESS.pack_into(self._block_address, 0, chunk.address + at)
             reads.append(chunk)
-        runtime.stream.dispatch(
-            self.pipeline, self._push, self.groups, writes, reads, views, self.work
-        )
+        pipeline = self.pipeline_in_place if in_place else self.pipeline
+        runtime.stream.dispatch(pipeline, self._push, self.groups, writes, reads, views, self.work)
 
 
 def slot_of(operand: Operand | Counter, shift: int) -> int:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..._compiler.glslang import compile_glsl
@@ -15,6 +16,8 @@ from ..._vulkan.runtime import Runtime
 
 # glslang takes half the time for GLSL 4.40, where it sets up no ray and mesh stages.
 _QUICK_VERSION = "#version 440\n#extension GL_EXT_shader_integer_mix : require"
+# `Interface.head` asks for these capabilities only where the device has them.
+_FLOAT_CONTROLS = "SignedZeroInfNanPreserve", "DenormPreserve", "RoundingModeRTE"
 
 
 class Recipe(NamedTuple):
@@ -28,10 +31,18 @@ class Recipe(NamedTuple):
     images: int
     checked: bool
     cooperative: bool
+    in_place: bool = False  # its inputs lose their `readonly`
 
     def build(self) -> Pipeline:
-        runtime, name, source, constants, _, images, checked, cooperative = self
+        runtime, name, source, constants, _, images, _, cooperative, _ = self
         runtime.start_new_pipelines()
+        return runtime.pipelines.get(
+            name, source, self.spirv(), constants, images, full_subgroups=cooperative
+        )
+
+    def spirv(self) -> bytes:
+        """Return the module as the driver gets it."""
+        runtime, name, _, constants, _, _, checked, cooperative, in_place = self
         spirv, compiled = self._compile()
         runtime.shaders_compiled += compiled
         if runtime.debugging and not compiled:  # sizes depend on the constants
@@ -42,9 +53,11 @@ class Recipe(NamedTuple):
             from ..._compiler.cooperative import to_khronos
 
             spirv = to_khronos(spirv)
-        return runtime.pipelines.get(
-            name, source, spirv, constants, images, full_subgroups=cooperative
-        )
+        return _without_readonly(spirv) if in_place else spirv
+
+    def for_in_place(self) -> Recipe:
+        """Return the variant for a call that reads a storage which it writes."""
+        return self._replace(in_place="#define READONLY_INPUTS" in self.source)
 
     def linked(self, params: int, links: int) -> Recipe:
         """Return the variant that finds its first `links` slots in a table."""
@@ -76,12 +89,22 @@ class Recipe(NamedTuple):
                 raise TypeError(f"{self.name} needs {words} words for {key}, not {size}")
 
 
+@lru_cache(maxsize=64)
+def _without_readonly(spirv: bytes) -> bytes:
+    """`readonly` promises that nothing writes the memory, through any other name either."""
+    from ..._compiler.opcodes import Decoration, Op
+    from ..._compiler.spirv import Module
+
+    module = Module(spirv)
+    readonly = Op.MemberDecorate, (Decoration.NonWritable,)
+    return module.with_code([each for each in module.code if (each.op, each.args[2:]) != readonly])
+
+
 def _check_device(runtime: Runtime, name: str, spirv: bytes, constants: Sequence[int]) -> None:
     from ..._compiler.reflection import reflect  # a warm start never imports these
     from ..._compiler.requirements import require
 
     shader = reflect(spirv, dict(enumerate(constants)))
-    # `head` asks for this one only where the device has it.
-    needed = tuple(each for each in shader.capabilities if each != "SignedZeroInfNanPreserve")
+    needed = tuple(each for each in shader.capabilities if each not in _FLOAT_CONTROLS)
     shader = replace(shader, capabilities=needed)
     require(shader, runtime.limits, runtime.features, name=name, where="this device")

@@ -51,9 +51,11 @@ def fitted(runtime: Runtime, tuning: Tuning) -> Tuning:
         and shared_bytes(shape, matrices) <= limits.max_shared_memory_size
     ):
         matrices = None
+    converts = runtime.features.float16 and runtime.physical.float_controls.converts_float16
     return tuning._replace(
         workgroup=min(tuning.workgroup, most),
         wide_lanes=tuning.wide_lanes and runtime.features.int64,
+        native_float16=tuning.native_float16 and converts,
         large=tuning.large._replace(down=min(tuning.large.down, most // tuning.large.across)),
         matrices=matrices,
     )

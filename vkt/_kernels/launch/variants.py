@@ -45,6 +45,8 @@ class Tuning(NamedTuple):
     shared_side: int  # of a transpose's tile there; 0 leaves transposes in registers
     wide_lanes: bool  # move memory as 64-bit integers, where the device has them
     exact_division: bool  # and square roots, as on any CPU; else they are refined
+    readonly_inputs: bool  # which takes a second pipeline for work in place
+    native_float16: bool  # the device's own conversions, where it promises that they are exact
     reduction: ReductionTuning
     large: Blocks
     small: Blocks  # for products that would leave most of a large block empty
@@ -63,6 +65,8 @@ GPU = Tuning(
     shared_side=32,
     wide_lanes=False,
     exact_division=False,
+    readonly_inputs=True,
+    native_float16=True,
     reduction=ReductionTuning(
         shares_outputs=True,
         row_bytes=16,
@@ -90,6 +94,8 @@ CPU = Tuning(
     shared_side=0,
     wide_lanes=True,
     exact_division=True,
+    readonly_inputs=False,
+    native_float16=True,
     # Barriers are slow. Along a row an invocation reads whole cache lines. Down columns, the eight
     # that run in lockstep share one line, and many rows at a time keep the memory busy.
     reduction=ReductionTuning(

@@ -89,6 +89,13 @@ class Node(NamedTuple):
         return (value_of(each) for each in self.operands if type(each) is Operand)
 
     @property
+    def is_in_place(self) -> bool:
+        """An input shares its storage with an output."""
+        read = (x for k, x in enumerate(self.operands) if k not in self.written)
+        written = set(map(value_of, self.outputs))
+        return any(type(each) is Operand and value_of(each) in written for each in read)
+
+    @property
     def has_textures(self) -> bool:
         return any(type(each) is Operand and each.geometry.packing for each in self.operands)
 

@@ -85,10 +85,11 @@ class AddressTable:
         runtime = self._device._runtime
         params = [self._params(step, node) for step, node in steps]
         commands = []
-        for (step, _), words, push, waits in zip(
+        for (step, node), words, push, waits in zip(
             steps, params, self._as_pushes(params), _barriers(steps), strict=True
         ):
-            pipeline = step.recipe.linked(len(words) // 4, step.slot_bytes // _CELL.size).build()
+            recipe = step.recipe.linked(len(words) // 4, step.slot_bytes // _CELL.size)
+            pipeline = (recipe.for_in_place() if node.is_in_place else recipe).build()
             commands.append(Command(pipeline, push, step.groups, step.work, waits))
         written = {self._numbers[value_of(out)] for _, node in steps for out in node.outputs}
         used = {self._numbers[value] for _, node in steps for value in node.values}

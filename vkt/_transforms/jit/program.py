@@ -54,7 +54,12 @@ class Program:
             self._parts += self._table.link(steps) if self._table and steps else run
         # Pipelines are made now, so that no call can fail for one halfway through.
         direct = [part for part in self._parts if isinstance(part, Node)]
-        self._pipelines = [getattr(s, "pipeline", None) for n in direct for s in n.plan or ()]
+        self._pipelines = [
+            step.pipeline_in_place if node.is_in_place else step.pipeline
+            for node in direct
+            for step in node.plan or ()
+            if isinstance(step, Dispatch)
+        ]
 
     def run(self, storages: list[Any], shifts: Sequence[int], scalars: Sequence[Any]) -> None:
         """Append the storages that the call allocates to `storages`, and record its work.

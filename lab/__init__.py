@@ -1,0 +1,11 @@
+"""Compiles vkt's kernels with real GPUs' compilers, and counts what those make of them.
+
+The drivers run over drm-shim, which executes nothing. So there are no results and no times here.
+
+- gpus.py: the GPUs, and the command that runs Python on one
+- worker.py: that process, which runs the cases
+- families/: the cases, with the counts that they must keep
+- case.py, capture.py: what a case is, and the dispatches that it records
+- machine_code.py: reads AMD's and NVIDIA's listings
+- metal.py: translates a shader as MoltenVK does
+"""

@@ -1,0 +1,107 @@
+"""Records the dispatches of some work, with what the driver's compiler made of each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from math import prod
+from typing import Any
+from unittest.mock import patch
+
+import vkt
+from lab.machine_code import Code
+from vkt._kernels.launch.plan import Dispatch, watchers
+from vkt._kernels.launch.recipe import Recipe
+from vkt._transforms.jit import program
+from vkt._vulkan.statistics import listings_of, statistics_of
+
+# What RADV, NVK, Honeykrisp and Turnip call registers or arrays that were put in memory.
+_SPILLS = (
+    *("Spilled VGPRs", "Scratch size"),
+    *("Spills to memory", "SLM size"),
+    *("Spills", "Scratch"),
+    "STP Count",
+)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """One dispatch."""
+
+    dispatch: Dispatch
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.dispatch.recipe
+
+    @property
+    def workgroup(self) -> int:
+        return self.recipe.constants[0]
+
+    @property
+    def invocations(self) -> int:
+        return prod(self.dispatch.groups) * self.workgroup
+
+    @cached_property
+    def statistics(self) -> dict[str, float]:
+        return statistics_of(self.recipe.runtime.handle, self.dispatch.pipeline.handle)
+
+    @cached_property
+    def listing(self) -> str:
+        """The machine code. Honeykrisp gives none."""
+        stages = listings_of(self.recipe.runtime.handle, self.dispatch.pipeline.handle)
+        return ["", *stages.values()][-1]
+
+    @cached_property
+    def code(self) -> Code:
+        return Code.parse(self.listing)
+
+    @property
+    def spills(self) -> dict[str, float]:
+        reported = {name: self.statistics[name] for name in _SPILLS if name in self.statistics}
+        if not reported:
+            raise LookupError(f"the driver names no spills among {list(self.statistics)}")
+        return {name: figure for name, figure in reported.items() if figure}
+
+
+@dataclass(frozen=True)
+class Run:
+    """What one call of the work recorded."""
+
+    kernels: list[Kernel]
+    submits: int
+
+    @property
+    def main(self) -> Kernel:
+        """The dispatch that its planner expects to take longest."""
+        return max(self.kernels, key=lambda kernel: kernel.dispatch.work)
+
+
+def capture(work: Callable[[], object]) -> Run:
+    """Run some work for the first time. Of a jitted function, that gives the fused kernels."""
+    steps: list[Any] = []
+
+    @contextmanager
+    def watch(_runtime: object, plan: list[Any], _operands: object) -> Iterator[None]:
+        steps.extend(plan)
+        yield
+
+    def lowered(*arguments: Any) -> Any:
+        nodes = lower(*arguments)
+        steps.extend(step for node in nodes for step in node.plan)
+        return nodes
+
+    lower = program.lowered
+    vkt.synchronize()
+    before = vkt.device().stats().submits
+    watchers.append(watch)
+    try:
+        with patch.object(program, "lowered", lowered):
+            work()
+    finally:
+        watchers.remove(watch)
+    vkt.synchronize()
+    kernels = [Kernel(step) for step in steps if isinstance(step, Dispatch)]
+    return Run(kernels, vkt.device().stats().submits - before)
