@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import Any
 
 import vkt
+from vkt._numpy.registry import FUNCTIONS
 
 _SUBMODULES = [module.name for module in pkgutil.iter_modules(vkt.__path__)]
 MODULES = ["vkt", *(f"vkt.{name}" for name in _SUBMODULES if not name.startswith("_"))]
@@ -20,7 +21,8 @@ def members(owner: Any) -> dict[str, Any]:
     Submodules are left out, and so are the fields that a class describes under `Attributes`.
     """
     if inspect.ismodule(owner):
-        found = {name: getattr(owner, name) for name in sorted(owner.__all__, key=str.lower)}
+        names = {*owner.__all__, *(FUNCTIONS if owner is vkt else ())}  # `import *` omits a few
+        found = {name: getattr(owner, name) for name in sorted(names, key=str.lower)}
         return {name: value for name, value in found.items() if not inspect.ismodule(value)}
     found = {}
     for base in reversed(owner.__mro__):

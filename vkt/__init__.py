@@ -109,7 +109,9 @@ else:
     # Computed, so that a new function needs no line here. Type checkers follow the imports instead.
     __all__ = ["__array_api_version__", "__array_namespace_info__", "bfloat16"]
     __all__ += [name for name in globals() if not name.startswith("_")]
-    __all__.remove("types")  # `import *` must not hide the standard library's
+    # `import *` must not hide more of Python's own names than it did in the first release.
+    __all__.remove("types")
+    __all__.remove("divmod")
 
 _public_names.publish(globals())
 _released_names.install()

@@ -80,6 +80,8 @@ def test_files_compile_however_they_were_saved(tmp_path, form):
         ("utf-16-le", "размер буфера"),
         ("cp1252", "não há função"),
         ("cp1252", "90°"),
+        ("cp1252", "µs"),
+        ("cp1252", "Höhe"),
         ("latin-1", "Größe für die Glättung"),
     ],
 )

@@ -81,6 +81,16 @@ def test_a_stored_file_has_its_values(release, name):
         assert (tensor.storage_type.value, tensor.memory_layout.value) == placement
 
 
+def test_a_dlpack_device_opens_and_names_no_private_path():
+    released = (
+        b"\x80\x02cvkt._tensor.capsules\nDeviceType\nq\x00K\x07\x85q\x01Rq\x02K\x00\x86q\x03."
+    )
+    assert pickle.loads(released) == (7, 0)
+    new = pickle.dumps(vkt.zeros(1).__dlpack_device__())
+    assert b"vkt" not in new
+    assert pickle.loads(new) == (7, vkt.device().index)
+
+
 def write(folder):
     folder.mkdir(parents=True)
     for name, content in CONTENTS.items():

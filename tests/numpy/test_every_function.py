@@ -1,6 +1,8 @@
 """The checks that every function owes, run on each row of tests/support/operations.py."""
 
+import builtins
 import inspect
+import sys
 from functools import partial
 
 import numpy as np
@@ -29,6 +31,12 @@ def test_no_function_is_left_out():
     named_as_numpys = {name for name in vkt.__all__ if hasattr(numpy2, name)}
     functions = {name for name in named_as_numpys if inspect.isfunction(getattr(vkt, name))}
     assert functions - set(FUNCTIONS) == {"load", "save"}
+
+
+def test_a_star_import_hides_no_more_builtins_than_the_first_release():
+    released = {"abs", "all", "any", "bool", "max", "min", "pow", "round", "sum"}
+    released |= {"array", "copy", "profile", "random"}
+    assert set(vkt.__all__) & {*vars(builtins), *sys.stdlib_module_names} == released
 
 
 def arrays(rng, dtype, shape=(2, 3, 5)):
@@ -81,6 +89,13 @@ def test_dtypes_views_and_textures(rng, name, dtype, view, placement):
     hosts = arrays(rng, dtype, (4, 6, 5))
     mirrors = [VIEWS[view](placement.mirror(host)) for host in hosts]
     check_agreement(name, mirrors, [VIEWS[view](placement.upload(host)) for host in hosts])
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_values_in_the_usual_dtype(rng, name):
+    """The sample above may give a function only bools, or a dtype that it refuses."""
+    hosts, view = arrays(rng, dtype_for(name), (4, 6, 5)), VIEWS["strided"]
+    check_agreement(name, [view(host) for host in hosts], [view(vkt.asarray(h)) for h in hosts])
 
 
 @pytest.mark.parametrize(("name", "view"), cases(CALLS, SMALLEST))

@@ -182,7 +182,7 @@ def test_a_file_that_cannot_be_replaced_is_named_and_no_draft_stays(tmp_path, he
     with held(path, briefly=False), pytest.raises(PermissionError, match=r"a\.npy"):
         vkt.save(path, vkt.zeros(1))
     path.chmod(0o444)
-    with held(path, briefly=False), pytest.raises(PermissionError, match=r"a\.npy"):
+    with pytest.raises(PermissionError, match=r"a\.npy"):  # refused at once, since it is read-only
         atomic.write_bytes(path, b"new")
     assert contents(tmp_path) == before
 

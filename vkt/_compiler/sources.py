@@ -13,11 +13,12 @@ from .._errors import CompileError
 
 # Only strings and the names of includes need the right code page; comments need any that keeps
 # ASCII. Given all pages, the library takes Windows-1252 for its neighbours. Given none but the
-# Latin ones, it takes a short file with comments in another script for UTF-16.
+# Latin ones, it takes a short file with comments in another script for UTF-16. GBK and Big5
+# would take an accented letter and the next for one character.
 _ENCODINGS = [
     "ascii",  # without it, the library does not prefer UTF-8
     *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"),
-    *("cp1252", "latin_1", "cp1256", "gbk", "big5"),  # latin_1 decodes any bytes
+    *("cp1252", "latin_1", "cp1256", "gb2312"),  # latin_1 decodes any bytes
 ]
 
 # In Shift JIS, Big5 and GBK the second byte of a character can be a backslash, which does not

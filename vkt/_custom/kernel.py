@@ -25,7 +25,8 @@ class Kernel:
 
     GLSL with no `#version` is version 450, and the target is Vulkan 1.2. `#include "x"` needs no
     extension. It looks beside the including file, then beside the main file (for a string, in the
-    working directory), then among vkt's shaders, where `<x>` looks first.
+    working directory), then among vkt's shaders, where `<x>` looks first. Of those, only
+    `vkt.glsl` is public. Cooperative matrices are not available.
 
     Args:
         shader: GLSL text, the path of a GLSL or SPIR-V file, or SPIR-V up to version 1.5. A GLSL

@@ -15,6 +15,7 @@ from typing import Any
 from .._custom.bodies.parameters import Parameter, Parameters
 from .._custom.bodies.syntax import Snippet, Token
 from .._transforms.jit.function import jit
+from .dlpack.capsules import DeviceType
 
 # The classes that vTensor inherited from. Each was in a module of vkt._tensor with its name.
 _MIXINS = "Methods Operators Pickling Products Protocols Readout Reductions Selection Sorting"
@@ -22,6 +23,7 @@ _MIXINS = "Methods Operators Pickling Products Protocols Readout Reductions Sele
 _MODULES = (
     *("vkt._api", "vkt._dask", "vkt._files", "vkt._jit", "vkt._measure", "vkt._user"),
     *(f"vkt._tensor.{name.lower()}" for name in _MIXINS.split()),
+    "vkt._tensor.capsules",
 )
 
 
@@ -36,7 +38,9 @@ class _Traces:
 
 
 # The names that have no public path. The last four hold the state of a kernel.
-_PRIVATE = {cls.__name__: cls for cls in (_Traces, Parameter, Parameters, Snippet, Token)}
+_PRIVATE = {
+    cls.__name__: cls for cls in (_Traces, DeviceType, Parameter, Parameters, Snippet, Token)
+}
 
 
 class _ReleasedModules:

@@ -112,6 +112,9 @@ def floor_divide(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTe
     Returns:
         The quotients. An integer divided by zero gives 0.
 
+    Differences from NumPy:
+        `inf // 2.0` is `inf` and `-2.0 // inf` is -0.0, as the Array API standard has them.
+
     Examples:
         >>> vkt.floor_divide(vkt.asarray([7, -7]), 2)
         vTensor([ 3, -4], dtype=int64)
@@ -186,7 +189,8 @@ def pow(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
 
     Differences from NumPy:
         An integer to a negative power is a `ValueError` only if the exponent is on the host, since
-        checking a tensor would need a wait.
+        checking a tensor would need a wait. Else the result is the true power, truncated.
+        A complex power with an infinite or NaN part is `exp(x2 * log(x1))`, which is often NaN.
 
     Examples:
         >>> vkt.pow(vkt.asarray([2, 3]), 3)
@@ -228,6 +232,9 @@ def reciprocal(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
 
     Returns:
         The reciprocals. An integer's is truncated.
+
+    Differences from NumPy:
+        The integer 0 gives 0. Complex zeros, infinities and NaNs give the standard's values.
 
     Examples:
         >>> vkt.reciprocal(vkt.asarray([2.0, -4.0]))
@@ -307,6 +314,9 @@ def sign(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
 
     Returns:
         -1, 0 or 1, or NaN for a NaN; for a complex number, `x / abs(x)`.
+
+    Differences from NumPy:
+        Complex zeros, infinities and NaNs give the Array API standard's values.
 
     Examples:
         >>> vkt.sign(vkt.asarray([-5, 0, 3]))

@@ -77,6 +77,10 @@ def astype(
     Returns:
         The converted tensor.
 
+    Differences from NumPy:
+        A float that an integer dtype cannot hold gives the same value on every device. It wraps if
+        it fits int32 (int64 for uint32 and wider), and else is that type's lowest value, wrapped.
+
     Examples:
         >>> vkt.asarray([1.7, -1.7]).astype(vkt.int8)
         vTensor([ 1, -1], dtype=int8)

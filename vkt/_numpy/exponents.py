@@ -68,6 +68,7 @@ def expm1(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
 
     Differences from NumPy:
         Where NumPy would make float64 of integers, the result is float32.
+        Complex zeros, infinities and NaNs give the Array API standard's values.
 
     Examples:
         >>> (vkt.expm1(vkt.asarray([1e-10])) * 1e10).round(3)

@@ -154,6 +154,9 @@ def searchsorted(
     Returns:
         The int64 insertion points, in the shape of `v`.
 
+    Differences from NumPy:
+        An index in `sorter` that is out of range raises its `IndexError` at the next wait.
+
     Examples:
         >>> vkt.searchsorted(vkt.asarray([10, 20, 30]), [20, 35])
         vTensor([1, 3], dtype=int64)

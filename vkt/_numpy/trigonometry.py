@@ -69,6 +69,7 @@ def tan(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
 
     Differences from NumPy:
         Where NumPy would make float64 of integers, the result is float32.
+        Complex zeros, infinities and NaNs give the Array API standard's values.
 
     Examples:
         >>> vkt.tan(vkt.asarray([0.0, 1.0])).round(3)
@@ -259,6 +260,7 @@ def tanh(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
 
     Differences from NumPy:
         Where NumPy would make float64 of integers, the result is float32.
+        Complex zeros, infinities and NaNs give the Array API standard's values.
 
     Examples:
         >>> vkt.tanh(vkt.asarray([0.0, 1.0])).round(3)

@@ -20,7 +20,7 @@ SIDES = 256, 512, 1024, 2048, 4096
 _LONG_ENOUGH = 0.008  # seconds for a sample; shorter work does not show the device's speed
 _FEWEST_ROUNDS, _MAX_ROUNDS = 7, 41
 # A candidate must gain this much overall, win most rounds, and lose little on any one workload.
-_LEAST_GAIN, _LEAST_WINS, _WORST_LOSS = 1.05, 0.8, 0.9
+_MIN_GAIN, _MIN_WINS, _WORST_LOSS = 1.05, 0.8, 0.9
 
 
 @dataclass
@@ -43,11 +43,11 @@ class Trial:
         return float(np.exp(np.median(self._log_gains(default).mean(axis=1))))
 
     def clearly_beats(self, default: Trial) -> bool:
-        if (self.gain(default) or 0) < _LEAST_GAIN:
+        if (self.gain(default) or 0) < _MIN_GAIN:
             return False
         gains = self._log_gains(default)
         wins, worst = np.mean(gains.mean(axis=1) > 0), np.median(gains, axis=0).min()
-        return bool(wins >= _LEAST_WINS and np.exp(worst) >= _WORST_LOSS)
+        return bool(wins >= _MIN_WINS and np.exp(worst) >= _WORST_LOSS)
 
     def _log_gains(self, default: Trial) -> Any:
         # Only samples of one round are compared, so a drift in the device's speed cancels.

@@ -102,12 +102,40 @@ class vTensor(_Base):
         return view
 
     def __getitem__(self, key: Any) -> vTensor:
+        """Index as NumPy does. A mask tensor waits for the device, since it decides the shape.
+
+        Args:
+            key: Integers, slices, None, `...`, and arrays, lists or tensors of indices or bools.
+                An index tensor that is out of range raises its `IndexError` at the next wait.
+
+        Returns:
+            A view, or a copy if the key has an array.
+
+        Examples:
+            >>> vkt.arange(6).reshape(2, 3)[[1, 0], ::2].tolist()
+            [[3, 5], [0, 2]]
+        """
         geometry = select(self._operand[1], key)
         if geometry is None:
             return wrap(array_indexing.read(self._operand, key))
         return self._view(geometry)
 
     def __setitem__(self, key: Any, value: Any) -> None:
+        """Assign to the elements that a key selects. Among duplicate indices the last wins.
+
+        A mask tensor waits for the device, unless it is the key's only array and the value does
+        not vary along it.
+
+        Args:
+            key: As for reading.
+            value: A tensor, an array, a number or nested lists, which broadcasts.
+
+        Examples:
+            >>> x = vkt.arange(4)
+            >>> x[x > 1] = 0
+            >>> x.tolist()
+            [0, 1, 0, 0]
+        """
         geometry = select(self._operand[1], key)
         if geometry is None:
             array_indexing.write(self._operand, key, value)

@@ -28,6 +28,9 @@ class DeviceType(IntEnum):
     VULKAN = 7
     ROCM_HOST = 11
 
+    def __reduce_ex__(self, protocol: object) -> tuple[type[int], tuple[int]]:
+        return int, (self.value,)  # since this class has no public path
+
 
 ON_HOST = DeviceType.CPU, DeviceType.CUDA_HOST, DeviceType.ROCM_HOST
 

@@ -28,7 +28,9 @@ def from_dlpack(x: object, /, *, device: DeviceLike = None, copy: bool | None = 
         A tensor of the same shape, dtype and values.
 
     Raises:
-        BufferError: `copy` is False, and the memory cannot be shared.
+        BufferError: vkt lacks the dtype, or the capsule is consumed or not on the host. Or `copy`
+            is False, and the device cannot import host memory, the address is no multiple of the
+            item size, the driver refuses the memory, or PyTorch negates the view lazily.
 
     Examples:
         >>> vkt.from_dlpack(np.arange(3, dtype="i4"))
@@ -53,7 +55,25 @@ class DLPack(TensorBase):
         dl_device: tuple[Any, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        """Return a DLPack capsule on the CPU: a copy, or with `copy=False` the memory itself."""
+        """Wait for the values, and return a DLPack capsule of them on the CPU.
+
+        Args:
+            stream: Must be None.
+            max_version: From (1, 0) on the capsule is versioned, except under NumPy before 2.1.
+            dl_device: None, or (1, 0) for the CPU.
+            copy: With False the capsule has the tensor's own memory, and else a row-major copy.
+
+        Returns:
+            The capsule. Its deleter may be called from any thread.
+
+        Raises:
+            BufferError: `copy` is False, and the host cannot see the memory, the tensor is a
+                texture or has a negative stride, or it is read-only and the capsule unversioned.
+
+        Examples:
+            >>> np.from_dlpack(vkt.arange(3)).tolist()
+            [0, 1, 2]
+        """
         return exported(self._operand, stream, max_version, dl_device, copy)
 
     def __dlpack_device__(self, /) -> tuple[DeviceType, int]:
