@@ -47,6 +47,7 @@ class Tuning(NamedTuple):
     exact_division: bool  # and square roots, as on any CPU; else they are refined
     readonly_inputs: bool  # which takes a second pipeline for work in place
     native_float16: bool  # the device's own conversions, where it promises that they are exact
+    radix_sort: bool  # for the rows where it moves fewer bytes than merging
     reduction: ReductionTuning
     large: Blocks
     small: Blocks  # for products that would leave most of a large block empty
@@ -67,6 +68,7 @@ GPU = Tuning(
     exact_division=False,
     readonly_inputs=True,
     native_float16=True,
+    radix_sort=True,
     reduction=ReductionTuning(
         shares_outputs=True,
         row_bytes=16,
@@ -96,6 +98,7 @@ CPU = Tuning(
     exact_division=True,
     readonly_inputs=False,
     native_float16=True,
+    radix_sort=False,
     # Barriers are slow. Along a row an invocation reads whole cache lines. Down columns, the eight
     # that run in lockstep share one line, and many rows at a time keep the memory busy.
     reduction=ReductionTuning(
