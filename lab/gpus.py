@@ -8,6 +8,11 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 LIBRARIES = ROOT / ".tools/lab/usr/lib/x86_64-linux-gnu"
+# Runs a program on the lab's libc. LD_LIBRARY_PATH would also reach children such as glslang.
+LOADER = (
+    str(LIBRARIES / "ld-linux-x86-64.so.2"),
+    *("--library-path", f"{LIBRARIES}:/usr/lib/x86_64-linux-gnu"),
+)
 
 GPUS = {
     "amd:navi21": "RX 6800",
@@ -49,8 +54,5 @@ def python_on(gpu: str, folder: Path) -> tuple[list[str], dict[str, str]]:
     environment |= {"VK_DRIVER_FILES": str(manifest), "MESA_SHADER_CACHE_DISABLE": "true"}
     if driver.chip_variable:
         environment[driver.chip_variable] = chip
-    # LD_LIBRARY_PATH would also reach children such as glslang, which need the system's libc.
-    command = [LIBRARIES / "ld-linux-x86-64.so.2"]
-    command += ["--library-path", f"{LIBRARIES}:/usr/lib/x86_64-linux-gnu"]
-    command += ["--preload", LIBRARIES / f"lib{driver.shim}_noop_drm_shim.so", sys.executable]
-    return [str(part) for part in command], environment
+    shim = LIBRARIES / f"lib{driver.shim}_noop_drm_shim.so"
+    return [*LOADER, "--preload", str(shim), sys.executable], environment

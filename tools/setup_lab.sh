@@ -1,17 +1,17 @@
 #!/usr/bin/env bash
 # Unpack Mesa's drivers for real GPUs under .tools/lab, with drm-shim, which stands in for the
 # kernel, and the libc that they need. Nothing is installed. They come from Debian's backports.
+# With them comes a SPIRV-Cross as new as MoltenVK 1.3's: older ones mistranslate atomics by address.
 source "$(dirname "$0")/common.sh"
 
 release=trixie
 lab=$PWD/.tools/lab
 
 [[ $(uname -sm) == "Linux x86_64" ]] || die "The lab needs Debian on x86-64."
-install_packages "SPIRV-Cross, the Vulkan loader and Debian's keys" \
-    spirv-cross libvulkan1 debian-archive-keyring
-[[ -f $lab/unpacked ]] && exit 0
+install_packages "the Vulkan loader and Debian's keys" libvulkan1 debian-archive-keyring
+[[ -f $lab/unpacked && -x $lab/usr/bin/spirv-cross ]] && exit 0
 
-say "Unpacking Mesa's GPU drivers into .tools/lab"
+say "Unpacking Mesa's GPU drivers and SPIRV-Cross into .tools/lab"
 state=$lab/apt
 mkdir -p "$state"/{lists/partial,cache/archives/partial,empty}
 touch "$state/status" # nothing counts as installed, so every dependency is downloaded
@@ -31,7 +31,7 @@ private_apt() {
 }
 private_apt update
 private_apt install --yes --download-only --no-install-recommends \
-    --target-release "$release-backports" mesa-vulkan-drivers mesa-drm-shim
+    --target-release "$release-backports" mesa-vulkan-drivers mesa-drm-shim spirv-cross
 for package in "$state"/cache/archives/*.deb; do dpkg --extract "$package" "$lab"; done
 rm -rf "$state"
 touch "$lab/unpacked"

@@ -32,7 +32,7 @@ class Editor:
         self._declarations: dict[tuple[int, ...], int] = {
             (op, *args[1:]): args[0] for op, args in self.head if op in _TYPES_WITH_ONE_ID
         }
-        self._invocation: int | None = None
+        self._built_ins: dict[int, int] = {}  # their variables
         self.bool = self.type(Op.TypeBool)
         self.uint = self.type(Op.TypeInt, 32, 0)
 
@@ -125,21 +125,26 @@ class Editor:
 
     def invocation(self) -> list[int]:
         """Return the three words of gl_GlobalInvocationID."""
-        if self._invocation is None:
-            self._invocation = self._invocation_variable()
-        if self._invocation in self.declared.variables:
-            type_ = self.declared.variables[self._invocation].type
-            return self.words(self.value(Op.Load, type_, self._invocation))
-        return self.lanes(self.value(Op.Load, self.uints(3), self._invocation), 3)
+        return self.built_in(_GLOBAL_INVOCATION_ID)
 
-    def _invocation_variable(self) -> int:
+    def built_in(self, number: int) -> list[int]:
+        """Return the three words of an input, by its number among SPIR-V's BuiltIn."""
+        if number not in self._built_ins:
+            self._built_ins[number] = self._built_in_variable(number)
+        variable = self._built_ins[number]
+        if variable in self.declared.variables:
+            type_ = self.declared.variables[variable].type
+            return self.words(self.value(Op.Load, type_, variable))
+        return self.lanes(self.value(Op.Load, self.uints(3), variable), 3)
+
+    def _built_in_variable(self, number: int) -> int:
         for variable in self.declared.variables:
-            if self.module.decorations(variable).get(Decoration.BuiltIn) == _GLOBAL_INVOCATION_ID:
+            if self.module.decorations(variable).get(Decoration.BuiltIn) == number:
                 break
         else:
             pointer = self.type(Op.TypePointer, StorageClass.Input, self.uints(3))
             variable = self.constant(Op.Variable, pointer, StorageClass.Input)
-            self.declare(Op.Decorate, variable, Decoration.BuiltIn, _GLOBAL_INVOCATION_ID)
+            self.declare(Op.Decorate, variable, Decoration.BuiltIn, number)
         for at, (op, args) in enumerate(self.head):
             if op == Op.EntryPoint and args[0] == COMPUTE:
                 interface = args[2 + len(words_of(text_of(args[2:]))) :]

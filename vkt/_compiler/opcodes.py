@@ -58,6 +58,7 @@ class Op(IntEnum):
     GroupDecorate = 74
     GroupMemberDecorate = 75
     VectorShuffle = 79
+    CompositeConstruct = 80
     CompositeExtract = 81
     CompositeInsert = 82
     CopyObject = 83
@@ -78,13 +79,18 @@ class Op(IntEnum):
     Bitcast = 124
     SNegate = 126
     IAdd = 128
+    FAdd = 129
     ISub = 130
+    FSub = 131
     IMul = 132
+    FMul = 133
     UDiv = 134
     SDiv = 135
     UMod = 137
     SRem = 138
     SMod = 139
+    VectorTimesScalar = 142
+    UMulExtended = 151
     LogicalEqual = 164
     LogicalNotEqual = 165
     LogicalOr = 166
@@ -145,6 +151,7 @@ class Decoration(IntEnum):
     Binding = 33
     DescriptorSet = 34
     Offset = 35
+    NoContraction = 42
 
 
 class StorageClass(IntEnum):

@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from math import prod
 from typing import Any, cast
 
+from .._compiler.metal import for_metal
 from .._compiler.reflection import reflect
 from .._compiler.requirements import require
 from .._compiler.types import Struct
@@ -157,13 +158,16 @@ class Specialization:
         reflection = reflect(shader.spirv, self._values)
         require(reflection, device.limits, device.features, name=name, where=where)
         instrumented = instrument(device, shader, name)
+        spirv = (instrumented or shader).spirv
+        if table and runtime.via_metal and runtime.features.int64:  # for vkt.glsl's indexing
+            spirv = for_metal(spirv, precise=False, int64=True)
         layout = [each.layout for each in self.bindings if each.used and each.kind != TENSOR]
         with runtime.stream.lock:
             program = Program(
                 runtime,
                 name,
                 shader.listing,
-                (instrumented or shader).spirv,
+                spirv,
                 entry=self.reflection.entry,
                 constants=constants,
                 bindings=layout + (table.layout if table else []),

@@ -39,6 +39,7 @@ class PhysicalDevice:
         self.timestamp_period: float = core.limits.timestampPeriod  # in nanoseconds
         self.features = Features()
         self.float_controls = FloatControls()
+        self.is_moltenvk = False
         self.host_alignment = 0  # of host memory that it imports; 0 if it imports none
         self.lacks: str | None = "Vulkan 1.2"
         largest = 2**30
@@ -50,8 +51,9 @@ class PhysicalDevice:
             self.features = self._offered.features(subgroup_operations)
             addresses = self._offered.parts["1.2"].bufferDeviceAddress
             self.lacks = None if addresses else "buffer device addresses"
+            self.is_moltenvk = driver_id == _MOLTENVK
             # Until then it gave an array sized by a specialization constant its default length.
-            if driver_id == _MOLTENVK and core.driverVersion < 1_03_00:
+            if self.is_moltenvk and core.driverVersion < 1_03_00:
                 self.lacks = f"MoltenVK 1.3.0, as {self.driver} gives some arrays a wrong length"
         # What is stored for a device and driver is filed under this.
         self.identity = f"{self.name} {self.ids}, {self.driver} {core.driverVersion}"

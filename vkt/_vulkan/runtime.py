@@ -69,6 +69,7 @@ class Runtime:
     ) -> None:
         self.physical, self.limits, self.features = physical, limits, features
         self.tags, staged = tags, "staged" in tags
+        self.via_metal = physical.is_moltenvk or "apple-m1" in tags  # shaders are written for it
         limit = limit_from_environment()
         # No tag that lists features has cooperative matrices among them.
         allowed = all(PROFILES[tag].features is None for tag in tags)

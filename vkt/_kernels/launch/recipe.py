@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..._compiler.glslang import compile_glsl
+from ..._compiler.metal import for_metal
 from ..._errors import CompileError
 from ..._vulkan.pipelines import Pipeline
 from ..._vulkan.runtime import Runtime
@@ -49,6 +50,8 @@ class Recipe(NamedTuple):
             self._check_arguments(spirv)
         if checked:
             _check_device(runtime, name, spirv, constants)
+        if runtime.via_metal:
+            spirv = for_metal(spirv, precise=True, int64=runtime.features.int64)
         if cooperative:
             from ..._compiler.cooperative import to_khronos
 
