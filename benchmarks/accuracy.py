@@ -20,6 +20,15 @@ UNARY = [
 BINARY = ["divide", "pow", "atan2", "hypot", "logaddexp", "remainder", "floor_divide"]
 REAL_FUNCTIONS = UNARY + BINARY
 COMPLEX_FUNCTIONS = [*UNARY, "divide", "pow", "abs", "sign"]
+# The functions that fast_math changes, and the arguments that they are measured on.
+FAST = {
+    **dict.fromkeys(["divide", "reciprocal", "atan", "atan2", "hypot", "tanh"], (-100, 100)),
+    **dict.fromkeys(["sqrt", "log", "log2", "log10"], (0.001, 100)),
+    **dict.fromkeys(["exp", "sinh", "cosh"], (-80, 80)),
+    **dict.fromkeys(["sin", "cos"], (-3.14, 3.14)),
+    **dict.fromkeys(["tan", "asin", "acos"], (-1, 1)),
+    "pow": (0.1, 10),
+}
 
 # The oracle computes in these. Only some platforms have a long double that is wider than a double.
 WIDER = {"float32": "f8", "float64": "g", "complex64": "c16", "complex128": "G"}
@@ -120,6 +129,23 @@ def errors(name: str, result: Array, *operands: Array) -> Array:
     return np.where(np.isnan(apart), np.inf, apart / ulp)
 
 
+def measure_fast(name: str, count: int) -> tuple[float, float]:
+    """Return the worst absolute error, over max(1, |result|), and the worst in ulps."""
+    rng = np.random.default_rng(0)
+    operands = [rng.uniform(*FAST[name], count).astype("f4") for _ in range(1 + (name in BINARY))]
+    result = vkt.jit(getattr(vkt, name), fast_math=True)(*map(vkt.asarray, operands)).numpy()
+    exact = oracle(name, *operands)
+    mixed = abs(result - exact) / np.maximum(abs(exact), 1)
+    return float(mixed.max()), float(errors(name, result, *operands).max())
+
+
+def print_fast(names: list[str], count: int) -> None:
+    print("| function | arguments | error | ulps |\n|---|---|---|---|")
+    for name in (each for each in names if each in FAST):
+        (low, high), (mixed, ulps) = FAST[name], measure_fast(name, count)
+        print(f"| `{name}` | {low:g} to {high:g} | {mixed:.1e} | {ulps:.3g} |", flush=True)
+
+
 def measure(name: str, dtype: np.dtype, count: int, device: vkt.Device | None = None) -> Worst:
     rng = np.random.default_rng(0)
     worst = Worst(0, ())
@@ -141,6 +167,7 @@ def main() -> None:
     parser.add_argument("--samples", type=int, default=2**21, help="a real dtype gets this many")
     parser.add_argument("--dtypes", nargs="+", choices=WIDER, default=list(WIDER))
     parser.add_argument("--where", action="store_true", help="show the worst operands too")
+    parser.add_argument("--fast-math", action="store_true", help="measure float32 under that")
     arguments = parser.parse_args()
     if unknown := set(arguments.functions) - set(everything):
         parser.error(f"cannot measure {', '.join(sorted(unknown))}")
@@ -150,6 +177,9 @@ def main() -> None:
     dtypes = [np.dtype(name) for name in arguments.dtypes if doubles or WIDER[name] not in "gG"]
     counts = {"f": arguments.samples, "c": -(-arguments.samples // 8)}  # that oracle is slow
     print(f"{device.name}, {device.driver}")
+    if arguments.fast_math:
+        print_fast(arguments.functions, arguments.samples)
+        return
     print(f"Worst ulps in {counts['f']:,} real or {counts['c']:,} complex samples\n")
     print("| function |", " | ".join(map(str, dtypes)), "|\n|---|" + "---|" * len(dtypes))
     for name in arguments.functions:

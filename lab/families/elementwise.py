@@ -33,7 +33,14 @@ def float16_gelu() -> None:
     gelu("float16")
 
 
-@case(Count("float32 divide: vector instructions an element", each_element, at_most=25))
+def unmarked_loads(run: Run) -> float:
+    return run.main.code.count(r"ld\.global(?!.*\.constant).*")
+
+
+@case(
+    Count("float32 divide: vector instructions an element", each_element, at_most=25),
+    Count("loads of inputs that are not read-only", unmarked_loads, at_most=0, gpus=("nv:172",)),
+)
 def divide() -> None:
     tensor(N) / tensor(N)
 

@@ -5,6 +5,8 @@
 CONSTANT(int, NAMED(CHUNK_)) = 1;
 // Neighbours in memory lie along y.
 CONSTANT(bool, NAMED(ALONG_Y_)) = false;
+// Positions fall along x.
+CONSTANT(bool, NAMED(MIRRORED_)) = false;
 CONSTANT(bool, NAMED(BROADCAST_X_)) = false;
 CONSTANT(bool, NAMED(BROADCAST_Y_)) = false;
 
@@ -12,7 +14,8 @@ T_BITS NAMED(tile_)[TILE];
 
 // Where the tile's i-th element, in this operand's memory order, is.
 ivec2 NAMED(cell_)(int i) {
-    return NAMED(ALONG_Y_) ? ivec2(i / TILE_Y, i % TILE_Y) : ivec2(i % TILE_X, i / TILE_X);
+    ivec2 cell = NAMED(ALONG_Y_) ? ivec2(i / TILE_Y, i % TILE_Y) : ivec2(i % TILE_X, i / TILE_X);
+    return ivec2(mix(cell.x, TILE_X - 1 - cell.x, NAMED(MIRRORED_)), cell.y);
 }
 
 int NAMED(slot_)(int i) {

@@ -7,8 +7,10 @@ shared Total shared_totals[SHARES_OUTPUTS ? WORKGROUP : 1u];
 // The threads' numbers differ in the bits from `apart` up to `end`. All get the total.
 Total all_reduce(Total total, uint me, uint apart, uint end) {
 #ifdef HAS_SHUFFLE
-    for (; by_subgroup() && apart < min(end, gl_SubgroupSize); apart *= 2u) {
-        total = combine(total, shuffled(total, apart));
+    if (by_subgroup()) {
+        for (; apart < min(end, gl_SubgroupSize); apart *= 2u) {
+            total = combine(total, shuffled(total, apart));
+        }
     }
 #endif
     for (; apart < end; apart *= 2u) {

@@ -16,28 +16,28 @@ Total totals[COLUMNS];
 
 // Add the vectors `first`, `first + apart`, … to the totals: DEPTH of them, or those before `end`.
 void take_vectors(uint origins[OPERANDS], uint first, uint apart, uint end) {
-    Term terms[DEPTH * VECTOR];
+    Term roots[DEPTH][COLUMNS];  // Honeykrisp would put one array of all the terms in memory
     [[unroll]] for (int row = 0; row < DEPTH; row++) {
         uint positions[OPERANDS] = origins;
         find_vector(min(first + uint(row) * apart, vector_count() - STEP_ALONG), positions);
         EACH_INPUT(LOAD_MOVING)
-        [[unroll]] for (int i = 0; i < VECTOR; i++) {
-            terms[row * VECTOR + i] = map(ARGUMENTS(FROM_VECTOR));
-        }
+        Term terms[VECTOR];
+        [[unroll]] for (int i = 0; i < VECTOR; i++) terms[i] = map(ARGUMENTS(FROM_VECTOR));
         // A ring: each join takes the two oldest terms and appends one, so the last is the root.
         [[unroll]] for (int i = 0; i < VECTOR - COLUMNS; i++) {
-            int left = row * VECTOR + 2 * i % VECTOR, right = row * VECTOR + (2 * i + 1) % VECTOR;
-            terms[row * VECTOR + i] = join(terms[left], terms[right]);
+            terms[i] = join(terms[2 * i % VECTOR], terms[(2 * i + 1) % VECTOR]);
+        }
+        [[unroll]] for (int column = 0; column < COLUMNS; column++) {
+            roots[row][column] = terms[COLUMNS == VECTOR ? column : max(VECTOR - 2, 0)];
         }
     }
     [[unroll]] for (int column = 0; column < COLUMNS; column++) {
-        int root = COLUMNS == VECTOR ? column : VECTOR - 2;
         [[unroll]] for (int row = DEPTH - 1; row > 0; row--) {
-            int left = (row & row - 1) * VECTOR + root, right = row * VECTOR + root;
-            Term both = join(terms[left], terms[right]);
-            terms[left] = first + uint(row) * apart < end ? both : terms[left];
+            int left = row & row - 1;
+            Term both = join(roots[left][column], roots[row][column]);
+            roots[left][column] = first + uint(row) * apart < end ? both : roots[left][column];
         }
-        totals[column] = combine(totals[column], widen(terms[root]));
+        totals[column] = combine(totals[column], widen(roots[0][column]));
     }
 }
 
@@ -64,9 +64,11 @@ void main() {
         take_vectors(origins, first, threads, end);
     }
     if (SHARES_OUTPUTS) {
-        [[unroll]] for (int column = 0; column < COLUMNS; column++) {
-            uint apart = 1u << thread_shift(), span = threads << thread_shift();
-            totals[column] = all_reduce(totals[column], me, apart, span);
+        // The totals rotate. NVK leaves this loop rolled, and would put an indexed array in memory.
+        for (int turn = 0; turn < COLUMNS; turn++) {
+            Total total = all_reduce(totals[0], me, 1u << thread_shift(), threads << thread_shift());
+            [[unroll]] for (int column = 1; column < COLUMNS; column++) totals[column - 1] = totals[column];
+            totals[COLUMNS - 1] = total;
         }
     }
     if (has_work && thread_id == 0u) {

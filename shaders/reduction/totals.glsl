@@ -21,6 +21,24 @@ ROUNDING_ERROR(dvec2)
 uint float_order(uint bits) { return bits ^ uint(int(bits) >> 31) >> 1; }
 uvec2 float_order(uvec2 bits) { return bits ^ uvec2(int(bits.y) >> 31) >> uvec2(0, 1); }
 
+// Of some floats' bits: the greatest as signed integers, the greatest unsigned, the least unsigned.
+uvec3 join_extremes(uvec3 a, uvec3 b) {
+    return uvec3(max(int(a.x), int(b.x)), max(a.y, b.y), min(a.z, b.z));
+}
+
+bool has_nan(uvec3 extremes) { return any(bvec2(int(extremes.x) > 0x7f800000, extremes.y > 0xff800000u)); }
+
+// The float_order of the greatest or least of those floats. A NaN beats all others.
+int maximum_key(uvec3 extremes) {
+    uint bits = mix(extremes.z, extremes.x, int(extremes.x) >= 0);
+    return mix(int(float_order(bits)), 0x7fffffff, has_nan(extremes));
+}
+
+int minimum_key(uvec3 extremes) {
+    uint bits = mix(extremes.z, extremes.y, int(extremes.y) < 0);
+    return mix(int(float_order(bits)), int(1u << 31), has_nan(extremes));
+}
+
 float float_of(uvec2 size) { return float(size.y) * 4294967296.0 + float(size.x); }
 
 // a - b, which as an integer could need 65 bits.

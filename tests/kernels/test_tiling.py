@@ -48,6 +48,7 @@ def walk(tiles, items):
 
 
 def check_chunks(at, access, item, written, view):
+    at = at[..., ::-1] if access.mirrored else at
     chunks = (at.swapaxes(1, 2) if access.along_y else at).reshape(-1, access.chunk)
     if item.packing:
         texels, lanes = places(item.packing, chunks)

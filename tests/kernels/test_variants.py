@@ -50,6 +50,14 @@ def test_transposes(rng, tuned, name, shape, dtype):
     assert_same(vkt.asarray(host, device=device).mT.contiguous(), host.swapaxes(-1, -2))
 
 
+@pytest.mark.parametrize(("name", "dtype"), cases(TUNINGS, ["u1", "f4"]))
+def test_mirrored_rows(rng, tuned, name, dtype):
+    host = random_array(rng, (9, 136, 3), dtype)
+    x = vkt.asarray(host, device=tuned(name))
+    assert_same(x.reshape(-1)[::-1].contiguous(), host.ravel()[::-1])
+    assert_same(x[:, ::-1].transpose(2, 0, 1).contiguous(), host[:, ::-1].transpose(2, 0, 1))
+
+
 @pytest.mark.parametrize(
     ("shape", "dtype"), cases([(2, 512), (3, 4200)], ["u1", "i2", "i4", "i8"], count=4)
 )

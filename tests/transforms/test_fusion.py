@@ -134,6 +134,21 @@ def test_reductions_and_maps_over_rows_are_one_dispatch(
         assert commands(ROWS[name], host, tolerance=4 * np.finfo(dtype).eps) == 1
 
 
+@pytest.mark.parametrize(
+    ("length", "tag"), cases([3, 20, 772, 1001, 8192, 8196], [None, "minimum"], count=6)
+)
+def test_a_row_in_registers_may_end_anywhere(rng, tuned, length, tag):
+    def statistics(x):
+        return x - x.sum(axis=1, keepdims=True), x.max(axis=1), x.min(axis=1), x.argmax(axis=1)
+
+    host = rng.integers(-9, 9, (37, length)).astype("f4")
+    host[0], host[1], host[2, -1], host[3, 0] = -1 - abs(host[0]), 1 + abs(host[1]), np.nan, -np.nan
+    with tuned("gpu", tag):
+        results = vkt.jit(statistics)(vkt.asarray(host))
+    for result, expected in zip(results, statistics(host), strict=True):
+        np.testing.assert_array_equal(result.numpy(), expected)
+
+
 def test_rows_may_end_where_their_block_of_memory_does():
     x = vkt.zeros((4096, 1024))  # 16 MiB, so it has a block of its own
     assert (vkt.jit(softmax)(x) == 1 / 1024).all()

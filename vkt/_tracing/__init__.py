@@ -28,11 +28,13 @@ class Tracer(Protocol):
             are the same on each call, so their positions are constants of the trace.
         is_lowering: True once fusion is over, and the launches that arrive are those that will
             be replayed. Until then, most are fused away and need no pipeline.
+        fast_math: The setting of the innermost jitted function that is running.
     """
 
     scalars: ScalarExpressions
     generators: WeakSet[object]
     is_lowering: bool
+    fast_math: bool
 
     def created(self, storage: vTensorStorage, texture: tuple[Packing, DType] | None) -> None:
         """Note a new buffer or texture, which each replay will allocate again."""

@@ -9,6 +9,8 @@
 // Below the first, x^2 is lost beside x. Above the second, 1 is.
 #define M_TINY TWO_TO(-REAL_DIGITS - 1)
 #define M_HUGE TWO_TO(REAL_DIGITS + 1)
+// Its last digit is the units, so its sum with a whole number has that number in its low bits.
+#define M_UNITS (REAL(3 << 22) * REAL(1 << REAL_DIGITS - 24))
 
 // A _HIGH has at most 15 digits, so that small multiples of it are exact. Its _LOW is the rest.
 #define M_LN2 REAL(0.6931471805599453LF)
@@ -29,8 +31,7 @@ REAL negated_if(bool negate, REAL x) { return with_top_word(x, top_word(x) ^ uin
 
 // A moderate x rounded to a whole number, which is also n. lavapipe 26 does int(x) lane by lane.
 REAL nearest(REAL x, out int n) {
-    const REAL shift = REAL(3 << 22) * REAL(1 << REAL_DIGITS - 24);  // its last digit is the units
-    precise REAL rounded = round_to_even(x), shifted = rounded + shift;
+    precise REAL rounded = round_to_even(x), shifted = rounded + M_UNITS;
     n = int(low_word(shifted) << 10) >> 10;
     return rounded;
 }

@@ -10,7 +10,8 @@ REAL m_abs(REAL2 z) { return m_hypot(z.x, z.y); }
 REAL2 m_sign(REAL2 z) {
     int exponent;
     REAL2 v = normalized(z, exponent);
-    v /= m_sqrt(v.x * v.x + v.y * v.y);
+    REAL size = m_sqrt(v.x * v.x + v.y * v.y);
+    v = REAL2(m_divide(v.x, size), m_divide(v.y, size));
     bvec2 infinite = bvec2(is_inf(z.x), is_inf(z.y));
     v = mix(v, mix(REAL2(0), sign(z), infinite), bvec2(infinite.x != infinite.y));
     return mix(mix(v, REAL2(0), bvec2(is_zero_bits(z))), REAL2(M_NAN), bvec2(is_nan(z)));
@@ -22,10 +23,10 @@ REAL2 m_divide(REAL2 a, REAL2 b) {
     REAL2 top = normalized(a, above), bottom = normalized(b, below);
     bool steep = abs(bottom.y) > abs(bottom.x);
     bottom = mix(bottom, bottom.yx, bvec2(steep));
-    precise REAL slope = bottom.y / bottom.x;
+    precise REAL slope = m_divide(bottom.y, bottom.x);
     precise REAL2 flat_sum = REAL2(top.x + top.y * slope, top.y - top.x * slope);
     precise REAL2 steep_sum = REAL2(top.x * slope + top.y, top.y * slope - top.x);
-    precise REAL inverse = 1 / (bottom.x + bottom.y * slope);
+    precise REAL size = bottom.x + bottom.y * slope, inverse = quotient(REAL(1), size);
     precise REAL2 ratio = mix(flat_sum, steep_sum, bvec2(steep)) * inverse;
     REAL2 by_zero = REAL2(normalized(a.x, unused), normalized(a.y, unused)) * M_INFINITY;
     return mix(times_two_to(ratio, above - below), by_zero, bvec2(is_zero_bits(b)));
@@ -37,7 +38,8 @@ REAL2 m_reciprocal(REAL2 z) {
     REAL2 v = normalized(z, exponent);
     bool steep = abs(v.y) > abs(v.x);
     v = mix(v, v.yx, bvec2(steep));
-    precise REAL slope = v.y / v.x, inverse = 1 / (v.x + v.y * slope);
+    precise REAL slope = m_divide(v.y, v.x), size = v.x + v.y * slope;
+    REAL inverse = quotient(REAL(1), size);
     uint word = mix(top_word(negated_if(!steep, slope)), 0u, is_zero_bits(slope));
     REAL minor = with_top_word(slope, word) * inverse;
     REAL2 result = mix(REAL2(inverse, minor), REAL2(minor, -inverse), bvec2(steep));

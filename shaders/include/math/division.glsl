@@ -1,16 +1,15 @@
 // Division over the whole range, and Python's // and %.
 
-// The top two bits of the exponent say which quarter of the range a number is in.
-#define M_QUARTER_BITS 0x60000000u
-
-// x times the power of two that takes its quarter of the range to the middle.
-REAL centred(REAL x) {
-    const uint lowest = 0x70000000u - (1u << REAL_SHIFT);  // the factor for the first quarter
+// x times the power of two that takes its quarter of the range to the middle, and that factor's top
+// word. The exponent's top two bits say which quarter it is.
+REAL centred(REAL x, out uint factor) {
+    const uint first = 0x70000000u - (1u << REAL_SHIFT), last = first - 0x60000000u;
     uint word = top_word(x);
-    precise REAL scaled = x * with_top_word(REAL(0), word & M_QUARTER_BITS ^ lowest);
+    factor = word & last | ~word & first;
+    precise REAL scaled = x * with_top_word(REAL(0), factor);
 #if REAL_WORDS == 1 && !defined(KEEPS_SUBNORMALS_32) || REAL_WORDS == 2 && !defined(KEEPS_SUBNORMALS_64)
     // The product may have taken a subnormal for zero. So give it a leading one, and subtract that.
-    const uint one = lowest - top_word(REAL(1)) + (1u << REAL_SHIFT);
+    const uint one = first - uint(REAL_BIAS - 1 << REAL_SHIFT);
     precise REAL raised = with_top_word(x, word & 0x7fffffffu | one) - with_top_word(REAL(0), one);
     scaled = mix(scaled, copy_sign(raised, x), abs(x) < TWO_TO(1 - REAL_BIAS));
 #endif
@@ -19,9 +18,11 @@ REAL centred(REAL x) {
 
 // GLSL's own is undefined for divisors near overflow, and may take a subnormal for zero.
 REAL m_divide(REAL a, REAL b) {
-    int apart = int((top_word(a) & M_QUARTER_BITS) - (top_word(b) & M_QUARTER_BITS));
-    REAL root = with_top_word(REAL(0), top_word(REAL(1)) + uint(apart >> 1));  // of the factor
-    precise REAL result = quotient(centred(a), centred(b)) * root * root;
+    uint above, below;
+    REAL ratio = quotient(centred(a, above), centred(b, below));
+    // The factors' own ratio may be out of range, and its square root is not.
+    REAL root = with_top_word(REAL(0), (2u * top_word(REAL(1)) + below) - above >> 1);
+    precise REAL result = ratio * root * root;
     return result;
 }
 

@@ -25,19 +25,24 @@ REAL scaled_exp(REAL2 x, out int k) {
     return plus_pair(REAL(1), reduced_expm1(reduce_by_ln2(x, k)));
 }
 
-// exp(r) - 1 for x = r + k ln 2, with no pairs: exp and tanh are the hottest functions.
-REAL quick_expm1(REAL x, out int k) {
-    REAL steps = nearest(x * M_LOG2E, k);
-    precise REAL r = (x - steps * M_LN2_HIGH) - steps * M_LN2_LOW;  // `precise` does not guard fma
+// exp(r) - 1 for x = r + steps ln 2, with no pairs: exp and tanh are the hottest functions.
+REAL quick_expm1(REAL x, REAL steps) {
+    REAL near = fma(-steps, M_LN2_HIGH, x);  // exact, fused or not
+    precise REAL r = near - steps * M_LN2_LOW;  // `precise` would not guard a second fma
     return fma(r * r, exp_series(r), r);
 }
 
 REAL m_exp(REAL x) {
-    int k;
     const REAL far = REAL_BIAS;  // past overflow and underflow
-    precise REAL m = 1 + quick_expm1(mix(mix(far, x, x < far), -far, x < -far), k);
-    precise REAL result = m * TWO_TO(k >> 1) * TWO_TO(k - (k >> 1));
-    return mix(result, x, is_nan(x));
+    x = mix(x, copy_sign(far, x), abs(x) > far);  // a NaN stays, and reaches the result
+    REAL steps = round_to_even(x * M_LOG2E);
+    // 2^steps may be out of range, so it is two factors. This is the sum of their exponent fields.
+    precise REAL shifted = steps + (M_UNITS + 2 * REAL_BIAS);
+    uint fields = low_word(shifted), field = fields >> 1;
+    REAL first = with_top_word(REAL(0), field << REAL_SHIFT);
+    REAL second = with_top_word(REAL(0), fields - field << REAL_SHIFT);
+    precise REAL result = fma(quick_expm1(x, steps), first, first) * second;
+    return result;
 }
 
 // For the functions that are x itself near zero: this keeps -0, subnormals and NaN.
@@ -77,7 +82,8 @@ REAL m_cosh(REAL x) {
 REAL m_tanh(REAL x) {
     int k;
     REAL twice = 2 * unsigned_of(x), far = REAL_DIGITS;
-    REAL rest = quick_expm1(mix(far, twice, twice < far), k);
+    REAL bounded = mix(far, twice, twice < far);
+    REAL rest = quick_expm1(bounded, nearest(bounded * M_LOG2E, k));
     precise REAL t = fma(rest, TWO_TO(k), TWO_TO(k) - 1);  // exp(2 |x|) - 1
 #ifdef EXACT_DIVISION_AND_SQRT
     precise REAL size = t / (t + 2);

@@ -7,6 +7,11 @@ CONSTANT(int, WIDTH) = 1;
 CONSTANT(int, DEPTH) = 1;
 // Each row has a workgroup of eight, which uses read_line. Rows are a whole number of steps.
 CONSTANT(bool, LINES) = false;
+// A row is one step, so it is loaded once and stays in registers. With no loop between the passes,
+// the compiler also keeps what an earlier one computed, such as a softmax's exponentials.
+CONSTANT(bool, RESIDENT) = false;
+// That step reaches past the row's end.
+CONSTANT(bool, RAGGED) = false;
 
 PARAMETER(uint, row_count);
 PARAMETER(uint, vector_count);
@@ -25,7 +30,13 @@ void find_row() {
     find_positions(min(row, row_count() - 1u), origins);
 }
 
-// `vector` is the first thread's. With DEPTH above 1, rows are a whole number of steps.
+// Whether this invocation has a `k`-th vector in a step.
+bool in_row(int k) { return !RAGGED || uint(k) * ROW_THREADS + thread_id < vector_count(); }
+
+// `vector` is the first thread's. With DEPTH above 1, rows are a whole number of steps, or resident.
 #define EACH_STEP(vector) \
-    [[dont_unroll]] for (uint vector = 0u; vector + (LINES ? 0u : thread_id) < vector_count(); \
-                         vector += ROW_THREADS * uint(DEPTH))
+    for (uint vector = 0u; has_step(vector); vector += ROW_THREADS * uint(DEPTH))
+
+bool has_step(uint vector) {
+    return mix(vector + (LINES ? 0u : thread_id) < vector_count(), vector == 0u, RESIDENT);
+}

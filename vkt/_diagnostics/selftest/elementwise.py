@@ -120,6 +120,13 @@ def mixed_dtypes(rng: Rng) -> None:
     assert_close(vkt.asarray(pixels) * 0.5, pixels * np.float32(0.5), "uint8 * 0.5", [pixels])
 
 
+def exact_quotients(rng: Rng) -> None:
+    """Many GPUs divide by a reciprocal and a product, and would make 82 / 41 less than 2."""
+    a, b = rng.integers(1, 4096, (2, 5000)).astype("f4")
+    assert_close(vkt.asarray(a * b) / vkt.asarray(b), a, "a * b / b", [a, b])
+    assert_close(vkt.asarray(a[:, None].repeat(41, 1)).mean(axis=1), a, "a mean of equal values")
+
+
 def round_integers(rng: Rng) -> None:
     a = rng.integers(-9999, 9999, 1001, dtype="i4")
     assert_close(vkt.asarray(a).round(-1), a.round(-1), "round(decimals=-1)", [a])
@@ -161,4 +168,4 @@ def checks() -> Iterator[Check]:
             dtypes.insert(0, _SINGLES[dtypes[0]])
         for dtype in dtypes:
             yield Check("elementwise", partial(function, name), (dtype,), name)
-    yield from plain("elementwise", mixed_dtypes, round_integers, on_textures)
+    yield from plain("elementwise", mixed_dtypes, exact_quotients, round_integers, on_textures)

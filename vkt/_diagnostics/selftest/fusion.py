@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 import vkt
 
-from ..comparison import assert_close
+from ..comparison import assert_close, assert_within
 from ..report import programs
 from .check import Check, Rng, plain
 from .samples import whole_numbers
@@ -41,5 +42,16 @@ def softmax(rng: Rng) -> None:
     _replayed(rng, programs.softmax, (37, 1024), ulps=16)
 
 
+def fast_math(rng: Rng) -> None:
+    """The bound is loose, since it is only what Vulkan promises of the driver's functions."""
+
+    def program(xp: Any, x: Any) -> Any:
+        return xp.tanh(30 * x) + x**3 / xp.exp(x)
+
+    a = rng.uniform(-2, 2, 1001).astype("f4")
+    result = vkt.jit(partial(program, vkt), fast_math=True)(vkt.asarray(a))
+    assert_within(result.numpy(), program(np, a), "fast_math", 1e-3)
+
+
 def checks() -> Iterator[Check]:
-    yield from plain("jit", expression, reduction, several_kernels, softmax)
+    yield from plain("jit", expression, reduction, several_kernels, softmax, fast_math)

@@ -75,16 +75,25 @@ def expression_of(
         else:
             lines.append(f"{value_type(dtype)} {'abc'[number]} = {decode(bits, dtype)};")
     code = _by_order(op, signature) if signature.by_order else glsl_of(op, common)
-    if on_bits and result != bool_:
-        bits = code
-    else:
-        # Fused with its neighbours, it must still round as it does alone.
-        precise = "precise " * (family(result) in "fc")
-        lines.append(f"{precise}{value_type(result)} value = {code};")
-        bits = encode("value", result)
-    lines += [f"{bits_type(result)} result = {bits};", f"return {cast('result', result, target)};"]
+
+    def body(*statements: str, bits: str = encode("value", result)) -> str:
+        end = f"{bits_type(result)} result = {bits};", f"return {cast('result', result, target)};"
+        return "\n".join([*lines, *statements, *end])
+
     weight = max(op.weight(common), MEDIUM if casts or signature.by_order else 0)
-    return Expression("\n".join(lines), op.includes(common), weight, op.name)
+    if on_bits and result != bool_:
+        return Expression(body(bits=code), op.includes(common), weight, op.name)
+    # Fused with its neighbours, it must still round as it does alone.
+    precise = "precise " * (family(result) in "fc")
+    exact = Expression(
+        body(f"{precise}{value_type(result)} value = {code};"), op.includes(common), weight, op.name
+    )
+    if value_type(common) != "float" or value_type(result) != "float":
+        return exact
+    fast = exact._replace(body=body(f"float value = {op.fast or code};"))
+    if op.fast:
+        fast = fast._replace(includes=("math/fast.glsl",), weight=min(weight, MEDIUM))
+    return exact._replace(fast=fast)
 
 
 def glsl_of(op: Op, dtype: DType) -> str:

@@ -2,7 +2,8 @@
 
 A row has a GLSL expression over the values `a`, `b` and `c` for each family of dtypes that it takes
 (see `values.family`): `iuf="a + b"` is for 32-bit or narrower integers, and for floats. `VALUE` is
-the values' type. Functions that start with `m_` are in shaders/math.
+the values' type. Functions that start with `m_` are in shaders/include/math. `fast` replaces the
+expression for floats of up to 32 bits under `jit(fast_math=True)`.
 """
 
 from __future__ import annotations
@@ -24,6 +25,7 @@ class Op:
         refuses_bool: bool = False,
         orders: str | None = None,
         weight: int = LIGHT,
+        fast: str | None = None,
         **code: str,
     ) -> None:
         self.name = name
@@ -37,6 +39,7 @@ class Op:
         # The value of a Python number can change what these do, not just its type.
         self.reads_numbers = orders is not None or name == "pow"
         self._weight = weight
+        self.fast = fast
         self.code = {letter: text for letters, text in code.items() for letter in letters}
 
     def includes(self, dtype: DType) -> tuple[str, ...]:
@@ -56,8 +59,8 @@ class Op:
         return self.name
 
 
-def _elementary(name: str, weight: int = MEDIUM) -> Op:
-    return Op(name, fc=f"m_{name}(a)", weight=weight)
+def _elementary(name: str, fast: str | None = None) -> Op:
+    return Op(name, fc=f"m_{name}(a)", weight=MEDIUM, fast=fast)
 
 
 def _rounding(name: str, function: str, **more: Any) -> Op:
@@ -78,7 +81,7 @@ add = Op("add", b="a || b", iufc="a + b", IU="add64(a, b)")
 subtract = Op("subtract", iufc="a - b", IU="subtract64(a, b)", refuses_bool=True)
 multiply = Op("multiply", b="a && b", iuf="a * b", IU="multiply64(a, b)", c="multiply(a, b)")
 square = Op("square", iuf="a * a", IU="multiply64(a, a)", c="multiply(a, a)")
-divide = Op("divide", fc="m_divide(a, b)")
+divide = Op("divide", fc="m_divide(a, b)", fast="a / b")
 reciprocal = Op(
     "reciprocal",
     i="a == 1 || a == -1 ? a : 0",
@@ -86,6 +89,7 @@ reciprocal = Op(
     I="abs64(a) == ONE64 ? a : ZERO64",
     U="uvec2(a == ONE64, 0)",
     fc="m_reciprocal(a)",
+    fast="1 / a",
 )
 floor_divide = Op(
     "floor_divide",
@@ -109,6 +113,7 @@ power = Op(
     I="power_signed64(a, b)",
     U="power64(a, b)",
     fc="m_pow(a, b)",
+    fast="fast_pow(a, b)",
     weight=HEAVY,
 )
 
@@ -209,25 +214,25 @@ right_shift = Op(
     U="shift_right64(a, shift_count(b))",
 )
 
-sqrt = _elementary("sqrt")
-exp = _elementary("exp")
+sqrt = _elementary("sqrt", fast="sqrt(a)")
+exp = _elementary("exp", fast="exp(a)")
 expm1 = _elementary("expm1")
-log = _elementary("log")
+log = _elementary("log", fast="log(a)")
 log1p = _elementary("log1p")
-log2 = _elementary("log2")
-log10 = _elementary("log10")
-sin = _elementary("sin")
-cos = _elementary("cos")
-tan = _elementary("tan")
-asin = _elementary("asin")
-acos = _elementary("acos")
-atan = _elementary("atan")
-sinh = _elementary("sinh")
-cosh = _elementary("cosh")
-tanh = _elementary("tanh")
+log2 = _elementary("log2", fast="log2(a)")
+log10 = _elementary("log10", fast="log2(a) * 0.30103")
+sin = _elementary("sin", fast="sin(a)")
+cos = _elementary("cos", fast="cos(a)")
+tan = _elementary("tan", fast="tan(a)")
+asin = _elementary("asin", fast="asin(a)")
+acos = _elementary("acos", fast="acos(a)")
+atan = _elementary("atan", fast="atan(a)")
+sinh = _elementary("sinh", fast="sinh(a)")
+cosh = _elementary("cosh", fast="cosh(a)")
+tanh = _elementary("tanh", fast="fast_tanh(a)")
 asinh = _elementary("asinh")
 acosh = _elementary("acosh")
 atanh = _elementary("atanh")
-atan2 = Op("atan2", f="m_atan2(a, b)")
-hypot = Op("hypot", f="m_hypot(a, b)")
+atan2 = Op("atan2", f="m_atan2(a, b)", fast="fast_atan2(a, b)")
+hypot = Op("hypot", f="m_hypot(a, b)", fast="sqrt(a * a + b * b)")
 logaddexp = Op("logaddexp", f="m_logaddexp(a, b)")

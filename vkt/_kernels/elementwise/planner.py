@@ -40,6 +40,8 @@ class Expression(NamedTuple):
     The operands whose numbers are in `tables` do not broadcast, and are no variables: the body
     indexes them, as in `get_x1(index)` (see table.glsl). Among the outputs they come last, and
     are buffers. Where they are the only outputs the body returns nothing.
+
+    `fast` takes its place under `jit(fast_math=True)`.
     """
 
     body: str
@@ -49,6 +51,7 @@ class Expression(NamedTuple):
     outputs: int = 1
     preamble: str = ""
     tables: tuple[int, ...] = ()
+    fast: Expression | None = None
 
 
 class Mapping(list[Step]):

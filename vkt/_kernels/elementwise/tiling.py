@@ -24,6 +24,7 @@ LINE_GROUP = 8  # invocations that share a line
 class Access(NamedTuple):
     chunk: int = 1  # elements in one load or store
     along_y: bool = False
+    mirrored: bool = False  # positions fall along x, so a tile's memory starts at its last column
 
 
 class Tiling(NamedTuple):
@@ -225,15 +226,18 @@ def _access(loop: Loop, number: int, item: Item, tile: tuple[int, int], lead: in
             return Access()
         return Access(min(side, LANES), along_y=walk.axis == 1)
 
+    # Every chunk's position is a sum of multiples of these.
+    parts = [loop.offsets[number] - (lead or 0) * strides[0], *strides[2:]]
+    if mirrored := number > 0 and strides[0] < 0:
+        parts[0] += (tile[0] - 1) * strides[0]
+        strides[0] = -strides[0]
     along_y = strides[0] != 1
     if strides[along_y] != 1:
         return Access()
     run, rows, row_step = tile[along_y], tile[not along_y], strides[not along_y]
-    # Every chunk's position is a sum of multiples of these.
-    parts = [loop.offsets[number] - (lead or 0) * strides[0], *strides[2:]]
     parts += [strides[0]] if lead is None else []
     sizes = loop.axes[0].size + (lead != 0) * tile[0], loop.axes[1].size if loop.axes[1:] else 1
     parts += [side * s for side, s, n in zip(tile, strides, sizes, strict=False) if n > side]
     parts += [run * rows] if row_step == run else [run, row_step * (rows > 1)]
     chunk = gcd(_CHUNK_BYTES // item.size, *parts)
-    return Access(chunk, along_y) if chunk * item.size >= 4 else Access(along_y=along_y)
+    return Access(chunk, along_y, mirrored) if chunk * item.size >= 4 else Access(along_y=along_y)

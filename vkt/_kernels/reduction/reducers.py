@@ -15,6 +15,7 @@ from ..launch.interface import bits_type
 from .shader import Reduction, Terms
 
 _INCLUDES = ("reduction/totals.glsl",)
+_WITH_MATH = *_INCLUDES, "math/real.glsl"
 
 
 def widened(dtype: DType) -> DType:
@@ -116,14 +117,16 @@ def product_of(source: DType, dtype: DType) -> Reduction:
 
 
 def _divided(total: str, divisor: str, dtype: DType) -> str:
-    return f"{total} / {decode(divisor, part_of(widened(dtype)))}"
+    by = decode(divisor, part_of(widened(dtype)))
+    parts = [f"({total}).{part}" for part in "xy"] if dtype.kind == "c" else [total]
+    return f"{value_type(dtype)}({', '.join(f'm_divide({part}, {by})' for part in parts)})"
 
 
 def _averaging(term: str, dtype: DType, divisor: str, result: str = "a") -> Reduction:
     """`result` is an expression over the mean, `a`."""
     mean = _divided("corrected(total.value, total.error)", divisor, dtype)
     finish = f"{value_type(dtype)} a = {mean}; {_returning(result, dtype)}"
-    return summing(term, dtype, "mean")._replace(finish=finish)
+    return summing(term, dtype, "mean")._replace(finish=finish, includes=_WITH_MATH)
 
 
 @cache
@@ -146,7 +149,7 @@ def mean_of(source: DType) -> Reduction:
             _divided("float_of(uvec4(total.low, total.high))", "x1", float32), float32
         ),
         terms=Terms("uvec2", "return add64(a, b);", total) if short else None,
-        includes=_INCLUDES,
+        includes=_WITH_MATH,
         name="mean",
     )
 
@@ -186,7 +189,6 @@ def variance_of(source: DType, centre: DType, dtype: DType, *, root: bool) -> Re
         return dot(deviation, deviation);"""
     result = f"{glsl_of(ops.sqrt, dtype)} * {unit}" if root else f"a * {unit**2}"
     return _averaging(term, dtype, "x3", result)._replace(
-        includes=_INCLUDES + (ops.sqrt.includes(dtype) if root else ()),
         weight=_weight(source),
         name="std" if root else "var",
     )
@@ -244,7 +246,14 @@ def extreme_of(op: Op, dtype: DType) -> Reduction:
             {bits_type(wide)} bits = float_order({encode("total.value", key)});
             bits = is_nan({decode("bits", wide)}) ? {nan} : bits;
             return {cast("bits", wide, dtype)};"""
-    return _folding(op.name[:3], op, key, _worst(op, dtype), term)._replace(finish=finish)
+    folding = _folding(op.name[:3], op, key, _worst(op, dtype), term)._replace(finish=finish)
+    if widened(dtype) != float32:
+        return folding
+    # Three integer extremes of the bits cost less than a key for each element.
+    return folding._replace(
+        map=f"return uvec3({cast('x0', dtype, float32)});",
+        terms=Terms("uvec3", "return join_extremes(a, b);", f"return Total({op.name}_key(a));"),
+    )
 
 
 @cache

@@ -24,6 +24,9 @@ from .shader import shuffle_lines
 _SHORT_ROW, _LONGEST_ROW, _MANY_ROWS = 4096, 65536, 32
 _MAX_STEPS = 60_000
 _STEPS_EACH = 4  # on a GPU, before more threads pay for their barriers
+_RESIDENT_WORDS = 64  # of all the operands along a row, in one invocation's registers
+_MAX_DEPTH = 16
+_COALESCED = 128  # bytes that a row's threads should load side by side
 
 
 class RowShader(NamedTuple):
@@ -42,7 +45,9 @@ class _Shape(NamedTuple):
     row_threads: int
     width: int
     depth: int
-    lines: bool
+    lines: bool = False
+    resident: bool = False
+    ragged: bool = False
 
 
 def suits_rows(runtime: Runtime, passes: int, forms: Sequence[Form]) -> bool:
@@ -110,6 +115,15 @@ def _shape(runtime: Runtime, weight: int, forms: Sequence[Form]) -> _Shape:
     # Where neighbours in memory are in different rows, an invocation for each reads them together.
     across = prod(outer) >= tuning.workgroup and all(abs(g.strides[-1]) > 1 for g, _ in moving)
     if not tuning.shared_tiles or across:
-        return _Shape(1, width, 1, False)
-    wanted = 1 << (length // width // _STEPS_EACH or 1).bit_length() - 1
-    return _Shape(min(wanted, tuning.workgroup), width, 1, False)
+        return _Shape(1, width, 1)
+    vectors, words = length // width, sum(max(size // 4, 1) for _, size in moving)
+    # A step's code is repeated for each of its elements, which is too much for a heavy one.
+    deepest = 1 if weight >= HEAVY else _RESIDENT_WORDS // (width * max(words, 2))
+    deepest = min(max(deepest, 1), _MAX_DEPTH)
+    side_by_side = min(_COALESCED // (width * widest), vectors)
+    threads = 1 << (max(-(-vectors // deepest), side_by_side) - 1).bit_length()
+    if threads > tuning.workgroup:
+        wanted = 1 << (vectors // _STEPS_EACH or 1).bit_length() - 1
+        return _Shape(min(wanted, tuning.workgroup), width, 1)
+    depth = -(-vectors // threads)
+    return _Shape(threads, width, depth, resident=True, ragged=threads * depth > vectors)

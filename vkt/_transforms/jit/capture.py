@@ -61,8 +61,8 @@ class _Alias(vTensorStorage):
         """The original owns the memory, so there is nothing to free."""
 
 
-def capture(function: Callable[..., Any], call: FlatArguments) -> Capture:
-    tracer = GraphTracer(ScalarExpressions(len(call.floats)))
+def capture(function: Callable[..., Any], call: FlatArguments, fast_math: bool = False) -> Capture:
+    tracer = GraphTracer(ScalarExpressions(len(call.floats)), fast_math=fast_math)
     arguments = [
         Value(storage._device, Origin.ARGUMENT, number)
         for number, storage in enumerate(call.storages)

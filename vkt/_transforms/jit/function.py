@@ -5,8 +5,10 @@ from __future__ import annotations
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from functools import partial, wraps
+from typing import Any, ParamSpec, TypeVar, overload
+
+import numpy as np
 
 from ..._errors import warn
 from ..._tracing import tracer, tracers
@@ -20,7 +22,11 @@ _MAX_TRACES = 128
 _RETRACES_BEFORE_WARNING = 8  # the first few calls may only be filling the user's caches
 
 
-def jit(function: Callable[P, R], /) -> Callable[P, R]:
+@overload
+def jit(function: Callable[P, R], /, *, fast_math: bool = False) -> Callable[P, R]: ...
+@overload
+def jit(*, fast_math: bool = False) -> Callable[[Callable[P, R]], Callable[P, R]]: ...
+def jit(function: Any = ..., /, *, fast_math: bool = False) -> Any:
     """Return a function that gives the same results with fused kernels and far less Python.
 
     The first call traces `function`: it runs once, and its operations are recorded and fused into
@@ -50,6 +56,11 @@ def jit(function: Callable[P, R], /) -> Callable[P, R]:
 
     Args:
         function: What to trace. It works on one device, and must not read a tensor's values.
+            Without it the result is a decorator, for `@vkt.jit(fast_math=True)`.
+        fast_math: For floats of up to 32 bits, use the driver's own division, square root and
+            transcendentals, and let it fuse and reorder arithmetic. Results then differ between
+            devices, and are undefined at infinities, NaNs and the ends of the range. The manual's
+            page on accuracy has the errors. A jitted function inside keeps its own setting.
 
     Returns:
         A function with the signature, name and docstring of `function`. A call of it raises
@@ -68,12 +79,16 @@ def jit(function: Callable[P, R], /) -> Callable[P, R]:
         >>> step(x, 0.25).tolist()
         [0.75, 1.0]
     """
+    if not isinstance(fast_math, (bool, np.bool_)):
+        raise TypeError(f"fast_math is True or False, not {fast_math!r}")
+    if function is ...:
+        return partial(jit, fast_math=fast_math)
     if not callable(function):
         raise TypeError(f"jit takes a function, not {type(function).__name__}")
-    traces = _TraceCache(function)
+    traces = _TraceCache(function, bool(fast_math))
 
     @wraps(function)
-    def jitted(*args: P.args, **kwargs: P.kwargs) -> Any:
+    def jitted(*args: Any, **kwargs: Any) -> Any:
         return traces(*args, **kwargs)  # uses no global, since cloudpickle would copy it
 
     return jitted
@@ -82,8 +97,8 @@ def jit(function: Callable[P, R], /) -> Callable[P, R]:
 class _TraceCache:
     """An LRU cache of one function's traces. A key has several if they read different values."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[..., Any], fast_math: bool) -> None:
+        self._function, self._fast_math = function, fast_math
         self._lock = threading.RLock()
         self._by_key: dict[Hashable, tuple[Trace, ...]] = {}
         self._keys: OrderedDict[Trace, Hashable] = OrderedDict()
@@ -91,11 +106,15 @@ class _TraceCache:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle as `jit(function)`, which is called the same way and makes its own traces."""
-        return jit, (self._function,)
+        return partial(jit, fast_math=True) if self._fast_math else jit, (self._function,)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        if tracers and tracer():  # it becomes part of the caller's trace
-            return self._function(*args, **kwargs)
+        if tracers and (outer := tracer()):  # it becomes part of the caller's trace
+            before, outer.fast_math = outer.fast_math, self._fast_math
+            try:
+                return self._function(*args, **kwargs)
+            finally:
+                outer.fast_math = before
         call = FlatArguments(args, kwargs)
         trace, storages = self.find(call) or self.add(call)
         if trace.is_aliased(call, storages):
@@ -122,7 +141,7 @@ class _TraceCache:
     def add(self, call: FlatArguments) -> tuple[Trace, list[Any]]:
         thread = threading.get_ident()
         try:
-            trace = Trace(self._function, call)
+            trace = Trace(self._function, call, fast_math=self._fast_math)
         finally:
             tracers.pop(thread, None)  # a Ctrl-C can come at the very edge of a `with` block
         storages = trace.storages(call) or []

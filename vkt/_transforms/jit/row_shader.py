@@ -32,10 +32,15 @@ def row_launch(rows: RowKernel) -> Node:
     return Node(None, plan, operands, tuple(range(len(rows.outputs))))
 
 
+def _loading(names: Iterable[str]) -> str:
+    """Return the statement that loads these inputs' `k`-th vectors in a step."""
+    return f"if (!RESIDENT) {{ {' '.join(f'get_{name}(vector, k);' for name in names)} }}"
+
+
 class _RowCode(Code):
     """What is the same all along a row is a global, which `main` assigns between the passes.
 
-    What moves is computed in each pass that needs it, for element `i` of a vector.
+    What moves is computed in each pass that needs it, for element `i` of vector `k`.
     """
 
     def __init__(self, runtime: Runtime) -> None:
@@ -57,7 +62,7 @@ class _RowCode(Code):
         stores = [
             "EACH_STEP(vector) {",
             "[[unroll]] for (int k = 0; k < DEPTH; k++) {",
-            *(f"get_{name}(vector + uint(k) * ROW_THREADS);" for name in loads),
+            _loading(loads),
             f"[[unroll]] for (int i = 0; i < WIDTH; i++) {{\n{lines}",
             *(f"results_{target}[k][i] = {name};" for target, name in along.items()),
             "} }",
@@ -66,12 +71,12 @@ class _RowCode(Code):
         ]
         main = [
             "void main() {\nfind_row();",
+            "if (RESIDENT) [[unroll]] for (int k = 0; k < DEPTH; k++) {",
+            *(f"get_x{k}(0u, k);" for term, k in self._numbers.items() if self.moves(term)),
+            "}",
             *self._main,
             "if (!has_work) return;",
-            *(
-                f"if (thread_id == 0u) store_{t}(position_{t}(0u, 0), {n});"
-                for t, n in once.items()
-            ),
+            *(f"if (thread_id == 0u) store_{t}(origin_{t}(), {n});" for t, n in once.items()),
             *stores * bool(along),
             "}\n",
         ]
@@ -99,8 +104,8 @@ class _RowCode(Code):
         name = f"x{self._numbers[term]}"
         if self.moves(term):
             self._loaded.append(name)
-            return f"vector_{name}[i]"
-        self.assign(term, f"still_{name}", f"load_{name}(position_{name}(0u, 0))")
+            return f"vectors_{name}[k][i]"
+        self.assign(term, f"still_{name}", f"load_{name}(origin_{name}())")
         return f"still_{name}"
 
     def _pass(self, terms: Iterable[Term]) -> tuple[list[str], str, list[str]]:
@@ -133,8 +138,8 @@ class _RowCode(Code):
             f"{bits_type(total.dtype)} finish(Total total) {{",
             *scalars,
             f"{reduction.finish} }}",
-            f"Term element(int i) {{\n{lines}\nreturn map({', '.join(names)}); }}",
-            f"#define GET_INPUTS(vector) {' '.join(f'get_{name}(vector);' for name in loads)}",
+            f"Term element(int k, int i) {{\n{lines}\nreturn map({', '.join(names)}); }}",
+            f"#define GET_INPUTS {_loading(loads)}",
             '#include "reduction/all_reduce.glsl"',
             '#include "reduction/rows/total.glsl"',
             *(f"#undef {name}" for name in (*_OWN_NAMES, "Term", "IDENTITY", "GET_INPUTS")),

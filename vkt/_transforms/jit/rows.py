@@ -1,7 +1,7 @@
 """Fuses reductions along one axis with the element-wise work around them, as in a softmax.
 
-Nothing is stored between the passes along a row: each recomputes its terms from the inputs,
-which are in the cache by then.
+Nothing is stored between the passes along a row. A GPU keeps a row in registers if it fits. Else
+each pass recomputes its terms from the inputs, which are in the cache by then.
 """
 
 from __future__ import annotations

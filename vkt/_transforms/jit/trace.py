@@ -26,10 +26,14 @@ _new = tuple.__new__
 
 
 class Trace:
-    def __init__(self, function: Callable[..., Any], call: FlatArguments) -> None:
+    def __init__(
+        self, function: Callable[..., Any], call: FlatArguments, *, fast_math: bool
+    ) -> None:
         self._function = function
         self._guards = Guards([function, *call.leaves])
-        tracer, arguments, self._treedef, self._leaves, self.is_single_use = capture(function, call)
+        tracer, arguments, self._treedef, self._leaves, self.is_single_use = capture(
+            function, call, fast_math=fast_math
+        )
         self.is_single_use |= self._guards.forget_changed([function, *call.leaves])
         self._scalars = tracer.scalars
         self._static = {k: repr(call.floats[k]) for k in tracer.scalars.static}

@@ -10,8 +10,9 @@ from weakref import WeakKeyDictionary, WeakSet
 from ..._dtypes import Array, DType
 from ..._errors import Error, user_frame
 from ..._kernels.elementwise.copy import copy
+from ..._kernels.elementwise.evaluation import plan_expression
 from ..._kernels.elementwise.planner import Expression
-from ..._kernels.launch.plan import Plan
+from ..._kernels.launch.plan import Plan, planned
 from ..._kernels.reduction.shader import Reduction
 from ..._layout.geometry import Geometry, Sizes, row_major
 from ..._layout.packing import Packing
@@ -32,8 +33,8 @@ class GraphTracer:
 
     is_lowering = False
 
-    def __init__(self, scalars: ScalarExpressions) -> None:
-        self.scalars = scalars
+    def __init__(self, scalars: ScalarExpressions, *, fast_math: bool = False) -> None:
+        self.scalars, self.fast_math = scalars, fast_math
         self.nodes: list[Node] = []
         self.values: WeakKeyDictionary[vTensorStorage, Value] = WeakKeyDictionary()
         self.pinned: set[Value] = set()  # arguments whose absolute offset the trace depends on
@@ -57,6 +58,9 @@ class GraphTracer:
         if not plan:
             return
         expression = getattr(plan, "expression", None)
+        if self.fast_math and expression and expression.fast:
+            expression, forms = expression.fast, [each.form for each in operands]
+            plan = planned(operands[0].storage._runtime, plan_expression, expression, *forms)
         written = tuple(sorted({number for step in plan for number in step.written}))
         operation = expression if expression and _is_fusible(expression) else None
         self.nodes.append(Node(operation, plan, tuple(map(self.symbolic, operands)), written))
