@@ -10,7 +10,8 @@
 #   make lab [ARGS="matmul --gpu amd:navi21"]    compile the kernels for real GPUs, and count
 #   make docs                       the site, in out/site
 #   make bundle                     dist/vkt-bundle.tar.xz, to test a GPU on an offline host
-#   make bench [ROWS="upload view"] [REPEATS=15] [DRIVER=system] [KOMPUTE=no] [PEERS="wgpu"|none]
+#   make bench [ROWS="upload view"] [REPEATS=15] [RUNS=3]
+#              [DRIVER=system] [KOMPUTE=no] [PEERS="wgpu"|none]
 
 BIN := .venv/bin
 KOMPUTE_VENV := .tools/kompute
@@ -67,7 +68,8 @@ docs:
 	$(BIN)/python -m mkdocs build
 
 bench:
-	@tools/bench.sh $(if $(REPEATS),--repeats $(REPEATS)) $(foreach row,$(ROWS),'$(row)')
+	@tools/bench.sh $(if $(REPEATS),--repeats $(REPEATS)) $(if $(RUNS),--runs $(RUNS)) \
+		$(foreach row,$(ROWS),'$(row)')
 
 bundle:
 	@tools/setup_venv.sh dev

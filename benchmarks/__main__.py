@@ -15,7 +15,7 @@ os.environ.pop("OPENBLAS_L2_SIZE", None)
 os.environ.pop("VKT_DEBUG", None)
 
 import vkt
-from benchmarks import plot, report
+from benchmarks import comparison, plot, report
 from benchmarks.client import Worker, WorkerError
 from benchmarks.harness import KOMPUTE, Bench, Measurement, Row, all_rows
 from benchmarks.job import WrongResultError
@@ -33,6 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("rows", nargs="*", help="names of rows, or patterns such as 'upload*'")
     parser.add_argument("--list", action="store_true", help="say what each row measures, and stop")
     parser.add_argument("--repeats", type=int, default=15, help="samples of each contender")
+    parser.add_argument("--runs", type=int, default=1, help="of all the rows; a headline needs 3")
     parser.add_argument("--kompute", type=Path, metavar="PYTHON", help="a Python that has kp")
     parser.add_argument(
         "--peer",
@@ -44,8 +45,8 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--output", type=Path, default=Path("out/bench"), metavar="FOLDER")
     arguments = parser.parse_args()
-    if arguments.repeats < 1:
-        parser.error("--repeats must be at least 1")
+    if min(arguments.repeats, arguments.runs) < 1:
+        parser.error("--repeats and --runs must be at least 1")
     return arguments
 
 
@@ -103,20 +104,20 @@ def main() -> None:
         workers, left_out = start_workers(pythons | dict(arguments.peer), device.name, stack)
         bench = Bench(device, arguments.repeats, workers)
         setting = report.setting(bench, left_out)
-        results = measure_rows(rows, bench)
+        runs = [measure_rows(rows, bench) for _ in range(arguments.runs)]
 
-    if results:
-        text, folder = report.table(setting, results), arguments.output
+    if results := comparison.median_rows(runs):
+        text, folder = report.table(setting, runs), arguments.output
         print(text)
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "results.md").write_text(text + "\n", encoding="utf-8")
-        report.write_json(setting, results, folder / "results.json")
+        report.write_json(setting, runs, folder / "results.json")
         plot.write(setting, results, folder / "results.png")
         plot.write_peers(setting, results, folder / "peers.svg")
         print(f"\nWrote the tables, every sample and the plots to {folder}")
     # A missed target may be noise, so only a failed row fails the run.
-    if len(results) < len(rows):
-        sys.exit(f"error: {len(rows) - len(results)} of {len(rows)} rows failed")
+    if failed := len(rows) - min(map(len, runs)):
+        sys.exit(f"error: {failed} of {len(rows)} rows failed")
 
 
 if __name__ == "__main__":

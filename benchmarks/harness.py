@@ -16,6 +16,7 @@ from benchmarks.workloads import WORKLOADS
 
 VKT, KOMPUTE, NUMPY = "vkt", "Kompute", "NumPy"
 EAGER = "vkt, eager"  # where VKT is jitted
+FAST_MATH = "vkt, fast_math"  # where the peers use the driver's bare division or functions
 FASTEST = "the fastest peer"
 
 # A slow peer stops early, when it has this many samples and they add up to this long.

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from benchmarks import comparison
-from benchmarks.harness import KOMPUTE, NUMPY, VKT, Measurement, Results, Row
+from benchmarks.harness import FAST_MATH, KOMPUTE, NUMPY, VKT, Measurement, Results, Row
 from benchmarks.text import quantity
 
 COLOURS = {VKT: "#0072b2", KOMPUTE: "#e69f00", NUMPY: "#009e73"}
@@ -61,7 +61,8 @@ def write_peers(setting: dict[str, str], results: Results, path: Path) -> None:
     figure = Figure(figsize=(8.5, 1.6 + 0.26 * len(results)), layout="constrained")
     axes = figure.add_subplot(xscale="log")
     marks = dict(zip(comparison.peer_names(results), cycle(MARKS)))
-    for name, (marker, colour) in {**marks, NUMPY: ("x", COLOURS[NUMPY])}.items():
+    marks |= {NUMPY: ("x", COLOURS[NUMPY]), FAST_MATH: ("*", COLOURS[VKT])}
+    for name, (marker, colour) in marks.items():
         ratios = [(m.median(name) or float("nan")) / m.median(VKT) for _, m in results]
         axes.plot(ratios, range(len(results)), marker, color=colour, ms=5, alpha=0.85, label=name)
     axes.axvline(1, color=COLOURS[VKT], label=VKT, zorder=1)

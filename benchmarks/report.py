@@ -6,6 +6,7 @@ import platform
 import textwrap
 from dataclasses import asdict
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 
 from benchmarks import comparison
@@ -82,8 +83,9 @@ def _remarks(results: Results) -> list[str]:
     return [*failures, "", *notes]
 
 
-def table(setting: dict[str, str], results: Results) -> str:
+def table(setting: dict[str, str], runs: list[Results]) -> str:
     """Markdown: the setting, medians with a line for each target, the peers, and remarks."""
+    results = comparison.median_rows(runs)
     lines = [["row", "work", *COLUMNS, "target", "measured", "verdict"]]
     for row, measurement in results:
         medians = [quantity(measurement.median(name), measurement.unit) for name in COLUMNS]
@@ -92,7 +94,13 @@ def table(setting: dict[str, str], results: Results) -> str:
             lines.append(start + cells)
             start = [""] * len(start)
     heading = [f"- {key}: {value}" for key, value in setting.items()]
-    parts = heading, markdown(lines), comparison.table(results), _remarks(results)
+    parts = (
+        heading,
+        markdown(lines),
+        comparison.table(results),
+        comparison.headline(runs),
+        _remarks(results),
+    )
     return "\n\n".join("\n".join(part).strip() for part in parts if any(part))
 
 
@@ -100,7 +108,8 @@ def methods(rows: list[Row]) -> str:
     return "\n\n".join(f"{r.name}: {r.title}\n{textwrap.indent(r.method, '    ')}" for r in rows)
 
 
-def write_json(setting: dict[str, str], results: Results, path: Path) -> None:
+def write_json(setting: dict[str, str], runs: list[Results], path: Path) -> None:
+    results = comparison.median_rows(runs)
     shares = comparison.bandwidth_shares(results)
     rows = [
         {
@@ -115,6 +124,9 @@ def write_json(setting: dict[str, str], results: Results, path: Path) -> None:
                 name: {"kind": failure.kind, "reason": str(failure)}
                 for name, failure in measurement.failures.items()
             },
+            "speedups": [
+                comparison.speedup(each, fast_math=True) for r, each in chain(*runs) if r is row
+            ],
             "dispatches": measurement.dispatches,
             "share_of_copy_bandwidth": shares.get(row.name),
             "targets": [

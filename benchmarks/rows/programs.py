@@ -10,6 +10,7 @@ import numpy as np
 import vkt
 from benchmarks.harness import (
     EAGER,
+    FAST_MATH,
     NUMPY,
     VKT,
     Bench,
@@ -40,16 +41,20 @@ def _dispatches(job: Job) -> int:
     return len(steps)
 
 
-def _race(bench: Bench, name: str, kompute: str | None = None) -> Measurement:
+def _race(
+    bench: Bench, name: str, kompute: str | None = None, *, fast: bool = False
+) -> Measurement:
     workload = WORKLOADS[name]
     arrays = workload.inputs()
     tensors = [vkt.asarray(array) for array in arrays]
     checks = {"expected": workload.expected(arrays), "agrees": workload.agrees}
     eager = partial(workload.program, vkt)
     jitted = bench.on_device(partial(vkt.jit(eager), *tensors), **checks)
+    relaxed = partial(vkt.jit(eager, fast_math=True), *tensors)
     measurement = bench.race(
         {
             VKT: jitted,
+            FAST_MATH: bench.on_device(relaxed, **checks) if fast else None,
             EAGER: bench.on_device(partial(eager, *tensors), **checks),
             NUMPY: Job(partial(workload.program, np, *arrays), **checks),
             **bench.peers(name, kompute),
@@ -67,19 +72,19 @@ def chain(bench: Bench) -> Measurement:
 @row("tanh-GELU, 8M", Dispatches(1), faster(4, EAGER), at_most(1, NUMPY))
 def gelu(bench: Bench) -> Measurement:
     """The formula, written out. A peer that has a kernel for it uses that."""
-    return _race(bench, "gelu")
+    return _race(bench, "gelu", fast=True)
 
 
 @row("softmax, 8192 rows of 1024", Dispatches(3), faster(2, EAGER))
 def softmax(bench: Bench) -> Measurement:
     """Written with `max`, `exp` and `sum`. A peer that has a kernel for it uses that."""
-    return _race(bench, "softmax")
+    return _race(bench, "softmax", fast=True)
 
 
 @row("layer norm, 8192 rows of 1024", Dispatches(3), faster(2, EAGER))
 def layer_norm(bench: Bench) -> Measurement:
     """Written with `mean` and `sqrt`. A peer that has a kernel for it uses that."""
-    return _race(bench, "layer_norm")
+    return _race(bench, "layer_norm", fast=True)
 
 
 @row(f"{STENCIL_STEPS} stencil steps, 64²", faster(3, EAGER))
@@ -91,13 +96,13 @@ def stencil(bench: Bench) -> Measurement:
 @row(f"image pre-processing, {CROP_SIDE}²")
 def preprocess(bench: Bench) -> Measurement:
     """Crop and mirror a 1080p uint8 picture, normalise each channel as float32, and make it CHW."""
-    return _race(bench, "preprocess")
+    return _race(bench, "preprocess", fast=True)
 
 
 @row(f"n-body step, {BODIES:,} bodies")
 def nbody(bench: Bench) -> Measurement:
     """Gravity between all pairs. Array libraries broadcast; shader libraries loop in a thread."""
-    return _race(bench, "nbody")
+    return _race(bench, "nbody", fast=True)
 
 
 class _Replay:

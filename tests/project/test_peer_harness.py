@@ -12,7 +12,7 @@ import pytest
 import vkt
 from benchmarks import comparison
 from benchmarks.client import Worker, WorkerError
-from benchmarks.harness import FASTEST, VKT, Bench, Measurement, Row
+from benchmarks.harness import FAST_MATH, FASTEST, VKT, Bench, Measurement, Row
 from benchmarks.job import Job, WrongResultError
 from benchmarks.workloads import WORKLOADS
 
@@ -102,3 +102,18 @@ def test_the_comparison_is_with_the_fastest_peer_of_each_row():
     ]
     assert comparison.mean_speedup(results) == pytest.approx(2)
     assert comparison.bandwidth_shares(results) == {"dense_copy": 1, "sum_all": 0.25}
+
+
+def test_the_headline_is_the_median_of_the_runs():
+    rows = [Row(name, name, "", (), None) for name in ("add", "softmax")]
+
+    def results(peer):
+        times = {VKT: [1], "a": [8 * peer]}, {VKT: [2], FAST_MATH: [0.5], "a": [peer]}
+        return [(row, Measurement(t, peers=("a",))) for row, t in zip(rows, times, strict=True)]
+
+    runs = [results(2), results(0.5), results(1)]
+    assert comparison.median_rows(runs) == runs[2]
+    assert comparison.headline(runs)[1:] == [
+        "- exact: 2.00× (1.00 to 4.00); without the best row 0.50× (0.25 to 1.00)",
+        "- with fast_math: 4.00× (2.00 to 8.00); without the best row 2.00× (1.00 to 4.00)",
+    ]
