@@ -211,6 +211,8 @@ def test_no_call_that_can_fail_is_left_out(rehearsals):
     left_out = set(filter(can_fail, named)) - failed
     assert len(failed) > 30
     left_out -= {"vkSetDebugUtilsObjectNameEXT"}  # its result is not used
+    # Only the lab calls these, on GPUs' drivers.
+    left_out -= {name for name in named if name.startswith("vkGetPipelineExecutable")}
     if not instance.is_validated():
         left_out -= {"vkCreateDebugUtilsMessengerEXT"}
     if not any("cooperative_matrix" in name for name in device_with()._physical.extensions):

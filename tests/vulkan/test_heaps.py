@@ -1,19 +1,27 @@
 """The heaps and budgets of real cards, faked over this machine's driver."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from helpers import assert_same, device_with
 from strict_driver import Wrapper
 
 import vkt
+from vkt._kernels.launch.plan import launch
 from vkt._vulkan.api import ffi, vk
 from vkt._vulkan.device import _registry
 from vkt._vulkan.heaps import CACHED, COHERENT, LOCAL, MEMORY_BUDGET, VISIBLE, Heaps
 from vkt._vulkan.memory import staging_choices, tensor_choices
-from vkt._vulkan.physical import PhysicalDevice
+from vkt._vulkan.physical import PhysicalDevice, physical_devices
 
 MIB, HOST = 2**20, VISIBLE | COHERENT
 INTEGRATED, DISCRETE = 1, 2  # of VkPhysicalDeviceType
+FILL = """#version 450
+layout(binding = 0) buffer X { float x[]; };
+layout(binding = 1) uniform Settings { float value; };
+void main() { x[gl_GlobalInvocationID.x] = value; }
+"""
 
 
 class Card(Wrapper):
@@ -80,6 +88,8 @@ def plug_in(monkeypatch):
         card = Card(kind, sizes, types).install(monkeypatch)
         physical = PhysicalDevice(card.model.handle)
         physical.heaps._budgeted, physical.host_alignment = budgeted, 0
+        listed = (*physical_devices(), physical)
+        monkeypatch.setattr("vkt._vulkan.device.physical_devices", lambda: listed)
         opened.append(_registry.get(physical, ()))
         return card, opened[-1]
 
@@ -195,3 +205,92 @@ def test_a_heap_with_room_comes_first_and_a_budget_never_refuses(plug_in):
     assert card.usage(1) == 0
     card.others[0] = 500 * MIB
     assert (first + mebibytes(40, device))[-1, -1].item() == 6
+
+
+def card_with_window(window):
+    types = [(LOCAL, 1), (HOST, 0), (LOCAL | HOST, 2)]
+    return DISCRETE, [1024, 8192, window], types if window else types[:2]
+
+
+@pytest.mark.parametrize(("window", "near"), [(256, True), (1, False), (0, False)])
+@pytest.mark.parametrize("kernel", ["built in", "a user's"])
+def test_parameters_are_in_the_cards_memory_if_it_has_room(plug_in, window, near, kernel):
+    card, device = plug_in(*card_with_window(window))
+    data = np.arange(3**8, dtype="f4").reshape([3] * 8)
+    x = vkt.asarray(data, device=device)
+    assert card.usage(2) == 0
+    if kernel == "built in":
+        assert_same(x + x.T, data + data.T)
+    else:
+        vkt.Kernel(FILL)(x, {"value": 5.0}, threads=x.size)
+        assert_same(x, np.full_like(data, 5))
+    assert bool(card.usage(2)) == near
+    device.empty_cache()
+    assert card.usage(2) == 0
+
+
+def step(mebibytes):
+    """A command that claims to move so much, and does nothing."""
+
+    def record(runtime, _):
+        runtime.stream.prepare((), ())
+        runtime.stream.dispatches += 1
+        runtime.stream.recorded(mebibytes * MIB)
+
+    return SimpleNamespace(record=record)
+
+
+def submits(device, *plans):
+    """Those made by the time that the operations return, with no wait."""
+    device.synchronize()
+    before = device.stats().submits
+    for plan in plans:
+        launch(device._runtime, plan, ())
+    return device.stats().submits - before
+
+
+@pytest.mark.parametrize(
+    ("kind", "memory", "expected"),
+    [(DISCRETE, 65536, 2), (DISCRETE, 2048, 8), (INTEGRATED, 65536, 32)],
+)
+def test_an_operation_takes_batches_that_suit_the_device(plug_in, kind, memory, expected):
+    _, device = plug_in(kind, [1024, memory], [(LOCAL, 1), (HOST, 0)])
+    assert submits(device, [step(256)] * 32) == expected
+    assert submits(device, [step(100)] * 2) >= 1  # and none is held back once it returns
+
+
+def test_batches_grow_only_while_the_card_is_behind(plug_in, monkeypatch):
+    _, device = plug_in(*card_with_window(0))
+    stream = device._runtime.stream
+    monkeypatch.setattr(stream, "finished", lambda epoch: stream.wait(epoch) or True)
+    assert submits(device, *[[step(200)]] * 40) == 40
+    monkeypatch.setattr(stream, "finished", lambda epoch: epoch <= stream.completed)
+    assert 5 <= submits(device, *[[step(200)]] * 40) <= 10
+    assert submits(device, *[[step(0)]] * 16) == 1
+    assert submits(device, [step(4096)], *[[step(0)]] * 256) == 3
+
+
+@pytest.mark.parametrize(
+    "kind", ["Kernel", "ElementwiseKernel", "jit", "float64", "imported", "built in"]
+)
+def test_work_of_unknown_speed_keeps_a_batch_small(plug_in, kind):
+    _, device = plug_in(*card_with_window(0))
+    x, stream = vkt.zeros(8, device=device), device._runtime.stream
+    if kind == "float64" and not device.features.float64:
+        pytest.skip("the device has no float64")
+    own = vkt.ElementwiseKernel("float32 a", "float32 b", "b = a + 1")
+    jitted = vkt.jit(own)
+    first = {
+        "Kernel": lambda: vkt.Kernel(FILL)(x, {"value": 1.0}, threads=8),
+        "ElementwiseKernel": lambda: own(x),
+        "jit": lambda: jitted(x),
+        "float64": lambda: x.astype("f8"),
+        "imported": lambda: setattr(stream.imports, "used", stream.epoch),
+        "built in": lambda: x + 1,
+    }[kind]
+    first()
+    device.synchronize()
+    before = device.stats().submits
+    first()
+    launch(device._runtime, [step(200)] * 3, ())
+    assert device.stats().submits - before == (1 if kind == "built in" else 2)

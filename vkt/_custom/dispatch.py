@@ -82,9 +82,9 @@ class DispatchStep:
 def _uniform(runtime: Runtime, data: bytes, words: list[int]) -> Span:
     """Put bytes where the device can read them, and add their descriptor."""
     size = len(data) + -len(data) % 16
-    chunk, at = runtime.uploads.reserve(size, runtime.limits.uniform_buffer_alignment)
+    chunk, at = runtime.parameters.reserve(size, runtime.limits.uniform_buffer_alignment)
     chunk.block.mapped[at : at + len(data)] = data
-    runtime.uploads.flush(chunk, at, size)
+    runtime.parameters.flush(chunk, at, size)
     words += chunk.block.buffer_number, at, size
     return chunk
 

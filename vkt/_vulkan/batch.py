@@ -24,6 +24,7 @@ def command_buffer(device: Handle, pool: Handle, level: int) -> Handle:
 class Batch:
     def __init__(self, device: Handle, queue_family: int | None) -> None:
         self.epoch = 0  # the timeline semaphore's value once this batch has run
+        self.work = 0  # in bytes moved
         self._device = device
         flags = vk.VK_COMMAND_POOL_CREATE_TRANSIENT_BIT
         self._pool = create("CommandPool", device, flags=flags, queueFamilyIndex=queue_family)

@@ -5,26 +5,19 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from typing import Any
 
 from .._errors import Error, OutOfMemoryError
 from .api import Handle, check, destroy, ffi, struct, vk
 from .heaps import COHERENT, VISIBLE
 from .leaks import unreferenced
-from .memory import USAGE, Allocator, Block, MemoryChoice, Span, addressable
+from .memory import USAGE, Allocator, Block, Epochs, MemoryChoice, Span, addressable
 from .physical import HOST_IMPORT, PhysicalDevice
 from .pool import ALIGNMENT
 from .stream import Stream
 
 _HOST_ALLOCATION = 0x80  # of VkExternalMemoryHandleTypeFlagBits
 _TAGS_WITH_IMPORT = {"apple-m1"}
-
-
-@dataclass
-class _Epochs:
-    used: int = 0
-    written: int = 0
 
 
 class ImportedSpan(Span):
@@ -36,7 +29,7 @@ class ImportedSpan(Span):
 
     __slots__ = ("_epochs", "first_byte", "last_use")
 
-    def __init__(self, block: Block, offset: int, first_byte: int, epochs: _Epochs) -> None:
+    def __init__(self, block: Block, offset: int, first_byte: int, epochs: Epochs) -> None:
         self.block, self.offset, self.size = block, offset, block.size - offset
         self.address = block.address + offset
         self.first_byte = first_byte  # those before it only align the span, and are not ours
@@ -70,7 +63,7 @@ class Imports:
     ) -> None:
         self._physical, self._allocator, self._stream = physical, allocator, stream
         self._allowed = _TAGS_WITH_IMPORT.issuperset(tags)
-        self._epochs = _Epochs()
+        self._epochs = stream.imports
         self._owners = allocator.imported
         self.retired: deque[Any] = deque()  # the free list of every span
 

@@ -8,6 +8,7 @@ import sys
 from collections import deque
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from .._errors import Error, LimitError, OutOfMemoryError
@@ -76,6 +77,17 @@ def staging_choices(heaps: Heaps, download: bool, *, staged: bool) -> Choices:
     ]
 
 
+def parameter_choices(heaps: Heaps, *, staged: bool) -> Choices:
+    """Return the memory for what the host writes and every invocation reads, best first.
+
+    Even a card without a resizable BAR shows the host a small window of its own memory.
+    """
+    local = _preferred(heaps, (LOCAL | VISIBLE | COHERENT, 0), (LOCAL | VISIBLE, 0))
+    choices = [MemoryChoice(type_, True, bool(type_.flags & COHERENT)) for type_ in local]
+    fallback = staging_choices(heaps, download=False, staged=staged)
+    return fallback if staged else list(dict.fromkeys([*choices, *fallback]))
+
+
 class Block:
     """One `VkDeviceMemory`. Unless it is for images, one buffer covers all of it."""
 
@@ -86,6 +98,7 @@ class Block:
         self.memory = memory
         self.buffer = buffer
         self.buffer_number = 0 if buffer is None else number_of(buffer)
+        self.is_local = bool(choice.type.flags & LOCAL)
         self.coherent = choice.coherent
         self.readable = choice.readable
         self.address = 0
@@ -114,6 +127,14 @@ class Span:
         self.size = size
         self.address = block.address + offset
         self.used = self.written = used
+
+
+@dataclass
+class Epochs:
+    """Those that several spans share."""
+
+    used: int = 0
+    written: int = 0
 
 
 class Allocator:

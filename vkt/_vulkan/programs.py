@@ -88,6 +88,7 @@ class Program:
             vk.vkCmdPushConstants(commands, pipeline.layout, _SHADER_COMPUTE, 0, len(push), push)
         vk.vkCmdDispatch(commands, *groups)
         stream.dispatches += 1
+        stream.unestimated = True
         stream.recorded(work)
 
     def _free_sets(self) -> Handle:

@@ -24,6 +24,7 @@ class Command(NamedTuple):
     groups: tuple[int, int]
     work: int
     waits: bool  # whether a barrier comes before it
+    unestimated: bool  # `work` may be far short of its cost
 
 
 class Recording:
@@ -35,6 +36,7 @@ class Recording:
         self._commands = commands  # and with them the pipelines
         self._barriers = sum(command.waits for command in commands)
         self._work = sum(command.work + RECORDED_WORK for command in commands)
+        self._unestimated = any(command.unestimated for command in commands)
         self._buffers = command_buffer(runtime.handle, pool, vk.VK_COMMAND_BUFFER_LEVEL_SECONDARY)
         self._record()
 
@@ -46,7 +48,7 @@ class Recording:
             pInheritanceInfo=struct("VkCommandBufferInheritanceInfo"),
         )
         check(vk.vkBeginCommandBuffer(buffer, begin), "vkBeginCommandBuffer")
-        for pipeline, push, groups, _, waits in self._commands:
+        for pipeline, push, groups, _, waits, _ in self._commands:
             if waits:
                 vk.vkCmdPipelineBarrier(buffer, *self._stream.barrier_arguments)
             if pipeline is not bound:
@@ -63,6 +65,7 @@ class Recording:
         vk.vkCmdExecuteCommands(commands, 1, self._buffers)
         stream.dispatches += len(self._commands)
         stream.barriers += self._barriers
+        stream.unestimated |= self._unestimated
         stream.recorded(self._work)
 
 

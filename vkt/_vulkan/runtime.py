@@ -17,7 +17,15 @@ from .deletion import DeletionQueue
 from .images import Images
 from .imported import Imports
 from .instance import is_validated
-from .memory import Allocator, Choices, Span, image_choices, staging_choices, tensor_choices
+from .memory import (
+    Allocator,
+    Choices,
+    Span,
+    image_choices,
+    parameter_choices,
+    staging_choices,
+    tensor_choices,
+)
 from .physical import PhysicalDevice
 from .pipeline_cache import PipelineCache
 from .pool import ALIGNMENT
@@ -77,7 +85,7 @@ class Runtime:
         self.matrix_shape = best_shape(physical.handle, physical.extensions) if allowed else None
         self.handle, queue = physical.open(features, matrices=bool(self.matrix_shape))
         try:
-            self.stream = Stream(self.handle, queue, physical.queue_family)
+            self.stream = Stream(self.handle, queue, physical)
         except BaseException:
             vk.vkDestroyDevice(self.handle, ffi.NULL)
             raise
@@ -92,15 +100,18 @@ class Runtime:
         self.budget.limit = limit
         choices = partial(tensor_choices, physical.heaps, staged=staged)
         self.buffers = self.budget.pool("buffers", choices, ALIGNMENT)
-        self.uploads, self.downloads = self._staging(download=False), self._staging(download=True)
+        up, down = (staging_choices(physical.heaps, way, staged=staged) for way in (False, True))
+        self.uploads, self.downloads = self._ring(up), self._ring(down)
+        near = parameter_choices(physical.heaps, staged=staged)
+        # For blocks of parameters and of uniforms, which shaders read in place.
+        self.parameters = self.uploads if near[0] == up[0] else self._ring(near)
         self.plans: dict[Hashable, Any] = {}  # the kernels' cache
         self.retired: list[Any] = []  # the plans that were last evicted from it
         self.tuning: Any = None  # the kernels' choice of variants
         self.bytes_uploaded = self.bytes_downloaded = self.shaders_compiled = 0
         self._started = 0  # how many pipelines have been submitted
 
-    def _staging(self, *, download: bool) -> StagingRing:
-        choices = staging_choices(self.physical.heaps, download, staged="staged" in self.tags)
+    def _ring(self, choices: Choices) -> StagingRing:
         return StagingRing(self.stream, self.allocator, partial(self.budget.staging, choices))
 
     def _take_for_image(self, needs: Handle) -> Span:
@@ -143,8 +154,8 @@ class Runtime:
             self._finish()
             self.imports.drain()
             self.stream.release()
-            self.uploads.release()
-            self.downloads.release()
+            for ring in self.uploads, self.downloads, self.parameters:
+                ring.release()
             self.budget.release_unused()
         raise_deferred()
 

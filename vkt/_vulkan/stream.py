@@ -17,13 +17,18 @@ from typing import Any, NoReturn
 from .._errors import DeviceLostError, Error
 from .api import Handle, array, check, create, ffi, struct, vk
 from .batch import Batch
-from .memory import Span
+from .memory import Epochs, Span
+from .physical import PhysicalDevice
 from .pipelines import Pipeline
 
 # A batch is submitted once it holds this much work, counted in bytes moved: a few milliseconds on
 # a GPU and far from any watchdog on a slow one. The device then runs while Python records.
 BATCH_WORK = 128 << 20
-COMMAND_WORK = BATCH_WORK // 128  # what a command costs however little it moves
+_MAX_COMMANDS = 128
+COMMAND_WORK = BATCH_WORK // _MAX_COMMANDS  # what a command costs however little it moves
+# On a discrete card a batch may grow to half its memory, or to this. Memory and speed go together:
+# the slowest cards move 14 GB/s and have at most 4 GiB, which makes a sixth of a second.
+_MOST_WORK = 4 << 30
 # After a wait the device is idle, so the first batch is small. Each next one is twice as large.
 _FIRST_QUOTA = BATCH_WORK // 8
 _MAX_BATCHES = 16  # in flight; the host waits rather than run further ahead
@@ -53,11 +58,11 @@ class _Closed:
 class Stream:
     """Callers hold `lock`, except for `wait`, `close` and `wait_submitted`."""
 
-    def __init__(self, device: Handle, queue: Handle, queue_family: int | None) -> None:
+    def __init__(self, device: Handle, queue: Handle, physical: PhysicalDevice) -> None:
         self.lock: AbstractContextManager[Any] = threading.RLock()
         self.epoch = 1
         self.dispatches = self.copies = self.barriers = self.submits = 0
-        self._device, self._queue, self._queue_family = device, queue, queue_family
+        self._device, self._queue, self._queue_family = device, queue, physical.queue_family
         self.submitted = self.completed = 0
         timeline = struct("VkSemaphoreTypeCreateInfo", semaphoreType=vk.VK_SEMAPHORE_TYPE_TIMELINE)
         self._timeline = array("VkSemaphore", [create("Semaphore", device, pNext=timeline)])
@@ -72,6 +77,12 @@ class Stream:
         self.batch: Batch  # the open one, while there are `_commands`
         self._commands: Handle = None  # the open batch's command buffer
         self._work, self.quota = 0, _FIRST_QUOTA  # in the open batch, and at which it is submitted
+        discrete = physical.kind == "discrete" and physical.heaps.local is not None
+        self._most_work = min(physical.heaps.size // 2, _MOST_WORK) if discrete else 0
+        self._commands_before = 0  # dispatches and copies, when the open batch began
+        self.continuing = False  # the operation that is being recorded has more commands
+        self.unestimated = False  # the open batch may cost far more than its work says
+        self.imports = Epochs()  # of all imported host memory
         self._bound: Pipeline | None = None
         # Each is given the command buffer of a batch that has begun, and None before it ends.
         self.listeners: list[Callable[[Handle], None]] = []
@@ -122,7 +133,29 @@ class Stream:
 
     def _submit_full(self) -> None:
         self.quota = min(2 * self.quota, BATCH_WORK)
-        self.submit()
+        if not self._may_grow():
+            self.submit()
+
+    def _may_grow(self) -> bool:
+        """Tell whether a batch that has its quota should wait for more."""
+        if (
+            self._work >= self._most_work
+            or self.dispatches + self.copies - self._commands_before >= _MAX_COMMANDS
+            or self.unestimated
+            or self.imports.used > self.submitted  # it goes over the bus
+        ):
+            return False
+        if self.continuing:
+            return True
+        # If the program now turns to something else, the device still has most of the work.
+        self.finished(self.submitted)
+        queued = sum(batch.work for batch in self._in_flight if batch.epoch > self.completed)
+        return 2 * self._work <= queued
+
+    def end_operation(self) -> None:
+        """Submit what was held back while `continuing`."""
+        if self._work >= self.quota and self._commands is not None:
+            self._submit_full()
 
     def bind(self, pipeline: Pipeline, writes: Sequence[Span], reads: Sequence[Span]) -> Handle:
         """Prepare for a dispatch of this pipeline."""
@@ -209,6 +242,7 @@ class Stream:
         if not (self._in_flight and self.finished(self._in_flight[0].epoch)):
             self._in_flight.appendleft(Batch(self._device, self._queue_family))
         self.batch, self._work, self._bound = self._in_flight[0], 0, None
+        self._commands_before = self.dispatches + self.copies
         # The epoch skipped is for `uncounted`: in this batch, yet before the open epoch.
         self.epoch += 1
         self._commands = self.batch.begin()
@@ -222,7 +256,7 @@ class Stream:
         batch, commands = self.batch, self._commands
         for listener in self.listeners:
             listener(None)
-        batch.epoch = self.epoch
+        batch.epoch, batch.work = self.epoch, self._work
         self._signalled[0], self._submit.pCommandBuffers = batch.epoch, batch.buffers
         # This barrier also orders the next batch after this one, and shows the host the results.
         null, stages = ffi.NULL, _STAGES | _HOST_STAGE
@@ -233,7 +267,7 @@ class Stream:
         try:
             result = vk.vkEndCommandBuffer(commands)
         finally:
-            self._commands = None
+            self._commands, self.unestimated = None, False
             self.submitted = batch.epoch
             self.epoch += 1
             self.submits += 1

@@ -43,6 +43,7 @@ class Interface:
         self.names, self.outputs = names, outputs
         self.tables: dict[int, Table] = {}  # by the operands' numbers
         self.images = 0
+        self.has_float64 = any(dtype.char in "dD" for _, dtype in forms)
         self.words: list[int] = []
         self._sizes = {dtype.itemsize for g, dtype in forms if g is not None and not g.packing}
         codes = [_slot_code(form) for form in forms]

@@ -69,14 +69,27 @@ def launch(runtime: Runtime, plan: Plan, operands: Sequence[Any]) -> None:
         return
     with runtime.stream.lock:
         if not watchers:
-            for step in plan:
-                step.record(runtime, operands)
+            if len(plan) == 1:
+                plan[0].record(runtime, operands)
+            else:
+                _record_together(runtime, plan, operands)
             return
         with ExitStack() as watching:
             for watcher in tuple(watchers):
                 watching.enter_context(watcher(runtime, plan, operands))
-            for step in plan:
-                step.record(runtime, operands)
+            _record_together(runtime, plan, operands)
+
+
+def _record_together(runtime: Runtime, plan: Plan, operands: Sequence[Any]) -> None:
+    """Record steps in as few batches as the device's watchdog allows."""
+    stream = runtime.stream
+    try:
+        stream.continuing = True
+        for step in plan:
+            step.record(runtime, operands)
+    finally:
+        stream.continuing = False
+    stream.end_operation()
 
 
 class Dispatch:
@@ -97,6 +110,8 @@ class Dispatch:
     ) -> None:
         runtime, slots, outputs = recipe.runtime, interface.slots, interface.outputs
         self.recipe, self.work = recipe, work
+        # Bytes say little of a user's code, or of float64, which runs at 1/2 to 1/64 of the speed.
+        self.unestimated = recipe.checked or interface.has_float64
         # Most of what a trace plans is fused away, and never needs its own pipeline.
         tracing = tracer()
         if not tracing or (recipe.checked and not tracing.is_lowering):
@@ -151,12 +166,14 @@ class Dispatch:
         self._patch(self._params, 0, *slots)
         if self._block_address is not None:
             size = len(self._params)
-            chunk, at = runtime.uploads.reserve(size)
+            chunk, at = runtime.parameters.reserve(size)
             chunk.block.mapped[at : at + size] = self._params
-            runtime.uploads.flush(chunk, at, size)
+            runtime.parameters.flush(chunk, at, size)
             _ADDRESS.pack_into(self._block_address, 0, chunk.address + at)
             reads.append(chunk)
         pipeline = self.pipeline_in_place if in_place else self.pipeline
+        if self.unestimated:
+            runtime.stream.unestimated = True
         runtime.stream.dispatch(pipeline, self._push, self.groups, writes, reads, views, self.work)
 
 

@@ -90,7 +90,9 @@ class AddressTable:
         ):
             recipe = step.recipe.linked(len(words) // 4, step.slot_bytes // _CELL.size)
             pipeline = (recipe.for_in_place() if node.is_in_place else recipe).build()
-            commands.append(Command(pipeline, push, step.groups, step.work, waits))
+            commands.append(
+                Command(pipeline, push, step.groups, step.work, waits, step.unestimated)
+            )
         written = {self._numbers[value_of(out)] for _, node in steps for out in node.outputs}
         used = {self._numbers[value] for _, node in steps for value in node.values}
         with runtime.stream.lock:

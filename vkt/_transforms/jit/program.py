@@ -78,13 +78,18 @@ class Program:
             if self._table and not watched:
                 spans = [storage._span for storage in storages]
                 own = self._table.fill([storage._span.address for storage in seen], scalars)
-            for part in self.nodes if watched else self._parts:
-                if isinstance(part, Node):
-                    operands = bound(part, lambda value: seen[self.numbers[value]], scalars)
-                    launch(runtime, part.plan or (), operands)
-                else:
-                    recording, writes, reads = part
-                    recording.run([spans[k] for k in writes], [spans[k] for k in reads] + own)
+            try:
+                for part in self.nodes if watched else self._parts:
+                    runtime.stream.continuing = True
+                    if isinstance(part, Node):
+                        operands = bound(part, lambda value: seen[self.numbers[value]], scalars)
+                        launch(runtime, part.plan or (), operands)
+                    else:
+                        recording, writes, reads = part
+                        recording.run([spans[k] for k in writes], [spans[k] for k in reads] + own)
+            finally:
+                runtime.stream.continuing = False
+            runtime.stream.end_operation()
 
 
 def storage_for(value: Value, scalars: Sequence[Any]) -> Any:
