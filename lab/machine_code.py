@@ -27,7 +27,7 @@ class Instruction(NamedTuple):
 
 @dataclass(frozen=True)
 class Code:
-    """Instructions in the order of the listing, with the places that each label marks."""
+    """Instructions in the order of the listing, with the index that each label marks."""
 
     instructions: list[Instruction]
     labels: dict[str, int]

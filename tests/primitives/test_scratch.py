@@ -57,7 +57,7 @@ def test_a_small_result_copies_no_operand(rng, peak, call):
     "call",
     ["u[0][u]", "u[0][host]", "u[r[:, None], r]", "u.T.take(u)", "xp.take_along_axis(u, u, 1)"],
 )
-def test_a_lookup_of_bytes_keeps_few_places(rng, peak, monkeypatch, call):
+def test_a_lookup_of_bytes_keeps_few_indices(rng, peak, monkeypatch, call):
     monkeypatch.setattr(indexing, "MIN_SLAB", 2**10)
     u, r = rng.integers(0, 256, (SIDE, SIDE), "u1"), rng.permutation(SIDE)
     tensors = {"u": vkt.asarray(u), "r": vkt.asarray(r)}
@@ -66,7 +66,7 @@ def test_a_lookup_of_bytes_keeps_few_places(rng, peak, monkeypatch, call):
     assert_same(result, eval(call, {"xp": numpy2, "host": u, "u": u, "r": r}))
 
 
-def test_an_assignment_of_bytes_keeps_few_places(rng, peak):
+def test_an_assignment_of_bytes_keeps_few_indices(rng, peak):
     host, rows = np.zeros((2 * SIDE, SIDE), "u1"), rng.integers(0, SIDE, 2 * SIDE)
     u, r = vkt.asarray(host), vkt.asarray(rows)
     _, most = peak(lambda: u.__setitem__((r[:, None], r[:SIDE]), 1))
@@ -100,9 +100,9 @@ def test_slabs_read_and_write_as_one(rng, key, placement, upload):
     theirs = eval(key, {"s_": np.s_} | arrays)
     assert_same(view[ours], host[theirs])
     view[ours] = values = rng.integers(0, 256, host[theirs].shape, "u1")
-    places = counting(whole.shape, int).swapaxes(1, 2)[theirs]
-    for place, value in zip(places.flat, values.flat, strict=True):
-        whole.flat[place] = value
+    offsets = counting(whole.shape, int).swapaxes(1, 2)[theirs]
+    for offset, value in zip(offsets.flat, values.flat, strict=True):
+        whole.flat[offset] = value
     assert_same(tensor, whole)
 
 

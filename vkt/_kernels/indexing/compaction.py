@@ -25,7 +25,7 @@ from .planner import Shader, counting, plan_visit, wide
 _RUN = 32
 
 _MASK_RUNS = Shader("mask_runs", ("bits", "counts", "mask", "first"), outputs=2, work=2 * _RUN)
-_MASK_INDICES = Shader("mask_places", ("out", "bits", "ends", "first"), outputs=1, work=8 * _RUN)
+_MASK_INDICES = Shader("mask_indices", ("out", "bits", "ends", "first"), outputs=1, work=8 * _RUN)
 _REPEATED = Shader("repeated", ("out", "ends", "number"), outputs=1, work=128)
 
 _COORDINATE = Expression(

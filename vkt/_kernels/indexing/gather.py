@@ -36,14 +36,14 @@ _COMBINED = Expression(
     "return x0 == NO_INDEX || x2 == NO_INDEX ? NO_INDEX : sum;",
     ("integer.glsl",),
     MEDIUM,
-    "combine_places",
+    "combine_indices",
 )
 _CARRIED = Expression(
     f"{_NO_INDEX} if (x0 == NO_INDEX) return NO_INDEX;"
     "return add64(multiply64(x1, x2), multiply64(divide64(x0, x3).xy, x4));",
     ("integer.glsl",),
     HEAVY,
-    "unravel_places",
+    "strided_offsets",
 )
 
 
