@@ -9,7 +9,8 @@ void main() {
     uint low = 0u, high = run_count() - 1u;
     while (low < high) {
         uint middle = low + (high - low) / 2u;
-        bool within = below64(number, read8(far(address_ends(0u), uvec2(middle, 0), 8)));
+        uvec2 end = read8(Unwritten(far(address_ends(0u), uvec2(middle, 0), 8)));
+        bool within = below64(number, end);
         high = within ? middle : high;
         low = within ? low : middle + 1u;
     }

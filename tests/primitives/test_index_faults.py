@@ -42,6 +42,20 @@ def test_a_gather_gives_zero_and_a_scatter_writes_nothing(placement, tag, dtype,
     assert_same(whole, array)
 
 
+@pytest.mark.parametrize(("dtype", "bad"), [("i4", -6), ("u8", 2**63)])
+def test_a_fault_anywhere_in_a_run_of_indices_gives_one_zero(rng, dtype, bad):
+    array = counting((5,)) + 1
+    tensor, jitted = vkt.asarray(array), vkt.jit(lambda x, index: x[index])
+    for at, gather in enumerate([vkt.take, jitted] * 3, 4092):  # the last two are a remainder
+        index = rng.integers(0, 5, 4098, dtype)
+        expected = array[index]
+        index[at], expected[at] = bad, 0
+        result = gather(tensor, vkt.asarray(index))
+        with raises(bad, 0, 5):
+            vkt.synchronize()
+        assert_same(result, expected)
+
+
 WAITS = {
     "synchronize": lambda _: vkt.synchronize(),
     "empty_cache": lambda other: other.device.empty_cache(),

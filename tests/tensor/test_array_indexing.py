@@ -91,6 +91,41 @@ def test_indices_of_any_dtype_and_storage(rng, dtype, placement):
     assert_same(tensor[index.astype(dtype.newbyteorder())], array[index])
 
 
+@pytest.mark.parametrize(
+    ("dtype", "index_dtype", "placement", "tag", "host"),
+    [
+        ("f4", "i4", BUFFER, None, False),
+        ("f4", "i8", TEXTURE, None, False),
+        ("u1", "u1", BUFFER, "minimum", False),
+        ("f2", "i2", BUFFER, None, True),
+        ("i8", "i2", BUFFER, "minimum", False),
+        ("i8", "i1", BUFFER, None, False),
+    ],
+    ids=str,
+)
+def test_many_indices_are_read_in_runs(rng, dtype, index_dtype, placement, tag, host):
+    device, array = device_with(tag), random_array(rng, (3, 100), dtype)
+    index = rng.integers(max(np.iinfo(index_dtype).min, -100), 100, 4200, index_dtype)
+    tensor = placement.upload(array, device)
+    ours = index if host else vkt.asarray(index, device=device)
+    # With a remainder, aligned to two indices, unaligned, and in rows that are aligned or not.
+    for rows, cut in (1, np.s_[4:-1]), (1, np.s_[2:]), (1, np.s_[1:]), (..., ()), (..., np.s_[:-2]):
+        assert_same(tensor[rows, ours[cut]], array[rows, index[cut]], str(cut))
+
+
+@pytest.mark.parametrize(
+    ("call", "dispatches"),
+    [("x[0][i]", 1), ("x.take(i)", 1), ("x[i[:2]]", 1), ("x[i]", 2), ("x[:, i[::-1]]", 1)],
+)
+def test_one_index_tensor_is_checked_by_the_gather_unless_rows_are_long(rng, call, dispatches):
+    arrays = {"x": counting((8, 64)), "i": rng.integers(-8, 8, 8192, "i4")}
+    tensors = {name: vkt.asarray(each) for name, each in arrays.items()}
+    before = vkt.device().stats().dispatches
+    result = eval(call, tensors)
+    assert vkt.device().stats().dispatches - before == dispatches
+    assert_same(result, eval(call, arrays))
+
+
 KEYS = [
     True,
     False,

@@ -21,8 +21,14 @@ from .._dtypes import Array, int64
 from .._kernels.elementwise import ops
 from .._kernels.elementwise.copy import contiguous, fill
 from .._kernels.indexing import gather as kernels
-from .._kernels.indexing.checks import checked
-from .._kernels.indexing.gather import MAX_SCATTERED, FlatIndices, combined, flat_indices_in
+from .._kernels.indexing.checks import Bounds, checked
+from .._kernels.indexing.gather import (
+    MAX_SCATTERED,
+    FlatIndices,
+    combined,
+    flat_indices_in,
+    single_stride,
+)
 from .._kernels.reduction.planner import reduce
 from .._kernels.reduction.reducers import extreme_of
 from .._layout.array_keys import common_shape
@@ -35,6 +41,9 @@ from .copying import upload
 # A slab has an index for every so many bytes that move, but enough of them to fill a device.
 BYTES_FOR_EACH_INDEX = 16
 MIN_SLAB = 2**17
+# A gather checks an index again for each element that it moves. Past so many elements for each
+# index, and so many in all, a pass that checks each index once is worth its dispatch.
+_MOST_RECHECKS, _FEW_ELEMENTS = 16, 2**14
 
 _Cut = tuple[slice, ...]
 
@@ -58,12 +67,25 @@ def gather(table: Operand, at: int, indices: Sequence[Index], *, empty: bool) ->
     out = scratch(table, table.geometry.sizes, table.dtype)
     if empty:
         fill(out, Scalar(bytes(out.dtype.itemsize), out.dtype))
+    elif len(indices) == 1 and _gathered_in_one_pass(out, table, at, indices[0]):
+        return out
     for cut in _cuts(table, indices):
         counts, unit, _ = flat_indices_of([_within(index, cut) for index in indices], table)
         if not empty:
             to = _slab(out, at, cut)
             kernels.gather(to, _slab(table, at, cut), _spread(counts, to, at), unit)
     return out
+
+
+def _gathered_in_one_pass(out: Operand, table: Operand, at: int, index: Index) -> bool:
+    """Gather by an index tensor as it is, with no flat indices, where that is possible and pays."""
+    values, axis, among, in_bounds = index
+    if in_bounds or not isinstance(values, Operand) or (unit := single_stride(among)) is None:
+        return False
+    if not 0 < out.geometry.size <= max(_MOST_RECHECKS * values.geometry.size, _FEW_ELEMENTS):
+        return False
+    kernels.gather(out, table, _spread(values, out, at), unit, Bounds(axis, among.size))
+    return True
 
 
 def scatter(
@@ -136,9 +158,9 @@ def _slab(operand: Operand, at: int, cut: _Cut) -> Operand:
 
 
 def _spread(counts: Operand, over: Operand, at: int) -> Operand:
-    sizes, strides, offset, _ = counts.geometry
+    sizes, strides, offset, packing = counts.geometry
     after = len(over.geometry.sizes) - at - len(sizes)
-    padded = Geometry(sizes + (1,) * after, strides + (0,) * after, offset)
+    padded = Geometry(sizes + (1,) * after, strides + (0,) * after, offset, packing)
     return counts.seen_as(broadcast(padded, over.geometry.sizes))
 
 

@@ -18,6 +18,14 @@ def gather(rng: Rng, storage: str, dtype: str) -> None:
     assert_same(vkt.asarray(a, storage_type=storage)[vkt.asarray(index)], a[index], "x[index]")
 
 
+def lookup(rng: Rng, dtype: str, index_dtype: str) -> None:
+    """Many indices are read several at a time, whether or not they need a check."""
+    a, index = random_bits(rng, (101,), dtype), rng.integers(-101, 101, 4099, index_dtype)
+    x = vkt.asarray(a)
+    assert_same(x[vkt.asarray(index)], a[index], "x[index]")
+    assert_same(x[index], a[index], "x[index on the host]")
+
+
 def scatter(rng: Rng, dtype: str = "uint8") -> None:
     """Among duplicate indices, the last wins."""
     a, values = random_bits(rng, (2, 1001), dtype)
@@ -49,18 +57,22 @@ def repeat(rng: Rng) -> None:
 
 
 def out_of_range(rng: Rng) -> None:
-    x = vkt.asarray(random_bits(rng, (101, 7), "float32"))
-    try:
-        x[vkt.asarray([5, 101, 7])].numpy()
-    except IndexError as error:
-        if str(error).startswith("index 101 is out of bounds for axis 0 with size 101"):
-            return
-        raise
-    raise MismatchError("index 101 of 101 rows raised no IndexError")
+    """A gather checks one index tensor itself, and a pass of their own checks two."""
+    x, index = vkt.asarray(random_bits(rng, (101, 7), "float32")), vkt.asarray([5, 101, 7])
+    for key in index, (index, vkt.asarray([0])):
+        try:
+            x[key].numpy()
+        except IndexError as error:
+            if not str(error).startswith("index 101 is out of bounds for axis 0 with size 101"):
+                raise
+        else:
+            raise MismatchError("index 101 of 101 rows raised no IndexError")
 
 
 def checks() -> Iterator[Check]:
     for pair in ("buffer", "float32"), ("buffer", "complex128"), ("texture_2d", "int16"):
         yield Check("indexing", gather, pair)
+    for pair in ("float32", "int32"), ("uint8", "int64"):
+        yield Check("indexing", lookup, pair)
     yield from (Check("indexing", scatter, (dtype,)) for dtype in ("uint8", "int64"))
     yield from plain("indexing", mask, several_axes, repeat, out_of_range)

@@ -7,9 +7,9 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from ..._dtypes import int64, uint32
+from ..._dtypes import DType, int64, uint32
 from ..._layout.array_keys import out_of_bounds
-from ..._layout.geometry import Geometry, row_major
+from ..._layout.geometry import Geometry, Sizes, row_major
 from ..._layout.loops import in_order
 from ..._storage import host
 from ..._storage.operand import Form, Operand, Scalar, allocate, scratch
@@ -44,19 +44,41 @@ class _Fault(NamedTuple):
         )
 
 
+class Bounds(NamedTuple):
+    """The axis that bounds.glsl checks indices against."""
+
+    axis: int
+    size: int
+
+    def parameters(self, index: DType) -> dict[str, object]:
+        return {
+            "axis_length": wide(self.size),
+            "axis_number": self.axis,
+            "is_signed": index.kind == "i",
+        }
+
+
 def checked(index: Operand, axis: int, size: int) -> Operand:
     """Return indices counted from the axis's start, as int64. One out of range becomes NO_INDEX."""
     runtime = index.storage._runtime
     indices = scratch(index, index.geometry.sizes, int64)
     if index.geometry.size:
-        plan = planned(runtime, _plan_check, index.form, axis, size)
-        device = index.storage._device
-        record = t.provided(_fault_record, device) if (t := tracer()) else _fault_record(device)
-        launch(runtime, plan, (indices, record, index))
+        plan = planned(runtime, _plan_check, index.form, Bounds(axis, size))
+        launch(runtime, plan, (indices, fault_record(index.storage._device), index))
     return indices
 
 
-def _fault_record(device: Device) -> Operand:
+def fault_record(device: Device) -> Operand:
+    """Return the operand `fault` of bounds.glsl, which this thread's next wait will read."""
+    return t.provided(_pending_record, device) if (t := tracer()) else _pending_record(device)
+
+
+def fault_form(sizes: Sizes) -> tuple[Geometry, DType]:
+    """Return the form of that operand in a loop over some sizes."""
+    return Geometry(sizes, (0,) * len(sizes)), uint32
+
+
+def _pending_record(device: Device) -> Operand:
     runtime = device._runtime
     if runtime not in pending.checks:
         record = allocate(device, row_major((_FAULT.size // 4,)), uint32)
@@ -65,13 +87,8 @@ def _fault_record(device: Device) -> Operand:
     return cast("_Fault", pending.checks[runtime]).record
 
 
-def _plan_check(runtime: Runtime, index: Form, axis: int, size: int) -> Plan:
+def _plan_check(runtime: Runtime, index: Form, bounds: Bounds) -> Plan:
     geometry, dtype = cast("Geometry", index[0]), index[1]
-    indices, fault = row_major(geometry.sizes), Geometry(geometry.sizes, (0,) * len(geometry.sizes))
-    forms = (indices, int64), (fault, uint32), index
-    own = {
-        "axis_length": wide(size),
-        "axis_number": axis,
-        "is_signed": dtype.kind == "i",
-    }
-    return plan_visit(runtime, _CHECK, forms, in_order(indices, fault, geometry), own)
+    indices, fault = row_major(geometry.sizes), fault_form(geometry.sizes)
+    forms, loop = ((indices, int64), fault, index), in_order(indices, fault[0], geometry)
+    return plan_visit(runtime, _CHECK, forms, loop, bounds.parameters(dtype))

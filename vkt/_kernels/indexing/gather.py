@@ -5,6 +5,7 @@ An index that is out of range is NO_INDEX, the least int64: it reads zero and wr
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
 from math import gcd
@@ -20,13 +21,21 @@ from ..._vulkan.runtime import Runtime
 from ..elementwise.copy import fill
 from ..elementwise.evaluation import evaluate
 from ..elementwise.planner import HEAVY, MEDIUM, Expression
-from ..launch.plan import Plan, launch, planned
+from ..launch.plan import Plan, Step, launch, planned
+from ..launch.tuning import tuning_for
+from .checks import Bounds, fault_form, fault_record
 from .planner import Shader, counting, plan_visit, wide
 
 # The hash table of `keep_last` has up to eight slots for each index, and numbers them in 32 bits.
 MAX_SCATTERED = 2**29
 
-_GATHER = Shader("gather", ("out", "table", "indices"), outputs=1, work=64)
+# Elements that one invocation gathers, so that it has several loads in flight.
+_LONGEST_RUN = 4
+
+_GATHER = Shader("gather", ("out", "table", "index"), outputs=1, work=64)
+_CHECKED_GATHER = _GATHER._replace(
+    operands=("out", "fault", "table", "index"), outputs=2, lines=("#define CHECKS_BOUNDS",)
+)
 _SCATTER = Shader("scatter", ("table", "values", "indices"), outputs=1, work=64)
 _LAST_WINS = Shader("last_wins", ("indices", "claims", "number"), outputs=2, work=256)
 
@@ -71,13 +80,19 @@ def combined(a: FlatIndices, b: FlatIndices) -> FlatIndices:
     return FlatIndices(counts, unit, a.reach * abs(a_step) + b.reach * abs(b_step))
 
 
+def single_stride(view: Geometry) -> int | None:
+    """Return the step between a view's elements in row-major order, if it is always the same."""
+    if len(view.sizes) == 1 or not view.size:
+        return view.strides[0]
+    (_, (stride,)), *outer = in_order(view).axes
+    return None if outer else stride
+
+
 def flat_indices_in(view: Geometry, numbers: Operand) -> FlatIndices:
     """Return where a view's elements are, from their numbers in row-major order or NO_INDEX."""
-    if len(view.sizes) == 1 or not view.size:
-        return FlatIndices(numbers, view.strides[0], max(view.size - 1, 0))
+    if (unit := single_stride(view)) is not None:
+        return FlatIndices(numbers, unit, max(view.size - 1, 0))
     axes = [(size, stride) for size, (stride,) in in_order(view).axes]
-    if len(axes) == 1:
-        return FlatIndices(numbers, axes[0][1], view.size - 1)
     unit = gcd(*(stride for _, stride in axes)) or 1
     axes = [(size, stride // unit) for size, stride in axes]
     counts = scratch(numbers, numbers.geometry.sizes, int64)
@@ -91,22 +106,26 @@ def flat_indices_in(view: Geometry, numbers: Operand) -> FlatIndices:
     return FlatIndices(counts, unit, sum((size - 1) * abs(stride) for size, stride in axes))
 
 
-def gather(out: Operand, table: Operand, counts: Operand, unit: int) -> None:
+def gather(
+    out: Operand, table: Operand, counts: Operand, unit: int, bounds: Bounds | None = None
+) -> None:
     """Write, for each element of `table`, the one `counts * unit` positions further on.
 
     The three have one shape, and `out` is a new buffer. A count of NO_INDEX gives 0.
+    With `bounds`, the counts are integers of any dtype, which it treats as `checked` does.
     """
     runtime = table.storage._runtime
     if out.geometry.size:
-        plan = planned(runtime, _plan_move, _GATHER, unit, out.form, table.form, counts.form)
-        launch(runtime, plan, (out, table, counts))
+        plan = planned(runtime, _plan_gather, unit, bounds, out.form, table.form, counts.form)
+        outputs = (out, fault_record(out.storage._device)) if bounds else (out,)
+        launch(runtime, plan, (*outputs, table, counts))
 
 
 def scatter(table: Operand, counts: Operand, unit: int, values: Operand) -> None:
     """Write where `gather` reads, which must be no element twice and none of `values`."""
     runtime = table.storage._runtime
     if table.geometry.size:
-        plan = planned(runtime, _plan_move, _SCATTER, unit, table.form, values.form, counts.form)
+        plan = planned(runtime, _plan_scatter, unit, table.form, values.form, counts.form)
         launch(runtime, plan, (table, values, counts))
 
 
@@ -135,23 +154,66 @@ def _plan_last_wins(runtime: Runtime, size: int, slots: int, own_slots: bool) ->
     return [step for constants in passes for step in plan({"slot_count": slots}, constants)]
 
 
-def _plan_move(runtime: Runtime, shader: Shader, unit: int, *forms: Form) -> Plan:
-    to, from_, counts = (cast("Geometry", geometry) for geometry, _ in forms)
-    loop = in_order(to, from_, counts)
-    chunk = 1 if to.packing or from_.packing else _chunk(loop, unit, forms[0][1].itemsize)
+def _plan_gather(runtime: Runtime, unit: int, bounds: Bounds | None, *forms: Form) -> Plan:
+    out, table, index = forms
+    shader, own = _GATHER, {}
+    if bounds:
+        shader, own = _CHECKED_GATHER, bounds.parameters(index[1])
+        forms = out, fault_form(cast("Geometry", out[0]).sizes), table, index
+    loop, own = _loop_over(forms), {**own, "unit": wide(unit)}
+
+    def steps(part: Loop, chunk: int, run: int) -> list[Step]:
+        weighted, constants = shader._replace(work=shader.work * run), {"CHUNK": chunk, "RUN": run}
+        return plan_visit(runtime, weighted, forms, _grouped(part, chunk * run), own, constants)
+
+    run = _run(loop, forms) if loop.size >= tuning_for(runtime).simple_below else 1
+    if run == 1:
+        return steps(loop, _chunk(_loop_over((out, table, index)), unit, out, table), 1)
+    size = loop.axes[0].size
+    rest = steps(loop.sliced(0, size - size % run, size % run), 1, 1) if size % run else []
+    return steps(loop, 1, run) + rest
+
+
+def _plan_scatter(runtime: Runtime, unit: int, *forms: Form) -> Plan:
+    loop = _loop_over(forms)
+    chunk = _chunk(loop, unit, *forms[:2])
+    plan = partial(plan_visit, runtime, _SCATTER, forms, _grouped(loop, chunk))
+    lanes = range(LANES if _is_texture(forms[0]) else 1)
+    passes = ({"unit": wide(unit), "pass_lane": lane} for lane in lanes)
+    return [step for own in passes for step in plan(own, {"CHUNK": chunk})]
+
+
+def _loop_over(forms: Sequence[Form]) -> Loop:
+    return in_order(*(cast("Geometry", geometry) for geometry, _ in forms))
+
+
+def _is_texture(form: Form) -> bool:
+    return bool(form[0] and form[0].packing)
+
+
+def _grouped(loop: Loop, count: int) -> Loop:
+    """Return the loop with a step for each `count` neighbours of a row."""
     (size, strides), *outer = loop.axes
-    inner = Axis(size // chunk, tuple(stride * chunk for stride in strides))
-    plan = partial(plan_visit, runtime, shader, forms, Loop((inner, *outer), loop.offsets))
-    lanes = [{"pass_lane": lane} for lane in range(LANES if to.packing else 1)]
-    passes = lanes if shader is _SCATTER else [{}]
-    return [step for own in passes for step in plan({"unit": wide(unit), **own}, {"CHUNK": chunk})]
+    inner = Axis(size // count, tuple(stride * count for stride in strides))
+    return Loop((inner, *outer), loop.offsets)
 
 
-def _chunk(loop: Loop, unit: int, itemsize: int) -> int:
+def _chunk(loop: Loop, unit: int, to: Form, from_: Form) -> int:
     """Return how many neighbours of a row can move as one aligned access, wherever the row is."""
     (size, strides), *outer = loop.axes
-    if strides != (1, 1, 0):
+    if strides != (1, 1, 0) or _is_texture(to) or _is_texture(from_):
         return 1
-    steps = [step for axis in outer for step in axis.strides[:2]]
+    steps, itemsize = [step for axis in outer for step in axis.strides[:2]], to[1].itemsize
     chunk = gcd(16 // itemsize, size, unit, *loop.offsets[:2], *steps)
     return chunk if chunk * itemsize >= 4 else 1
+
+
+def _run(loop: Loop, forms: Sequence[Form]) -> int:
+    """Return how many neighbours, with an index each, can be stored by one aligned access."""
+    (size, strides), *outer = loop.axes
+    if (strides[0], *strides[-2:]) != (1, 0, 1) or _is_texture(forms[-1]):
+        return 1
+    steps = [each[k] for each in (loop.offsets, *(a.strides for a in outer)) for k in (0, -1)]
+    itemsize, index_size = forms[0][1].itemsize, forms[-1][1].itemsize
+    run = gcd(_LONGEST_RUN, 16 // itemsize, *steps)
+    return run if run <= size and run * min(itemsize, index_size) >= 4 else 1
