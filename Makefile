@@ -15,8 +15,7 @@
 
 BIN := .venv/bin
 KOMPUTE_VENV := .tools/kompute
-# A test that hangs under Wine ends its worker, and the others go on.
-PATIENCE := -o faulthandler_timeout=600 -o faulthandler_exit_on_timeout=true
+PATIENCE := -o faulthandler_timeout=600 # Wine is slower
 
 .PHONY: demo test test-kompute test-interop test-windows test-windows-sample lint lab docs bench bundle
 .NOTPARALLEL:

@@ -108,7 +108,7 @@ def test_where_broadcasts_promotes_and_keeps_bits(rng, placement):
 @pytest.mark.parametrize(
     ("code", "error", "message"),
     [
-        ("vkt.take(t, [0])", ValueError, r"axis.*\(3, 4\)"),
+        ("vkt.take(t, [12])", IndexError, "index 12 .* size 12"),
         ("vkt.take(t, [0], axis=2)", np.exceptions.AxisError, "2"),
         ("vkt.take(t, 4, axis=1)", IndexError, "index 4 .* axis 1 with size 4"),
         ("vkt.take(t, t > 1, axis=0)", TypeError, "bool"),
