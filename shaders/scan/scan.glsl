@@ -6,6 +6,7 @@
 #include "scan/scan_state.glsl"
 
 CONSTANT(uint, THREADS) = 1;  // for each segment
+CONSTANT(int, STRIPS) = 1;    // groups that each of several threads loads at a time
 CONSTANT(int, PASS) = 0;
 // Segments are whole, aligned groups of neighbours in both `source` and `out`.
 CONSTANT(bool, DENSE) = false;
@@ -72,45 +73,60 @@ State total_of(State state, State group[GROUP]) {
     return state;
 }
 
-shared State partial[THREADS];
+#ifdef HAS_SHUFFLE
+// As bits, since shuffling doubles is one more feature.
+VALUE shuffled(VALUE value, uint apart) { return from_sum(subgroupShuffleXor(to_sum(value), apart)); }
+State shuffled(State state, uint apart) {
+    VALUE extra = STATE_PARTS == 2 ? shuffled(state.extra, apart) : VALUE(0);
+    return State(shuffled(state.value, apart), extra);
+}
+#endif
+#include "scan/workgroup_scan.glsl"
 
-// Return what the threads before this one hold together, and in `total` what all of them do.
-State scan_workgroup(uint thread_id, State own, out State total) {
-    partial[thread_id] = own;
-    barrier();
-    for (uint reach = 1u; reach < THREADS; reach *= 2u) {
-        if (thread_id >= reach) own = combine(partial[thread_id - reach], own);
-        barrier();
-        partial[thread_id] = own;
-        barrier();
+// A subgroup takes STRIPS strips in a row, each with a group for each lane. So neighbouring lanes
+// touch neighbouring memory, and a whole tile needs only one exchange between subgroups.
+State scan_tile(uint starts[OPERANDS], uint me, uint done, State running) {
+    uint lane = me & lane_count() - 1u, strip = lane_count() * GROUP;
+    uint first = done + ((me - lane) * STRIPS + lane) * GROUP;
+    State groups[STRIPS][GROUP], totals[STRIPS], before[STRIPS];
+    [[unroll]] for (int k = 0; k < STRIPS; k++) {
+        load_group(starts[SOURCE], first + k * strip, groups[k]);
     }
-    total = partial[THREADS - 1u];
-    State before = thread_id == 0u ? nothing() : partial[max(thread_id, 1u) - 1u];
-    barrier();
-    return before;
+    [[unroll]] for (int k = 0; k < STRIPS; k++) {
+        totals[k] = groups[k][0];
+        [[unroll]] for (int i = 1; i < GROUP; i++) totals[k] = combine(totals[k], groups[k][i]);
+    }
+    scan_lanes(me, totals, before);
+    State total = totals[0];
+    [[unroll]] for (int k = 1; k < STRIPS; k++) {
+        before[k] = combine(total, before[k]);
+        total = combine(total, totals[k]);
+    }
+    State earlier = combine(running, scan_subgroups(me, total));
+    [[unroll]] for (int k = 0; k < STRIPS; k++) {
+        State state = combine(earlier, before[k]);
+        if (PASS != TOTALS) store_group(starts[OUT], first + k * strip, state, groups[k]);
+    }
+    return combine(running, total);
 }
 
 void main() {
     uint number = THREADS > 1u ? group_number() : invocation_number();
-    uint thread_id = THREADS > 1u ? gl_LocalInvocationID.x : 0u;
+    uint me = THREADS > 1u ? local_number(true) : 0u;
     if (number >= segment_count()) return;
     uint starts[OPERANDS];
     find_positions(min(number, segment_count() - 1u), starts);
     State running = nothing();
     if (PASS == AFTER_TOTALS) running = LOAD_STATE(load_sums, starts[SUMS]);
-    for (uint done = 0u; done < segment_length(); done += THREADS * GROUP) {
-        uint first = done + thread_id * GROUP;
-        State group[GROUP];
-        load_group(starts[SOURCE], first, group);
+    for (uint done = 0u; done < segment_length(); done += THREADS * STRIPS * GROUP) {
         if (THREADS > 1u) {
-            State total, before = scan_workgroup(thread_id, total_of(nothing(), group), total);
-            if (PASS != TOTALS) store_group(starts[OUT], first, combine(running, before), group);
-            running = combine(running, total);
-        } else if (PASS == TOTALS) {
-            running = total_of(running, group);
+            running = scan_tile(starts, me, done, running);
         } else {
-            running = store_group(starts[OUT], first, running, group);
+            State group[GROUP];
+            load_group(starts[SOURCE], done, group);
+            if (PASS == TOTALS) running = total_of(running, group);
+            else running = store_group(starts[OUT], done, running, group);
         }
     }
-    if (PASS == TOTALS && thread_id == 0u) STORE_STATE(store_sums, starts[SUMS], running)
+    if (PASS == TOTALS && me == 0u) STORE_STATE(store_sums, starts[SUMS], running)
 }

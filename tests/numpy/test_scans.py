@@ -80,6 +80,15 @@ def test_many_segments(rng, tuned, tuning, name, dtype, tag):
         assert_equal(result, theirs(host, axis, dtype))
 
 
+@pytest.mark.parametrize("tag", [None, "minimum"], ids=["subgroups", "shared-memory"])
+def test_rows_for_each_size_of_workgroup(rng, tuned, tag):
+    device = tuned("gpu", tag)
+    for length in 256, 511, 1024, 9000:
+        host = random_array(rng, (2, length), "u4")
+        result = vkt.cumulative_sum(vkt.asarray(host, device=device), axis=1, dtype="u4")
+        assert_same(result, np.cumsum(host, 1, "u4"))
+
+
 @pytest.mark.parametrize("tuning", TUNINGS)
 def test_float_sums_are_compensated_and_repeatable(rng, tuned, tuning):
     host = rng.random(400_000, "f4")
@@ -94,16 +103,16 @@ def test_half_precision_accumulates_wide():
     assert_same(result, np.arange(1, 5001).astype("f2"))
 
 
-@pytest.mark.parametrize("name", SCANS)
-def test_special_values(name):
-    ours, theirs = SCANS[name]
+@pytest.mark.parametrize(("tuning", "name"), cases(TUNINGS, SCANS))
+def test_special_values(tuned, tuning, name):
+    device, (ours, theirs) = tuned(tuning), SCANS[name]
     host = np.ones((6, 2000), "f4")
     host[0] = -0.0
     host[1, 5], host[2, [5, 1500]], host[3, 700] = np.inf, (np.inf, -np.inf), np.nan
     host[4, [3, 900]] = 0, np.inf
     host[5] = np.arange(2000)  # the product of each later segment overflows
     with np.errstate(invalid="ignore"):
-        assert_same(ours(vkt.asarray(host), axis=1), theirs(host, 1), any_nan=True)
+        assert_same(ours(vkt.asarray(host, device=device), axis=1), theirs(host, 1), any_nan=True)
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8", "c8"])

@@ -28,6 +28,7 @@ from ..launch.builder import DispatchBuilder
 from ..launch.interface import Interface, bits_type
 from ..launch.plan import Dispatch, Plan, launch, planned
 from ..launch.tuning import tuning_for
+from ..reduction.shader import shuffle_lines
 
 # As in scan.glsl.
 _TOTALS, _WHOLE_ROWS, _AFTER_TOTALS = range(3)
@@ -37,6 +38,8 @@ _GROUP = 4
 _ALONG, _ACROSS, _IN_WORKGROUP = 256, 32, 16
 # A GPU gives a row of neighbours to a whole workgroup, from this length on.
 _WORKGROUP_FROM = 256
+# The bytes of values that each of its threads holds, if the row has that many.
+_HELD_BYTES = 64
 
 _Form = tuple[Geometry, DType]
 
@@ -86,17 +89,18 @@ def _plan_level(
     sizes, wide, tuning = out[0].sizes, accumulator_of(out[1]), tuning_for(runtime)
     threads, length = _choose_segments(runtime, out, source, axis)
     count = -(-sizes[axis] // length)
+    threads, strips = _choose_tile(threads, length, wide)
     dense = row_major((*sizes[:axis], count, *sizes[axis + 1 :]))
     sums = dense._replace(strides=tuple(_parts(wide) * step for step in dense.strides))
     forms = out, (sums, wide), source
     interface = Interface(("out", "sums", "source"), forms, outputs=2)
     name = "cumulative_sum" if op is ops.add else "cumulative_prod"
-    lines = _source(interface, op, out[1], source[1], of_states)
+    lines = [*shuffle_lines(runtime), *_source(interface, op, out[1], source[1], of_states)]
     builder, items = DispatchBuilder(runtime, name, interface, lines), splitting.items_of(forms)
     vectorise = out[0].size >= tuning.simple_below and not source[0].packing
 
     def plan(pass_: int) -> Iterator[Dispatch]:
-        constants = {"THREADS": threads, "PASS": pass_}
+        constants = {"THREADS": threads, "STRIPS": strips, "PASS": pass_}
         for segments, along in _segments(out[0], sums, source[0], axis, length):
             most = max(splitting.MAX_ELEMENTS // along.size, 1)
             each = {"segment_length": along.size, "step_of": along.strides}
@@ -108,6 +112,7 @@ def _plan_level(
                     shifts,
                     threads=loop.size * threads,
                     work=loop.size * along.size * (wide.itemsize + source[1].itemsize) * MEDIUM,
+                    workgroup=threads if threads > 1 else None,
                 )
 
     if count == 1:
@@ -135,6 +140,15 @@ def _choose_segments(runtime: Runtime, out: _Form, source: _Form, axis: int) -> 
             f"the most is {splitting.MAX_REACH}; scan a part of the other axes at a time"
         )
     return threads, min(length, fitting)
+
+
+def _choose_tile(threads: int, length: int, dtype: DType) -> tuple[int, int]:
+    """Return the threads and the strips, no more of either than a segment has work for."""
+    if threads == 1:
+        return 1, 1
+    groups = max(1 << (length - 1).bit_length(), _WORKGROUP_FROM) // _GROUP
+    threads = min(threads, groups)
+    return threads, min(groups // threads, _HELD_BYTES // _GROUP // max(dtype.itemsize, 4))
 
 
 def _segments(
