@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +14,7 @@ import vkt
 from lab.machine_code import Code
 from vkt._kernels.launch.plan import Dispatch, watchers
 from vkt._kernels.launch.recipe import Recipe
+from vkt._storage.operand import Operand
 from vkt._transforms.jit import program
 from vkt._vulkan.statistics import listings_of, statistics_of
 
@@ -72,6 +73,7 @@ class Run:
 
     kernels: list[Kernel]
     submits: int
+    operand_bytes: int  # of every eager launch's tensors
 
     @property
     def main(self) -> Kernel:
@@ -82,10 +84,12 @@ class Run:
 def capture(work: Callable[[], object]) -> Run:
     """Run some work for the first time. Of a jitted function, that gives the fused kernels."""
     steps: list[Any] = []
+    tensors: list[int] = []  # their bytes
 
     @contextmanager
-    def watch(_runtime: object, plan: list[Any], _operands: object) -> Iterator[None]:
+    def watch(_runtime: object, plan: list[Any], operands: Sequence[Any]) -> Iterator[None]:
         steps.extend(plan)
+        tensors.extend(x.geometry.size * x.dtype.itemsize for x in operands if type(x) is Operand)
         yield
 
     def lowered(*arguments: Any) -> Any:
@@ -104,4 +108,4 @@ def capture(work: Callable[[], object]) -> Run:
         watchers.remove(watch)
     vkt.synchronize()
     kernels = [Kernel(step) for step in steps if isinstance(step, Dispatch)]
-    return Run(kernels, vkt.device().stats().submits - before)
+    return Run(kernels, vkt.device().stats().submits - before, sum(tensors))

@@ -12,16 +12,16 @@ bool below(uint a, uint b) { return a < b; }
 bool below(uvec2 a, uvec2 b) { return below64(a, b); }
 uint negated(uint a) { return -a; }
 uvec2 negated(uvec2 a) { return negate64(a); }
-uint top_bit(uint like) { return 1u << 31; }
-uvec2 top_bit(uvec2 like) { return uvec2(0, 1u << 31); }
+// `?:` around a call is a branch, and SwiftShader's compile time doubles with each.
+PART either(bool first, PART a, PART b) { return first ? a : b; }
 
-// Keys are unsigned numbers in the parts' order.
+// Keys are unsigned numbers in the parts' order. A narrow part's low bits are enough to give it.
 #ifdef INFINITY_BITS
 bool part_is_nan(PART bits) { return below(INFINITY_BITS, bits & ~SIGN_BIT); }
 PART key_of(PART bits, bool descending) {
     PART size = bits & ~SIGN_BIT;
-    PART key = ((size != bits) != descending ? negated(size) : size) ^ top_bit(bits);
-    return part_is_nan(bits) ? PART(~0u) : key;
+    PART key = either((size != bits) != descending, negated(size), size) + SIGN_BIT;
+    return either(part_is_nan(bits), PART(~0u), key);
 }
 #else
 bool part_is_nan(PART bits) { return false; }

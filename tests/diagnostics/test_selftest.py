@@ -112,7 +112,7 @@ FAULTS = [
         "elementwise/exp/float32",
     ),
     ("reduction/totals.glsl", "return error;", "return error - error;", "reductions/compensation"),
-    ("sort/order.glsl", "part_is_nan(bits) ? PART(~0u) : key", "key", "sorting/sort/float32"),
+    ("sort/order.glsl", "either(part_is_nan(bits), PART(~0u), key)", "key", "sorting/sort/float32"),
     ("indexing/gather.glsl", "at[1] + distance_.x", "at[1]", "indexing/gather/texture_2d/int16"),
     (
         "elementwise/shared_tile.glsl",

@@ -21,6 +21,10 @@ from random_views import random_recipe
 
 import vkt
 from vkt._kernels.launch import splitting
+from vkt._kernels.sort import planner, radix
+from vkt._kernels.sort.rows import Rows
+
+RADIX = TUNINGS["gpu"]._replace(sort="radix")
 
 
 def assert_sorts(x, host, axis=-1, descending=False):
@@ -121,6 +125,69 @@ def test_work_cut_into_pieces(rng, tuned, monkeypatch, tuning):
     for shape in (2, 9001), (700, 21):
         host = with_ties(rng, shape, "f4")
         assert_sorts(vkt.asarray(host, device=device), host)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "tag"),
+    cases(
+        [d for d in DTYPES if d.kind != "c"] if FULL_SWEEP else ["i1", "f2", "f8"],
+        [None, "minimum"],
+        count=3,
+        full_count=14,
+        where=lambda dtype, tag: not (tag and dtype == "f8"),
+    ),
+)
+def test_radix_around_a_tile_and_at_odd_addresses(rng, retune, dtype, tag):
+    device = retune(RADIX, tag)
+    if confirm_absent(device, dtype):
+        return
+    for length in 1, 19, 3839, 3840, 3841:
+        host = with_ties(rng, (3, length), dtype)
+        assert_sorts(vkt.asarray(host, device=device)[1:], host[1:], descending=length % 3 != 1)
+
+
+def test_radix_blocks_of_many_tiles(rng, retune, monkeypatch):
+    """Equal keys fill a block's 16-bit counts, and NaNs share their digit with spare places."""
+    monkeypatch.setattr(radix, "_ENOUGH_BLOCKS", 1)
+    host = np.stack([with_ties(rng, 70_001, "f4"), np.full(70_001, np.nan, "f4")])
+    assert_sorts(vkt.asarray(host, device=retune(RADIX)), host)
+
+
+def test_radix_cut_into_pieces(rng, retune, monkeypatch):
+    device = retune(RADIX)
+    monkeypatch.setattr(splitting, "MAX_ELEMENTS", 2**14)
+    for shape in (2, 9001), (5, 21):
+        host = with_ties(rng, shape, "f4")
+        assert_sorts(vkt.asarray(host, device=device), host)
+
+
+def test_radix_leaves_its_source_alone_and_replays(rng, retune):
+    device = retune(RADIX)
+    sorts = vkt.jit(lambda x: (vkt.sort(x), vkt.argsort(x, axis=0)))
+    for _ in range(3):
+        host = with_ties(rng, (3, 5), "f4")
+        values, order = sorts(x := vkt.asarray(host, device=device))
+        assert_same(values, np.take_along_axis(host, np.argsort(host, kind="stable"), -1))
+        assert_same(order, np.argsort(host, 0, kind="stable"))
+        assert_same(x, host)
+
+
+@pytest.mark.parametrize(
+    ("tuning", "shape", "dtype", "by_radix"),
+    [
+        ("gpu", (1, 2**24), "f4", True),
+        ("gpu", (64, 2**18), "f4", True),
+        ("gpu", (1024, 2**14), "u1", True),
+        ("gpu", (1, 2**17), "f4", False),  # its barriers would outweigh the bytes
+        ("gpu", (4096, 4096), "f4", False),
+        ("gpu", (16, 2**20), "i8", False),
+        ("gpu", (1, 2**26), "c8", False),
+        ("cpu", (1, 2**24), "f4", False),
+    ],
+)
+def test_which_rows_go_by_radix(tuned, tuning, shape, dtype, by_radix):
+    rows = Rows(*shape, 0, np.dtype(dtype), descending=False, indexed=False)
+    assert planner._prefers_radix(tuned(tuning)._runtime, rows) == by_radix
 
 
 def test_a_new_shape_compiles_nothing():

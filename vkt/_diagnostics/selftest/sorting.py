@@ -26,6 +26,12 @@ def argsort(rng: Rng) -> None:
     assert_same(result, np.argsort(-a, kind="stable"), "descending argsort")
 
 
+def many_tiles(rng: Rng) -> None:
+    """It takes this many keys for a radix sort's workgroups to get more than one tile each."""
+    a = random_bits(rng, (1024, 3900), "uint8")
+    assert_same(vkt.sort(vkt.asarray(a)), np.sort(a, kind="stable"), "sort")
+
+
 def searchsorted(rng: Rng) -> None:
     table, a = np.sort(random_bits(rng, (503,), "float32")), random_bits(rng, (1001,), "float32")
     x, y = vkt.asarray(table), vkt.asarray(a)

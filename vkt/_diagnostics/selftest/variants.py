@@ -83,6 +83,7 @@ _BY_TAG: dict[str, dict[str, _Exercise]] = {
         "bytes": storage.views,
         "scatter": indexing.scatter,
         "sums": partial(sums, axes=(1,)),
+        "scans": scans,
     },
     "staged": {"views": storage.views, "transfers": storage.large_transfers},
 }
@@ -99,6 +100,14 @@ def _candidates() -> Iterator[Check]:
                 yield check._replace(needs_matrices="matrices" in knob.fields and any(candidate))
 
 
+def _radix_sorts() -> Iterator[Check]:
+    check = partial(Check, "variants/radix", tuning=GPU._replace(sort="radix"))
+    yield from (check(sorting.sort, (dtype,)) for dtype in ("float16", "float32", "int64"))
+    yield check(sorting.argsort)
+    yield check(sorting.many_tiles)
+    yield check(sorting.argsort, label="minimum", tag="minimum")
+
+
 def checks() -> Iterator[Check]:
     for kind, tuning in ("gpu", GPU), ("cpu", CPU):
         for label, exercise in _EXERCISES.items():
@@ -113,4 +122,5 @@ def checks() -> Iterator[Check]:
     for tag, exercises in _BY_TAG.items():
         for label, exercise in exercises.items():
             yield Check(f"variants/{tag}", exercise, (), label, GPU, tag)
+    yield from _radix_sorts()
     yield from _candidates()

@@ -5,7 +5,7 @@ All give the same results, but for the last bits of a float sum, whose order the
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 
 class ReductionTuning(NamedTuple):
@@ -47,7 +47,7 @@ class Tuning(NamedTuple):
     exact_division: bool  # and square roots, as on any CPU; else they are refined
     readonly_inputs: bool  # which takes a second pipeline for work in place
     native_float16: bool  # the device's own conversions, where it promises that they are exact
-    radix_sort: bool  # for the rows where it moves fewer bytes than merging
+    sort: Literal["merge", "radix", "cheaper"]  # the last chooses for each shape and dtype
     reduction: ReductionTuning
     large: Blocks
     small: Blocks  # for products that would leave most of a large block empty
@@ -68,7 +68,7 @@ GPU = Tuning(
     exact_division=False,
     readonly_inputs=True,
     native_float16=True,
-    radix_sort=True,
+    sort="cheaper",
     reduction=ReductionTuning(
         shares_outputs=True,
         row_bytes=16,
@@ -98,7 +98,7 @@ CPU = Tuning(
     exact_division=True,
     readonly_inputs=False,
     native_float16=True,
-    radix_sort=False,
+    sort="merge",
     # Barriers are slow. Along a row an invocation reads whole cache lines. Down columns, the eight
     # that run in lockstep share one line, and many rows at a time keep the memory busy.
     reduction=ReductionTuning(
