@@ -9,6 +9,7 @@ from benchmarks.job import Job
 from benchmarks.workloads import WORKLOADS
 
 BATCH = (64, 128, 128)
+EVEN = "time at 1024²"
 
 
 def _contenders(bench: Bench, a: np.ndarray, b: np.ndarray, *, transposed: bool = False) -> dict:
@@ -43,3 +44,10 @@ def matmul_vector(bench: Bench) -> Measurement:
     """`a @ v`."""
     contenders = _contenders(bench, *WORKLOADS["matmul_vector"].inputs())
     return bench.race(contenders | bench.peers("matmul_vector"))
+
+
+@row("row times matrix, 1023²", at_most(2, EVEN))
+def matmul_odd_row(bench: Bench) -> Measurement:
+    """`(1, 1023) @ (1023, 1023)`, whose rows are not aligned, against the same at 1024."""
+    odd, even = (_contenders(bench, *whole_numbers((1, n), (n, n))) for n in (1023, 1024))
+    return bench.race(odd | {EVEN: even[VKT]})

@@ -98,6 +98,17 @@ uvec2 read_line(uvec2 at, int line) {
     return SHARE_WORDS(mine);
 }
 
+// The same for 64 bytes that are aligned only to 4, as every other row of an odd width is.
+layout(buffer_reference, buffer_reference_align = 4) readonly buffer LineWords { uint words[]; };
+uvec2 read_line_by_words(uvec2 at) {
+    uvec2 mine = uvec2(0);
+    [[unroll]] for (int k = 0; k < 8; k++) {
+        uvec2 share = uvec2(LineWords(at).words[2 * k], LineWords(at).words[2 * k + 1]);
+        mine = k == 0 || gl_LocalInvocationID.x == k ? share : mine;
+    }
+    return mine;
+}
+
 uint read4(uvec2 at) { return Bytes4(at).value; }
 void write4(uvec2 at, uint word) { Bytes4(at).value = word; }
 

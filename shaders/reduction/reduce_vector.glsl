@@ -5,9 +5,10 @@
 CONSTANT(int, NAMED(CHUNK_)) = 1;
 // It changes along the reduced axes; else it is loaded once.
 CONSTANT(bool, NAMED(MOVES_)) = true;
-// For invocations in lockstep: all have the same vector, or their vectors make a line.
+// For invocations in lockstep: all have the same vector, or their vectors make a line,
+// which is aligned to LINE_ bytes.
 CONSTANT(bool, NAMED(UNIFORM_)) = false;
-CONSTANT(bool, NAMED(LINE_)) = false;
+CONSTANT(int, NAMED(LINE_)) = 0;
 
 T_BITS NAMED(vector_)[VECTOR];
 
@@ -15,8 +16,9 @@ void NAMED(load_vector_)(uint positions[OPERANDS]) {
     const int view = T_NUMBER - OUTPUTS + 1;
     uvec4 chunk;
 #if T_KIND == BUFFER
-    if (NAMED(LINE_)) {
-        chunk = uvec4(read_line(NAMED(address_)(positions[view]), 0), 0, 0);
+    if (NAMED(LINE_) != 0) {
+        uvec2 at = NAMED(address_)(positions[view]);
+        chunk = uvec4(NAMED(LINE_) == 8 ? read_line(at, 0) : read_line_by_words(at), 0, 0);
         [[unroll]] for (int i = 0; i < VECTOR; i++) NAMED(vector_)[i] = NAMED(extract_)(chunk, i);
         return;
     }

@@ -36,6 +36,7 @@ def pairs(outputs, inputs):
 @pytest.mark.parametrize(("tuning", "storage"), cases(STYLES, ["buffer", "texture_3d"]))
 def test_each_element_is_loaded_once_by_an_aligned_access(rng, monkeypatch, tuning, storage):
     monkeypatch.setattr(tiling, "_LONG_AXIS", 30)
+    monkeypatch.setattr(tiling, "_LARGE_TABLE", (8, 1000))
     wide = 0
     for _ in range(150):
         monkeypatch.setattr(splitting, "MAX_ELEMENTS", pick(rng, [500, 2**26]))
@@ -85,3 +86,14 @@ def test_huge_work_stays_within_32_bits_and_short_loops(tuning, shape, kept):
             assert (high - low) * item.size <= splitting.MAX_REACH
         elements = math.prod(axis.size for axis in piece.reduced) * piece.vector.size
         assert elements / piece.parts / partition.threads <= tiling.LONGEST_RUN
+
+
+@pytest.mark.parametrize(("width", "alignment"), [(1024, 8), (1000, 8), (1023, 4), (1025, 4)])
+def test_columns_are_read_in_lines_whatever_their_number(width, alignment):
+    shape = 1023, width
+    views = [broadcast(row_major((width,)), shape), row_major(shape)]
+    body, *rest = tiling.partition_of(
+        views, [Item(4)] * 2, CPU.reduction, 128, simple=False, final=False, lines=True
+    ).pieces
+    assert (body.lockstep, body.accesses[0].line) == (tiling.ACROSS, alignment)
+    assert sum(piece.loop.size for piece in rest) == 1023 * (width % 16)

@@ -389,6 +389,8 @@ def test_faults_of_other_libraries(styled, placement, tag):
     [
         ((40, 128), np.s_[:], 1, "f4"),
         ((40, 128), np.s_[:], 0, "f4"),
+        ((1030, 255), np.s_[:], 0, "f4"),  # its rows are aligned only to 4 bytes
+        ((1030, 270), np.s_[:, 1:], 0, "f2"),
         ((3, 2052), np.s_[:, 1:-2], 1, "f2"),
         ((2**19,), np.s_[:], 0, "f4"),  # it ends where its block of memory does
         ((600, 64), np.s_[::-1], 0, "u1"),

@@ -22,6 +22,7 @@ LONGEST_RUN = 8192
 _WIDEST_VECTOR = 16
 _SHORT_AXIS = 4  # such as a pixel's channels: it is one vector, even if that takes several loads
 _LONG_AXIS = 1024  # worth two more dispatches for its ends, so that the rest is aligned
+_LARGE_TABLE = 64, 2**18  # columns and elements, from which a CPU gains by that too
 _FEW = 4  # vectors, which every thread of an output should get
 _ONE_PASS = 2**16  # elements, which take a CPU's core less time than a second dispatch
 _COALESCED = 32  # invocations that should read side by side
@@ -33,7 +34,7 @@ class Access(NamedTuple):
     chunk: int
     moves: bool
     uniform: bool = False  # the same for all the invocations in lockstep
-    line: bool = False  # together they load 64 bytes in a row
+    line: int = 0  # together they load 64 bytes in a row, which are aligned to this: 8 or 4
 
 
 # The axis along which the eight invocations of a workgroup run in lockstep, so that their addresses
@@ -117,7 +118,8 @@ def partition_of(
 
     pieces: list[Piece] = []
     first_part = 0
-    for reduced, all_kept in _cut(loop, items, width * (threads if line else 1), head):
+    in_lines = line or (lines and not simple and _is_large_table(loop, items[main], tuning))
+    for reduced, all_kept in _cut(loop, items, width * (LINE_GROUP if in_lines else 1), head):
         parts = -(-reduced.size // part_size)
         for kept in all_kept:
             piece = _piece(_nested(kept, reduced, across), width, items, main, simple)
@@ -127,6 +129,13 @@ def partition_of(
         first_part += parts
     depth = 1 if simple else _depth(count // threads, width, tuning)
     return Partition(pieces, first_part, threads, spacing, depth)
+
+
+def _is_large_table(loop: Loop, item: Item, tuning: ReductionTuning) -> bool:
+    """Tell whether a CPU reduces so many columns that the odd ones deserve their own dispatch."""
+    (size, strides), (columns, elements) = loop.axes[0], _LARGE_TABLE
+    suits = bool(strides[0] and item.size) and not (item.packing or tuning.shares_outputs)
+    return suits and size >= columns and loop.size >= elements
 
 
 def _line(loop: Loop, item: Item, main: int) -> tuple[int, int] | None:
@@ -145,9 +154,11 @@ def _in_lockstep(piece: Piece, items: Sequence[Item], how: int) -> Piece:
     """Let invocations run in lockstep, if their axis divides evenly and some loads gain by it."""
     size, strides = (piece.reduced if how == ALONG else piece.kept)[0]
     width, accesses = piece.vector.size, []
-    for access, item, stride in zip(piece.accesses, items[1:], strides[1:], strict=True):
-        dense = access.chunk == width == stride and width * item.size == 8
-        accesses.append(access._replace(uniform=not stride, line=dense and not item.packing))
+    for view, (access, item) in enumerate(zip(piece.accesses, items[1:], strict=True), 1):
+        dense = strides[view] == width and (width == 1 or piece.vector.strides[view] == 1)
+        aligned = access.chunk * item.size
+        line = dense and width * item.size == 8 and aligned >= 4 and not item.packing
+        accesses.append(access._replace(uniform=not strides[view], line=aligned if line else 0))
     gains = any(access.moves and (access.uniform or access.line) for access in accesses)
     steps = prod(axis.size for axis in piece.reduced)
     if size % LINE_GROUP or not gains or steps < _FEW * _FEW:
@@ -207,7 +218,7 @@ def _vector(loop: Loop, item: Item, main: int, tuning: ReductionTuning) -> tuple
     else:
         widest = min(tuning.row_bytes // item.size, _WIDEST_VECTOR)
     width, head = gcd(size, widest), 0
-    if size >= _LONG_AXIS:
+    if size >= _LONG_AXIS or _is_large_table(loop, item, tuning):
         width = widest
         if not item.packing and strides[main] == 1:
             head = -loop.offsets[main] % min(width, 16 // item.size)
