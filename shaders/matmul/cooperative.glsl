@@ -11,12 +11,6 @@
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #extension GL_NV_cooperative_matrix : require
 
-// A tile's lines lie along k, as the operand's neighbours in memory do; else across it.
-CONSTANT(bool, A_ALONG_K) = false;
-CONSTANT(bool, B_ALONG_K) = false;
-// The operand is a buffer whose lines have stride 1.
-CONSTANT(bool, A_DENSE) = false;
-CONSTANT(bool, B_DENSE) = false;
 // One instruction adds (M, K) times (K, N) to (M, N). Each is a multiple of 8.
 CONSTANT(int, M) = 8;
 CONSTANT(int, N) = 8;
@@ -30,107 +24,96 @@ CONSTANT(uint, SHARED_RUNS) = 1;
 
 const uint HEIGHT = BLOCK_ROWS * uint(M), WIDTH = BLOCK_COLUMNS * uint(N);
 const uint STEPS = uint(DEPTH * K);
+// Narrower loads would take too many registers beside the sums.
+const int LEAST_CHUNK = 8;
+#include "matmul/tiles.glsl"
 
-// A run is eight elements of a line. One more in each line puts the lines into different banks.
+// A tile's lines lie as the operand's neighbours do in memory, and a run is eight elements of a
+// line. One more in each line puts the lines into different banks.
 shared uvec4 runs[SHARED_RUNS];
 
-struct Tile {
-    uint start, side;
-    bool along_k;
-};
+const uint PITCH_a = (ALONG_K_a ? STEPS : HEIGHT) / 8u + 1u;
+const uint PITCH_b = (ALONG_K_b ? STEPS : WIDTH) / 8u + 1u;
+const uint START_a = 0u, START_b = (ALONG_K_a ? HEIGHT : STEPS) * PITCH_a;
 
-uint runs_in_line(Tile tile) { return (tile.along_k ? STEPS : tile.side) / 8u; }
-uint pitch(Tile tile) { return runs_in_line(tile) + 1u; }
-uint end_of(Tile tile) { return tile.start + (tile.along_k ? tile.side : STEPS) * pitch(tile); }
-
-// A cell is a step, and a row of `a` or a column of `b`.
-uint run_at(Tile tile, uvec2 cell) {
-    if (!tile.along_k) cell = cell.yx;
-    return tile.start + cell.y * pitch(tile) + cell.x / 8u;
+uint run_in_tile(uvec2 cell, bool along_k, uint pitch) {
+    if (!along_k) cell = cell.yx;
+    return cell.y * pitch + cell.x / 8u;
 }
+#define RUN_AT(name, cell) (START_##name + run_in_tile(cell, ALONG_K_##name, PITCH_##name))
 
-uint position_of(bool in_a, uvec2 cell) {
-    uint k = min(cell.x, length_of_k() - 1u);
-    return in_a ? position_in_a(cell.y, k) : position_in_b(k, cell.y);
-}
+#define FILL(name, side) \
+    if (CHUNK_##name >= LEAST_CHUNK) { \
+        [[unroll]] for (int n = 0; n < LOADS_##name; n++) { \
+            if (owns_##name(n)) runs[RUN_AT(name, own_cell_##name(n))] = fetched_##name[n]; \
+        } \
+    } else { \
+        [[dont_unroll]] for (uint n = gl_LocalInvocationID.x; n < side * STEPS / 8u; n += WORKGROUP) { \
+            uvec2 cell = cell_##name(n, 8u); \
+            uvec4 run = uvec4(0), chunk; \
+            [[unroll]] for (int i = 0; i < 8; i++) { \
+                if (i % CHUNK_##name == 0) chunk = read_checked_##name(k, cell + i * direction_##name()); \
+                run[i / 2] |= extract_##name(chunk, i % CHUNK_##name) << i % 2 * 16; \
+            } \
+            runs[RUN_AT(name, cell)] = run; \
+        } \
+    }
 
-// Past the end of k both tiles hold zeros.
-uvec4 load_run(bool in_a, uvec2 first, uvec2 step) {
-    uint position = position_of(in_a, first);
-    uvec2 ends = uvec2(length_of_k(), in_a ? row_count() : column_count());
-    bool whole = all(lessThan(first + 7u * step, ends)) && position % 8u == 0u;
-    if ((in_a ? A_DENSE : B_DENSE) && whole) {
-        return in_a ? load_chunk_a(position, 8) : load_chunk_b(position, 8);
-    }
-    uvec4 run = uvec4(0);
-    [[dont_unroll]] for (uint i = 0u; i < 8u; i++) {
-        uvec2 cell = first + i * step;
-        position = position_of(in_a, cell);
-        uint bits = in_a ? load_a(position) : load_b(position);
-        run = run >> 16 | uvec4(run.yzw, cell.x < ends.x ? bits : 0u) << 16;  // shift it in
-    }
-    return run;
-}
-
-void load_tile(Tile tile, bool in_a, uvec2 corner) {
-    for (uint n = gl_LocalInvocationID.x; n < tile.side * STEPS / 8u; n += gl_WorkGroupSize.x) {
-        uvec2 cell = uvec2(n % runs_in_line(tile) * 8u, n / runs_in_line(tile)), step = uvec2(1, 0);
-        if (!tile.along_k) cell = cell.yx, step = step.yx;
-        runs[run_at(tile, cell)] = load_run(in_a, corner + cell, step);
-    }
+void fill_tiles(uint k) {
+    FILL(a, HEIGHT)
+    FILL(b, WIDTH)
 }
 
 Sums matrices[ROWS * COLUMNS];
 
-// `first` is the subgroup's row and column in the block.
-void add_products(Tile tile_a, Tile tile_b, uvec2 first, uint step) {
-    MatrixB from_b[COLUMNS];
-    [[unroll]] for (int j = 0; j < COLUMNS; j++) {
-        uint at = run_at(tile_b, uvec2(step, first.y + j * N));
-        if (B_ALONG_K) coopMatLoadNV(from_b[j], runs, at, pitch(tile_b), true);
-        else coopMatLoadNV(from_b[j], runs, at, pitch(tile_b), false);
-    }
-    [[unroll]] for (int i = 0; i < ROWS; i++) {
-        MatrixA from_a;
-        uint at = run_at(tile_a, uvec2(step, first.x + i * M));
-        if (A_ALONG_K) coopMatLoadNV(from_a, runs, at, pitch(tile_a), false);
-        else coopMatLoadNV(from_a, runs, at, pitch(tile_a), true);
+// The subgroup's first row and column in the block.
+uvec2 own_corner() {
+    return uvec2(gl_SubgroupID / ACROSS * ROWS * M, gl_SubgroupID % ACROSS * COLUMNS * N);
+}
+
+void multiply_tiles() {
+    [[unroll]] for (int d = 0; d < DEPTH; d++) {
+        MatrixB from_b[COLUMNS];
         [[unroll]] for (int j = 0; j < COLUMNS; j++) {
-            int n = i * COLUMNS + j;
-            matrices[n] = coopMatMulAddNV(from_a, from_b[j], matrices[n]);
+            uint at = RUN_AT(b, uvec2(d * K, own_corner().y + j * N));
+            if (ALONG_K_b) coopMatLoadNV(from_b[j], runs, at, PITCH_b, true);
+            else coopMatLoadNV(from_b[j], runs, at, PITCH_b, false);
+        }
+        [[unroll]] for (int i = 0; i < ROWS; i++) {
+            MatrixA from_a;
+            uint at = RUN_AT(a, uvec2(d * K, own_corner().x + i * M));
+            if (ALONG_K_a) coopMatLoadNV(from_a, runs, at, PITCH_a, false);
+            else coopMatLoadNV(from_a, runs, at, PITCH_a, true);
+            [[unroll]] for (int j = 0; j < COLUMNS; j++) {
+                int n = i * COLUMNS + j;
+                matrices[n] = coopMatMulAddNV(from_a, from_b[j], matrices[n]);
+            }
         }
     }
 }
 
-// No invocation knows which of a matrix's elements it holds, so they leave through shared memory.
+// No invocation knows which of a matrix's elements it holds, so they leave through shared memory,
+// where each subgroup has a part of its own.
 void store_matrix(int number, uvec2 corner) {
-    uint start = gl_SubgroupID * uint(M * N / 4);
+    const uint fours = uint(M * N / 4), in_row = uint(N / 4);
+    uint start = gl_SubgroupID * fours;
     [[unroll]] for (int n = 0; n < ROWS * COLUMNS; n++) {  // a fixed index keeps them in registers
-        if (n == number) coopMatStoreNV(matrices[n], runs, start, uint(N / 4), false);
+        if (n == number) coopMatStoreNV(matrices[n], runs, start, in_row, false);
     }
-    barrier();
-    if (group_number() < block_count()) {
-        [[dont_unroll]] for (uint n = gl_SubgroupInvocationID; n < M * N; n += SUBGROUP) {
-            float sum = uintBitsToFloat(runs[start + n / 4u][n % 4u]);
-            store_sum(corner.x + n / N, corner.y + n % N, sum);
-        }
+    subgroupBarrier();
+    [[dont_unroll]] for (uint n = gl_SubgroupInvocationID; n < fours; n += SUBGROUP) {
+        vec4 four = uintBitsToFloat(runs[start + n]);
+        store_four(corner.x + n / in_row, corner.y + n % in_row * 4u, float[](four.x, four.y, four.z, four.w));
     }
-    barrier();
+    subgroupBarrier();
 }
 
 void main() {
     find_block(HEIGHT, WIDTH);
-    Tile tile_a = Tile(0u, HEIGHT, A_ALONG_K), tile_b = Tile(end_of(tile_a), WIDTH, B_ALONG_K);
-    uvec2 first = uvec2(gl_SubgroupID / ACROSS * ROWS * M, gl_SubgroupID % ACROSS * COLUMNS * N);
     [[unroll]] for (int n = 0; n < ROWS * COLUMNS; n++) matrices[n] = Sums(0.0);
-    for (uint k = 0u; k < length_of_k(); k += STEPS) {
-        load_tile(tile_a, true, uvec2(k, top));
-        load_tile(tile_b, false, uvec2(k, left));
-        barrier();
-        [[dont_unroll]] for (uint d = 0u; d < STEPS; d += K) add_products(tile_a, tile_b, first, d);
-        barrier();
-    }
+    add_all_products();
+    if (group_number() >= block_count()) return;
     [[dont_unroll]] for (int n = 0; n < ROWS * COLUMNS; n++) {
-        store_matrix(n, uvec2(top, left) + first + uvec2(n / COLUMNS * M, n % COLUMNS * N));
+        store_matrix(n, uvec2(top, left) + own_corner() + uvec2(n / COLUMNS * M, n % COLUMNS * N));
     }
 }

@@ -1,58 +1,64 @@
 // The workgroup copies DEPTH steps of both operands into shared memory, and multiplies from there.
+// ROWS is a power of two, and COLUMNS a multiple of 4.
 
-// Neighbours in memory lie along k, so neighbouring invocations should load along it too.
-CONSTANT(bool, A_ALONG_K) = false;
-CONSTANT(bool, B_ALONG_K) = false;
+const uint HEIGHT = BLOCK_ROWS, WIDTH = BLOCK_COLUMNS, STEPS = uint(DEPTH);
+const int LEAST_CHUNK = 1;
+#include "matmul/tiles.glsl"
 
-// The extra element puts the steps of one row or column into different banks.
-shared VALUE tile_a[DEPTH * (BLOCK_ROWS + 1u)];
-shared VALUE tile_b[DEPTH * (BLOCK_COLUMNS + 1u)];
+// A line for each step. The padding puts the lines into different banks, and keeps them aligned.
+const uint PITCH_a = HEIGHT + 4u, PITCH_b = WIDTH + 4u;
+shared VALUE tile_a[STEPS * PITCH_a];
+shared VALUE tile_b[STEPS * PITCH_b];
 
-// Return the step, and the row or column, of a tile's nth element.
-uvec2 cell(uint n, uint side, bool along_k) {
-    return along_k ? uvec2(n % DEPTH, n / DEPTH) : uvec2(n / side, n % side);
+#define FILL(name) \
+    [[unroll]] for (int n = 0; n < LOADS_##name; n++) { \
+        if (!owns_##name(n)) continue; \
+        uvec2 cell = own_cell_##name(n); \
+        uint first = cell.x * PITCH_##name + cell.y, apart = ALONG_K_##name ? PITCH_##name : 1u; \
+        [[unroll]] for (int i = 0; i < CHUNK_##name; i++) { \
+            tile_##name[first + i * apart] = decode(extract_##name(fetched_##name[n], i)); \
+        } \
+    }
+
+void fill_tiles(uint k) {
+    FILL(a)
+    FILL(b)
 }
 
-// Past the end of k both tiles hold zeros.
-void load_tiles(uint k) {
-    uint last = length_of_k() - 1u;
-    for (uint n = gl_LocalInvocationID.x; n < DEPTH * BLOCK_ROWS; n += gl_WorkGroupSize.x) {
-        uvec2 at = cell(n, BLOCK_ROWS, A_ALONG_K);
-        VALUE value = decode(load_a(position_in_a(top + at.y, min(k + at.x, last))));
-        tile_a[at.x * (BLOCK_ROWS + 1u) + at.y] = k + at.x <= last ? value : VALUE(0);
-    }
-    for (uint n = gl_LocalInvocationID.x; n < DEPTH * BLOCK_COLUMNS; n += gl_WorkGroupSize.x) {
-        uvec2 at = cell(n, BLOCK_COLUMNS, B_ALONG_K);
-        VALUE value = decode(load_b(position_in_b(min(k + at.x, last), left + at.y)));
-        tile_b[at.x * (BLOCK_COLUMNS + 1u) + at.y] = k + at.x <= last ? value : VALUE(0);
-    }
-}
+// An invocation's rows and columns come in bands of four, each of which is one read of shared
+// memory. The invocations' bands are interleaved, so that neighbours touch neighbours.
+const int BAND = ROWS < 4 ? ROWS : 4;
+uint own_row(int i) { return (i / BAND * DOWN + gl_LocalInvocationID.x / ACROSS) * BAND + i % BAND; }
+uint own_column(int j) { return (j / 4 * ACROSS + gl_LocalInvocationID.x % ACROSS) * 4 + j % 4; }
 
-// The invocations' rows and columns are interleaved, so that neighbours touch neighbours.
-void main() {
-    find_block(BLOCK_ROWS, BLOCK_COLUMNS);
-    uint x = gl_LocalInvocationID.x % ACROSS, y = gl_LocalInvocationID.x / ACROSS;
-    for (uint k = 0u; k < length_of_k(); k += DEPTH) {
-        load_tiles(k);
-        barrier();
-        for (uint d = 0u; d < DEPTH; d++) {
-            VALUE from_b[COLUMNS];
+void multiply_tiles() {
+    [[unroll]] for (int d = 0; d < DEPTH; d++) {
+        VALUE from_a[ROWS], from_b[COLUMNS];
+        [[unroll]] for (int i = 0; i < ROWS; i++) from_a[i] = tile_a[d * PITCH_a + own_row(i)];
+        [[unroll]] for (int j = 0; j < COLUMNS; j++) from_b[j] = tile_b[d * PITCH_b + own_column(j)];
+        [[unroll]] for (int i = 0; i < ROWS; i++) {
             [[unroll]] for (int j = 0; j < COLUMNS; j++) {
-                from_b[j] = tile_b[d * (BLOCK_COLUMNS + 1u) + x + j * ACROSS];
-            }
-            [[unroll]] for (int i = 0; i < ROWS; i++) {
-                VALUE from_a = tile_a[d * (BLOCK_ROWS + 1u) + y + i * DOWN];
-                [[unroll]] for (int j = 0; j < COLUMNS; j++) {
-                    sums[i][j] = plus(sums[i][j], times(from_a, from_b[j]));
-                }
+                sums[i][j] = plus(sums[i][j], times(from_a[i], from_b[j]));
             }
         }
-        barrier();
     }
+}
+
+void main() {
+    find_block(HEIGHT, WIDTH);
+    add_all_products();
     if (group_number() >= block_count()) return;
-    [[unroll]] for (int i = 0; i < ROWS; i++) {
-        [[unroll]] for (int j = 0; j < COLUMNS; j++) {
-            store_sum(top + y + i * DOWN, left + x + j * ACROSS, sums[i][j]);
+    // Stores are much code, so this loop stays rolled. An index would put `sums` in memory.
+    [[dont_unroll]] for (uint row = 0u; row < BAND; row++) {
+        [[unroll]] for (int i = 0; i < ROWS; i += BAND) {
+            [[unroll]] for (int j = 0; j < COLUMNS; j += 4) {
+                VALUE four[4];
+                [[unroll]] for (int n = 0; n < 4 * BAND; n++) {
+                    VALUE sum = sums[i + n / 4][j + n % 4];
+                    four[n % 4] = n < 4 || row == n / 4 ? sum : four[n % 4];
+                }
+                store_four(top + own_row(i) + row, left + own_column(j), four);
+            }
         }
     }
 }

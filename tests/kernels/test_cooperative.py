@@ -2,6 +2,7 @@
 
 import re
 import struct
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from strict_driver import Wrapper
 import vkt
 from vkt._compiler.spirv import Module
 from vkt._kernels.launch import cooperative, tuning
-from vkt._kernels.launch.variants import GPU, KNOBS
+from vkt._kernels.launch.variants import GPU, KNOBS, Blocks
 from vkt._vulkan import cooperative as shapes
 from vkt._vulkan.api import ffi, vk
 from vkt._vulkan.cooperative import MatrixShape
@@ -19,8 +20,9 @@ from vkt._vulkan.cooperative import MatrixShape
 
 @pytest.fixture
 def device(retune):
+    """Its blocks are small, since lavapipe takes seconds to compile the default ones."""
     usual = tuning.tuning_for(device_with()._runtime)
-    with retune(usual._replace(matrices=GPU.matrices)) as chosen:
+    with retune(usual._replace(matrices=Blocks(2, 2, 2, 2, 2))) as chosen:
         yield chosen
 
 
@@ -52,7 +54,8 @@ def test_no_tag_with_features_has_them():
         assert tuning.fitted(device_with(tag)._runtime, GPU).matrices is None
     assert device_with("staged")._runtime.matrix_shape == device._runtime.matrix_shape
     default = tuning.tuning_for(device._runtime).matrices
-    assert bool(default) == (device.kind != "software" and bool(device._runtime.matrix_shape))
+    shape = device._runtime.matrix_shape
+    assert bool(default) == (device.kind != "software" and bool(shape) and not shape.emulated)
 
 
 def test_views_batches_and_edges(rng, device):
@@ -63,6 +66,15 @@ def test_views_batches_and_edges(rng, device):
     check(x[:, :, :93], y[:, :93, 8:])
     check(x.mT[:, ::-1, :93], y.mT[:, :93])
     check(x[0, :, ::2], y[1, ::-2])
+
+
+def test_the_default_blocks(rng, retune):
+    with retune(GPU):
+        check(vkt.asarray(halves(rng, 136, 72)), vkt.asarray(halves(rng, 152, 72)).T)
+
+
+def test_few_rows_and_pairs_of_elements(rng, device):
+    check(vkt.asarray(halves(rng, 10, 300)), vkt.asarray(halves(rng, 300, 70)))
 
 
 def test_a_texture_operand(rng, device):
@@ -120,3 +132,38 @@ def test_only_float16_into_float32_fits(other):
     fields = {"MSize": 16, "NSize": 8, "KSize": 16, "CType": 1, "ResultType": 1, "scope": 3}
     assert shapes._fits(ffi.new("VkCooperativeMatrixPropertiesKHR *", fields))
     assert not shapes._fits(ffi.new("VkCooperativeMatrixPropertiesKHR *", fields | other))
+
+
+@pytest.mark.parametrize(
+    ("vendor", "name", "signs", "has_units"),
+    [
+        (0x1002, "AMD Radeon RX 6800", {}, False),
+        (0x1002, "AMD Radeon RX 7900 XTX", {"mixed_dots": True}, True),
+        (0x1002, "AMD Radeon RX 9070", {"extensions": {"VK_EXT_shader_float8"}}, True),
+        (0x8086, "Intel(R) Iris(R) Xe Graphics", {"subgroup": 8}, False),
+        (0x8086, "Intel(R) Arc(TM) B580 Graphics", {"subgroup": 16}, True),
+        (0x10DE, "NVIDIA GeForce GTX 1660 Ti", {}, False),
+        (0x10DE, "NVIDIA T1000 8GB", {}, False),
+        (0x10DE, "Tesla T4", {}, True),
+        (0x10DE, "NVIDIA GeForce RTX 2060", {}, True),
+        (0x10005, "llvmpipe", {"type": 4}, False),
+    ],
+)
+def test_which_cards_have_matrix_units(vendor, name, signs, has_units):
+    core = SimpleNamespace(
+        vendorID=vendor, deviceName=ffi.new("char[]", name.encode()), deviceType=signs.get("type")
+    )
+    dots = SimpleNamespace(
+        integerDotProduct4x8BitPackedMixedSignednessAccelerated=signs.get("mixed_dots")
+    )
+    sizes = SimpleNamespace(minSubgroupSize=signs.get("subgroup"))
+    assert shapes._has_matrix_units(core, dots, sizes, signs.get("extensions", ())) is has_units
+
+
+@pytest.mark.parametrize("emulated", [False, True])
+def test_emulated_matrices_are_off_unless_tuned(monkeypatch, emulated):
+    runtime = device_with()._runtime
+    monkeypatch.setattr(tuning, "_is_cpu", lambda _: False)
+    monkeypatch.setattr(runtime, "matrix_shape", MatrixShape(8, 8, 8, 8, emulated))
+    assert tuning.with_choices(runtime, {}).matrices == (None if emulated else GPU.matrices)
+    assert (GPU.matrices,) in tuning.candidates(runtime, "float16 products")

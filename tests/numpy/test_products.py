@@ -2,6 +2,7 @@
 
 import math
 import operator
+from functools import partial
 
 import numpy as np
 import pytest
@@ -19,7 +20,7 @@ from helpers import (
     device_with,
     random_array,
 )
-from random_views import random_recipe
+from random_views import positions, random_recipe
 
 import vkt
 from vkt._kernels.launch import splitting, tuning
@@ -28,13 +29,15 @@ from vkt._kernels.matmul import planner as matmul_blocks
 from vkt._layout.geometry import row_major
 from vkt._vulkan.stream import BATCH_WORK
 
+FIELDS = "large", "small", "matrices", "vector"
+
 
 @pytest.fixture
 def tuned(retune):
     """Gives a device that takes one tuning's blocks, and has no plan from before."""
 
     def choose(name, tag=None):
-        blocks = {field: getattr(TUNINGS[name], field) for field in ("large", "small", "matrices")}
+        blocks = {field: getattr(TUNINGS[name], field) for field in FIELDS}
         return retune(tuning.with_choices(device_with(tag)._runtime, {})._replace(**blocks), tag)
 
     return choose
@@ -93,11 +96,11 @@ def test_the_widest_dtype_fits_the_least_shared_memory(rng, tuned, monkeypatch):
     x = vkt.asarray(a, device=device)
     assert_equal(x @ x, a @ a)
     loop = matmul._as_matrices(row_major((99, 99)), row_major((99, 1, 9)), row_major((99, 9)))
-    across, down, rows, columns, depth = matmul_blocks._choose(
+    across, down, rows, columns, depth = matmul_blocks.choose(
         device._runtime, loop, [(row_major(()), np.dtype("c16"))] * 3
     ).blocks
     assert 1 < down <= 128 // across
-    assert (across * columns + down * rows + 2) * depth * 16 <= 16384
+    assert (across * columns + down * rows + 8) * depth * 16 <= 16384
 
 
 SHAPES = [
@@ -166,6 +169,96 @@ def test_the_widest_blocks(rng, tuned, transposed):
     assert_equal(a[:, 1:] @ y[:-1], a[:, 1:] @ b[:-1])
 
 
+@pytest.fixture
+def aligned(monkeypatch):
+    """Checks each wide access on the host, since software drivers forgive misalignment.
+
+    Gives the widths, in bytes, of those that were planned.
+    """
+    widths, constants_of = set(), matmul_blocks._variant_constants
+
+    def checking(variant, whole, forms):
+        constants = constants_of(variant, whole, forms)
+        k, columns, rows = -1, -2, -3
+        accesses = [
+            (4 * constants.get("STORES_CHUNKS", 0), columns),
+            (constants.get("CHUNK_a", 1), k if constants.get("ALONG_K_a", True) else rows),
+            (constants.get("CHUNK_b", 1), k if constants.get("ALONG_K_b") else columns),
+        ]
+        for number, (chunk, axis) in enumerate(accesses):
+            if chunk > 1:
+                lines = np.moveaxis(positions(whole.view(number)), axis, -1)
+                chunks = lines.reshape(*lines.shape[:-1], -1, chunk)
+                assert (chunks == chunks[..., :1] // chunk * chunk + range(chunk)).all()
+                widths.add(chunk * forms[number][1].itemsize)
+        return constants
+
+    monkeypatch.setattr(matmul_blocks, "_variant_constants", checking)
+    return widths
+
+
+def kernels_of(work):
+    with vkt.profile() as profile:
+        result = work()
+    return result, str(profile)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "tag"), cases(["f4", "f2"], [None, "minimum"], count=2, full_count=4)
+)
+def test_whole_tiles_are_loaded_in_aligned_chunks(rng, tuned, aligned, dtype, tag):
+    device, a = tuned("gpu", tag), values(rng, (144, 144), dtype)
+    tuning.use(device._runtime, tuning.tuning_for(device._runtime)._replace(matrices=None))
+    x = vkt.asarray(a, device=device)
+    for views in lambda m: (m[:, :40], m[8:, :40].T), lambda m: (m[:37, 2:].T, m[:37, 4:]):
+        assert_equal(operator.matmul(*views(x)), operator.matmul(*views(a)))
+    assert {8, 16} <= aligned
+
+
+@pytest.mark.parametrize(("rows", "length"), [(2, 256), (12, 700), (32, 1100)])
+def test_few_rows_split_the_inner_axis(rng, tuned, aligned, rows, length):
+    a, b = values(rng, (rows, length)), values(rng, (72, length))
+    y = vkt.asarray(b, device=tuned("gpu"))
+    result, kernels = kernels_of(lambda: a @ y.T)
+    assert_equal(result, a @ b.T)
+    assert "matmul_partials" in kernels
+
+
+@pytest.mark.parametrize(("dtype", "tag"), [("f2", None), (BFLOAT16, "minimum")], ids=str)
+def test_a_row_of_halves_times_a_matrix(rng, tuned, aligned, dtype, tag):
+    device, a = tuned("gpu", tag), values(rng, (2, 300, 144), dtype)
+    x = vkt.asarray(a, device=device)
+    for views in (
+        lambda m: (m[0, 0, :96], m[1, :96]),
+        lambda m: (m[:, None, ::-1, 1], m[:, :, 3:]),
+        lambda m: (m[1, :, 2:].T, m[0, :, 0]),
+    ):
+        result, kernels = kernels_of(partial(operator.matmul, *views(x)))
+        assert_equal(result, product(*views(a)))
+        assert "matmul_vector" in kernels
+    assert 16 in aligned
+
+
+def test_a_row_of_halves_accumulates_wide_into_any_row(tuned):
+    with tuned("gpu"):
+        out = vkt.zeros((3, 128), "f2")
+        vkt.matmul(vkt.full(5000, 3, dtype="f2"), vkt.ones((5000, 128), "f2"), out=out[1])
+    assert_equal(out, np.outer([0, 15000, 0], np.ones(128)).astype("f2"))
+
+
+def test_jit_fuses_work_into_a_row_of_halves_or_else_takes_its_kernel(rng, tuned):
+    device, v, m = tuned("gpu"), values(rng, (64,), "f2"), values(rng, (64, 128), "f2")
+    x, y = vkt.asarray(v, device=device), vkt.asarray(m, device=device)
+    for function, bare in (lambda a, b: a @ b, True), (lambda a, b: a @ (b * 2), False):
+        jitted = vkt.jit(function)
+        jitted(x, y)
+        before = device.stats().dispatches
+        result, kernels = kernels_of(partial(jitted, x, y))
+        assert_equal(result, function(v, m))
+        assert ("matmul_vector" in kernels) == bare
+        assert device.stats().dispatches == before + 1
+
+
 def test_broadcast_and_overlapping_views(rng):
     a = values(rng, (60,), "i2")
     x, windows = vkt.asarray(a), np.lib.stride_tricks.sliding_window_view(a, 20)
@@ -218,10 +311,11 @@ def test_half_types_accumulate_wide(dtype):
 )
 def test_work_cut_into_pieces(rng, tuned, monkeypatch, name, sums, placement, dtype):
     device = tuned(name)
-    monkeypatch.setattr(matmul, "ENOUGH_SUMS", sums)
+    monkeypatch.setattr(matmul_blocks, "ENOUGH_SUMS", sums)
     monkeypatch.setattr(matmul_blocks, "SLAB", 6)
-    monkeypatch.setattr(matmul_blocks, "MAX_PRODUCTS", 9000)
-    monkeypatch.setattr(splitting, "MAX_REACH", 6000)
+    monkeypatch.setattr(matmul_blocks, "most_products", lambda *_: 9000)
+    # The pass that adds partial results must reach two of them.
+    monkeypatch.setattr(splitting, "MAX_REACH", 6000 if sums == 1 else 24000)
     a, b = values(rng, (2, 40, 47), dtype), values(rng, (2, 47, 36), dtype)
     x, y = placement.upload(a, device), placement.upload(b, device)
     before = device.stats().dispatches
@@ -234,7 +328,7 @@ def test_a_huge_product_is_planned_as_bounded_dispatches_or_refused():
     shapes = (side, side), (side, 1, side), (side, side)
     forms = [(row_major(shape), dtype) for shape in shapes]
     plan = matmul._plan(vkt.device()._runtime, *forms, dtype, 1, False).plan
-    assert len(plan) == side**3 // matmul_blocks.MAX_PRODUCTS
+    assert len(plan) == side**3 // matmul_blocks.most_products(vkt.device()._runtime, forms)
     assert min(dispatch.work for dispatch in plan) >= BATCH_WORK
     wide = vkt.broadcast_to(vkt.ones(1), (16, 2**50))
     with pytest.raises(vkt.LimitError, match="products"):

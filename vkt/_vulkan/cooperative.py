@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
-from .api import Handle, enumerate_all, query, struct, vk
+from .api import Handle, enumerate_all, query, struct, text, vk
 from .instance import extension_function, instance, is_validated, validation_layers
 
 # The second promises full subgroups, without which a module must be SPIR-V 1.6.
@@ -14,6 +15,10 @@ EXTENSIONS = "VK_KHR_cooperative_matrix", "VK_EXT_subgroup_size_control"
 _SIDES = 8, 16, 32
 _FIRST_LAYERS = 1 << 22 | 3 << 12 | 255  # older validation layers take the extension for an error
 
+_AMD, _NVIDIA, _INTEL = 0x1002, 0x10DE, 0x8086
+# The Turing chips without tensor cores, which no property tells from the others.
+_NO_TENSOR_CORES = r"GTX 16|MX[45]50|\bT([456]00|550|1[02]00|2000)\b|TU11[67]"
+
 
 class MatrixShape(NamedTuple):
     """A subgroup adds float16 (rows, depth) times (depth, columns) to float32 sums."""
@@ -22,6 +27,7 @@ class MatrixShape(NamedTuple):
     columns: int
     depth: int
     subgroup: int  # its invocations
+    emulated: bool = False  # the driver makes them of ordinary arithmetic
 
 
 def enabling(rest: Handle) -> Handle:
@@ -52,7 +58,28 @@ def best_shape(physical: Handle, extensions: set[str]) -> MatrixShape | None:
         for each in _listed(physical)
         if _fits(each)
     ]
-    return max(shapes, default=None)
+    return max(shapes)._replace(emulated=_is_emulated(physical, extensions)) if shapes else None
+
+
+def _is_emulated(physical: Handle, extensions: set[str]) -> bool:
+    dots = struct("VkPhysicalDeviceShaderIntegerDotProductProperties")
+    sizes = struct("VkPhysicalDeviceSubgroupSizeControlProperties")
+    if "VK_KHR_shader_integer_dot_product" in extensions:
+        sizes.pNext = dots
+    query(physical, "Properties2", pNext=sizes)
+    return not _has_matrix_units(query(physical, "Properties"), dots, sizes, extensions)
+
+
+def _has_matrix_units(core: Handle, dots: Handle, sizes: Handle, extensions: set[str]) -> bool:
+    """Vulkan has no query for this, so each vendor's units are known by what came with them."""
+    if core.vendorID == _AMD:  # RDNA 3 brought the first, and RDNA 4 the second
+        mixed_signs = dots.integerDotProduct4x8BitPackedMixedSignednessAccelerated
+        return bool(mixed_signs) or "VK_EXT_shader_float8" in extensions
+    if core.vendorID == _INTEL:  # before Xe2, those with units cannot be told from those without
+        return bool(sizes.minSubgroupSize >= 16)
+    if core.vendorID == _NVIDIA:
+        return not re.search(_NO_TENSOR_CORES, text(core.deviceName))
+    return bool(core.deviceType != vk.VK_PHYSICAL_DEVICE_TYPE_CPU)
 
 
 def _fits(listed: Handle) -> bool:

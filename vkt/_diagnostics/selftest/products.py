@@ -39,6 +39,18 @@ def with_a_vector(rng: Rng) -> None:
     assert_close(vkt.asarray(a) @ vkt.asarray(v), a @ v, "a @ v", signed_zeros=False)
 
 
+def few_rows(rng: Rng) -> None:
+    """A GPU takes low tiles, and splits the inner axis to have enough of them."""
+    a, b = whole_numbers(rng, (12, 520), "float32"), whole_numbers(rng, (72, 520), "float32")
+    assert_close(vkt.asarray(a) @ vkt.asarray(b).T, a @ b.T, "a @ b.T", signed_zeros=False)
+
+
+def row_times_matrix(rng: Rng, dtype: str, inner: int, columns: int) -> None:
+    v, b = whole_numbers(rng, (inner,), dtype), whole_numbers(rng, (inner, columns), dtype)
+    expected = (v.astype("f4") @ b.astype("f4")).astype(v.dtype)
+    assert_close(vkt.asarray(v) @ vkt.asarray(b), expected, "v @ b", signed_zeros=False)
+
+
 def of_textures(rng: Rng) -> None:
     a = whole_numbers(rng, (13, 13), "float32")
     x = vkt.asarray(a, storage_type="texture_2d")

@@ -115,6 +115,11 @@ def checks() -> Iterator[Check]:
     for label in "rows", "sums", "fused_rows":
         yield Check("variants/lines", _EXERCISES[label], (), label, CPU._replace(lines=LINES))
     yield Check("variants/gpu", blocks, ("float16",), "matrices", GPU, needs_matrices=True)
+    yield Check("variants/gpu", products.matmul, ("float32", 136, 72, 264), "aligned_products", GPU)
+    yield Check("variants/gpu", products.few_rows, (), "few_rows", GPU)
+    yield Check("variants/gpu", products.row_times_matrix, ("float16", 300, 136), "half_row", GPU)
+    odd_row = partial(products.row_times_matrix, dtype="float32", inner=300, columns=1023)
+    yield Check("variants/lines", odd_row, (), "odd_row", CPU._replace(lines=LINES))
     for name in "sqrt", "tanh":  # a GPU refines these
         yield Check(
             "variants/gpu", partial(elementwise.real_function, name), ("float32",), name, GPU

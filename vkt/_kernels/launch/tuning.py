@@ -36,6 +36,8 @@ def with_choices(runtime: Runtime, choices: Choices) -> Tuning:
     mesa = re.search(r"llvmpipe Mesa (\d+)", runtime.physical.driver)
     if mesa and int(mesa[1]) >= 26:
         tuning = tuning._replace(lines=LINES)
+    if runtime.matrix_shape and runtime.matrix_shape.emulated:  # `vkt tune` still tries them
+        tuning = tuning._replace(matrices=None)
     for name, candidate in choices.items():
         tuning = KNOBS[name].set(tuning, candidate)
     return fitted(runtime, tuning)

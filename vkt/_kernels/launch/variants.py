@@ -49,9 +49,10 @@ class Tuning(NamedTuple):
     native_float16: bool  # the device's own conversions, where it promises that they are exact
     sort: Literal["merge", "radix", "cheaper"]  # the last chooses for each shape and dtype
     reduction: ReductionTuning
-    large: Blocks
-    small: Blocks  # for products that would leave most of a large block empty
+    large: Blocks  # those that go through shared memory shrink to a low or narrow result
+    small: Blocks  # for products that would still leave most of a large block empty
     matrices: Blocks | None  # for float16 products by cooperative matrices
+    vector: Blocks | None  # for a row of half floats times a matrix; `down` then lies along k
 
 
 # Neighbouring invocations should touch neighbouring 16 bytes.
@@ -79,9 +80,10 @@ GPU = Tuning(
         busy=2**18,
         shortest_run=16,
     ),
-    large=Blocks(across=16, down=16, rows=4, columns=4, depth=16),
+    large=Blocks(across=16, down=16, rows=8, columns=8, depth=16),
     small=Blocks(across=32, down=1, rows=4, columns=1, depth=4),
-    matrices=Blocks(across=2, down=2, rows=2, columns=2, depth=2),
+    matrices=Blocks(across=2, down=2, rows=4, columns=4, depth=2),
+    vector=Blocks(across=16, down=8, rows=1, columns=8, depth=4),
 )
 
 # Each access is a loop over SIMD lanes, and shared memory only adds more of them.
@@ -114,6 +116,7 @@ CPU = Tuning(
     large=Blocks(across=8, down=1, rows=16, columns=8, depth=4),
     small=Blocks(across=8, down=1, rows=4, columns=1, depth=4),
     matrices=None,
+    vector=None,
 )
 
 # From lavapipe 26 on, a load from a uniform address is a plain one.
@@ -176,12 +179,19 @@ KNOBS = {
     "workgroups": Knob(("workgroup",), gpu=[(128,)], cpu=[(128,)]),
     "products": Knob(
         ("large",),
-        gpu=_blocks((8, 8, 4, 4, 16), (16, 8, 8, 4, 16), (16, 16, 8, 4, 8), (16, 16, 8, 8, 8)),
+        gpu=_blocks(
+            (8, 8, 4, 4, 16),
+            (16, 16, 4, 4, 16),
+            (16, 8, 8, 4, 16),
+            (16, 16, 8, 4, 8),
+            (16, 16, 8, 8, 8),
+        ),
         cpu=_blocks((8, 1, 8, 8, 4), (8, 1, 16, 4, 4), (8, 1, 32, 4, 2), (16, 1, 8, 4, 4)),
     ),
     "float16 products": Knob(
         ("matrices",),
-        gpu=[(None,), *_blocks((2, 2, 4, 2, 2), (2, 2, 4, 4, 2))],
+        # The last is the default, except where matrices are emulated.
+        gpu=[(None,), *_blocks((2, 2, 2, 2, 2), (2, 2, 4, 2, 2), (2, 2, 4, 4, 2))],
         cpu=_blocks((1, 1, 2, 2, 2), (1, 1, 4, 2, 4)),
     ),
 }

@@ -3,6 +3,7 @@
 Where both operands' elements serve several sums, the blocked kernel reads each of them once for
 many. Elsewhere, as with a vector or a batch of tiny matrices, the product is a reduction,
 which reads any operands as they are. The blocked kernel needs one dtype and one inner axis.
+On a GPU it also takes a row of half floats times a wide matrix.
 """
 
 from __future__ import annotations
@@ -11,14 +12,15 @@ from functools import cache
 from math import prod
 from typing import NamedTuple
 
-from ..._dtypes import DType
+from ..._dtypes import DType, kind_of
 from ..._errors import LimitError
 from ..._layout.geometry import Geometry, Sizes, any_row_major, is_row_major, row_major
 from ..._layout.loops import Axis, Loop, collapse
 from ..._layout.overlap import QUICK, check_writable
 from ..._layout.views import broadcast, reshape
 from ..._promotion import result_type
-from ..._storage.operand import Form, Operand, Scalar, scratch, shares_bytes
+from ..._storage.operand import Form, Input, Operand, Scalar, scratch, shares_bytes
+from ..._tracing import tracer
 from ..._vulkan.runtime import Runtime
 from ..elementwise import ops
 from ..elementwise.copy import copy, fill
@@ -29,14 +31,13 @@ from ..launch.plan import Plan, launch, planned
 from ..reduction.planner import reduce
 from ..reduction.reducers import summing
 from ..reduction.shader import Reduction
-from .planner import plan_blocks, slab_length
+from .choice import is_texture, suits_vector
+from .planner import plan_blocks, slabs_of
 
 # The least that the shorter and the longer side of a result need, for blocks to pay.
 MIN_SIDES = 2, 8
 # The invocations of a block lie along its columns, so a narrower result is worked out transposed.
 NARROW = 32
-# A smaller result cannot fill a GPU, so its slabs of the inner dimension run side by side.
-ENOUGH_SUMS = 2**18
 # Hours of work, and the most that can be planned in seconds.
 LARGEST_PRODUCT = 2**48
 
@@ -67,19 +68,40 @@ def contract(
         return
     aliased = shares_bytes(out, a, QUICK) or shares_bytes(out, b, QUICK)
     forms = out.form, a.form, b.form
-    in_place, plan, swapped, partials = planned(runtime, _plan, *forms, dtype, inner, aliased)
-    result = out if in_place else scratch(out, sizes, dtype)
-    if plan is None:
+    product = planned(runtime, _plan, *forms, dtype, inner, aliased)
+    result = out if product.in_place else scratch(out, sizes, dtype)
+    if product.plan is None:
         a, b = _factor(a, sizes, inner), _factor(b, sizes, inner)
         axes = tuple(range(sum(n > 1 for n in sizes), len(a.geometry.sizes)))
-        reduce(_sum_of_products(a.dtype, b.dtype, dtype, conjugate), axes, result, a, b)
+        reduce_or_multiply(_sum_of_products(a.dtype, b.dtype, dtype, conjugate), axes, result, a, b)
     else:
-        sums = scratch(out, (partials, prod(sizes)), accumulator_of(dtype)) if partials else result
-        launch(runtime, plan, (sums, b, a) if swapped else (sums, a, b))
-        if partials:
-            reduce(_sum_of_partials(dtype), (0,), result, sums)
-    if not in_place:
+        _multiply(product, result, a, b)
+    if not product.in_place:
         copy(out, result)
+
+
+def reduce_or_multiply(reduction: Reduction, axes: Sizes, out: Operand, *inputs: Input) -> None:
+    """Do as `reduce` does, but give a bare product of a vector of half floats its own kernel.
+
+    A trace sees the reduction, so that it can fuse work into it, and asks again when it is lowered.
+    """
+    may_suit = out.dtype.itemsize == 2 and reduction.name == "dot"
+    if may_suit and (not (tracing := tracer()) or tracing.is_lowering):
+        forms = out.form, *(each.form for each in inputs)
+        if product := planned(out.storage._runtime, _plan_vector, reduction, axes, *forms):
+            _multiply(product, out, *inputs)
+            return
+    reduce(reduction, axes, out, *inputs)
+
+
+def _multiply(product: _Product, result: Operand, *factors: Input) -> None:
+    _, plan, swapped, partials = product
+    sums, dtype = result, result.dtype
+    if partials:
+        sums = scratch(result, (partials, result.geometry.size), accumulator_of(dtype))
+    launch(result.storage._runtime, plan or (), (sums, *(factors[::-1] if swapped else factors)))
+    if partials:
+        reduce(_sum_of_partials(dtype), (0,), result, sums)
 
 
 def _factor(operand: Operand, result: Sizes, inner: int) -> Operand:
@@ -139,35 +161,55 @@ def _suits_blocks(_: Runtime, sizes: Sizes, a: Form, b: Form, inner: int) -> boo
 def _plan(
     runtime: Runtime, out: Form, a: Form, b: Form, dtype: DType, inner_axes: int, aliased: bool
 ) -> _Product:
-    target, left, right = (geometry for geometry, _ in (out, a, b) if geometry is not None)
+    target, left = (geometry for geometry, _ in (out, a) if geometry is not None)
     check_writable(target)
-    length, dense = prod(left.sizes[-inner_axes:]), row_major(target.sizes)
+    length = prod(left.sizes[-inner_axes:])
     if target.size * length > LARGEST_PRODUCT:
         raise LimitError(
             f"a result of shape {target.sizes} with {length} products in each sum is past the "
             f"limit of {LARGEST_PRODUCT} products"
         )
     in_place = not aliased and not target.packing and out[1] == dtype
-    row_major_in_place = in_place and is_row_major(target)
-
     if not _suits_blocks(runtime, target.sizes, a, b, inner_axes):
-        return _Product(row_major_in_place)
+        return _Product(in_place and is_row_major(target))
+    return _plan_product(runtime, out, a, b, in_place=in_place)
+
+
+def _plan_vector(
+    runtime: Runtime, reduction: Reduction, axes: Sizes, out: Form, *inputs: Form
+) -> _Product | None:
+    dtype = out[1]
+    bare = kind_of(dtype) == "f" and reduction == _sum_of_products(dtype, dtype, dtype, False)
+    if not bare or any(map(is_texture, inputs)):
+        return None
+    target, *factors = (geometry for geometry, _ in (out, *inputs) if geometry is not None)
+    *sizes, length = whole = max((each.sizes for each in factors), default=(0,))
+    if [each.sizes for each in factors] != [whole] * 2 or axes != (len(sizes),):
+        return None
+    target = row_major(tuple(sizes))._replace(offset=target.offset)
+    if not suits_vector(runtime, _as_matrices(target, factors[0], factors[1]), length):
+        return None
+    return _plan_product(runtime, (target, dtype), *inputs, in_place=True)
+
+
+def _plan_product(runtime: Runtime, out: Form, a: Form, b: Form, *, in_place: bool) -> _Product:
+    target, left, right = (geometry for geometry, _ in (out, a, b) if geometry is not None)
+    length, dense, dtype = left.sizes[-1], row_major(target.sizes), a[1]
     columns, rows = (axis.size for axis in _as_matrices(dense, left, right).axes[:2])
     swapped = columns < min(rows, NARROW)
     if swapped:
         a, b, left, right = b, a, right, left
 
     inner = Axis(length, (0, left.strides[-1], right.strides[-1]))
-    slabs = length / slab_length(inner, (out, a, b))
-    partials = max(min(int(slabs), ENOUGH_SUMS // target.size), 1)
-    two_passes = partials > 1 or (slabs > 1 and accumulator_of(dtype) != dtype)
+    slabs = slabs_of(runtime, (out, a, b), _as_matrices(dense, left, right), inner)
+    two_passes = slabs.partials > 1 or (length > slabs.length and accumulator_of(dtype) != dtype)
     if two_passes:
-        in_place, out = row_major_in_place, (dense, accumulator_of(dtype))
+        in_place, out = in_place and is_row_major(target), (dense, accumulator_of(dtype))
     elif not in_place:
         out = dense, dtype
     loop = _as_matrices(target if in_place and not two_passes else dense, left, right)
-    plan = plan_blocks(runtime, (out, a, b), loop, inner, partials)
-    return _Product(in_place, plan, swapped, partials if two_passes else 0)
+    plan = plan_blocks(runtime, (out, a, b), loop, inner, slabs)
+    return _Product(in_place, plan, swapped, slabs.partials if two_passes else 0)
 
 
 def _as_matrices(target: Geometry, a: Geometry, b: Geometry, inner: int = 1) -> Loop:

@@ -3,81 +3,93 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from math import gcd
 from typing import NamedTuple
 
-from ..._dtypes import DType, float16
+from ..._dtypes import DType
 from ..._layout.geometry import Geometry
 from ..._layout.loops import Axis, Loop
 from ..._storage.operand import Form
-from ..._vulkan.cooperative import MatrixShape
 from ..._vulkan.runtime import Runtime
 from ..elementwise import ops
 from ..elementwise.evaluation import glsl_of
 from ..elementwise.values import decode, encode, value_type
 from ..launch.builder import DispatchBuilder, constants_of
-from ..launch.cooperative import extents, shared_bytes
+from ..launch.cooperative import shared_bytes
 from ..launch.interface import Interface, bits_type
 from ..launch.plan import Dispatch, Plan
 from ..launch.splitting import items_of, pieces, reaches
-from ..launch.tuning import tuning_for
 from ..launch.variants import Blocks
+from .choice import Variant, choose, is_plain_float32, is_texture, within_registers
 
 # An invocation adds at most this many products in a row, which bounds its rounding error and its
 # loop. A longer inner dimension is cut into slabs.
 SLAB = 1024
-# In one dispatch: enough to fill a large GPU, and well under a second on a weak one.
+# In one dispatch: well under a second on a weak GPU.
 MAX_PRODUCTS = 2**31
+# A discrete card takes this many times as many float32 products, which it needs to be filled.
+_DISCRETE = 8
+# A smaller result cannot fill a GPU, so its slabs of the inner dimension run side by side.
+ENOUGH_SUMS = 2**18
+# Nor can fewer invocations of a GPU's kernels, so their slabs are also made shorter, down to a
+# length that still outweighs storing and adding their sums.
+ENOUGH_INVOCATIONS, _SHORTEST_SLAB = 2**15, 128
 
-_ELEMENT = MatrixShape(1, 1, 1, 1)
-
-
-class _Variant(NamedTuple):
-    blocks: Blocks
-    shape: MatrixShape | None = None  # of cooperative matrices
-
-    @property
-    def shader(self) -> str:
-        return "cooperative" if self.shape else "shared" if self.blocks.down > 1 else "registers"
-
-    @property
-    def workgroup(self) -> int:
-        return self.blocks.across * self.blocks.down * (self.shape.subgroup if self.shape else 1)
-
-    @property
-    def sides(self) -> tuple[int, int]:
-        """The columns and the rows of a workgroup's block."""
-        height, width, _ = extents(self.shape or _ELEMENT, self.blocks)
-        return width, height
-
-    def is_mostly_empty(self, loop: Loop) -> bool:
-        return any(2 * n <= side for (n, _), side in zip(loop.axes, self.sides, strict=False))
+_NAMES = {"cooperative": "matmul_cooperative", "vector": "matmul_vector"}
 
 
-def slab_length(inner: Axis, forms: Sequence[Form]) -> int:
-    """Return how much of the inner dimension, whose strides are (out, a, b), a slab takes."""
+class Slabs(NamedTuple):
+    """How the inner dimension is cut. Slabs go round-robin to `partials` results."""
+
+    length: int
+    partials: int
+
+
+def slabs_of(runtime: Runtime, forms: Sequence[Form], loop: Loop, inner: Axis) -> Slabs:
+    """The cut depends only on the shapes and the tuning, and so does the order of each sum."""
     limits = zip(reaches(items_of(forms), 2), inner.strides, strict=True)
-    return min([SLAB, *(reach // abs(step) + 1 for reach, step in limits if step)])
+    length = min([SLAB, *(reach // abs(step) + 1 for reach, step in limits if step)])
+    wanted, variant = ENOUGH_SUMS // loop.size, choose(runtime, loop, forms)
+    if variant.shader != "registers":
+        room = ENOUGH_INVOCATIONS // (variant.grid(loop).size * variant.workgroup)
+        parts = min(room, inner.size // _SHORTEST_SLAB)
+        if parts > 1:
+            # A power of two divides most sizes. What is left over takes one more dispatch.
+            even = inner.size >> parts.bit_length() - 1 & -variant.steps
+            length, wanted = min(length, even), max(wanted, room)
+    return Slabs(length, max(min(inner.size // length, wanted), 1))
+
+
+def most_products(runtime: Runtime, forms: Sequence[Form]) -> int:
+    """Return the most that one dispatch may work out."""
+    quick = runtime.physical.kind == "discrete" and is_plain_float32(forms)
+    return MAX_PRODUCTS * (_DISCRETE if quick else 1)
 
 
 def plan_blocks(
-    runtime: Runtime, forms: Sequence[Form], loop: Loop, inner: Axis, partials: int
+    runtime: Runtime, forms: Sequence[Form], loop: Loop, inner: Axis, slabs: Slabs
 ) -> Plan:
     """Plan (out, a, b), where the loop's axes are the columns, the rows, and then the batch's.
 
-    Slabs go round-robin to `partials` results, which follow each other in `out`.
+    The partial results follow each other in `out`.
     """
     interface = Interface(("out", "a", "b"), forms)
-    variant = _choose(runtime, loop, forms)
-    lines = _source(interface, forms[1][1], forms[0][1], variant.shader)
-    name = "matmul_cooperative" if variant.shape else "matmul"
-    builder = DispatchBuilder(runtime, name, interface, lines, cooperative=bool(variant.shape))
+    variant, most = choose(runtime, loop, forms), most_products(runtime, forms)
+    builder = DispatchBuilder(
+        runtime,
+        _NAMES.get(variant.shader, "matmul"),
+        interface,
+        _source(interface, forms[1][1], forms[0][1], variant.shader),
+        cooperative=bool(variant.shape),
+        subnormals=variant.shader in ("registers", "vector"),
+    )
     plan = []
-    for start, count, length in _stretches(inner.size, slab_length(inner, forms), partials):
-        slabs = Axis(count, (loop.size, *(step * length for step in inner.strides[1:])))
+    for start, count, length in _stretches(inner.size, *slabs):
+        beside = Axis(count, (loop.size, *(step * length for step in inner.strides[1:])))
         offsets = (at + start * step for at, step in zip(loop.offsets, inner.strides, strict=True))
-        stretch = Loop((*loop.axes, slabs), tuple(offsets))
+        stretch = Loop((*loop.axes, beside), tuple(offsets))
         slab, adds = Axis(length, inner.strides), start > 0
-        for piece, shifts in pieces(stretch, items_of(forms), MAX_PRODUCTS // length, slab):
+        for piece, shifts in pieces(stretch, items_of(forms), most // length, slab):
             plan.append(_dispatch(builder, forms, variant, piece, shifts, slab, adds))
     return plan
 
@@ -91,34 +103,10 @@ def _stretches(size: int, slab: int, partials: int) -> Iterator[tuple[int, int, 
         yield whole * slab, 1, rest
 
 
-def _choose(runtime: Runtime, loop: Loop, forms: Sequence[Form]) -> _Variant:
-    tuning, dtype = tuning_for(runtime), forms[1][1]
-    if tuning.matrices and dtype == float16:
-        by_matrices = _Variant(tuning.matrices, runtime.matrix_shape)
-        if not by_matrices.is_mostly_empty(loop):
-            return by_matrices
-    large, small = tuning.large, _Variant(tuning.small)
-    # More columns take twice as long to compile, which only wide results of whole words repay.
-    if dtype.itemsize != 4 or loop.axes[0].size < 2 * large.across * large.columns:
-        large = large._replace(columns=min(large.columns, 4))
-    if _Variant(large).is_mostly_empty(loop):
-        return small
-    if large.down == 1:  # every load is unrolled, and a texture's is a lot of code
-        return small if any(map(_is_texture, forms)) else _Variant(large)
-    step_bytes = (sum(_Variant(large).sides) + 2) * max(dtype.itemsize, 4)
-    while large.depth * step_bytes > runtime.limits.max_shared_memory_size:
-        large = large._replace(depth=large.depth // 2)
-    return _Variant(large)
-
-
-def _is_texture(form: Form) -> bool:
-    return bool(form[0] and form[0].packing)
-
-
 def _dispatch(
     builder: DispatchBuilder,
     forms: Sequence[Form],
-    variant: _Variant,
+    variant: Variant,
     piece: Loop,
     shifts: Sequence[int],
     slab: Axis,
@@ -128,14 +116,15 @@ def _dispatch(
     # One batch axis even where there is none, so that both take the same pipeline.
     batch = [axis for axis in batch if axis.size > 1] or [Axis(1, (0, 0, 0))]
     whole = Loop((slab, columns, rows, *batch), piece.offsets)
-    width, height = variant.sides
-    across = columns._replace(size=-(-columns.size // width))
-    down = rows._replace(size=-(-rows.size // height))
-    grid = Loop((across, down, *batch), piece.offsets)
+    grid = variant.grid(Loop((columns, rows, *batch), piece.offsets))
+    if variant.shader == "shared":
+        wide = _variant_constants(variant, whole, forms)
+        variant = within_registers(variant, wide["CHUNK_a"], wide["CHUNK_b"])
     sizes = {"row_count": rows.size, "column_count": columns.size, "length_of_k": slab.size}
     parameters = {"block_count": grid.size, "k_strides": slab.strides[1:], "adds_to_out": adds}
-    # A block reads its rows of `a` and its columns of `b`.
-    moved = grid.size * (width + height) * slab.size * forms[1][1].itemsize
+    # A block reads its rows of `a` and its columns of `b`. In shared.glsl narrow ones take as long.
+    itemsize = max(forms[1][1].itemsize, 4 if variant.shader == "shared" else 1)
+    moved = grid.size * sum(variant.sides) * slab.size * itemsize
     return builder.dispatch(
         {**sizes, **parameters},
         constants_of(variant.blocks) | _variant_constants(variant, whole, forms),
@@ -147,23 +136,40 @@ def _dispatch(
     )
 
 
-def _variant_constants(variant: _Variant, whole: Loop, forms: Sequence[Form]) -> dict[str, int]:
+def _variant_constants(variant: Variant, whole: Loop, forms: Sequence[Form]) -> dict[str, int]:
     """Return those of its shader, for a loop over k, the columns, the rows and the batch."""
     if variant.shader == "registers":
         return {"CHUNKS": _chunks(whole.view(2), forms[2], variant.blocks)}
-    slab, columns, rows, *_ = whole.axes
-    constants: dict[str, int] = {}
-    for name, number, side in ("A", 1, rows), ("B", 2, columns):
+    if variant.shader == "vector":
+        along_k = _chunk(whole, 1, forms[1], 0, variant.blocks.depth)
+        return {
+            "CHUNK_a": along_k,
+            "CHUNK_b": _chunk(whole, 2, forms[2], 1, variant.blocks.columns),
+        }
+    (slab, columns, rows, *_), (width, height) = whole.axes, variant.sides
+    constants: dict[str, int] = {"STORES_CHUNKS": _chunk(whole, 0, forms[0], 1, 4) == 4}
+    for name, number, side, axis, extent in ("a", 1, rows, 2, height), ("b", 2, columns, 1, width):
         along_k = abs(slab.strides[number]) < abs(side.strides[number])
-        constants[f"{name}_ALONG_K"] = along_k
-        if variant.shape:
-            step = (slab if along_k else side).strides[number]
-            constants[f"{name}_DENSE"] = step == 1 and not _is_texture(forms[number])
+        line = (0, variant.steps) if along_k else (axis, extent)
+        constants[f"ALONG_K_{name}"] = along_k
+        constants[f"CHUNK_{name}"] = _chunk(whole, number, forms[number], *line)
     if shape := variant.shape:
         constants |= {"M": shape.rows, "N": shape.columns, "K": shape.depth}
         constants["SUBGROUP"] = shape.subgroup
         constants["SHARED_RUNS"] = shared_bytes(shape, variant.blocks) // 16
     return constants
+
+
+def _chunk(loop: Loop, number: int, form: Form, axis: int, most: int) -> int:
+    """Return how many neighbours along an axis make an aligned access that crosses no edge."""
+    (size, strides), itemsize = loop.axes[axis], form[1].itemsize
+    if strides[number] != 1 or is_texture(form):
+        return 1
+    others = (
+        each.strides[number] for i, each in enumerate(loop.axes) if i != axis and each.size > 1
+    )
+    chunk = gcd(most, 16 // itemsize, size, loop.offsets[number], *others)
+    return chunk if chunk * itemsize >= 4 else 1
 
 
 def _chunks(view: Geometry, form: Form, blocks: Blocks) -> int:

@@ -9,7 +9,7 @@ from typing import Any, cast
 from ..._kernels.elementwise.copy import SAME_BITS
 from ..._kernels.elementwise.evaluation import plan_expression
 from ..._kernels.launch.plan import Dispatch, launch, planned
-from ..._kernels.reduction.planner import reduce
+from ..._kernels.matmul.contraction import reduce_or_multiply
 from ..._layout.geometry import Geometry, row_major
 from ..._storage.operand import Counter, Operand, Scalar
 from ..._tracing import traced_by
@@ -43,7 +43,7 @@ def lowered(kernels: Sequence[FusedKernel]) -> list[Node]:
 def _launch(node: Node, planner: GraphTracer) -> None:
     operation, plan, operands, _ = node
     if isinstance(operation, AxisReduction):
-        reduce(operation.reduction, operation.axes, *operands)
+        reduce_or_multiply(operation.reduction, operation.axes, *operands)
     elif operation is None or (plan and not _is_buffer_transfer(node)):
         planner.nodes.append(node)
     else:
