@@ -67,10 +67,6 @@ class Code:
         """Return the shortest of the loops that have the most of some instructions."""
         return max(self.loops(), key=lambda loop: (loop.count(pattern), -len(loop)))
 
-    def between_barriers(self) -> list[Code]:
-        cuts = [i for i, each in enumerate(self.instructions) if re.fullmatch(BARRIER, each.opcode)]
-        return [self._part(a, b) for a, b in zip([0, *cuts], [*cuts, len(self)], strict=True)]
-
     def _part(self, start: int, end: int) -> Code:
         labels = {name: at - start if start <= at else end for name, at in self.labels.items()}
         return Code(self.instructions[start:end], labels)

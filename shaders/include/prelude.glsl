@@ -2,8 +2,8 @@
 
 #include "access.glsl"
 
-#extension GL_EXT_spirv_intrinsics : require  // for the float controls, which follow this file
 #ifdef NATIVE_FLOAT16
+#extension GL_EXT_spirv_intrinsics : require
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #endif
 

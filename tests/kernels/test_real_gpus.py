@@ -10,6 +10,7 @@ from vkt._compiler.opcodes import Decoration, Op
 from vkt._compiler.spirv import Module
 from vkt._kernels.launch.recipe import Recipe
 from vkt._kernels.launch.variants import GPU
+from vkt._vulkan.float_controls import FloatControls
 from vkt._vulkan.stream import Stream
 
 F_MUL, F_DIV, NO_CONTRACTION = 133, 136, 42
@@ -172,3 +173,21 @@ def test_a_replay_in_place_has_no_readonly_inputs(retune, monkeypatch):
     with retune(GPU):
         vkt.jit(steps)(x := vkt.asarray([1, 2]))
         assert (x.tolist(), linked) == ([4, 12], [True, False] * 2)
+
+
+def test_a_shader_declares_each_float_mode_for_every_width(monkeypatch, retune):
+    controls = FloatControls(specials=(16, 32, 64), subnormals=(32, 64), to_even=(16, 32))
+    device, modules, spirv = retune(GPU), [], Recipe.spirv
+    monkeypatch.setattr(device._runtime.physical, "float_controls", controls)
+    device._runtime.tuning = device._runtime.tuning._replace(native_float16=False)
+
+    def build(recipe):  # the driver never sees modes that it may lack
+        modules.append(Module(spirv(recipe)))
+        raise InterruptedError
+
+    monkeypatch.setattr(Recipe, "build", build)
+    with pytest.raises(InterruptedError):
+        vkt.empty(3, device=device) * 2
+    modes = {args[1:] for args in modules[0].all(Op.ExecutionMode)}
+    assert modes >= {(4461, 32), (4461, 64), (4459, 32), (4459, 64)}
+    assert {(4464,), (4466,)} <= set(modules[0].all(Op.Capability))

@@ -117,7 +117,11 @@ class TensorTable:
         wide = any(binding.tensor_declaration[0].endswith("64_t") for _, binding, _, _ in tensors)
         lines = [
             *["#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require"] * wide,
-            *(line for line in interface.head(runtime) if line.startswith("#define HAS_STORAGE")),
+            *(
+                line
+                for line in interface.head(runtime, ())
+                if line.startswith("#define HAS_STORAGE")
+            ),
             f"#define FIRST_BINDING {first_binding + 1}",
             f"#define VKT_WORDS {interface.slots.size // 4 + len(words)}",
             f"#define VKT_VIEWS {len(tensors)}",

@@ -102,9 +102,9 @@ REAL quotient(REAL a, REAL b) {
     return exact;
 #else
     // Long division with two digits. The first is short, so that its remainder is exact whether
-    // or not the device fuses a multiply-add.
+    // or not the device fuses a multiply-add. Mesa 22 would merge two of those with a common factor.
     precise REAL inverse = 1 / b, estimate = a * inverse, first = high_half(estimate);
-    precise REAL high = high_half(b), low = b - high, rest = a - first * high;
+    precise REAL high = high_half(b), low = b - high, rest = fma(first, -high, a);
     REAL both = fma(fma(-first, low, rest), inverse, first);
     return mix(estimate, both, abs(both) > 0);  // which is false for a zero's sign, and for NaN
 #endif

@@ -20,8 +20,9 @@ REAL centred(REAL x, out uint factor) {
 REAL m_divide(REAL a, REAL b) {
     uint above, below;
     REAL ratio = quotient(centred(a, above), centred(b, below));
-    // The factors' own ratio may be out of range, and its square root is not.
-    REAL root = with_top_word(REAL(0), (2u * top_word(REAL(1)) + below) - above >> 1);
+    // The factors' own ratio may be out of range, and its square root is not. A factor's reciprocal
+    // is that of the opposite quarter.
+    REAL root = with_top_word(REAL(0), (above ^ 0x60000000u) + below >> 1);
     precise REAL result = ratio * root * root;
     return result;
 }

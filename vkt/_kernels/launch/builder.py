@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ..._errors import LimitError
 from ..._layout.loops import Loop
 from ..._vulkan.runtime import Runtime
-from .interface import Interface, divisor
+from .interface import Interface, divisor, float_modes
 from .plan import Dispatch
 from .recipe import Recipe
 from .tuning import tuning_for
@@ -78,10 +78,11 @@ class DispatchBuilder(NamedTuple):
             words += value
 
         ids = [f"#define {macro} {id_}" for id_, macro in enumerate(named, _FIRST_NAMED_ID)]
-        source = "\n".join([*interface.head(runtime, subnormals=subnormals), *ids, *lines, ""])
+        modes = float_modes(runtime, subnormals=subnormals)
+        source = "\n".join([*interface.head(runtime, modes), *ids, *lines, ""])
         workgroup = workgroup or tuning_for(runtime).workgroup
         values = workgroup, first + len(words), *named.values()
-        recipe = Recipe(runtime, name, source, values, sizes, images, checked, cooperative)
+        recipe = Recipe(runtime, name, source, values, sizes, modes, images, checked, cooperative)
         return Dispatch(recipe, interface, words, shifts, -(-threads // workgroup), work)
 
 

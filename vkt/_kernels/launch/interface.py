@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from struct import Struct
 from typing import NamedTuple
 
+from ..._compiler.float_modes import FloatMode, FloatModes
 from ..._dtypes import DType
 from ..._layout.loops import Loop
 from ..._storage.operand import COUNT, Form
-from ..._vulkan.float_controls import FloatControls
 from ..._vulkan.runtime import Runtime
 from .tuning import tuning_for
 
@@ -81,17 +81,9 @@ class Interface:
     def first_free_param(self) -> int:
         return self.slots.size // 4 + len(self.words)
 
-    def head(self, runtime: Runtime, *, subnormals: bool = True) -> list[str]:
-        """Return a shader's first lines. Features that it cannot use are left out, to share it.
-
-        Without `subnormals`, float32 arithmetic may flush them even on a device that need not.
-        """
-        tuning, controls = tuning_for(runtime), runtime.physical.float_controls
-        if not tuning.native_float16:
-            specials = tuple({*controls.specials} - {16})
-            controls = controls._replace(specials=specials, to_even=())
-        if not subnormals and controls.float32_is_independent:
-            controls = controls._replace(subnormals=tuple({*controls.subnormals} - {32}))
+    def head(self, runtime: Runtime, modes: FloatModes) -> list[str]:
+        """Return a shader's first lines. Features that it cannot use are left out, to share it."""
+        tuning = tuning_for(runtime)
         features = {
             "HAS_INT64": runtime.features.int64,
             "WIDE_LANES": tuning.wide_lanes,
@@ -100,15 +92,14 @@ class Interface:
             "HAS_STORAGE_16BIT": runtime.features.storage_16bit and 2 in self._sizes,
             "EXACT_DIVISION_AND_SQRT": tuning.exact_division,
             "NATIVE_FLOAT16": tuning.native_float16,
-            "KEEPS_SUBNORMALS_32": 32 in controls.subnormals,
-            "KEEPS_SUBNORMALS_64": 64 in controls.subnormals,
+            "KEEPS_SUBNORMALS_32": (FloatMode.DenormPreserve, 32) in modes,
+            "KEEPS_SUBNORMALS_64": (FloatMode.DenormPreserve, 64) in modes,
         }
         return [
             "#version 450",
             "#extension GL_GOOGLE_include_directive : require",
             *(f"#define {name}" for name, present in features.items() if present),
             '#include "prelude.glsl"',
-            *_execution_modes(controls),
         ]
 
     def declarations(self, *includes: str) -> list[str]:
@@ -125,16 +116,19 @@ class Interface:
         return lines
 
 
-def _execution_modes(controls: FloatControls) -> Iterator[str]:
-    """Unless told, a compiler may assume that there is no -0.0, infinity, NaN or subnormal."""
-    # SPIR-V's SignedZeroInfNanPreserve, DenormPreserve and RoundingModeRTE, with their capabilities
-    for mode, capability, widths in [
-        (4461, 4466, controls.specials),
-        (4459, 4464, controls.subnormals),
-        (4462, 4467, controls.to_even),
-    ]:
-        for width in sorted(widths):
-            yield f"spirv_execution_mode(capabilities = [{capability}], {mode}, {width});"
+def float_modes(runtime: Runtime, *, subnormals: bool = True) -> FloatModes:
+    """Without `subnormals`, float32 arithmetic may flush them even on a device that need not."""
+    controls = runtime.physical.float_controls
+    if not tuning_for(runtime).native_float16:
+        controls = controls._replace(specials=tuple({*controls.specials} - {16}), to_even=())
+    if not subnormals and controls.float32_is_independent:
+        controls = controls._replace(subnormals=tuple({*controls.subnormals} - {32}))
+    widths = {
+        FloatMode.SignedZeroInfNanPreserve: controls.specials,
+        FloatMode.DenormPreserve: controls.subnormals,
+        FloatMode.RoundingModeRTE: controls.to_even,
+    }
+    return tuple((mode, width) for mode in widths for width in sorted(widths[mode]))
 
 
 def _slot_code(form: Form) -> str:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
+from ..._compiler.float_modes import FloatModes, with_float_modes
 from ..._compiler.glslang import compile_glsl
 from ..._compiler.metal import for_metal
 from ..._errors import CompileError
@@ -17,8 +17,6 @@ from ..._vulkan.runtime import Runtime
 
 # glslang takes half the time for GLSL 4.40, where it sets up no ray and mesh stages.
 _QUICK_VERSION = "#version 440\n#extension GL_EXT_shader_integer_mix : require"
-# `Interface.head` asks for these capabilities only where the device has them.
-_FLOAT_CONTROLS = "SignedZeroInfNanPreserve", "DenormPreserve", "RoundingModeRTE"
 
 
 class Recipe(NamedTuple):
@@ -29,13 +27,14 @@ class Recipe(NamedTuple):
     source: str
     constants: tuple[int, ...]  # by id
     sizes: Mapping[str, int | None]  # the words in each parameter, and None for each constant
+    modes: FloatModes
     images: int
     checked: bool
     cooperative: bool
     in_place: bool = False  # its inputs lose their `readonly`
 
     def build(self) -> Pipeline:
-        runtime, name, source, constants, _, images, _, cooperative, _ = self
+        runtime, name, source, constants, _, _, images, _, cooperative, _ = self
         runtime.start_new_pipelines()
         return runtime.pipelines.get(
             name, source, self.spirv(), constants, images, full_subgroups=cooperative
@@ -43,7 +42,7 @@ class Recipe(NamedTuple):
 
     def spirv(self) -> bytes:
         """Return the module as the driver gets it."""
-        runtime, name, _, constants, _, _, checked, cooperative, in_place = self
+        runtime, name, _, constants, _, modes, _, checked, cooperative, in_place = self
         spirv, compiled = self._compile()
         runtime.shaders_compiled += compiled
         if runtime.debugging and not compiled:  # sizes depend on the constants
@@ -56,7 +55,7 @@ class Recipe(NamedTuple):
             from ..._compiler.cooperative import to_khronos
 
             spirv = to_khronos(spirv)
-        return _without_readonly(spirv) if in_place else spirv
+        return with_float_modes(_without_readonly(spirv) if in_place else spirv, modes)
 
     def for_in_place(self) -> Recipe:
         """Return the variant for a call that reads a storage which it writes."""
@@ -108,6 +107,4 @@ def _check_device(runtime: Runtime, name: str, spirv: bytes, constants: Sequence
     from ..._compiler.requirements import require
 
     shader = reflect(spirv, dict(enumerate(constants)))
-    needed = tuple(each for each in shader.capabilities if each not in _FLOAT_CONTROLS)
-    shader = replace(shader, capabilities=needed)
     require(shader, runtime.limits, runtime.features, name=name, where="this device")
