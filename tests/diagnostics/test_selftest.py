@@ -113,7 +113,12 @@ FAULTS = [
     ),
     ("reduction/totals.glsl", "return error;", "return error - error;", "reductions/compensation"),
     ("sort/order.glsl", "either(part_is_nan(bits), PART(~0u), key)", "key", "sorting/sort/float32"),
-    ("indexing/gather.glsl", "at[1] + distance_.x", "at[1]", "indexing/gather/texture_2d/int16"),
+    (
+        "indexing/gather.glsl",
+        "start + offset_of(index).x",
+        "start",
+        "indexing/gather/texture_2d/int16",
+    ),
     (
         "elementwise/shared_tile.glsl",
         "cell.x * (TILE_Y + 1) + cell.y]",
