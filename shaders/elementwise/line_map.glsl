@@ -5,7 +5,7 @@ const int SHARE = CHUNK_out;  // elements in eight bytes
 const int LINE_COUNT = GROUP_TILE / (8 * SHARE), BATCH = LINE_COUNT % 4 == 0 ? 4 : 1;
 
 #define LOAD_REPEATED(name, k) load_repeated_##name(corners[k]);
-#define LOAD_LINE(name, k) load_line_##name(corners[k], line);
+#define LOAD_LINE(name, k) load_line_##name(corners[k], min(batch, last), n);
 #define FROM_LINE(name, k) from_line_##name(i)
 #define FROM_ROW(name, k) load_##name(step_to(k, corners[k], ivec2(x, 0)))
 #define DECLARE_SHARES(name, k) uvec4 shares_##name[BATCH];
@@ -19,7 +19,7 @@ void map_by_group() {
     // Such a driver reads a uniform address even where no invocation is active, so all stay in range.
     uint corners[OPERANDS];
     int first = find_tile(min(group_number(), tile_count() - 1u), corners).x;
-    int start = min(first, plane_size().x - TILE_X), lane = int(gl_LocalInvocationID.x);
+    int start = min(first, plane_size().x - TILE_X), lane = int(line_lane());
     [[unroll]] for (int k = 0; k < OPERANDS; k++) corners[k] += uint(start) * stride(k, 0);
     if (group_number() >= tile_count()) return;
 
@@ -30,7 +30,6 @@ void map_by_group() {
         [[dont_unroll]] for (int batch = 0; batch <= last; batch += BATCH) {
             // A store has a branch for each invocation. With none among them, lines overlap in the CPU.
             [[unroll]] for (int n = 0; n < BATCH; n++) {
-                int line = min(batch, last) + n;
                 EACH_INPUT(LOAD_LINE)
                 EACH_OUTPUT(START_SHARE)
                 [[unroll]] for (int i = 0; i < SHARE; i++) {

@@ -10,9 +10,10 @@ void NAMED(load_repeated_)(uint position) {
     if (NAMED(BROADCAST_X_)) NAMED(repeated_) = NAMED(load_)(position);
 }
 
-void NAMED(load_line_)(uint position, int line) {
+void NAMED(load_line_)(uint position, int batch, int line) {
 #if T_KIND == BUFFER
-    if (!NAMED(BROADCAST_X_)) NAMED(share_).xy = read_line(NAMED(address_)(position), line);
+    uvec2 at = NAMED(address_)(position + uint(batch * (64 / T_BYTES)));
+    if (!NAMED(BROADCAST_X_)) NAMED(share_).xy = read_line(at, line);
 #endif
 }
 

@@ -79,36 +79,6 @@ uvec4 read16(uvec2 at) { return Bytes16(at).value; }
 void write16(uvec2 at, uvec4 words) { Bytes16(at).value = words; }
 #endif
 
-// Each invocation of a workgroup of eight gets its 8 bytes of the `line`-th 64 from `at`, which all
-// share. lavapipe 26 makes plain loads of these, where an address for each would be a slow gather.
-#ifdef WIDE_LANES
-#define SHARE_TYPE uint64_t
-#define SHARE_WORDS unpackUint2x32
-#else
-#define SHARE_TYPE uvec2
-#define SHARE_WORDS uvec2
-#endif
-layout(buffer_reference, buffer_reference_align = 8) readonly buffer Lines { SHARE_TYPE shares[]; };
-uvec2 read_line(uvec2 at, int line) {
-    SHARE_TYPE mine = Lines(at).shares[8 * line];
-    [[unroll]] for (int k = 1; k < 8; k++) {
-        SHARE_TYPE share = Lines(at).shares[8 * line + k];
-        mine = gl_LocalInvocationID.x == k ? share : mine;
-    }
-    return SHARE_WORDS(mine);
-}
-
-// The same for 64 bytes that are aligned only to 4, as every other row of an odd width is.
-layout(buffer_reference, buffer_reference_align = 4) readonly buffer LineWords { uint words[]; };
-uvec2 read_line_by_words(uvec2 at) {
-    uvec2 mine = uvec2(0);
-    [[unroll]] for (int k = 0; k < 8; k++) {
-        uvec2 share = uvec2(LineWords(at).words[2 * k], LineWords(at).words[2 * k + 1]);
-        mine = k == 0 || gl_LocalInvocationID.x == k ? share : mine;
-    }
-    return mine;
-}
-
 uint read4(uvec2 at) { return Bytes4(at).value; }
 void write4(uvec2 at, uint word) { Bytes4(at).value = word; }
 

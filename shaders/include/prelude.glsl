@@ -1,6 +1,7 @@
 // What every built-in shader starts with: its parameters, its index in the grid, and access.glsl.
 
 #include "access.glsl"
+#include "lines.glsl"
 
 #ifdef NATIVE_FLOAT16
 #extension GL_EXT_spirv_intrinsics : require

@@ -47,7 +47,7 @@ void main() {
     uint job_in_group = bitfieldInsert(me >> thread_bits(), me, 0, thread_shift());
     uint job = group_number() * (gl_WorkGroupSize.x >> thread_bits()) + job_in_group;
     if (LOCKSTEP != 0) {
-        thread_id = LOCKSTEP == 1 ? gl_LocalInvocationID.x : 0u;
+        thread_id = LOCKSTEP == 1 ? line_lane() : 0u;
         job = group_number() * STEP_ACROSS;
     }
     bool has_work = job < job_count();  // the others must still reach the barriers

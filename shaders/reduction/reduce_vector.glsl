@@ -18,7 +18,7 @@ void NAMED(load_vector_)(uint positions[OPERANDS]) {
 #if T_KIND == BUFFER
     if (NAMED(LINE_) != 0) {
         uvec2 at = NAMED(address_)(positions[view]);
-        chunk = uvec4(NAMED(LINE_) == 8 ? read_line(at, 0) : read_line_by_words(at), 0, 0);
+        chunk = uvec4(NAMED(LINE_) == 8 ? read_line(at, 0) : read_line_by_words(at, 0), 0, 0);
         [[unroll]] for (int i = 0; i < VECTOR; i++) NAMED(vector_)[i] = NAMED(extract_)(chunk, i);
         return;
     }

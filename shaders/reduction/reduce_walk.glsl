@@ -33,7 +33,7 @@ int thread_bits() { return SHARES_OUTPUTS ? int(thread_field() & 255u) : 0; }
 // How far this invocation's position is from the first one's.
 uint lane_offset(int view) {
     int axis = LOCKSTEP == 1 ? KEPT_RANK : 0;
-    return LOCKSTEP == 0 ? 0u : gl_LocalInvocationID.x * axis_stride(axis, view);
+    return LOCKSTEP == 0 ? 0u : line_lane() * axis_stride(axis, view);
 }
 
 // Return a job's part, and each view's position at the start of the reduced loop.

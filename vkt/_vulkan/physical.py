@@ -38,7 +38,7 @@ class PhysicalDevice:
         self.queue_family, self.timestamp_bits = self._find_compute_queue()
         self.timestamp_period: float = core.limits.timestampPeriod  # in nanoseconds
         self.features = Features()
-        self.float_controls = FloatControls()
+        self.float_controls, self.subgroup_size = FloatControls(), 0
         self.is_moltenvk = False
         self.host_alignment = 0  # of host memory that it imports; 0 if it imports none
         self.lacks: str | None = "Vulkan 1.2"
@@ -83,7 +83,7 @@ class PhysicalDevice:
         v12 = struct("VkPhysicalDeviceVulkan12Properties", pNext=buffers if reported else ffi.NULL)
         v11 = struct("VkPhysicalDeviceVulkan11Properties", pNext=v12)
         query(self.handle, "Properties2", pNext=v11)
-        self.float_controls = float_controls(v12)
+        self.float_controls, self.subgroup_size = float_controls(v12), v11.subgroupSize
         driver = f"{text(v12.driverName)} {text(v12.driverInfo)}".strip()
         largest = min(v11.maxMemoryAllocationSize, buffers.maxBufferSize)
         return driver, v12.driverID, largest, v11.subgroupSupportedOperations

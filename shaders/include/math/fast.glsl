@@ -4,8 +4,8 @@
 
 #include "values.glsl"
 
-// Many drivers divide one exponential by another, and both would overflow.
-float fast_tanh(float x) { return tanh(mix(x, copy_sign(10.0, x), abs(x) > 10)); }
+// Many drivers divide one exponential by another, which takes longer and overflows.
+float fast_tanh(float x) { return 1 - 2 / (exp2(min(x, 10) * 2.88539008) + 1); }
 
 // GLSL's own takes no base that is negative or zero.
 float fast_pow(float x, float y) {

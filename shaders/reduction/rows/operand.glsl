@@ -35,8 +35,8 @@ void NAMED(get_)(uint first, int k) {
 #if T_KIND == BUFFER
     if (LINES && WIDTH * T_BYTES == 8) {
         // lavapipe 26 runs a uniform load once more after its loop has ended.
-        uint vector = min(first + uint(k) * ROW_THREADS, vector_count() - ROW_THREADS);
-        chunk.xy = read_line(NAMED(address_)(origins[T_NUMBER] + vector * uint(WIDTH)), 0);
+        uint vector = min(first, vector_count() - uint(DEPTH) * ROW_THREADS);
+        chunk.xy = read_line(NAMED(address_)(origins[T_NUMBER] + vector * uint(WIDTH)), k);
     } else if (NAMED(is_chunk_)()) {
         chunk = NAMED(load_chunk_)(NAMED(position_)(first, k, 0), WIDTH);
     }

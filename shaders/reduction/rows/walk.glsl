@@ -23,7 +23,7 @@ bool has_work;  // the others must still reach the barriers
 
 void find_row() {
     me = local_number(ROW_THREADS > 1u);
-    thread_id = LINES ? gl_LocalInvocationID.x : me % ROW_THREADS;
+    thread_id = LINES ? line_lane() : me % ROW_THREADS;
     uint row = group_number();
     if (!LINES) row = row * (gl_WorkGroupSize.x / ROW_THREADS) + me / ROW_THREADS;
     has_work = row < row_count();

@@ -87,6 +87,7 @@ class Interface:
         features = {
             "HAS_INT64": runtime.features.int64,
             "WIDE_LANES": tuning.wide_lanes,
+            "LINE_IS_SUBGROUP": tuning.lines and _has_subgroups_of_eight(runtime),
             "READONLY_INPUTS": tuning.readonly_inputs,
             "HAS_STORAGE_8BIT": runtime.features.storage_8bit and 1 in self._sizes,
             "HAS_STORAGE_16BIT": runtime.features.storage_16bit and 2 in self._sizes,
@@ -129,6 +130,11 @@ def float_modes(runtime: Runtime, *, subnormals: bool = True) -> FloatModes:
         FloatMode.RoundingModeRTE: controls.to_even,
     }
     return tuple((mode, width) for mode in widths for width in sorted(widths[mode]))
+
+
+def _has_subgroups_of_eight(runtime: Runtime) -> bool:
+    """Only a CPU's driver is known to make one full subgroup of a workgroup of that size."""
+    return runtime.physical.kind == "software" and runtime.physical.subgroup_size == 8
 
 
 def _slot_code(form: Form) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import prod
+from math import gcd, prod
 from typing import NamedTuple
 
 from ..._layout.geometry import Geometry
@@ -26,6 +26,7 @@ _MAX_STEPS = 60_000
 _STEPS_EACH = 4  # on a GPU, before more threads pay for their barriers
 _RESIDENT_WORDS = 64  # of all the operands along a row, in one invocation's registers
 _MAX_DEPTH = 16
+_LINES_EACH = 8  # in a step, since each turn of a loop costs lavapipe some fifty instructions
 _COALESCED = 128  # bytes that a row's threads should load side by side
 
 
@@ -109,8 +110,8 @@ def _shape(runtime: Runtime, weight: int, forms: Sequence[Form]) -> _Shape:
 
     width = 8 // widest
     if tuning.lines and width and is_aligned(width) and length % (LINE_GROUP * width) == 0:
-        deep = weight < HEAVY and length % (4 * LINE_GROUP * width) == 0
-        return _Shape(LINE_GROUP, width, 4 if deep else 1, True)
+        lines = length // (LINE_GROUP * width)
+        return _Shape(LINE_GROUP, width, 1 if weight >= HEAVY else gcd(lines, _LINES_EACH), True)
     width = next(n for n in (4, 2, 1) if n == 1 or (n * widest <= 16 and is_aligned(n)))
     # Where neighbours in memory are in different rows, an invocation for each reads them together.
     across = prod(outer) >= tuning.workgroup and all(abs(g.strides[-1]) > 1 for g, _ in moving)
