@@ -7,6 +7,8 @@ CONSTANT(int, NAMED(CHUNK_)) = 1;
 CONSTANT(bool, NAMED(ALONG_Y_)) = false;
 // Positions fall along x.
 CONSTANT(bool, NAMED(MIRRORED_)) = false;
+// Every tile has the same elements. A compiler that can see that loads them once for a subgroup.
+CONSTANT(bool, NAMED(UNIFORM_)) = false;
 CONSTANT(bool, NAMED(BROADCAST_X_)) = false;
 CONSTANT(bool, NAMED(BROADCAST_Y_)) = false;
 
@@ -48,6 +50,7 @@ void NAMED(store_tile_)(uint corner) {
 }
 #else
 void NAMED(load_tile_)(uint corner) {
+    corner = mix(corner, first_position(T_NUMBER), NAMED(UNIFORM_));
     [[unroll]] for (int i = 0; i < TILE; i += NAMED(CHUNK_)) {
         uint position = NAMED(position_)(corner, i);
         if (NAMED(CHUNK_) == 1) {

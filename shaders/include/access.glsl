@@ -47,8 +47,8 @@ uint divide(uint n, Divisor divisor, out uint remainder) {
 
 // The address `bytes` after the one in the parameters `i` and `i + 1`.
 uvec2 address(int i, uint bytes) {
-#if defined(HAS_INT64) && !defined(WIDE_LANES)
-    // A GPU's compiler knows this form, and leaves the sum to the load or store itself.
+#ifdef HAS_INT64
+    // Compilers know this form, and leave the sum to the load or store itself.
     return unpackUint2x32(packUint2x32(uvec2(param(i), param(i + 1))) + uint64_t(bytes));
 #else
     uint carry, low = uaddCarry(param(i), bytes, carry);

@@ -1,9 +1,8 @@
 // A line is the 64 bytes that a workgroup of eight reads from one address, 8 for each invocation.
 // lavapipe 26 makes plain loads of these, where an address for each would be a slow gather.
 
-#ifdef LINE_IS_SUBGROUP
-#extension GL_KHR_shader_subgroup_basic : require
-// LLVM knows these numbers, and so merges a line's loads. gl_LocalInvocationID costs it a division.
+#ifdef SUBGROUPS_OF_8
+// LLVM knows these numbers, and so merges a line's loads.
 uint line_lane() { return gl_SubgroupInvocationID; }
 #else
 uint line_lane() { return gl_LocalInvocationID.x; }

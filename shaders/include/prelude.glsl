@@ -1,5 +1,8 @@
 // What every built-in shader starts with: its parameters, its index in the grid, and access.glsl.
 
+#ifdef SUBGROUPS_OF_8  // which are full, and hold the invocations in order
+#extension GL_KHR_shader_subgroup_basic : require
+#endif
 #include "access.glsl"
 #include "lines.glsl"
 
@@ -48,4 +51,14 @@ uint param(int i) { return params[min(i, PARAM_COUNT - 1)]; }
 
 // An axis may have only 65,535 groups, so a long grid is folded into two.
 uint group_number() { return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x; }
-uint invocation_number() { return group_number() * gl_WorkGroupSize.x + gl_LocalInvocationID.x; }
+
+// gl_LocalInvocationID.x, for which lavapipe makes an integer division in each lane.
+uint local_id() {
+#ifdef SUBGROUPS_OF_8
+    return gl_SubgroupID * 8u + gl_SubgroupInvocationID;
+#else
+    return gl_LocalInvocationID.x;
+#endif
+}
+
+uint invocation_number() { return group_number() * gl_WorkGroupSize.x + local_id(); }

@@ -30,7 +30,7 @@ void add_products(uint k, int depth) {
 
 void main() {
     find_block(BLOCK_ROWS, BLOCK_COLUMNS);
-    uint column = left + gl_LocalInvocationID.x * COLUMNS;
+    uint column = left + local_id() * COLUMNS;
     // lavapipe 26 runs a uniform load once more after its loop has ended, hence each min.
     uint deep = length_of_k() / DEPTH * DEPTH;
     if (deep > 0u) {

@@ -160,9 +160,9 @@ void merge_in_tile(uvec3 runs, uint own, uint end) {
 shared uvec2 cuts[2];
 
 void work_in_tile() {
-    uint threads = span() / HELD, thread_id = gl_LocalInvocationID.x & threads - 1u;
+    uint threads = span() / HELD, thread_id = local_id() & threads - 1u;
     uvec2 range = find_task(invocation_number() >> findLSB(threads));
-    uint count = range.y - range.x, own = gl_LocalInvocationID.x * HELD;
+    uint count = range.y - range.x, own = local_id() * HELD;
     uint start = own - thread_id * HELD, end = start + count;  // the task's share of the tile
     if (FIRST) {
         for (uint k = thread_id; k < count; k += threads) {

@@ -81,7 +81,7 @@ add = Op("add", b="a || b", iufc="a + b", IU="add64(a, b)")
 subtract = Op("subtract", iufc="a - b", IU="subtract64(a, b)", refuses_bool=True)
 multiply = Op("multiply", b="a && b", iuf="a * b", IU="multiply64(a, b)", c="multiply(a, b)")
 square = Op("square", iuf="a * a", IU="multiply64(a, a)", c="multiply(a, a)")
-divide = Op("divide", fc="m_divide(a, b)", fast="a / b")
+divide = Op("divide", fc="m_divide(a, b)", fast="a * (1 / b)")
 reciprocal = Op(
     "reciprocal",
     i="a == 1 || a == -1 ? a : 0",

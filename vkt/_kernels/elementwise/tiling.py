@@ -7,6 +7,7 @@ The y axis is one along which an input's are, if that is another.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from math import gcd
 from typing import Literal, NamedTuple
 
@@ -25,6 +26,7 @@ class Access(NamedTuple):
     chunk: int = 1  # elements in one load or store
     along_y: bool = False
     mirrored: bool = False  # positions fall along x, so a tile's memory starts at its last column
+    uniform: bool = False  # every tile has the same elements, such as a value for each channel
 
 
 class Tiling(NamedTuple):
@@ -160,10 +162,12 @@ def _in_lines(loop: Loop, items: Sequence[Item], most: int) -> Tiling | None:
             strides[number] != 1 or item.size != itemsize or gcd(*starts) % share
         ):
             return None
-    length = LINE_GROUP * max(share, most * min(share, 2))
-    if size % length and size < 8 * length:
-        return None
-    return Tiling(loop, (Access(share),) + (Access(),) * len(items[1:]), (length, 1), kind="line")
+    accesses = (Access(share),) + (Access(),) * len(items[1:])
+    for lines in most, most // 2:
+        length = LINE_GROUP * max(share, lines * min(share, 2))
+        if size % length == 0 or size >= 8 * length:
+            return Tiling(loop, accesses, (length, 1), kind="line")
+    return None
 
 
 def _in_registers(
@@ -172,12 +176,18 @@ def _in_registers(
     tile, output, lead = _output_access(loop, items[0], tile)
     accesses = [output]
     for number, item in enumerate(items[1:], 1):
-        accesses.append(output if item.follows else _access(loop, number, item, tile, lead))
+        access = output if item.follows else _access(loop, number, item, tile, lead)
+        accesses.append(access._replace(uniform=lead == 0 and _is_uniform(loop, number, tile)))
     tiling = Tiling(loop, tuple(accesses), tile, lead=output.chunk - 1 if lead is None else lead)
     across, down, *_ = *tiling.counts, 1
     block_x = _block_side(across, most_block[0])
     block_y = _block_side(down, most_block[0] * most_block[1] // block_x)
     return tiling._replace(block=(block_x, block_y))
+
+
+def _is_uniform(loop: Loop, number: int, tile: tuple[int, int]) -> bool:
+    whole = [axis.size == side for axis, side in zip(loop.axes, tile, strict=False)]
+    return all(inside or not axis.strides[number] for axis, inside in zip_longest(loop.axes, whole))
 
 
 def _block_side(tiles: int, most: int) -> int:

@@ -87,7 +87,7 @@ class Interface:
         features = {
             "HAS_INT64": runtime.features.int64,
             "WIDE_LANES": tuning.wide_lanes,
-            "LINE_IS_SUBGROUP": tuning.lines and _has_subgroups_of_eight(runtime),
+            "SUBGROUPS_OF_8": tuning.lines and _has_subgroups_of_eight(runtime),
             "READONLY_INPUTS": tuning.readonly_inputs,
             "HAS_STORAGE_8BIT": runtime.features.storage_8bit and 1 in self._sizes,
             "HAS_STORAGE_16BIT": runtime.features.storage_16bit and 2 in self._sizes,
@@ -133,7 +133,7 @@ def float_modes(runtime: Runtime, *, subnormals: bool = True) -> FloatModes:
 
 
 def _has_subgroups_of_eight(runtime: Runtime) -> bool:
-    """Only a CPU's driver is known to make one full subgroup of a workgroup of that size."""
+    """Vulkan does not say how subgroups are filled. Software drivers do it in order."""
     return runtime.physical.kind == "software" and runtime.physical.subgroup_size == 8
 
 

@@ -120,7 +120,7 @@ CPU = Tuning(
 )
 
 # From lavapipe 26 on, a load from a uniform address is a plain one.
-LINES = 16
+LINES = 32
 
 Candidate: TypeAlias = "tuple[Any, ...]"  # a value for each of a knob's fields
 

@@ -60,7 +60,12 @@ def summing(term: str, dtype: DType, name: str = "sum") -> Reduction:
             {type_} lost = rounding_error(left.value, right.value, sum);
             return Total(sum, left.error + right.error + lost);""",
         finish=_returning("corrected(total.value, total.error)", dtype),
-        terms=Terms(type_, "return a + b;", f"return Total(a, {type_}(0));"),
+        terms=Terms(
+            type_,
+            "return a + b;",
+            f"return Total(a, {type_}(0));",
+            f"precise {type_} sum = IDENTITY.value + a; return widen(sum);",
+        ),
     )
 
 

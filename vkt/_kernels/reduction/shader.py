@@ -21,6 +21,10 @@ class Terms(NamedTuple):
     type: str
     join: str  # a function body, from the terms `a` and `b` to a term
     widen: str  # from the term `a` to a `Total`
+    alone: str = "return combine(IDENTITY, widen(a));"  # from the only term, perhaps more cheaply
+
+
+TOTALS_AS_TERMS = Terms("Total", "return combine(a, b);", "return a;")
 
 
 class Reduction(NamedTuple):
@@ -98,7 +102,7 @@ def shuffle_lines(runtime: Runtime) -> list[str]:
 def total_lines(reduction: Reduction, parameters: str, *, shuffles: bool) -> list[str]:
     """Return the definitions of `Total` and of its functions. `parameters` are those of `map`."""
     members = reduction.members
-    terms = reduction.terms or Terms("Total", "return combine(a, b);", "return a;")
+    terms = reduction.terms or TOTALS_AS_TERMS
     lines = [
         f"struct Total {{ {' '.join(f'{value_type(d)} {name};' for name, d in members)} }};",
         *filter(None, [reduction.preamble]),

@@ -9,7 +9,7 @@ from math import prod
 
 from ..._kernels.elementwise.planner import Expression
 from ..._kernels.launch.interface import bits_type
-from ..._kernels.reduction.shader import OWN_NAMES, Reduction, total_lines
+from ..._kernels.reduction.shader import OWN_NAMES, TOTALS_AS_TERMS, Reduction, total_lines
 from ..._layout.geometry import row_major
 from ..._layout.views import broadcast, broadcast_sizes, part
 from ..._storage.operand import Scalar
@@ -55,8 +55,9 @@ def _expression(
     lines = [
         *(f"#define {name} {name}_{suffix}" for name in OWN_NAMES),
         *total_lines(reduction, ", ".join(declared[:each]), shuffles=False),
+        f"Total alone_{suffix}(Term a) {{ {(reduction.terms or TOTALS_AS_TERMS).alone} }}",
         f"{result} reduce_{suffix}({', '.join(declared)}) {{",
-        f"Total total = combine(IDENTITY, widen({joined}));",
+        f"Total total = alone_{suffix}({joined});",
         f"{reduction.finish} }}",
         *(f"#undef {name}" for name in (*OWN_NAMES, "Term", "IDENTITY")),
     ]
