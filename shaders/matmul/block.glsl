@@ -2,7 +2,7 @@
 // A workgroup takes a block of one result, and each invocation ROWS by COLUMNS sums of that.
 //
 // All three have one dtype, except that partial sums of half types are wide. The source defines
-// VALUE, plus, times, decode, decode_out and encode, and ends with one of the other files here.
+// VALUE, plus, multiply_add, decode, decode_out and encode, and ends with one of the other files here.
 
 CONSTANT(int, ROWS) = 1;
 CONSTANT(int, COLUMNS) = 1;

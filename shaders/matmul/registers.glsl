@@ -22,7 +22,7 @@ void add_products(uint k, int depth) {
         [[unroll]] for (int d = 0; d < depth; d++) {
             VALUE from_a = decode(load_a(position_in_a(top + i, k + d)));
             [[unroll]] for (int j = 0; j < COLUMNS; j++) {
-                sums[i][j] = plus(sums[i][j], times(from_a, from_b[d][j]));
+                sums[i][j] = multiply_add(from_a, from_b[d][j], sums[i][j]);
             }
         }
     }

@@ -38,7 +38,7 @@ void multiply_tiles() {
         [[unroll]] for (int j = 0; j < COLUMNS; j++) from_b[j] = tile_b[d * PITCH_b + own_column(j)];
         [[unroll]] for (int i = 0; i < ROWS; i++) {
             [[unroll]] for (int j = 0; j < COLUMNS; j++) {
-                sums[i][j] = plus(sums[i][j], times(from_a[i], from_b[j]));
+                sums[i][j] = multiply_add(from_a[i], from_b[j], sums[i][j]);
             }
         }
     }

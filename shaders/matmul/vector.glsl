@@ -26,7 +26,7 @@ void add_products(uint k, int depth, int chunk_a) {
         [[unroll]] for (int j = 0; j < COLUMNS; j++) {
             at = tops[j] + (k + d) * k_strides().y;
             if (j % CHUNK_b == 0) from_b = CHUNK_b > 1 ? load_chunk_b(at, CHUNK_b) : uvec4(load_b(at));
-            sums[0][j] = plus(sums[0][j], times(factor, decode(extract_b(from_b, j % CHUNK_b))));
+            sums[0][j] = multiply_add(factor, decode(extract_b(from_b, j % CHUNK_b)), sums[0][j]);
         }
     }
 }

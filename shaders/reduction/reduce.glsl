@@ -17,9 +17,10 @@ Total totals[COLUMNS];
 // Add the vectors `first`, `first + apart`, … to the totals: DEPTH of them, or those before `end`.
 void take_vectors(uint origins[OPERANDS], uint first, uint apart, uint end) {
     Term roots[DEPTH][COLUMNS];  // Honeykrisp would put one array of all the terms in memory
+    if (WHOLE_STEPS) first = min(first, vector_count() - uint(DEPTH) * apart);  // for idle invocations
     [[unroll]] for (int row = 0; row < DEPTH; row++) {
-        uint positions[OPERANDS] = origins;
-        find_vector(min(first + uint(row) * apart, vector_count() - STEP_ALONG), positions);
+        uint positions[OPERANDS] = origins, number = first + uint(row) * apart;
+        find_vector(WHOLE_STEPS ? number : min(number, vector_count() - STEP_ALONG), positions);
         EACH_INPUT(LOAD_MOVING)
         Term terms[VECTOR];
         [[unroll]] for (int i = 0; i < VECTOR; i++) terms[i] = map(ARGUMENTS(FROM_VECTOR));
@@ -35,7 +36,8 @@ void take_vectors(uint origins[OPERANDS], uint first, uint apart, uint end) {
         [[unroll]] for (int row = DEPTH - 1; row > 0; row--) {
             int left = row & row - 1;
             Term both = join(roots[left][column], roots[row][column]);
-            roots[left][column] = first + uint(row) * apart < end ? both : roots[left][column];
+            bool counts = WHOLE_STEPS || first + uint(row) * apart < end;
+            roots[left][column] = counts ? both : roots[left][column];
         }
         totals[column] = combine(totals[column], widen(roots[0][column]));
     }

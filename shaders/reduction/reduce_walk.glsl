@@ -13,6 +13,8 @@ CONSTANT(bool, SHARES_OUTPUTS) = false;
 // The workgroup is eight invocations in lockstep: 1 along the first reduced axis, for one output, or
 // 2 across the first kept one. Positions are then the first invocation's, and uniform.
 CONSTANT(int, LOCKSTEP) = 0;
+// In lockstep, every part is a whole number of steps, so a step needs no check for each vector.
+CONSTANT(bool, WHOLE_STEPS) = false;
 const uint STEP_ALONG = LOCKSTEP == 1 ? 8u : 1u, STEP_ACROSS = LOCKSTEP == 2 ? 8u : 1u;
 
 // A job is one part of the reduced loop, for one vector of outputs.

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from math import gcd
 from typing import NamedTuple
 
-from ..._dtypes import DType
+from ..._dtypes import DType, kind_of
 from ..._layout.geometry import Geometry
 from ..._layout.loops import Axis, Loop
 from ..._storage.operand import Form
@@ -186,12 +186,14 @@ def _chunks(view: Geometry, form: Form, blocks: Blocks) -> int:
 
 
 def _source(interface: Interface, dtype: DType, out: DType, shader: str) -> list[str]:
+    # lavapipe fuses a product with a sum only when told to.
+    fused = "fma(a, b, c)" if kind_of(dtype) == "f" else f"plus(c, {glsl_of(ops.multiply, dtype)})"
     return [
         *interface.declarations(),
         '#include "values.glsl"',
         f"#define VALUE {value_type(dtype)}",
         f"VALUE plus(VALUE a, VALUE b) {{ return {glsl_of(ops.add, dtype)}; }}",
-        f"VALUE times(VALUE a, VALUE b) {{ return {glsl_of(ops.multiply, dtype)}; }}",
+        f"VALUE multiply_add(VALUE a, VALUE b, VALUE c) {{ return {fused}; }}",
         f"VALUE decode({bits_type(dtype)} bits) {{ return {decode('bits', dtype)}; }}",
         f"VALUE decode_out({bits_type(out)} bits) {{ return {decode('bits', out)}; }}",
         f"{bits_type(out)} encode(VALUE value) {{ return {encode('value', out)}; }}",

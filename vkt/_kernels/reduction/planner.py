@@ -27,7 +27,7 @@ from ..launch.plan import Plan, launch, planned
 from ..launch.splitting import MAX_REACH, Item, rebased
 from ..launch.tuning import tuning_for
 from .shader import Reduction, source_of
-from .tiling import ALONG, Partition, Piece, partition_of
+from .tiling import Partition, Piece, partition_of
 
 # Only a broadcast can be larger, and planning for it would take longer than anyone would wait.
 LARGEST = 2**40
@@ -164,13 +164,11 @@ def _item(form: Form) -> Item:
 
 
 def _parameters(partition: Partition, piece: Piece, empty: bool) -> dict[str, object]:
-    count = 0 if empty else prod(axis.size for axis in piece.reduced)
-    unit = LINE_GROUP if piece.lockstep == ALONG else 1
     shift, bits = (n.bit_length() - 1 for n in (partition.thread_spacing, partition.threads))
     return {
         "job_count": piece.jobs,
-        "vector_count": count,
-        "vectors_in_part": -(-count // (piece.parts * unit)) * unit,
+        "vector_count": 0 if empty else piece.vectors,
+        "vectors_in_part": 0 if empty else piece.vectors_in_part,
         "thread_field": shift << 8 | bits,
         "neighbour_stride": piece.vector.strides,
     }
@@ -181,7 +179,7 @@ def _constants(partition: Partition, piece: Piece, interface: Interface) -> dict
     width, strides = piece.vector
     constants = {"VECTOR": width, "COLUMNS": width if strides[0] else 1, "DEPTH": partition.depth}
     constants |= {"KEPT_RANK": len(piece.kept), "SHARES_OUTPUTS": partition.threads > 1}
-    constants["LOCKSTEP"] = piece.lockstep
+    constants |= {"LOCKSTEP": piece.lockstep, "WHOLE_STEPS": piece.has_whole_steps(partition.depth)}
     for number, access in enumerate(piece.accesses, interface.outputs):
         if number not in interface.tables:
             constants |= constants_of(access, f"_{interface.names[number]}")

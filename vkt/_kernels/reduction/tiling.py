@@ -25,6 +25,8 @@ _LONG_AXIS = 1024  # worth two more dispatches for its ends, so that the rest is
 _LARGE_TABLE = 64, 2**18  # columns and elements, from which a CPU gains by that too
 _FEW = 4  # vectors, which every thread of an output should get
 _ONE_PASS = 2**16  # elements, which take a CPU's core less time than a second dispatch
+_LONG_STEP, _CACHED_BYTES = 2048, 2**22  # half a page; more than a core has of cache
+_STREAMS = 32  # pages in which a CPU's prefetcher follows reads at one time
 _COALESCED = 32  # invocations that should read side by side
 
 
@@ -57,6 +59,22 @@ class Piece(NamedTuple):
     @property
     def jobs(self) -> int:
         return self.parts * prod(axis.size for axis in self.kept)
+
+    @property
+    def vectors(self) -> int:
+        return prod(axis.size for axis in self.reduced)
+
+    @property
+    def vectors_in_part(self) -> int:
+        return -(-self.vectors // (self.parts * self._side_by_side)) * self._side_by_side
+
+    def has_whole_steps(self, depth: int) -> bool:
+        step = depth * self._side_by_side
+        return self.lockstep != APART and gcd(self.vectors, self.vectors_in_part) % step == 0
+
+    @property
+    def _side_by_side(self) -> int:
+        return LINE_GROUP if self.lockstep == ALONG else 1
 
     @property
     def loop(self) -> Loop:
@@ -114,6 +132,8 @@ def partition_of(
             spacing = workgroup // threads
     if not (final or simple or (built_in and not tuning.shares_outputs and loop.size <= _ONE_PASS)):
         run = min(max(count * jobs // tuning.busy, tuning.shortest_run), run)
+        if across and not tuning.shares_outputs and _crosses_pages(loop, items[main], main):
+            run = min(run, _STREAMS)
     part_size = run * threads * (1 if across else width)
 
     pieces: list[Piece] = []
@@ -129,6 +149,15 @@ def partition_of(
         first_part += parts
     depth = 1 if simple else _depth(count // threads, width, tuning)
     return Partition(pieces, first_part, threads, spacing, depth)
+
+
+def _crosses_pages(loop: Loop, item: Item, main: int) -> bool:
+    """Tell whether a sum down columns takes a CPU from page to page of main memory."""
+    steps = [abs(axis.strides[main]) for axis in loop.axes if not axis.strides[0]]
+    uncached = loop.view(main).distinct_size * item.size >= _CACHED_BYTES
+    # The totals of so many parts must stay small beside the input.
+    affordable = item.size >= 4 and loop.size <= 4 * splitting.MAX_ELEMENTS
+    return uncached and affordable and min(steps, default=0) * item.size >= _LONG_STEP
 
 
 def _is_large_table(loop: Loop, item: Item, tuning: ReductionTuning) -> bool:
@@ -160,15 +189,14 @@ def _in_lockstep(piece: Piece, items: Sequence[Item], how: int) -> Piece:
         line = dense and width * item.size == 8 and aligned >= 4 and not item.packing
         accesses.append(access._replace(uniform=not strides[view], line=aligned if line else 0))
     gains = any(access.moves and (access.uniform or access.line) for access in accesses)
-    steps = prod(axis.size for axis in piece.reduced)
-    if size % LINE_GROUP or not gains or steps < _FEW * _FEW:
+    if size % LINE_GROUP or not gains or piece.vectors < _FEW * _FEW:
         return piece
     return piece._replace(accesses=tuple(accesses), lockstep=how)
 
 
 def _depth(vectors: int, width: int, tuning: ReductionTuning) -> int:
     """A last step loads all its rows, however few remain, so keep that waste small."""
-    deepest = max(min(tuning.depth, tuning.most_terms // width), 1)
+    deepest = 1 << max(min(tuning.depth, tuning.most_terms // width), 1).bit_length() - 1
     if vectors >= _FEW * deepest or (vectors and vectors % deepest == 0):
         return deepest
     return min(deepest, _FEW) if vectors >= _FEW else 1
