@@ -47,7 +47,7 @@ def workgroups(rng):
 
 def products(rng, kinds=None):
     for dtype in kinds or dtypes("f4", more=("i1", "c8")):
-        a, b = (rng.integers(-3, 4, shape).astype(dtype) for shape in ((139, 75), (75, 264)))
+        a, b = (rng.integers(-3, 4, shape).astype(dtype) for shape in ((139, 76), (76, 264)))
         x, y = vkt.asarray(a), vkt.asarray(b)
         np.testing.assert_array_equal((x @ y).numpy(), a @ b)
         if FULL_SWEEP:
