@@ -74,9 +74,8 @@ def choose(loop: Loop, items: Sequence[Item], tuning: Tuning, shared_bytes: int)
         return Tiling(loop, plain)
 
     x = units[0] or 0
-    # A column that is broadcast along x is no transpose. Only a CPU gains by tiles for it.
-    steps = zip(units, loop.axes[x].strides, strict=True)
-    others = [unit for unit, step in steps if step or not tuning.shared_tiles]
+    # A column that is broadcast along x is no transpose.
+    others = [unit for unit, step in zip(units, loop.axes[x].strides, strict=True) if step]
     y = next((axis for axis in others if axis not in (None, x)), None)
     transposed = y is not None
     if y is None and len(loop.axes) > 1 and (x or loop.axes[x].size <= LANES):

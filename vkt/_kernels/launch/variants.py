@@ -93,7 +93,7 @@ CPU = Tuning(
     row_bytes=32,
     lines=0,
     tile_side=8,
-    block=(2, 64),
+    block=(4, 4),
     shared_tiles=False,
     shared_side=0,
     wide_lanes=True,
@@ -162,7 +162,7 @@ KNOBS = {
     "transposes": Knob(
         ("shared_side", "tile_side", "block"),
         gpu=[(16, 4, (8, 8)), (0, 4, (8, 8)), (0, 4, (16, 4)), (0, 8, (8, 8))],
-        cpu=[(0, 8, (4, 8)), (0, 8, (8, 16)), (0, 8, (1, 8)), (0, 4, (4, 64))],
+        cpu=[(0, 8, (2, 64)), (0, 8, (8, 16)), (0, 8, (1, 8)), (0, 4, (4, 64))],
     ),
     "sum loads": Knob(
         ("row_bytes", "column_bytes", "depth"),
