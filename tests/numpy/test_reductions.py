@@ -204,6 +204,13 @@ def test_work_cut_into_pieces(rng, monkeypatch, styled, placement):
         assert device.stats().dispatches - before > 4
 
 
+@pytest.mark.parametrize("shape", [(2048, 512), (1031, 1022)])
+def test_columns_of_a_table_too_large_for_the_cache(rng, shape):
+    host = rng.integers(-9, 10, shape).astype("f4")
+    for function in vkt.sum, vkt.argmax:
+        check(function, vkt.asarray(host), host, 0)
+
+
 def test_subgroups_and_shared_memory_give_the_same_bits(rng, styled):
     host = rng.standard_normal((7, 400)).astype("f4")
     devices = [styled("gpu", tag) for tag in ("apple-m1", "raspberry-pi-5")]

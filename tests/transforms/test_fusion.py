@@ -9,6 +9,7 @@ from strict_driver import Wrapper
 
 import vkt
 from vkt._kernels.launch import recipe
+from vkt._kernels.reduction import rows
 from vkt._layout.composition import compose
 from vkt._layout.geometry import Geometry, row_major
 from vkt._layout.loops import collapse
@@ -132,6 +133,29 @@ def test_reductions_and_maps_over_rows_are_one_dispatch(
     host = rng.integers(-3, 4, shape).astype(dtype)
     with tuned(variant, tag):
         assert commands(ROWS[name], host, tolerance=4 * np.finfo(dtype).eps) == 1
+
+
+@pytest.mark.parametrize("length", [48, 256])
+def test_a_cpu_keeps_the_exponentials_of_many_rows(rng, monkeypatch, tuned, length):
+    monkeypatch.setattr(rows, "_WORTH_UNROLLING", 0)
+    shapes, shape_of = [], rows._shape
+    monkeypatch.setattr(rows, "_shape", lambda *each: shapes.append(shape_of(*each)) or shapes[-1])
+    host = rng.standard_normal((21, length), "f4")
+    host[0, -1], host[1, 1:] = np.nan, -np.inf
+    with tuned("lines"):
+        result = vkt.jit(softmax)(vkt.asarray(host)).numpy()
+    powers = np.exp(host - host.max(axis=1, keepdims=True))
+    np.testing.assert_allclose(result, powers / powers.sum(axis=1, keepdims=True), rtol=1e-6)
+    assert (shapes[-1].lines, shapes[-1].resident) == (True, True)
+
+
+def test_a_value_for_each_channel_is_loaded_for_every_tile(rng):
+    def normalised(image, mean):
+        return vkt.moveaxis(image[:, ::-1] - mean[1:4], -1, 0).contiguous()
+
+    image, mean = rng.integers(0, 256, (50, 44, 3), "u1"), rng.random(5, "f4")
+    result = vkt.jit(normalised)(vkt.asarray(image), vkt.asarray(mean))
+    np.testing.assert_array_equal(result.numpy(), np.moveaxis(image[:, ::-1] - mean[1:4], -1, 0))
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,8 @@ _STEPS_EACH = 4  # on a GPU, before more threads pay for their barriers
 _RESIDENT_WORDS = 64  # of all the operands along a row, in one invocation's registers
 _MAX_DEPTH = 16
 _LINES_EACH = 8  # in a step, since each turn of a loop costs lavapipe some fifty instructions
+# A CPU keeps a resident row on its stack. Compiling so many lines takes it most of a second.
+_RESIDENT_LINES, _WORTH_UNROLLING = 128, 2**20
 _COALESCED = 128  # bytes that a row's threads should load side by side
 
 
@@ -38,6 +40,7 @@ class RowShader(NamedTuple):
     includes: tuple[str, ...]
     weight: int
     name: str
+    recomputes: bool  # several passes need a costly function, such as a softmax's exponential
 
 
 class _Shape(NamedTuple):
@@ -72,7 +75,7 @@ def plan_rows(runtime: Runtime, shader: RowShader, *forms: Form) -> Plan:
     bases = [view.bounds[0] & -PLAN_PERIOD for view in views]
     rows = in_order(*(Geometry(view.sizes[:-1], view.strides[:-1], view.offset) for view in views))
     starts = tuple(start - base for start, base in zip(rows.offsets, bases, strict=True))
-    shape = _shape(runtime, shader.weight, forms)
+    shape = _shape(runtime, shader.weight, forms, shader.recomputes)
     along = {"vector_count": sizes[-1] // shape.width, "row_stride": [v.strides[-1] for v in views]}
     lines = [
         *shuffle_lines(runtime),
@@ -96,7 +99,9 @@ def plan_rows(runtime: Runtime, shader: RowShader, *forms: Form) -> Plan:
     return (dispatch,)
 
 
-def _shape(runtime: Runtime, weight: int, forms: Sequence[Form]) -> _Shape:
+def _shape(
+    runtime: Runtime, weight: int, forms: Sequence[Form], recomputes: bool = False
+) -> _Shape:
     tuning = tuning_for(runtime)
     *outer, length = next(geometry.sizes for geometry, _ in forms if geometry)
     moving = [(g, d.itemsize) for g, d in forms if g and g.strides[-1] and d is not COUNT]
@@ -111,7 +116,13 @@ def _shape(runtime: Runtime, weight: int, forms: Sequence[Form]) -> _Shape:
     width = 8 // widest
     if tuning.lines and width and is_aligned(width) and length % (LINE_GROUP * width) == 0:
         lines = length // (LINE_GROUP * width)
-        return _Shape(LINE_GROUP, width, 1 if weight >= HEAVY else gcd(lines, _LINES_EACH), True)
+        if weight >= HEAVY:
+            return _Shape(LINE_GROUP, width, 1, True)
+        fits = lines * len(moving) <= _RESIDENT_LINES
+        resident = recomputes and fits and prod(outer) * length >= _WORTH_UNROLLING
+        return _Shape(
+            LINE_GROUP, width, lines if resident else gcd(lines, _LINES_EACH), True, resident
+        )
     width = next(n for n in (4, 2, 1) if n == 1 or (n * widest <= 16 and is_aligned(n)))
     # Where neighbours in memory are in different rows, an invocation for each reads them together.
     across = prod(outer) >= tuning.workgroup and all(abs(g.strides[-1]) > 1 for g, _ in moving)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cache
 
-from ..._kernels.elementwise.planner import operand_names
+from ..._kernels.elementwise.planner import MEDIUM, Expression, operand_names
 from ..._kernels.launch.interface import bits_type
 from ..._kernels.launch.plan import planned
 from ..._kernels.reduction.rows import RowShader, plan_rows
@@ -26,7 +26,7 @@ def row_launch(rows: RowKernel) -> Node:
     text = code.text(rows.outputs)
     summary = code.summary(*code.reductions)
     del summary["preamble"]
-    shader = RowShader(text, len(rows.outputs), **summary)
+    shader = RowShader(text, len(rows.outputs), **summary, recomputes=code.recomputes)
     operands = (*rows.outputs, *code.inputs)
     plan = planned(runtime, plan_rows, shader, *[each.form for each in operands])
     return Node(None, plan, operands, tuple(range(len(rows.outputs))))
@@ -52,7 +52,12 @@ class _RowCode(Code):
         self._main: list[str] = []
         self._numbers: dict[Term, int] = {}
         self._loaded: list[str] = []  # by the present pass
+        self._costly: list[Expression] = []  # what the passes compute for each element
         self.moves = cache(self._moves)
+
+    @property
+    def recomputes(self) -> bool:
+        return len(set(self._costly)) < len(self._costly)
 
     def text(self, outputs: dict[Operand, Term]) -> str:
         names, lines, loads = self._pass(outputs.values())
@@ -91,6 +96,8 @@ class _RowCode(Code):
     def assign(self, term: Term, name: str, value: str) -> None:
         if self.moves(term):
             super().assign(term, name, value)
+            if term.expression and term.expression.weight >= MEDIUM:
+                self._costly.append(term.expression)
         else:
             self._globals.append(f"{bits_type(term.dtype)} {name};")
             self._main.append(f"{name} = {value};")
