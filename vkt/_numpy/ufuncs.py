@@ -10,7 +10,7 @@ from .._layout.views import broadcast_sizes
 from .._primitives import ops
 from .._primitives.elementwise import apply
 from .._primitives.host_values import tensors_in
-from .._primitives.inputs import device_of
+from .._primitives.inputs import WEAK, device_of
 from .._tensor.parts import nested
 from .._tensor.tensor import vTensor
 from .arguments import (
@@ -48,11 +48,25 @@ def call(op: ops.Op, inputs: Sequence[Any], out: Out, kwargs: dict[str, Any]) ->
         if gives_bools and kwargs.get("dtype") is not None and kwargs["dtype"] == bool_:
             del kwargs["dtype"]  # it names the result, and is nothing to cast the inputs to
         return with_keywords(op.name, lambda *x: call(op, x, None, {}), inputs, out, **kwargs)
-    if out is None:
-        return wrap_like(inputs, apply(op, as_arguments(inputs)))
-    out = as_output(out, op.name)
-    apply(op, as_arguments(inputs), out._operand)
-    return out
+    # A small operation costs only Python's time, so the usual inputs skip the general helpers.
+    a, b = inputs[0], inputs[-1]
+    arguments: Sequence[Any] = ()
+    if len(inputs) == 1 and isinstance(a, vTensor):
+        arguments = (a._operand,)
+    elif len(inputs) == 2 and isinstance(a, vTensor):
+        if isinstance(b, vTensor):
+            arguments = a._operand, b._operand
+        elif type(b) in WEAK:
+            arguments = a._operand, b
+    elif len(inputs) == 2 and type(a) in WEAK and isinstance(b, vTensor):
+        arguments, a = (a, b._operand), b
+    if out is not None:
+        out = out if out is a and arguments else as_output(out, op.name)
+        apply(op, arguments or as_arguments(inputs), out._operand)
+        return out
+    if arguments:
+        return a._wrap(apply(op, arguments))
+    return wrap_like(inputs, apply(op, as_arguments(inputs)))
 
 
 def with_keywords(
