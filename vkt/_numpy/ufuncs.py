@@ -64,7 +64,7 @@ def call(op: ops.Op, inputs: Sequence[Any], out: Out, kwargs: dict[str, Any]) ->
         out = out if out is a and arguments else as_output(out, op.name)
         apply(op, arguments or as_arguments(inputs), out._operand)
         return out
-    if arguments:
+    if arguments and isinstance(a, vTensor):
         return a._wrap(apply(op, arguments))
     return wrap_like(inputs, apply(op, as_arguments(inputs)))
 
