@@ -246,6 +246,18 @@ def test_a_row_of_halves_accumulates_wide_into_any_row(tuned):
     assert_equal(out, np.outer([0, 15000, 0], np.ones(128)).astype("f2"))
 
 
+@pytest.mark.parametrize("dtype", ["i8", "f2"])
+def test_a_strided_out_may_leave_a_product_with_one_row(rng, tuned, dtype):
+    """`out` splits the columns in two axes, so the broadcast rows become the columns."""
+    row, b = values(rng, (5,), dtype), values(rng, (5, 4, 4), dtype)
+    with tuned("gpu"):
+        out = vkt.zeros((9, 4, 1, 5), dtype)[..., :4]
+        a = vkt.broadcast_to(vkt.asarray(row), (9, 1, 1, 5))
+        vkt.matmul(a, vkt.asarray(b).transpose(1, 0, 2), out=out)
+    expected = row[None] @ b.transpose(1, 0, 2)
+    np.testing.assert_array_equal(out.numpy(), np.broadcast_to(expected, out.shape))
+
+
 def test_jit_fuses_work_into_a_row_of_halves_or_else_takes_its_kernel(rng, tuned):
     device, v, m = tuned("gpu"), values(rng, (64,), "f2"), values(rng, (64, 128), "f2")
     x, y = vkt.asarray(v, device=device), vkt.asarray(m, device=device)

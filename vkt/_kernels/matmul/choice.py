@@ -66,7 +66,7 @@ class Variant(NamedTuple):
 def choose(runtime: Runtime, loop: Loop, forms: Sequence[Form]) -> Variant:
     """The loop's axes are the columns, the rows, and then the batch's."""
     tuning, dtype = tuning_for(runtime), forms[1][1]
-    if tuning.vector and loop.axes[1].size == 1:
+    if tuning.vector and loop.axes[1].size == 1 and dtype.itemsize == 2:
         return Variant("vector", tuning.vector)
     if tuning.matrices and dtype == float16:
         by_matrices = Variant("cooperative", tuning.matrices, runtime.matrix_shape)
