@@ -44,7 +44,7 @@ def softmax_of(x: vkt.vTensor) -> vkt.vTensor:
 
 
 @case(
-    Count("row softmax: issue slots an element", slots, at_most=47),
+    Count("row softmax: issue slots an element", slots, at_most=45),
     Count("row softmax: reads of each element", reads, at_most=1),
 )
 def softmax() -> None:
