@@ -11,9 +11,8 @@ import vkt
 from vkt._kernels.launch import tuning
 from vkt._vulkan.api import ffi, vk
 
-# Shader, ImageQuery, GroupNonUniform (every Vulkan 1.1 has it), SignedZeroInfNanPreserve (no
-# feature) and PhysicalStorageBufferAddresses.
-BASELINE_CAPABILITIES = {1, 50, 61, 4466, 5347}
+# Shader, ImageQuery, SignedZeroInfNanPreserve (no feature) and PhysicalStorageBufferAddresses.
+BASELINE_CAPABILITIES = {1, 50, 4466, 5347}
 
 
 class Watching(Wrapper):

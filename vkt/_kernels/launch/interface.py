@@ -134,7 +134,8 @@ def float_modes(runtime: Runtime, *, subnormals: bool = True) -> FloatModes:
 
 def _has_subgroups_of_eight(runtime: Runtime) -> bool:
     """Vulkan does not say how subgroups are filled. Software drivers do it in order."""
-    return runtime.physical.kind == "software" and runtime.physical.subgroup_size == 8
+    in_order = runtime.physical.kind == "software" and runtime.physical.subgroup_size == 8
+    return in_order and runtime.features.subgroup_shuffle
 
 
 def _slot_code(form: Form) -> str:

@@ -25,7 +25,7 @@ _LONG_AXIS = 1024  # worth two more dispatches for its ends, so that the rest is
 _LARGE_TABLE = 64, 2**18  # columns and elements, from which a CPU gains by that too
 _FEW = 4  # vectors, which every thread of an output should get
 _ONE_PASS = 2**16  # elements, which take a CPU's core less time than a second dispatch
-_LONG_STEP, _CACHED_BYTES = 2048, 2**22  # half a page; more than a core has of cache
+_LONG_STEP, _CACHED_BYTES = 2048, 2**21  # half a page, and about a core's own cache
 _STREAMS = 32  # pages in which a CPU's prefetcher follows reads at one time
 _COALESCED = 32  # invocations that should read side by side
 
