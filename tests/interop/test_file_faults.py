@@ -2,20 +2,16 @@
 
 import errno
 import io
-import json
 import os
 import struct
-import sys
 import zipfile
 
 import numpy as np
 import pytest
-import safetensors.numpy
 from helpers import BFLOAT16, WINDOWS, assert_same, counting, device_with, run_python, symlink
-from saved_files import SUFFIXES, load_one, save_one, they_save
+from saved_files import SUFFIXES, entry, forbid_allocation, framed, load_one, save_one, they_save
 
 import vkt
-from vkt._interop.files import elements
 
 DATA = counting((3, 4))
 NAMES = ["a.npy", "a.npz", "compressed.npz", "a.safetensors"]
@@ -40,8 +36,7 @@ def npz_bytes(members, method=zipfile.ZIP_STORED, **claims):
 
 
 def safetensors_bytes(shape, nbytes, data, dtype="F32"):
-    header = json.dumps({"x": {"dtype": dtype, "shape": shape, "data_offsets": [0, nbytes]}})
-    return struct.pack("<Q", len(header)) + header.encode() + data
+    return framed({"x": entry(0, nbytes, dtype, shape)}, data)
 
 
 SOUND = npy_bytes((4,), bytes(16))
@@ -91,7 +86,7 @@ UNSUPPORTED = {
 def test_a_bad_file_is_refused_before_any_allocation(tmp_path, monkeypatch, name):
     content, message = (DAMAGED | UNSUPPORTED)[name]
     (tmp_path / name).write_bytes(content)
-    monkeypatch.setattr(elements, "allocate", lambda *_, **__: pytest.fail("it allocated"))
+    forbid_allocation(monkeypatch)
     kind = ValueError if name in DAMAGED else vkt.UnsupportedError
     with pytest.raises(kind, match=f"cannot load '.*{name}': .*{message}"):
         vkt.load(tmp_path / name, device=device_with("minimum"))
@@ -196,16 +191,6 @@ def test_bad_arguments(tmp_path):
     with pytest.raises(TypeError, match="path first, not vTensor"):
         vkt.save(t, tmp_path / "a.npy")
     assert not list(tmp_path.iterdir())
-
-
-def test_without_the_library_the_error_says_how_to_get_it(tmp_path, monkeypatch):
-    path = tmp_path / "a.safetensors"
-    safetensors.numpy.save_file({"x": DATA}, path)
-    monkeypatch.setitem(sys.modules, "safetensors.numpy", None)
-    with pytest.raises(ImportError, match="pip install safetensors"):
-        vkt.load(path)
-    with pytest.raises(ImportError, match="pip install safetensors"):
-        vkt.save(path, {})
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)

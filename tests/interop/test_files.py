@@ -1,6 +1,5 @@
 """`vkt.save` and `vkt.load` on sound files, with NumPy and safetensors as the other party."""
 
-import tracemalloc
 import zipfile
 
 import numpy as np
@@ -16,7 +15,7 @@ from helpers import (
     device_with,
     random_array,
 )
-from saved_files import SUFFIXES, load_one, save_one, they_save
+from saved_files import SUFFIXES, load_one, peak_of, save_one, they_save
 
 import vkt
 from vkt._interop.files import elements
@@ -134,14 +133,6 @@ def test_names(tmp_path, monkeypatch, name):
     assert vkt.load(name.encode()).tolist() == np.load(name).tolist() == [1, 2]
 
 
-def peak_of(function, *arguments):
-    tracemalloc.start()
-    try:
-        return function(*arguments), tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-
-
 @pytest.mark.parametrize("name", ["a.npy", "a.npz", "compressed.npz", "a.safetensors"])
 def test_host_memory_is_bounded(tmp_path, monkeypatch, name):
     monkeypatch.setattr(elements, "SLAB_BYTES", 1 << 18)
@@ -150,8 +141,7 @@ def test_host_memory_is_bounded(tmp_path, monkeypatch, name):
     loaded, peak = peak_of(load_one, path)
     assert peak < array.nbytes / 4
     assert_same(loaded, array)
-    if path.suffix != ".safetensors":
-        assert peak_of(save_one, path, loaded)[1] < array.nbytes / 4
+    assert peak_of(save_one, path, loaded)[1] < array.nbytes / 4
 
 
 def test_a_trace_neither_saves_nor_loads(tmp_path):

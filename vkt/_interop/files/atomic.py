@@ -8,12 +8,13 @@ import stat
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from ..._sharing import patiently
 from .paths import check_regular, errors_about_file
 
 
-def replace(path: Path, write: Callable[[Path], object]) -> None:
+def replace(path: Path, write: Callable[[BinaryIO], object]) -> None:
     """Have `write` fill a file beside `path`, and then rename that to `path`."""
     target = Path(os.path.realpath(path))
     old = _status_if_writable(target)
@@ -22,8 +23,9 @@ def replace(path: Path, write: Callable[[Path], object]) -> None:
     try:
         temporary.touch(0o600 if old else 0o666, exist_ok=False)
         mode = stat.S_IMODE((old or temporary.stat()).st_mode)
-        write(temporary)
-        with temporary.open("r+b") as file:  # only now, since `write` may have replaced the file
+        with temporary.open("wb") as file:
+            write(file)
+            file.flush()
             if old and hasattr(os, "chown"):
                 for owner in (-1, old.st_gid), (old.st_uid, -1):
                     with suppress(OSError):  # changing the owner needs privileges
@@ -46,15 +48,14 @@ def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:
         if target.exists() and not target.is_file():
             target.write_bytes(data)
         else:
-            replace(target, lambda temporary: temporary.write_bytes(data))
+            replace(target, lambda file: file.write(data))
 
 
 def _status_if_writable(target: Path) -> os.stat_result | None:
     try:
-        status = target.stat()
+        status = check_regular(target)
     except FileNotFoundError:
         return None
-    check_regular(status)
     if not os.access(target, os.W_OK):  # a rename would ignore the file's permissions
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
     return status

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from math import prod
-from typing import IO, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from ..._layout.views import part, reverse_axes
 from ..._storage.operand import Operand, allocate
 from ..._vulkan.device import Device
 from ..pickling import bytes_of, check_opens_on
+from .streams import Reader, Writer
 
 SLAB_BYTES = 4 << 20
 
@@ -28,36 +29,49 @@ class ArrayHeader(NamedTuple):
     swapped: bool  # their byte order is not this machine's
     fortran_order: bool = False
 
-    def check(self, nbytes: int, device: Device) -> None:
+    @property
+    def nbytes(self) -> int:
+        return prod(self.sizes) * self.dtype.itemsize
+
+    def check(self, nbytes: int | None, device: Device, *, more_may_follow: bool = False) -> None:
         """Refuse, before anything is allocated, what is not `nbytes` long or cannot be loaded."""
         check_countable(as_sizes(self.sizes))
-        if nbytes != (needed := prod(self.sizes) * self.dtype.itemsize):
-            fault = "it is truncated" if nbytes < needed else "more was appended"
-            raise ValueError(
-                f"the header says {self.dtype} of shape {self.sizes}, which takes {needed:,} "
-                f"bytes, but there are {nbytes:,}: {fault}, or the header is wrong"
-            )
+        if nbytes is not None and not (more_may_follow and nbytes > self.nbytes):
+            self.check_length(nbytes)
         check_opens_on(device, self.dtype, "it")
 
+    def check_length(self, nbytes: int) -> None:
+        check_length(nbytes, self.nbytes, f"{self.dtype} of shape {self.sizes}")
 
-def read_elements(file: Any, header: ArrayHeader, device: Device) -> Operand:
-    """Return a row-major buffer of the elements that come next in a buffered binary file."""
+
+def check_length(nbytes: int, needed: int, what: str) -> None:
+    if nbytes != needed:
+        fault = f"there are {nbytes:,}: it is truncated" if nbytes < needed else "more was appended"
+        raise ValueError(
+            f"by the header, {what} takes {needed:,} bytes, but {fault}, or the header is damaged"
+        )
+
+
+def read_elements(file: Reader, header: ArrayHeader, device: Device) -> Operand:
+    """Return a row-major buffer of the elements that come next."""
+    if file.left is None:  # a stream's length is unknown, but its first slab can be checked
+        first = min(header.nbytes, SLAB_BYTES)
+        if (arrived := len(file.peek(first))) < first:
+            header.check_length(arrived)
     whole = allocate(device, row_major(as_sizes(header.sizes)), header.dtype, for_host=True)
     in_file_order = whole.seen_as(reverse_axes(whole.geometry)) if header.fortran_order else whole
-    buffer = np.empty(min(whole.geometry.size * header.dtype.itemsize, SLAB_BYTES), np.uint8)
     for slab in _slabs_of(in_file_order):
-        data = buffer[: slab.geometry.size * header.dtype.itemsize]
-        if file.readinto(data.data) != data.size:
+        nbytes = slab.geometry.size * header.dtype.itemsize
+        if (data := np.frombuffer(file.read(nbytes), np.uint8)).size < nbytes:
             raise ValueError("it is truncated: the data ends before its header says")
         # To NumPy any byte but 0 is true, and shaders count on 1.
         array = data != 0 if header.dtype.kind == "b" else data.view(header.dtype)
-        if header.swapped:
-            array.byteswap(inplace=True)
-        upload(slab, array.reshape(slab.geometry.sizes))
+        upload(slab, (array.byteswap() if header.swapped else array).reshape(slab.geometry.sizes))
+        del data, array  # so that the next slab can have their memory
     return whole
 
 
-def write_elements(file: IO[bytes], source: Operand) -> None:
+def write_elements(file: Writer, source: Operand) -> None:
     """Write any view's elements, row-major and little-endian."""
     for slab in _slabs_of(source):
         file.write(bytes_of(download(slab)).data)

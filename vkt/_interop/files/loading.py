@@ -2,64 +2,143 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ..._errors import Error
+from ..._storage.operand import Operand
 from ..._tensor.tensor import wrap
 from ..._tracing import tracer
-from ..._vulkan.device import DeviceLike
+from ..._vulkan.device import Device, DeviceLike
 from ..._vulkan.device import device as find_device
-from .paths import PathLike, as_path, check_regular, errors_about_file, suffix_of
+from . import formats
+from .formats import Format
+from .paths import EndOfStreamError, PathLike, Readable, as_file, errors_about_file, label_of
+
+if TYPE_CHECKING:
+    from .streams import Reader
 
 
-def load(path: PathLike, *, device: DeviceLike = None) -> Any:
-    """Load a `.npy`, `.npz` or `.safetensors` file onto a device.
+def load(
+    path: PathLike | Readable,
+    *,
+    device: DeviceLike = None,
+    keys: Iterable[str] | None = None,
+    format: Format | None = None,
+) -> Any:
+    """Load a `.npy`, `.npz` or `.safetensors` file, or a sharded checkpoint, onto a device.
 
     The data streams in pieces of 4 MiB, so a file may be larger than the host's memory. Nothing is
     ever unpickled, and every header is checked against the file's size before any tensor is
-    allocated. Only `.npz` has checksums, so in the other formats a changed element goes unnoticed.
+    allocated. Where the size is unknown, as in a pipe or a compressed stream, a tensor is allocated
+    once its first piece has come. Only `.npz` has checksums, so in the other formats a changed
+    element goes unnoticed.
 
     It reads `.npy` versions 1.0 to 3.0, in either element order and byte order, and what
-    `np.savez` and `np.savez_compressed` write. `.safetensors` needs `pip install safetensors`, and
-    its metadata is left out.
+    `np.savez` and `np.savez_compressed` write. The metadata of `.safetensors` is left out.
 
     Args:
-        path: The file. Its suffix chooses the format.
+        path: A path, whose suffix chooses the format. One that ends in `.json` is an index of
+            safetensors shards, such as `model.safetensors.index.json`. Or a binary file object,
+            whose first bytes tell the format. That is read from its position and left open, just
+            after the data. More may follow a `.npy` in it, but not the other formats.
         device: Where to put the tensors; by default the current device.
+        keys: The entries to load; by default all. The others are neither read nor checked.
+        format: `"npy"`, `"npz"` or `"safetensors"`, whatever the file is called.
 
     Returns:
-        A tensor for `.npy`, and otherwise a dict of them: in the file's order for `.npz`, and
-            sorted by key for `.safetensors`. Each is a row-major buffer.
+        A tensor for `.npy`, and otherwise a dict of them: in the order of `keys`, or else in the
+            file's order for `.npz` and sorted for `.safetensors`. Each is a row-major buffer.
 
     Raises:
-        ValueError: The suffix is another one, or the file is truncated or damaged.
+        ValueError: The format is another one, or the file is truncated or damaged.
+        KeyError: The file lacks one of `keys`.
         UnsupportedError: It holds objects, strings, a structured array, 8-bit floats, or float64
-            that the device lacks; or its zip is encrypted, or uses bzip2 or LZMA.
-        OSError: The file cannot be read.
+            that the device lacks; or its zip is encrypted, or uses bzip2 or LZMA. `keys` can
+            leave such entries out.
+        EOFError: The file object is at its end.
+        OSError: The file or a shard cannot be read.
         Error: `vkt.jit` is tracing.
 
     Differences from NumPy:
-        It takes a path and no file object, has no `mmap_mode` or `allow_pickle`, and loads all of
-        an `.npz` at once.
+        It has no `mmap_mode` or `allow_pickle`, and loads an `.npz`'s entries at once.
 
     Examples:
         >>> np.save("squares.npy", np.arange(4) ** 2)
         >>> vkt.load("squares.npy").tolist()
         [0, 1, 4, 9]
+        >>> np.savez("pets.npz", names=["cat", "dog"], ages=[3, 5])
+        >>> with open("pets.npz", "rb") as file:
+        ...     vkt.load(file, keys=["ages"])["ages"].tolist()
+        [3, 5]
     """
-    from . import npy, npz, safetensors  # zipfile is slow to import
-
-    file = as_path(path, "load")
+    file, keys = as_file(path, "load"), _as_keys(keys)
+    formats.check_format(format)
     if tracer():
         raise Error(
-            f"cannot load {str(file)!r} while vkt.jit is tracing, since later calls would not "
+            f"cannot load {label_of(file)} while vkt.jit is tracing, since later calls would not "
             "read it again; load it outside the jitted function"
         )
     chosen = find_device(device)
     with errors_about_file("load", file):
-        check_regular(file.stat())
-        suffix = suffix_of(file)
-        if suffix == ".npy":
-            return wrap(npy.load(file, chosen))
-        loaded = (npz if suffix == ".npz" else safetensors).load(file, chosen)
-    return {key: wrap(operand) for key, operand in loaded.items()}
+        read = _load_path if isinstance(file, Path) else _load_stream
+        loaded = read(file, format, keys, chosen)
+    if isinstance(loaded, dict):
+        return {key: wrap(operand) for key, operand in loaded.items()}
+    return wrap(loaded)
+
+
+def _as_keys(keys: Iterable[str] | None) -> list[str] | None:
+    if keys is None:
+        return None
+    listed = [keys] if isinstance(keys, (str, bytes)) or not isinstance(keys, Iterable) else [*keys]
+    for key in listed:
+        if not isinstance(key, str):
+            raise TypeError(f"keys must be strings, not {key!r}")
+    return list(dict.fromkeys(map(str.__str__, listed)))
+
+
+def _load_path(
+    path: Path, format: Format | None, keys: list[str] | None, device: Device
+) -> Operand | dict[str, Operand]:
+    from . import shards, streams  # these bring tempfile and more, which are slow to import
+
+    with streams.open_reader(path) as file:
+        if path.suffix.lower() == ".json" and format in (None, "safetensors"):
+            start = file.peek(formats.SIGNATURE_BYTES)
+            if format is None or formats.format_by_signature(start) != format:
+                return shards.load(file, path.parent, keys, device)
+        if not (format := format or formats.format_by_suffix(path)):
+            raise formats.unknown_suffix()
+        return _load_format(file, format, keys, device, more_may_follow=False)
+
+
+def _load_stream(
+    stream: Readable, format: Format | None, keys: list[str] | None, device: Device
+) -> Operand | dict[str, Operand]:
+    from .streams import Reader
+
+    file = Reader(stream)
+    with file.rewound_on_error():
+        if not (start := file.peek(formats.SIGNATURE_BYTES)):
+            raise EndOfStreamError("no data is left in it; if it was just written, seek(0) first")
+        if not (format := format or formats.format_by_signature(start)):
+            raise ValueError(
+                f"it is truncated, or not .npy, .npz or .safetensors: {formats.describe(start)}"
+            )
+        return _load_format(file, format, keys, device, more_may_follow=True)
+
+
+def _load_format(
+    file: Reader, format: Format, keys: list[str] | None, device: Device, *, more_may_follow: bool
+) -> Operand | dict[str, Operand]:
+    from . import npy, npz, safetensors
+
+    if format == "safetensors":
+        return safetensors.load(file, keys, device)
+    if format == "npz":
+        return npz.load(file, keys, device, more_may_follow=more_may_follow)
+    if keys is not None:
+        raise ValueError("a .npy file holds one tensor with no key, so leave keys= out")
+    return npy.load(file, device, more_may_follow=more_may_follow)

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import os
 from io import BytesIO
-from pathlib import Path
-from typing import IO
 
 from numpy.lib import format as numpy_format
 
@@ -14,6 +11,8 @@ from ..._errors import UnsupportedError
 from ..._storage.operand import Operand
 from ..._vulkan.device import Device
 from .elements import ArrayHeader, read_elements, write_elements
+from .formats import describe
+from .streams import Reader, Writer
 
 # NumPy has the same limit, but applies it only once it has read up to 4 GiB.
 _LONGEST_HEADER = 10_000
@@ -25,18 +24,16 @@ _VERSIONS = {
 }
 
 
-def load(path: Path, device: Device) -> Operand:
-    with path.open("rb") as file:
-        header = read_header(file, os.fstat(file.fileno()).st_size, device)
-        return read_elements(file, header, device)
+def load(file: Reader, device: Device, *, more_may_follow: bool) -> Operand:
+    return read_elements(file, read_header(file, device, more_may_follow=more_may_follow), device)
 
 
-def read_header(file: IO[bytes], file_size: int, device: Device) -> ArrayHeader:
+def read_header(file: Reader, device: Device, *, more_may_follow: bool = False) -> ArrayHeader:
     """Read and check the header, and leave the file at the first element."""
-    magic = _exactly(file, numpy_format.MAGIC_LEN)
-    if not magic.startswith(numpy_format.MAGIC_PREFIX):
-        raise ValueError(f"it is not in the .npy format: it starts with {magic!r}")
-    major, minor = magic[-2:]
+    start = file.peek(numpy_format.MAGIC_LEN)
+    if not numpy_format.MAGIC_PREFIX.startswith(start[: len(numpy_format.MAGIC_PREFIX)]):
+        raise ValueError(f"it is not in the .npy format: {describe(start)}")
+    major, minor = _exactly(file, numpy_format.MAGIC_LEN)[-2:]
     if (major, minor) not in _VERSIONS:
         raise UnsupportedError(f"it has .npy version {major}.{minor}, and vkt reads 1.0 to 3.0")
     width, parse = _VERSIONS[major, minor]
@@ -49,11 +46,11 @@ def read_header(file: IO[bytes], file_size: int, device: Device) -> ArrayHeader:
     except Exception as error:  # Python's tokeniser and parser raise many kinds
         raise ValueError(f"its header is damaged: {error}") from None
     header = ArrayHeader(sizes, _tensor_dtype(dtype), not dtype.isnative, fortran_order)
-    header.check(file_size - file.tell(), device)
+    header.check(file.left, device, more_may_follow=more_may_follow)
     return header
 
 
-def _exactly(file: IO[bytes], count: int) -> bytes:
+def _exactly(file: Reader, count: int) -> bytes:
     if len(data := file.read(count)) < count:
         raise ValueError("it is truncated: it ends inside its header")
     return data
@@ -80,12 +77,7 @@ def check_savable(source: Operand) -> None:
         )
 
 
-def save(path: Path, source: Operand) -> None:
-    with path.open("wb") as file:
-        write(file, source)
-
-
-def write(file: IO[bytes], source: Operand) -> None:
+def save(file: Writer, source: Operand) -> None:
     header = {
         "descr": source.dtype.newbyteorder("<").str,
         "fortran_order": False,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 from ..._storage.operand import Operand
@@ -11,27 +12,38 @@ from ..._tensor.tensor import vTensor
 from ..._tracing import tracer
 from ..._vulkan.deferred import raise_deferred
 from .atomic import replace
-from .paths import PathLike, as_path, errors_about, errors_about_file, suffix_of
+from .formats import Format, check_format, format_by_suffix, unknown_suffix
+from .paths import PathLike, Writable, as_file, errors_about, errors_about_file, label_of
 
 
-def save(path: PathLike, tensors: vTensor | Mapping[str, vTensor], /) -> None:
+def save(
+    path: PathLike | Writable,
+    tensors: vTensor | Mapping[str, vTensor],
+    /,
+    *,
+    format: Format | None = None,
+) -> None:
     """Write a tensor to a `.npy` file, or a dict of them to a `.npz` or `.safetensors` file.
 
     This waits for the device. Any view or texture can be saved, and is written row-major and
-    little-endian. The data streams in pieces of 4 MiB, except to `.safetensors`, whose library
-    needs all of it in the host's memory. That format needs `pip install safetensors`.
+    little-endian. The data streams in pieces of 4 MiB, so it may be larger than the host's memory.
 
-    The file is replaced atomically: after an error, a Ctrl-C or a crash the old one is whole. Only
+    A path is replaced atomically: after an error, a Ctrl-C or a crash the old file is whole. Only
     a killed process can leave a hidden temporary file beside it. The new file has the old one's
     permissions, and its owner and group where the system allows. A symbolic link is followed, and
     other hard links keep the old contents.
 
+    A file object is written from its position, flushed and left open. It need not be able to seek.
+    Bad arguments leave it untouched, but a later error leaves what was written.
+
     Args:
-        path: The file. Its suffix chooses the format.
+        path: A path or a binary file object. The suffix of its name chooses the format. A file
+            object with no such suffix gets `.npy` for a tensor and `.npz` for a mapping.
         tensors: One tensor for `.npy`; for the others, a mapping from strings to tensors.
+        format: `"npy"`, `"npz"` or `"safetensors"`, whatever the file is called.
 
     Raises:
-        ValueError: The suffix is another one, or the format cannot hold a key.
+        ValueError: The format is another one, or cannot hold a key.
         TypeError: It got a dict for `.npy`, or one tensor for the others.
         UnsupportedError: The format has no such dtype. `.npy` and `.npz` lack bfloat16, and
             `.safetensors` lacks complex128.
@@ -39,43 +51,60 @@ def save(path: PathLike, tensors: vTensor | Mapping[str, vTensor], /) -> None:
         Error: `vkt.jit` is tracing.
 
     Differences from NumPy:
-        It takes a path and no file object, and appends no suffix. It also does the work of
-        `np.savez`. It refuses bfloat16, which `np.save` turns into untyped bytes.
+        It appends no suffix, and also does the work of `np.savez`. It refuses bfloat16, which
+        `np.save` turns into untyped bytes.
 
     Examples:
         >>> vkt.save("model.npz", {"weights": vkt.ones((2, 3)), "step": vkt.asarray(7)})
         >>> vkt.load("model.npz")["step"].item()
         7
+        >>> import io
+        >>> vkt.save(file := io.BytesIO(), {"step": vkt.asarray(7)}, format="safetensors")
+        >>> vkt.load(io.BytesIO(file.getvalue()))["step"].item()
+        7
     """
     from . import npy, npz, safetensors  # zipfile is slow to import
+    from .streams import Writer
 
-    file = as_path(path, "save")
+    file = as_file(path, "save")
+    check_format(format)
     if tracing := tracer():
         tracing.read()
     raise_deferred()  # an earlier call's fault, which is not the file's
     with errors_about_file("save", file):
-        suffix = suffix_of(file)
-        if suffix == ".npy":
-            source = _one(tensors, file)
+        format = format or format_by_suffix(file) or _default_format(file, tensors)
+        if format == "npy":
+            source = _one(tensors, label_of(file))
             npy.check_savable(source)
-            replace(file, lambda temporary: npy.save(temporary, source))
-            return
-        archive, sources = npz if suffix == ".npz" else safetensors, _several(tensors, file)
-        for key, each in sources.items():
-            with errors_about(f"entry {key!r}"):
-                key.encode()  # refuses lone surrogates
-                archive.check_savable(key, each)
-        replace(file, lambda temporary: archive.save(temporary, sources))
+            write = partial(npy.save, source=source)
+        else:
+            archive = npz if format == "npz" else safetensors
+            sources = _several(tensors, label_of(file))
+            for key, each in sources.items():
+                with errors_about(f"entry {key!r}"):
+                    key.encode()  # refuses lone surrogates
+                    archive.check_savable(key, each)
+            write = partial(archive.save, sources=sources)
+        if isinstance(file, Path):
+            replace(file, lambda temporary: write(Writer(temporary)))
+        else:
+            write(writer := Writer(file))
+            writer.flush()
 
 
-def _one(tensor: object, file: Path) -> Operand:
+def _default_format(file: object, tensors: object) -> Format:
+    if isinstance(file, Path):
+        raise unknown_suffix()
+    return "npz" if isinstance(tensors, Mapping) else "npy"
+
+
+def _one(tensor: object, name: str) -> Operand:
     if isinstance(tensor, Mapping):
-        raise TypeError(f"{str(file)!r} holds one tensor; save a dict as .npz or .safetensors")
-    return operand_of(tensor, repr(str(file)))
+        raise TypeError(f"{name} holds one tensor; save a dict as .npz or .safetensors")
+    return operand_of(tensor, name)
 
 
-def _several(tensors: object, file: Path) -> dict[str, Operand]:
-    name = repr(str(file))
+def _several(tensors: object, name: str) -> dict[str, Operand]:
     if not isinstance(tensors, Mapping):
         raise TypeError(
             f"{name} holds a dict of tensors, not a {type(tensors).__name__}; "
