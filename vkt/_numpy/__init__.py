@@ -1,11 +1,12 @@
 """Every function of the namespace, once, in a module for each chapter of NumPy's reference.
 
 A function has NumPy's signature, reads its arguments, and calls other functions or a primitive.
-Five modules are not chapters:
+Six modules are not chapters:
 
 - `registry`: `@export`, which puts a function into `vkt` and in reach of NumPy's dispatch
 - `arguments`: what functions share in reading arguments and in writing to `out`
 - `ufuncs`: the same for element-wise functions
+- `foreign`: operands that are not arrays of numbers, such as None
 - `methods` and `operators`: the members of `vTensor`, which forward to the functions
 
 `sampling` reads the arguments of `vkt.random`.

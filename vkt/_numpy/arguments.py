@@ -12,7 +12,9 @@ from .._primitives.inputs import as_operand, device_of
 from .._promotion import check_same_kind
 from .._storage.operand import Operand
 from .._tensor.base import operand_of
-from .._tensor.copies import allocate_like, joined
+from .._tensor.copies import converted, joined
+from .._tensor.options import check_option as check_option
+from .._tensor.options import unsupported as unsupported
 from .._tensor.tensor import vTensor, wrap
 
 Value: TypeAlias = "vTensor | Array | np.generic | complex | list[Any] | tuple[Any, ...]"
@@ -58,22 +60,8 @@ def wrap_like(inputs: Iterable[Any], result: Operand) -> vTensor:
 
 
 def cast(x: vTensor, dtype: DTypeLike) -> vTensor:
-    """Convert if need be. Unlike `astype`, this leaves a texture for a dtype that it lacks."""
-    dtype = as_dtype(dtype)
-    return x if x.dtype == dtype else wrap(allocate_like(x._operand, dtype)).copyfrom(x)
-
-
-def check_option(function: str, keyword: str, value: Any, *supported: object) -> None:
-    """Refuse a value of one of NumPy's options that vkt does not implement. None is the default."""
-    plain = isinstance(value, (str, int, np.bool_))
-    # NumPy reads where=None as False.
-    if not (plain and value in supported) and (value is not None or keyword == "where"):
-        raise unsupported(function, keyword, value)
-
-
-def unsupported(function: str, keyword: str, value: Any) -> TypeError:
-    shown = "..." if isinstance(value, (vTensor, np.ndarray, list)) else repr(value)
-    return TypeError(f"vkt's {function} does not support {keyword}={shown}")
+    """Convert if need be. This is `astype(copy=False)`, for the chapters that lie below it."""
+    return x._same_or_new(converted(x._operand, dtype=as_dtype(dtype)))
 
 
 def check_cast(function: str, source: DType, target: DType, casting: Any) -> None:

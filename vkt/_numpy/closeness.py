@@ -13,6 +13,7 @@ from .arguments import Value, cast
 from .arithmetic import maximum, minimum
 from .creation import asarray
 from .data_types import result_type
+from .foreign import comparable
 from .logic import isfinite, isnan
 from .registry import export
 
@@ -90,6 +91,8 @@ def array_equal(a1: Value, a2: Value, equal_nan: bool = False) -> bool:
         True
     """
     a1, a2 = joined((a1, a2))
+    if not equal_nan:  # with it, NumPy too takes only numbers
+        a1, a2 = comparable(a1), comparable(a2)
     if Part.of(a1).sizes != Part.of(a2).sizes:
         return False
     x, y = _tensors(a1, a2)

@@ -203,7 +203,10 @@ def copy(a: Value, order: Order = "K", subok: bool = False) -> vTensor:
         subok: Has no effect.
 
     Returns:
-        A tensor with a storage of its own.
+        A tensor with a storage of its own. It is a buffer if a view's shape fits no texture.
+
+    Differences from NumPy:
+        The method's default order is "K" too, so `t.T.copy()` keeps the transposed order.
 
     Examples:
         >>> t = vkt.arange(3)
@@ -212,6 +215,7 @@ def copy(a: Value, order: Order = "K", subok: bool = False) -> vTensor:
     """
     if order == "K" and isinstance(a, vTensor):
         return wrap(converted(a._operand, copy=True))
+    check_option("copy", "order", order, "K", "C")
     return asarray(a, order=order, copy=True)
 
 

@@ -10,11 +10,11 @@ import numpy as np
 from .. import _promotion
 from .._dtypes import DOUBLES, DType, DTypeLike, as_dtype, kind_of, part_of
 from .._tensor.base import operand_of
-from .._tensor.copies import converted
 from .._tensor.parts import nested
 from .._tensor.tensor import vTensor
 from .._vulkan.device import DeviceLike
-from .arguments import Value
+from .arguments import Value, check_cast, check_option
+from .creation import Order, asarray
 from .registry import export
 
 Kind: TypeAlias = "DTypeLike | tuple[DTypeLike, ...]"
@@ -64,18 +64,28 @@ class IntegerInfo:
 
 @export
 def astype(
-    x: vTensor, dtype: DTypeLike, *, copy: bool = True, device: DeviceLike = None
+    x: vTensor,
+    dtype: DTypeLike,
+    order: Order = "K",
+    casting: str = "unsafe",
+    subok: bool = True,
+    copy: bool = True,
+    *,
+    device: DeviceLike = None,
 ) -> vTensor:
-    """Convert the values to another dtype, with the same storage type and layout.
+    """Convert the values to another dtype.
 
     Args:
         x: A tensor.
         dtype: The new dtype.
+        order: "K" keeps the storage type and the layout. "C" gives a row-major buffer.
+        casting: NumPy's rule for which conversions are allowed, such as "safe".
+        subok: Has no effect.
         copy: If False, a tensor that needs no change is returned itself.
         device: Another device to put the result on.
 
     Returns:
-        The converted tensor.
+        The converted tensor. Where a texture cannot hold it, it is a row-major buffer.
 
     Differences from NumPy:
         A float that an integer dtype cannot hold gives the same value on every device. It wraps if
@@ -85,9 +95,11 @@ def astype(
         >>> vkt.asarray([1.7, -1.7]).astype(vkt.int8)
         vTensor([ 1, -1], dtype=int8)
     """
-    operand = operand_of(x, "astype")
-    result = converted(operand, dtype=as_dtype(dtype), device=device, copy=copy or None)
-    return x._same_or_new(result)
+    source, dtype = operand_of(x, "astype").dtype, as_dtype(dtype)
+    check_option("astype", "order", order, "K", "C")
+    if casting != "unsafe":
+        check_cast("astype", source, dtype, casting)
+    return asarray(x, dtype, order, device=device, copy=copy or None)
 
 
 @export

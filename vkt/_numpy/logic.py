@@ -8,6 +8,7 @@ from .._primitives import ops
 from .._primitives.reduction import reduce_logical
 from .._tensor.tensor import vTensor
 from .arguments import Axes, Out, Value, reduced_tensor, stored
+from .foreign import comparable
 from .registry import export
 from .ufuncs import call, serves_as, ufunc
 
@@ -23,13 +24,13 @@ def equal(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
         **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
 
     Returns:
-        Bools. A NaN is unequal to everything.
+        Bools. A NaN is unequal to everything, as are None and strings.
 
     Examples:
         >>> vkt.equal(vkt.arange(3), 1)
         vTensor([False,  True, False], dtype=bool)
     """
-    return call(ops.equal, (x1, x2), out, kwargs)
+    return call(ops.equal, (comparable(x1), comparable(x2)), out, kwargs)
 
 
 @ufunc
@@ -43,13 +44,13 @@ def not_equal(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTenso
         **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
 
     Returns:
-        Bools. A NaN is unequal to everything.
+        Bools. A NaN is unequal to everything, as are None and strings.
 
     Examples:
         >>> vkt.not_equal(vkt.arange(3), 1)
         vTensor([ True, False,  True], dtype=bool)
     """
-    return call(ops.not_equal, (x1, x2), out, kwargs)
+    return call(ops.not_equal, (comparable(x1), comparable(x2)), out, kwargs)
 
 
 @ufunc

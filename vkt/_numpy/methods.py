@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from .._tensor.tensor import extends_tensor
+from .._tensor.tensor import extends_tensor, vTensor
 from . import (
     arithmetic,
     creation,
@@ -21,6 +21,7 @@ from . import (
     sums,
     tiling,
 )
+from .arguments import Out
 
 _API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
@@ -34,7 +35,6 @@ class Methods:
     argsort = sorting.argsort
     astype = data_types.astype
     clip = arithmetic.clip
-    conj = conjugate = arithmetic.conj
     copy = creation.copy
     cumprod = sums.cumprod
     cumsum = sums.cumsum
@@ -54,6 +54,26 @@ class Methods:
     swapaxes = manipulation.swapaxes
     take = indexing.take
     var = statistics.var
+
+    def conj(self: Any, out: Out = None, **kwargs: Any) -> vTensor:
+        """Return the complex conjugates. Bools stay bools, of which the function makes int8.
+
+        Args:
+            out: A tensor to write the result into. It may overlap this one.
+            **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+
+        Returns:
+            The conjugates; for a real dtype, a copy.
+
+        Examples:
+            >>> vkt.asarray([1 + 2j]).conj()
+            vTensor([1.-2.j], dtype=complex64)
+        """
+        if self.dtype.kind == "b" and kwargs.get("dtype") is None:
+            return logic.logical_and(self, True, out, **kwargs)
+        return arithmetic.conj(self, out, **kwargs)
+
+    conjugate = conj
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> Any:
         """Return the `vkt` module."""

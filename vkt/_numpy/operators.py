@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import nan
 from typing import Any, ClassVar, TypeAlias, TypeVar
 
 import numpy as np
 
 from .._tensor.tensor import extends_tensor, vTensor
 from . import arithmetic, bitwise, linear_algebra, logic
+from .foreign import is_plain_array, overrides_operators
 from .manipulation import shape
 
 _OPERANDS = (vTensor, int, float, complex, np.ndarray, np.generic, list, tuple)
@@ -24,7 +26,26 @@ def _unary(function: Callable[[vTensor], vTensor]) -> Callable[[vTensor], vTenso
 
 def _forward(function: Callable[..., _Result]) -> _Operator[_Result]:
     def operator(self: vTensor, other: Any, /) -> Any:
-        return function(self, other) if isinstance(other, _OPERANDS) else NotImplemented
+        known = isinstance(other, _OPERANDS) or is_plain_array(other)
+        return function(self, other) if known else NotImplemented
+
+    return operator
+
+
+def _equality(function: Callable[..., vTensor], name: str) -> _Operator[vTensor]:
+    """Return `==` or `!=`. If both operands declined, Python would compare their identities."""
+    unequal = name == "__ne__"
+
+    def operator(self: vTensor, other: Any, /) -> Any:
+        if isinstance(other, _OPERANDS):
+            return function(self, other)
+        if overrides_operators(other):
+            return NotImplemented
+        answer = getattr(type(other), name)(other, self)
+        if answer is NotImplemented:
+            return function(self, other)
+        # Many classes say "unequal" to a stranger, and that holds for each element.
+        return function(self, nan) if answer is unequal else answer
 
     return operator
 
@@ -35,10 +56,12 @@ def _binary(
     """Return the methods for `t + x`, `x + t` and `t += x`."""
 
     def reflected(self: vTensor, other: Any, /) -> Any:
-        return function(other, self) if isinstance(other, _OPERANDS) else NotImplemented
+        known = isinstance(other, _OPERANDS) or is_plain_array(other, on_left=True)
+        return function(other, self) if known else NotImplemented
 
     def in_place(self: vTensor, other: Any, /) -> Any:
-        return function(self, other, self) if isinstance(other, _OPERANDS) else NotImplemented
+        known = isinstance(other, _OPERANDS) or is_plain_array(other)
+        return function(self, other, self) if known else NotImplemented
 
     return _forward(function), reflected, in_place
 
@@ -50,7 +73,7 @@ def _matmul(x1: Any, x2: Any, out: vTensor | None = None) -> vTensor:
 
 
 def _contains(self: vTensor, value: Any, /) -> bool:
-    return isinstance(value, _OPERANDS) and bool(logic.any(logic.equal(self, value)))
+    return bool(np.any(self == value))
 
 
 @extends_tensor
@@ -60,8 +83,8 @@ class Operators:  # noqa: PLW1641 - vTensor says that it has no hash
     __abs__ = _unary(arithmetic.abs)
     __invert__ = _unary(bitwise.bitwise_invert)
 
-    __eq__: ClassVar[_Operator[vTensor]] = _forward(logic.equal)  # type: ignore[assignment]
-    __ne__: ClassVar[_Operator[vTensor]] = _forward(logic.not_equal)  # type: ignore[assignment]
+    __eq__: ClassVar[_Operator[vTensor]] = _equality(logic.equal, "__eq__")  # type: ignore[assignment]
+    __ne__: ClassVar[_Operator[vTensor]] = _equality(logic.not_equal, "__ne__")  # type: ignore[assignment]
     __lt__ = _forward(logic.less)
     __le__ = _forward(logic.less_equal)
     __gt__ = _forward(logic.greater)

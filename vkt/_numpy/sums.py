@@ -315,7 +315,7 @@ def diff(
 
     Args:
         a: A tensor.
-        n: How many times to take the differences.
+        n: How many times to take the differences. With 0 the result is `a` itself.
         axis: The axis.
         prepend: Values to join on in front first. A number stands for one slice.
         append: Values to join on behind first.
@@ -328,6 +328,8 @@ def diff(
         vTensor([1, 3, 5, 7], dtype=int64)
     """
     x, times = as_tensor(a, "diff", prepend, append), index(n)
+    if not times:
+        return x
     if times < 0:
         raise ValueError(f"the order of a difference cannot be negative, and n is {times}")
     if not x.ndim:

@@ -117,15 +117,17 @@ def converted(
     memory_layout: MemoryLayout | str | None = None,
     copy: bool | None = None,
 ) -> Operand:
-    """Return `source` with these changes. As in `asarray`, `copy=None` copies if needed."""
+    """Return `source` with these changes. As in `asarray`, `copy=None` copies if needed.
+
+    Without a `storage_type`, what the source's kind of texture cannot hold goes in a buffer.
+    """
     storage, geometry, old_dtype = source
     new_device = storage._device if device is None else find_device(device)
     new_dtype: DType = old_dtype if dtype is None else as_dtype(dtype)
     new_type = storage.storage_type if storage_type is None else StorageType(storage_type)
     layout = None if memory_layout is None else MemoryLayout(memory_layout)
-    same_type = new_type is storage.storage_type
     unchanged = (
-        same_type
+        new_type is storage.storage_type
         and new_device is storage._device
         and new_dtype == old_dtype
         and (layout is None or has_layout(geometry, layout))
@@ -136,8 +138,6 @@ def converted(
         raise ValueError(
             "copy=False, but another device, dtype, storage type or layout needs a copy"
         )
-    if layout is None and same_type:
-        layout = layout_of(geometry)
-    result = allocate(new_device, fresh(geometry.sizes, new_type, layout), new_dtype)
+    result = allocate_like(source, new_dtype, new_device, storage_type, layout)
     copying.copy(result, source, across_devices=True)
     return result

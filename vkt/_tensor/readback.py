@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
+from operator import index
+from typing import Any, Literal, SupportsIndex
+
+import numpy as np
 
 from .._dtypes import Array
+from .._layout.indexing import select
 from .._primitives.copying import download
 from . import printing
 from .base import TensorBase, Unusable
+from .options import check_option
 
 
 class Readback(TensorBase):
@@ -30,8 +35,11 @@ class Readback(TensorBase):
             raise ValueError("copy=False, but a vTensor reaches NumPy only as a copy")
         return self.numpy() if dtype is None else self.numpy().astype(dtype, copy=False)
 
-    def item(self) -> Any:
-        """Download the only element of a tensor of size 1. This waits for the device.
+    def item(self, *args: SupportsIndex | tuple[SupportsIndex, ...]) -> Any:
+        """Download one element. This waits for the device.
+
+        Args:
+            *args: A flat index, or an index for each axis. A tensor of size 1 needs none.
 
         Returns:
             A Python number.
@@ -39,10 +47,24 @@ class Readback(TensorBase):
         Examples:
             >>> vkt.arange(4).sum().item()
             6
+            >>> vkt.eye(2).item(1, 1)
+            1.0
         """
-        if self.size != 1:
-            raise ValueError(f"item() needs a tensor of size 1, and the shape is {self.shape}")
-        return self.numpy().item()
+        key: Any = args[0] if len(args) == 1 and isinstance(args[0], tuple) else args
+        if not key:
+            if self.size != 1:
+                raise ValueError(f"item() needs a tensor of size 1, and the shape is {self.shape}")
+            return self.numpy().item()
+        key = tuple(map(index, key))
+        if len(key) == 1:
+            if not -self.size <= key[0] < self.size:
+                raise IndexError(f"index {key[0]} is out of bounds for size {self.size}")
+            key = np.unravel_index(key[0] % self.size, self.shape)
+        elif len(key) != self.ndim:
+            raise ValueError(f"item() got {len(key)} indices for shape {self.shape}")
+        element = select(self._operand.geometry, key)
+        assert element is not None
+        return download(self._operand.seen_as(element)).item()
 
     def tolist(self) -> Any:
         """Download the values. This waits for the device.
@@ -55,6 +77,27 @@ class Readback(TensorBase):
             [[1.0, 0.0], [0.0, 1.0]]
         """
         return self.numpy().tolist()
+
+    def tobytes(self, order: Literal["C"] = "C") -> bytes:
+        """Download the elements' bytes, as `bytes(t)` does. This waits for the device.
+
+        Args:
+            order: Only "C".
+
+        Returns:
+            The bytes in row-major order, whatever the view and its storage.
+
+        Examples:
+            >>> vkt.asarray([1, 2], "i2").tobytes().hex(" ")
+            '01 00 02 00'
+        """
+        check_option("tobytes", "order", order, "C")
+        return self.numpy().tobytes()
+
+    def __bytes__(self) -> bytes:
+        if not self.shape and self.dtype.kind in "iu":
+            return bytes(int(self))  # a length, as Python's and NumPy's integers are
+        return self.tobytes()
 
     def __bool__(self) -> bool:
         if self.size != 1:

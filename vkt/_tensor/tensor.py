@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from inspect import isfunction
-from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeVar, cast
 
 from .._dtypes import DTypeLike, as_dtype, float32
 from .._layout.geometry import Geometry, SizesLike, as_sizes, check_countable, is_row_major
@@ -19,6 +19,7 @@ from .._vulkan.target import Target
 from . import array_indexing, views
 from .base import Unusable
 from .copies import assign, converted, fresh_geometry
+from .options import check_option
 from .readback import Readback
 
 if TYPE_CHECKING:
@@ -204,11 +205,14 @@ class vTensor(_Base):
             return self.T
         return self._view(permute(self._operand.geometry, axes[0] if len(axes) == 1 else axes))
 
-    def reshape(self, *shape: SizesLike, copy: bool | None = None) -> vTensor:
+    def reshape(
+        self, *shape: SizesLike, order: Literal["C"] = "C", copy: bool | None = None
+    ) -> vTensor:
         """Return the elements in another shape.
 
         Args:
             *shape: The new shape, as one sequence or as separate arguments. One size may be -1.
+            order: Only "C".
             copy: True always copies, and False raises a `ValueError` where a copy is needed.
 
         Returns:
@@ -219,12 +223,17 @@ class vTensor(_Base):
             vTensor([[0, 1, 2],
                      [3, 4, 5]], dtype=int64)
         """
+        if order != "C":
+            check_option("reshape", "order", order)
         if not shape:
             raise TypeError("reshape needs a shape")
         return wrap(views.reshaped(self._operand, shape[0] if len(shape) == 1 else shape, copy))
 
-    def flatten(self) -> vTensor:
+    def flatten(self, order: Literal["C"] = "C") -> vTensor:
         """Return a copy of the elements in one row.
+
+        Args:
+            order: Only "C".
 
         Returns:
             A vector, in row-major order.
@@ -233,6 +242,7 @@ class vTensor(_Base):
             >>> vkt.asarray([[1, 2], [3, 4]]).T.flatten()
             vTensor([1, 3, 2, 4], dtype=int64)
         """
+        check_option("flatten", "order", order, "C")
         return self._wrap(views.reshaped(self._operand, -1, True))
 
     def view(self, dtype: DTypeLike | None = None) -> vTensor:
@@ -356,7 +366,9 @@ class vTensor(_Base):
             return target.copyfrom(self)
         if not isinstance(target, (Device, Target, str)):
             raise TypeError(f"copyto takes a vTensor or a device, not {type(target).__name__}")
-        return wrap(converted(self._operand, device=target, copy=True))
+        return wrap(
+            converted(self._operand, device=target, storage_type=self.storage_type, copy=True)
+        )
 
     def contiguous(self) -> vTensor:
         """Return the elements as a row-major buffer.
@@ -392,6 +404,9 @@ class vTensor(_Base):
         Returns:
             A copy, or this tensor where nothing changes.
 
+        Raises:
+            UnsupportedError: The result would be a texture of a dtype that textures cannot hold.
+
         Examples:
             >>> vkt.ones((2, 2)).to(storage_type="texture_2d").storage_type.value
             'texture_2d'
@@ -400,7 +415,7 @@ class vTensor(_Base):
             self._operand,
             device=device,
             dtype=dtype,
-            storage_type=storage_type,
+            storage_type=self.storage_type if storage_type is None else storage_type,
             memory_layout=memory_layout,
         )
         return self._same_or_new(result)
@@ -422,7 +437,7 @@ class vTensor(_Base):
         """
         if stream is not None:
             raise ValueError(f"a device has only one stream, so stream must be None: {stream!r}")
-        result = converted(self._operand, device=device)
+        result = converted(self._operand, device=device, storage_type=self.storage_type)
         return self if result is self._operand else self._wrap(result)
 
     def _same_or_new(self, operand: Operand) -> vTensor:
