@@ -5,12 +5,12 @@ import einops.array_api as einops
 import numpy as np
 import pytest
 import sklearn
-from scipy import cluster, differentiate, integrate, special, stats
-from sklearn import metrics, model_selection, naive_bayes, preprocessing
+from scipy import cluster, differentiate, fft, integrate, linalg, ndimage, signal, special, stats
+from sklearn import decomposition, metrics, model_selection, naive_bayes, preprocessing
 
 import vkt
 
-_MODULES = [cluster, differentiate, integrate, special, stats]
+_MODULES = [cluster, differentiate, fft, integrate, linalg, ndimage, signal, special, stats]
 _MODULES += [metrics, model_selection, naive_bayes, preprocessing]
 MODULES = {each.__name__.split(".")[-1]: each for each in _MODULES} | {"einops": einops, "xpx": xpx}
 
@@ -103,3 +103,30 @@ def test_scores_are_python_floats(source):
     actual, expected = on_both(source)
     assert type(actual) is float
     assert actual == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("source", "kind"),
+    [
+        ("fft.rfft(u)", vkt.vTensor),
+        ("signal.fftconvolve(u, u)", vkt.vTensor),
+        ("ndimage.gaussian_filter(u, 1)", vkt.vTensor),
+        ("stats.entropy(u)", vkt.vTensor),
+        ("linalg.svd(u.reshape(40, 50))[1]", np.ndarray),
+    ],
+)
+def test_what_the_manual_says_computes_on_the_host(source, kind):
+    u = vkt.asarray(ARRAYS["u"])
+    before = vkt.device().stats().bytes_downloaded
+    actual = eval(source, MODULES | {"u": u})
+    assert vkt.device().stats().bytes_downloaded - before >= u.nbytes
+    assert type(actual) is kind
+    np.testing.assert_allclose(np.asarray(actual), eval(source, MODULES | ARRAYS), 1e-4, 1e-3)
+
+
+def test_an_estimator_that_needs_linalg_says_so():
+    with (
+        sklearn.config_context(array_api_dispatch=True),
+        pytest.raises(AttributeError, match="linalg"),
+    ):
+        decomposition.PCA(2, svd_solver="full").fit(vkt.asarray(ARRAYS["x"]))
