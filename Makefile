@@ -4,6 +4,7 @@
 #   make test [ARGS="-m 'not slow'"]
 #   make test-kompute [ARGS=...]    the same under NumPy 1.26, with the bridge to Kompute
 #   make test-interop [ARGS=...]    the tests with PyTorch, Dask, SciPy and others
+#                                   without ARGS, also a sample on the oldest Dask allowed
 #   make test-windows [ARGS=...]    the tests under Wine, with Windows' CPython and wheels
 #   make test-windows-sample        there: the demo, and the tests most likely to differ
 #   make lint
@@ -41,6 +42,7 @@ test-interop:
 	@tools/setup_venv.sh interop
 	@tools/setup_vulkan.sh
 	$(BIN)/python -m pytest -n auto --interop tests/interop/libraries $(ARGS)
+	$(if $(ARGS),,tools/test_oldest_dask.sh)
 
 test-windows:
 	tools/wine.sh -m pytest -n auto -rfEs $(PATIENCE) $(ARGS)

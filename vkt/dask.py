@@ -1,6 +1,7 @@
 """The bridge to Dask: arrays whose chunks are vTensors, and a worker for each device.
 
 Importing this module teaches Dask about vTensors. Arrays with other chunks are left as they were.
+It raises an `ImportError` if Dask is missing, too old, or has changed what vkt relies on.
 """
 
 from __future__ import annotations
@@ -8,16 +9,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-try:
-    import dask.array as _da
-    import distributed as _distributed
-except ImportError as error:
-    raise ImportError(
-        "vkt.dask needs Dask and distributed: pip install 'vkt[dask]'", name=error.name
-    ) from error
+from ._interop.dask import chunks as _chunks  # first, since it says why a Dask does not fit
+
+# isort: split
+import dask.array as _da
+import distributed as _distributed
 
 from ._dtypes import as_dtype as _as_dtype
-from ._interop.dask import chunks as _chunks
 from ._interop.dask import cluster as _cluster
 from ._interop.dask import hooks as _hooks
 from ._primitives.host_values import host_array as _host_array
@@ -43,7 +41,7 @@ def to_device(x: Any, /, chunks: Any = None, *, dtype: DTypeLike | None = None) 
     device; for a larger result use `to_host`.
 
     Args:
-        x: A Dask array, a vTensor, or anything that `dask.array.from_array` takes.
+        x: A Dask array, a vTensor of any storage, or anything that `dask.array.from_array` takes.
         chunks: The chunk sizes, in any form that Dask takes. The default is those of a Dask array,
             and otherwise Dask's choice.
         dtype: The dtype to convert to. The default is that of `x`, with float32 for Python's

@@ -1,5 +1,6 @@
 """Dask arrays of vTensors, in this process, against NumPy."""
 
+import itertools
 import pickle
 
 import cloudpickle
@@ -9,7 +10,16 @@ import numpy as np
 import pytest
 from dask.base import tokenize
 from dask.sizeof import sizeof
-from helpers import assert_same, counting, device_with, run_python
+from helpers import (
+    DTYPES,
+    TEXTURE,
+    TEXTURE_DTYPES,
+    TEXTURES,
+    assert_same,
+    cases,
+    counting,
+    device_with,
+)
 from operations import THROUGH_NUMPY, compare, on_host, run, through_numpy
 from picklable import FIXTURES, dask_functions, modules_named_by
 
@@ -91,6 +101,74 @@ def test_dask_reports_float32_where_vkt_computes_it(expression):
     assert build(da.from_array(X), da.from_array(N)).dtype == np.float64  # as before
     expected = build(X, N).astype("f4")
     np.testing.assert_allclose(computed(build, X, N), expected, 1e-5, 1e-5, strict=True)
+
+
+def test_products_have_the_dtype_that_vkt_gives_them():
+    wide = [dtype for dtype in DTYPES if dtype.itemsize > 2]
+    for dtypes in itertools.combinations(wide, 2):
+        a, b = (to_device(np.ones((2, 2), dtype), 1) for dtype in dtypes)
+        for lazy in a @ b, np.outer(a, b):
+            assert lazy.dtype == vkt.result_type(*dtypes), dtypes
+    assert np.tensordot(to_device(N), to_device(X)).dtype == vkt.float32
+
+
+OVER_TEXTURES = """
+    x.sum(axis=0); x.mean(); x.var(split_every=2); x.std(axis=1); np.nanmean(x); x.argmax(axis=0)
+    x.cumsum(axis=1); np.count_nonzero(x); x.astype("i8"); x.astype("c8"); x @ x.T; x - x.mean()
+    np.concatenate([x, x.astype("f8")]); x.rechunk((2, 6)); np.tril(x); np.zeros_like(x, dtype="i8")
+    x.map_overlap(lambda b: np.roll(b, 1, 0), depth=1, boundary="reflect"); x == None
+"""
+
+
+@pytest.mark.parametrize(
+    ("expression", "dtype", "placement"),
+    cases(
+        OVER_TEXTURES.strip().replace("\n    ", "; ").split("; "),
+        TEXTURE_DTYPES,
+        TEXTURES,
+        count=18,
+        full_count=300,
+    ),
+)
+def test_textures_give_what_host_chunks_do(rng, expression, dtype, placement):
+    def build(x):
+        return eval(expression, {"np": np, "x": x})
+
+    host = rng.integers(0, 4, (4, 6)).astype(dtype)
+    expected = np.asarray(build(da.from_array(host, CHUNKS)).compute(scheduler="sync"))
+    actual = computed(build, placement.upload(host))
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+    tolerance = 2e-2 if dtype.kind in "fV" and dtype.itemsize == 2 else 1e-5
+    np.testing.assert_allclose(actual.astype("c16"), expected.astype("c16"), tolerance, tolerance)
+
+
+@pytest.mark.parametrize("chunked", [to_device, da.from_array])
+def test_the_mean_of_a_texture_of_bytes(chunked):
+    t = vkt.ones((4, 4), "u1", storage_type="texture_2d")
+    assert chunked(t, 2).mean().compute().item() == 1.0
+    assert chunked(t, 2).blocks[1, 1].compute().storage_type is t.storage_type
+
+
+def test_chunks_may_become_textures_on_the_way():
+    def build(n):
+        return n.map_blocks(TEXTURE.upload).cumsum(axis=0, dtype="i8")
+
+    assert_same(computed(build, N), N.cumsum(axis=0, dtype="i8"))
+
+
+def test_a_texture_may_be_flattened_past_its_limits():
+    host = counting((160, 160), "u1")
+    with device_with("minimum"):
+        x = to_device(vkt.asarray(host, storage_type="texture_2d"), -1)
+        assert_same(x.ravel().astype("f4").compute(scheduler="sync"), host.ravel().astype("f4"))
+
+
+def test_dasks_threads_keep_the_default_device():
+    default = vkt.device()
+    with device_with("minimum") as chosen:
+        x = to_device(X, CHUNKS)
+        assert x.sum().compute(scheduler="threads").device is default
+        assert x.sum().compute(scheduler="sync").device is chosen
 
 
 def test_a_device_without_float64_is_enough():
@@ -211,19 +289,6 @@ def test_a_pickled_graph_names_no_private_module():
 
 def test_dask_weighs_a_tensor_by_its_elements():
     assert 40_000 <= sizeof(vkt.empty(10_000)) < 41_000
-
-
-def test_without_dask_the_error_says_how_to_get_it():
-    source = """
-        import sys, vkt
-        assert "dask" not in sys.modules
-        sys.modules["dask"] = None
-        try:
-            vkt.dask
-        except ImportError as error:
-            print(error)
-    """
-    assert "pip install 'vkt[dask]'" in run_python(source)
 
 
 @pytest.mark.parametrize("name", THROUGH_NUMPY)

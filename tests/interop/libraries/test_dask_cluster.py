@@ -10,7 +10,7 @@ import numpy as np
 import psutil
 import pytest
 from distributed import Client, wait
-from helpers import assert_same, target_text
+from helpers import TEXTURE, assert_same, target_text
 
 import vkt
 from vkt.dask import start_cluster, to_device, to_host
@@ -84,6 +84,14 @@ def test_rechunk(client, method):
     assert_same(columns.compute(), X)
 
 
+def test_textures_travel_and_reduce(client):
+    host = (abs(X) * 50).astype("u1")
+    x = to_device(TEXTURE.upload(host), (15, 20))
+    assert x.blocks[1, 1].compute().storage_type.value == TEXTURE.storage
+    np.testing.assert_allclose(x.std(axis=0).compute().numpy(), host.std(axis=0), strict=True)
+    assert_same(x.rechunk((60, 8), method="p2p").compute(), host)
+
+
 def test_jitted_functions_travel_and_nest(client):
     inner = vkt.jit(lambda block: block * 2)
     outer = vkt.jit(lambda block: inner(block) + 1)
@@ -120,9 +128,11 @@ def test_an_array_larger_than_the_devices_spills(client):
     assert np.array_equal(to_host(x + x).compute(), host + host)
 
 
-def test_small_slices_do_not_hold_their_chunks_on_the_device(client):
+@pytest.mark.parametrize("storage_type", ["buffer", "texture_2d"])
+def test_small_slices_do_not_hold_their_chunks_on_the_device(client, storage_type):
+    x = to_device(large()).map_blocks(vkt.asarray, storage_type=storage_type)
     with dask.config.set({"optimization.fuse.active": False}):
-        rows = to_device(large())[::512].persist()
+        rows = x[::512].persist()
     assert np.array_equal(to_host(rows).compute(), large()[::512].compute(scheduler="sync"))
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
+from dask.array.utils import meta_from_array
 
 from ..._dtypes import DTypeLike, as_dtype
 from ..._numpy.creation import asarray, empty
@@ -14,14 +15,14 @@ from ..._tensor.tensor import vTensor
 
 def has_tensors(x: object) -> bool:
     """Return whether `x` is a Dask array whose chunks are vTensors."""
-    return isinstance(x, da.Array) and isinstance(x._meta, vTensor)
+    return isinstance(x, da.Array) and isinstance(meta_from_array(x), vTensor)
 
 
 def uploaded(x: da.Array, dtype: DTypeLike | None = None) -> da.Array:
     dtype = as_dtype(x.dtype.newbyteorder("=") if dtype is None else dtype)
     if has_tensors(x):
         return x.astype(dtype)
-    if isinstance(x._meta, np.ma.MaskedArray):
+    if isinstance(meta_from_array(x), np.ma.MaskedArray):
         raise TypeError("a vTensor has no mask; fill the array first, with dask.array.ma.filled")
     return x.map_blocks(_upload, dtype, meta=empty((0,) * x.ndim, dtype=dtype))
 

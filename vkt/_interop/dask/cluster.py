@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,6 @@ import dask
 from dask.utils import parse_bytes
 from distributed import Nanny, Scheduler, SpecCluster
 from distributed.spill import SpillBuffer
-from distributed.system import MEMORY_LIMIT
 
 from ..._tensor.tensor import vTensor
 from ..._vulkan.budget import limit_from_environment
@@ -36,7 +36,7 @@ def start(
     common = {
         "host": _LOOPBACK,
         "nthreads": 1,  # a device has one queue, and each running task needs room
-        "memory_limit": MEMORY_LIMIT // len(chosen),  # of the host
+        "memory_limit": 1 / len(chosen),  # its share of the host's
         "local_directory": local_directory,
         "dashboard_address": f"{_LOOPBACK}:0",
         "silence_logs": logging.WARNING,
@@ -99,9 +99,15 @@ class _DeviceSpillBuffer(SpillBuffer):  # type: ignore[misc]
 
     def __setitem__(self, key: object, value: object) -> None:
         # Dask counts only a view's own bytes, so it must not keep a much larger storage alive.
-        if isinstance(value, vTensor) and value.storage.buffer_length >= 2 * value.nbytes:
+        if isinstance(value, vTensor) and _bytes_held(value) >= 2 * value.nbytes:
             value = value.copy()
         super().__setitem__(key, value)
+
+
+def _bytes_held(view: vTensor) -> int:
+    """Return the size of a view's storage, without a texture's padding, which a copy has too."""
+    packing = view._operand.geometry.packing
+    return prod(packing.whcn) * view.itemsize if packing else view.storage.buffer_length
 
 
 def _without_frames(record: logging.LogRecord) -> bool:

@@ -16,10 +16,11 @@ import dask.array as da
 import distributed.shuffle
 import numpy as np
 from dask.array import core, reductions, routines
+from dask.array.utils import meta_from_array
 from dask.base import normalize_token
 
+from ..._dtypes import DOUBLES
 from ..._numpy.creation import empty
-from ..._numpy.data_types import result_type
 from ..._tensor.tensor import vTensor
 from .chunks import downloaded, has_tensors, uploaded
 
@@ -32,6 +33,7 @@ def install() -> None:
     normalize_token.register(vTensor, _token)
 
     # Dask has no hook for the rest, so its functions are wrapped wherever it holds them.
+    # `requirements.INTERNALS` lists them.
     elemwise = core.elemwise
     wrapped = _with_elementwise_dtype(elemwise)
     for name, module in list(sys.modules.items()):
@@ -67,7 +69,7 @@ def _with_elementwise_dtype(elemwise: Builder) -> Builder:
 def _empty_like_chunks(x: Any) -> Any:
     """Return an empty array of the type and dtype of `x`'s chunks, for finding a result's dtype."""
     if _on_device(x):
-        return empty(0, dtype=x.dtype, device=getattr(x, "_meta", x).device)
+        return empty(0, dtype=x.dtype, device=meta_from_array(x).device)
     if isinstance(x, (list, tuple)):
         x = np.asarray(x)
     return np.empty(0, x.dtype) if isinstance(x, (da.Array, np.ndarray)) else x
@@ -75,14 +77,14 @@ def _empty_like_chunks(x: Any) -> Any:
 
 def _with_product_dtype(blockwise: Builder) -> Builder:
     """Likewise, it would call the product of int32 and float32 matrices float64."""
-    products = routines._matmul, routines._tensordot, np.outer
 
     @wraps(blockwise)
-    def wrapper(function: Builder, indices: Any, *args: Any, **options: Any) -> Any:
+    def wrapper(func: Builder, out_ind: Any, *args: Any, dtype: Any = None, **options: Any) -> Any:
         arrays = args[::2]
-        if function in products and any(map(_on_device, arrays)):
-            options["dtype"] = result_type(*[x.dtype for x in arrays])
-        return blockwise(function, indices, *args, **options)
+        asked = any(getattr(x, "dtype", None) in DOUBLES for x in arrays)
+        if not asked and any(map(_on_device, arrays)):
+            dtype = DOUBLES.get(dtype, dtype)
+        return blockwise(func, out_ind, *args, dtype=dtype, **options)
 
     return wrapper
 

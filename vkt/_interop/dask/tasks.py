@@ -5,8 +5,6 @@ from __future__ import annotations
 from functools import wraps
 from typing import Any
 
-from dask.task_spec import Task
-
 from ..._vulkan.deferred import raise_deferred
 
 
@@ -17,6 +15,8 @@ def raise_faults_after_tasks() -> None:
     threads. So a bad index would give a wrong result, and fail some later task. Only a task that
     has checks outstanding waits here.
     """
+    from dask.task_spec import Task  # only once Dask is known to fit
+
     run = Task.__call__
 
     @wraps(run)
