@@ -113,10 +113,10 @@ def test_products_have_the_dtype_that_vkt_gives_them():
 
 
 OVER_TEXTURES = """
-    x.sum(axis=0); x.mean(); x.var(split_every=2); x.std(axis=1); np.nanmean(x); x.argmax(axis=0)
+    x.sum(axis=0); x.mean(); x.var(axis=1, split_every=2); x.std(axis=0); np.nanmean(x)
     x.cumsum(axis=1); np.count_nonzero(x); x.astype("i8"); x.astype("c8"); x @ x.T; x - x.mean()
     np.concatenate([x, x.astype("f8")]); x.rechunk((2, 6)); np.tril(x); np.zeros_like(x, dtype="i8")
-    x.map_overlap(lambda b: np.roll(b, 1, 0), depth=1, boundary="reflect"); x == None
+    x.map_overlap(lambda b: np.roll(b, 1, 0), depth=1, boundary="reflect"); x == None; x.argmax(0)
 """
 
 
@@ -134,7 +134,7 @@ def test_textures_give_what_host_chunks_do(rng, expression, dtype, placement):
     def build(x):
         return eval(expression, {"np": np, "x": x})
 
-    host = rng.integers(0, 4, (4, 6)).astype(dtype)
+    host = rng.integers(0, 4, (7, 10)).astype(dtype)
     expected = np.asarray(build(da.from_array(host, CHUNKS)).compute(scheduler="sync"))
     actual = computed(build, placement.upload(host))
     assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
