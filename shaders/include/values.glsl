@@ -63,8 +63,10 @@ double round_to_even(double x) {
     REAL minimum(REAL a, REAL b) { return is_nan(a) || (!is_nan(b) && a < b) ? a : b; } \
     COMPLEX maximum(COMPLEX a, COMPLEX b) { return (is_nan(b) && !is_nan(a)) || less(a, b) ? b : a; } \
     COMPLEX minimum(COMPLEX a, COMPLEX b) { return (is_nan(b) && !is_nan(a)) || less(b, a) ? b : a; } \
+    /* Else a square's x y + y x may become (x + x) y, which overflows. */ \
     COMPLEX multiply(COMPLEX a, COMPLEX b) { \
-        return COMPLEX(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); \
+        precise REAL real = a.x * b.x - a.y * b.y, imaginary = a.x * b.y + a.y * b.x; \
+        return COMPLEX(real, imaginary); \
     } \
     /* A sum and its rounding error. Beside an infinity that is NaN, and zero must keep -0.0. */ \
     REAL corrected(REAL sum, REAL error) { \

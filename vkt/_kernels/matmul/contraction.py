@@ -117,7 +117,10 @@ def _sum_of_products(left: DType, right: DType, dtype: DType, conjugate: bool) -
     term = f"{value_type(dtype)} a = {decode('x0', left, dtype)}, b = {decode('x1', right, dtype)};"
     if conjugate:
         term += f" a = {glsl_of(ops.conj, dtype)};"
-    reduction = summing(f"{term} return {glsl_of(ops.multiply, dtype)};", dtype)
+    # Else Mesa takes a broadcast factor out of the sum, and inf * 0 + inf * 1 is no longer NaN.
+    precise = "precise " * (kind_of(dtype) == "f")
+    term += f" {precise}{value_type(dtype)} product = {glsl_of(ops.multiply, dtype)};"
+    reduction = summing(f"{term} return product;", dtype)
     return reduction._replace(weight=LIGHT if left == right else MEDIUM, name="dot")
 
 

@@ -36,6 +36,8 @@ ENOUGH_SUMS = 2**18
 ENOUGH_INVOCATIONS, _SHORTEST_SLAB = 2**15, 128
 
 _NAMES = {"cooperative": "matmul_cooperative", "vector": "matmul_vector"}
+# c + a b, by the kind of dtype. lavapipe fuses a product with a sum only when told to.
+_FUSED = {"f": "fma(a, b, c)", "c": "fma(VALUE(-a.y, a.y), b.yx, fma(a.xx, b, c))"}
 
 
 class Slabs(NamedTuple):
@@ -186,8 +188,7 @@ def _chunks(view: Geometry, form: Form, blocks: Blocks) -> int:
 
 
 def _source(interface: Interface, dtype: DType, out: DType, shader: str) -> list[str]:
-    # lavapipe fuses a product with a sum only when told to.
-    fused = "fma(a, b, c)" if kind_of(dtype) == "f" else f"plus(c, {glsl_of(ops.multiply, dtype)})"
+    fused = _FUSED.get(kind_of(dtype)) or f"plus(c, {glsl_of(ops.multiply, dtype)})"
     return [
         *interface.declarations(),
         '#include "values.glsl"',

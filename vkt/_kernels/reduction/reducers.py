@@ -162,7 +162,8 @@ def mean_of(source: DType) -> Reduction:
 def _offset(source: DType) -> str:
     """Return the statements that give `offset`, x0 - x1, as a float. Integers subtract exactly."""
     if kind_of(source) in "fc":
-        return f"{value_type(source)} offset = {decode('x0', source)} - {decode('x1', source)};"
+        difference = f"{decode('x0', source)} - {decode('x1', source)}"
+        return f"precise {value_type(source)} offset = {difference};"
     if source.itemsize <= 2:
         return f"float offset = {decode('x0', source, int32)} - {decode('x1', source, int32)};"
     wide = uint64 if source == uint64 else int64
@@ -189,7 +190,7 @@ def variance_of(source: DType, centre: DType, dtype: DType, *, root: bool) -> Re
     # The squares of 64-bit integers would overflow as they add up.
     unit = 2.0**32 if family(source) in "IU" else 1.0
     term = f"""
-        precise {_offset(source).strip()}
+        {_offset(source)}
         precise {value_type(centre)} deviation = (offset - {decode("x2", centre)}) * {1 / unit};
         return dot(deviation, deviation);"""
     result = f"{glsl_of(ops.sqrt, dtype)} * {unit}" if root else f"a * {unit**2}"
