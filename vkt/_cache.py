@@ -8,6 +8,7 @@ from __future__ import annotations
 import hashlib
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -80,6 +81,14 @@ def write(key: str, data: bytes) -> None:
     except OSError:
         with suppress(OSError):
             draft.unlink()
+
+
+def made_once(origin: bytes, make: Callable[[], bytes]) -> bytes:
+    """Return what `make` gives, which must depend only on `origin`."""
+    key = hashlib.sha256(origin).hexdigest()
+    if not (data := read(key)):
+        write(key, data := make())
+    return data
 
 
 def remove(key: str) -> None:

@@ -13,7 +13,7 @@ from .reflection import COMPUTE
 from .spirv import Instruction, Module, text_of, words_of
 from .types import Scalar, Type, Vector
 
-_GLOBAL_INVOCATION_ID = 28
+NUM_WORKGROUPS, _GLOBAL_INVOCATION_ID = 24, 28  # of BuiltIn
 _TYPES_WITH_ONE_ID = (Op.TypeBool, Op.TypeInt, Op.TypeFloat, Op.TypeVector)
 _AFTER_DECORATIONS = range(Op.TypeVoid, Op.Function + 1)
 
@@ -27,8 +27,7 @@ class Editor:
         self.type_ids = value_types(module, self.declared)
         self.body: list[Instruction] = []
         self.label = 0  # of the block that is being written
-        ops = [op for op, _ in module.code]
-        self.head = module.code[: ops.index(Op.Function)]
+        self.head = module.head
         self._declarations: dict[tuple[int, ...], int] = {
             (op, *args[1:]): args[0] for op, args in self.head if op in _TYPES_WITH_ONE_ID
         }
@@ -143,7 +142,8 @@ class Editor:
                 break
         else:
             pointer = self.type(Op.TypePointer, StorageClass.Input, self.uints(3))
-            variable = self.constant(Op.Variable, pointer, StorageClass.Input)
+            variable = self.new_id()
+            self.head.append(Instruction(Op.Variable, (pointer, variable, StorageClass.Input)))
             self.declare(Op.Decorate, variable, Decoration.BuiltIn, number)
         for at, (op, args) in enumerate(self.head):
             if op == Op.EntryPoint and args[0] == COMPUTE:

@@ -25,12 +25,12 @@ _WRITES = (Op.Store, Op.AtomicStore, Op.CopyMemory, Op.ImageWrite)
 class Site(NamedTuple):
     """A location in a shader that writes records."""
 
-    message: Format | Bound
+    message: Format | Bound | None  # None for the guard of loop_guard.py
     location: tuple[str, int] | None
 
     @property
     def is_fault(self) -> bool:
-        return isinstance(self.message, Bound) or self.message.text.startswith(FAULT_PREFIX)
+        return not isinstance(self.message, Format) or self.message.text.startswith(FAULT_PREFIX)
 
 
 def instrument(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from functools import lru_cache
 
 from .. import _cache as disk
@@ -20,11 +19,10 @@ def for_metal(spirv: bytes, *, precise: bool, int64: bool) -> bytes:
         precise: Rewrite `precise` arithmetic. Every dispatch must then have one workgroup along z.
         int64: The device has 64-bit integers, so rewrite `umulExtended`.
     """
-    key = hashlib.sha256(repr((_FORMAT, precise, int64)).encode() + spirv).hexdigest()
-    if cached := disk.read(key):
-        return cached
-    from .optnone import without_helpers  # a warm start never imports it
 
-    spirv = without_helpers(spirv, precise=precise, int64=int64)
-    disk.write(key, spirv)
-    return spirv
+    def rewrite() -> bytes:
+        from .optnone import without_helpers  # a warm start never imports it
+
+        return without_helpers(spirv, precise=precise, int64=int64)
+
+    return disk.made_once(repr((_FORMAT, precise, int64)).encode() + spirv, rewrite)

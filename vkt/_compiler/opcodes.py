@@ -86,10 +86,14 @@ class Op(IntEnum):
     FMul = 133
     UDiv = 134
     SDiv = 135
+    FDiv = 136
     UMod = 137
     SRem = 138
     SMod = 139
+    FRem = 140
+    FMod = 141
     VectorTimesScalar = 142
+    Dot = 148
     UMulExtended = 151
     LogicalEqual = 164
     LogicalNotEqual = 165
@@ -107,6 +111,8 @@ class Op(IntEnum):
     SLessThan = 177
     ULessThanEqual = 178
     SLessThanEqual = 179
+    FOrdEqual = 180
+    FUnordGreaterThanEqual = 191
     ShiftRightLogical = 194
     ShiftRightArithmetic = 195
     ShiftLeftLogical = 196
@@ -126,6 +132,7 @@ class Op(IntEnum):
     Branch = 249
     BranchConditional = 250
     Switch = 251
+    Return = 253
     NoLine = 317
     ModuleProcessed = 330
     ExecutionModeId = 331

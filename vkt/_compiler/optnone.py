@@ -13,12 +13,11 @@ Nor does Metal reassociate: MoltenVK turns its fast math off for SignedZeroInfNa
 from __future__ import annotations
 
 from .declarations import expect
-from .editor import Editor
+from .editor import NUM_WORKGROUPS, Editor
 from .opcodes import Decoration, Op
 from .spirv import Module
 from .types import Scalar, Vector
 
-_NUM_WORKGROUPS = 24  # of BuiltIn
 _INT64 = 11  # of Capability
 _FMA = 50  # of GLSL.std.450
 # The bits of the float32 that each instruction's `fma` needs.
@@ -34,7 +33,7 @@ def without_helpers(spirv: bytes, *, precise: bool, int64: bool) -> bytes:
     module = Module(spirv)
     editor = Editor(module)
     neutrals: dict[tuple[int, int], int] = {}  # those that this block has computed
-    for op, args in module.code[[each.op for each in module.code].index(Op.Function) :]:
+    for op, args in module.code[len(module.head) :]:
         if op == Op.Label:
             neutrals.clear()
         if int64 and op == Op.UMulExtended and _scalar(editor, args[2]).size == 4:
@@ -68,7 +67,7 @@ def _splat(editor: Editor, type_: int, scalar: int) -> int:
 
 def _opaque(editor: Editor, type_: int, bits: int) -> int:
     """Return a float of any width, or a vector of it, whose value the compiler cannot know."""
-    one = editor.built_in(_NUM_WORKGROUPS)[2]
+    one = editor.built_in(NUM_WORKGROUPS)[2]
     word = editor.value(Op.IAdd, editor.uint, one, editor.number(bits - 1))
     single = editor.type(Op.TypeFloat, 32)
     value = editor.value(Op.Bitcast, single, word)

@@ -73,6 +73,11 @@ class Module:
     def name(self, *target: int) -> str:
         return self.names.get(target, "")
 
+    @property
+    def head(self) -> list[Instruction]:
+        """All that comes before the functions."""
+        return list(takewhile(lambda each: each.op != Op.Function, self.code))
+
     def all(self, op: Op) -> list[tuple[int, ...]]:
         return [instruction.args for instruction in self.code if instruction.op == op]
 

@@ -1,22 +1,24 @@
-"""The host's side of printf and of debug mode's bounds checks."""
+"""The host's side of printf, of debug mode's bounds checks, and of the guard on loops."""
 
 from __future__ import annotations
 
 import atexit
 import sys
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
+from functools import cache, lru_cache
 from weakref import WeakValueDictionary
 
 import numpy as np
 
 from .._compiler.instrument import FAULT_PREFIX, Site
 from .._compiler.instrument import instrument as rewrite
+from .._compiler.loop_guard import has_loops, with_loop_guard
 from .._compiler.reflection import reflect
 from .._compiler.report_buffer import DROPPED, FAULT, LOG, LOG_WORDS, USED, WORDS
 from .._compiler.shaders import Shader
 from .._compiler.sources import at_line
-from .._errors import Error
+from .._errors import Error, LimitError
 from .._storage import host
 from .._storage.storage import new_buffer
 from .._tracing import traced_by
@@ -24,34 +26,77 @@ from .._vulkan.deferred import pending
 from .._vulkan.device import Device
 from .._vulkan.instance import debugging
 from .._vulkan.memory import Span
+from .._vulkan.quirks import LOOP_LIMIT
 
 _buffers: dict[Device, _ReportBuffer] = {}
+_LOOPS_CUT = Site(None, None)
+_with_loop_guard = lru_cache(maxsize=64)(with_loop_guard)
 
 
-class InstrumentedShader:
-    """A shader that writes to the report buffer. It lives while a pipeline or a record needs it."""
+class _Reporter:
+    """What writes to the report buffer. It lives while a pipeline or a record needs it."""
 
-    def __init__(self, buffer: _ReportBuffer, shader: Shader, name: str, first: int) -> None:
+    def __init__(
+        self, buffer: _ReportBuffer, name: str, texts: Mapping[str, str], sites: list[Site]
+    ) -> None:
+        self.name, self.texts, self.buffer = name, texts, buffer
+        self.sites = dict(enumerate(sites, buffer.next_site))
+        buffer.next_site += len(sites)
+
+
+class InstrumentedShader(_Reporter):
+    def __init__(self, buffer: _ReportBuffer, shader: Shader, name: str, *, guard: bool) -> None:
+        address, first = buffer.span.address, buffer.next_site
         # The new module has the interface that the shader had.
         self.spirv, sites = rewrite(
-            shader.spirv, shader.texts, buffer.span.address, first, check_bounds=debugging()
+            shader.spirv, shader.texts, address, first, check_bounds=debugging()
         )
-        self.sites = dict(enumerate(sites, first))
+        if guard:
+            self.spirv = with_loop_guard(self.spirv, address, first + len(sites))
+            sites.append(_LOOPS_CUT)
         self.prints = not all(site.is_fault for site in sites)
-        self.name, self.texts, self.buffer = name, shader.texts, buffer
+        super().__init__(buffer, name, shader.texts, sites)
+
+
+class _BodyGuard(_Reporter):
+    """The `LoopGuard` of all the shaders that are generated for the bodies of one name."""
+
+    def __init__(self, buffer: _ReportBuffer, name: str) -> None:
+        super().__init__(buffer, name, {}, [_LOOPS_CUT])
+
+    def guarded(self, spirv: bytes) -> bytes:
+        (site,) = self.sites
+        return _with_loop_guard(spirv, self.buffer.span.address, site)
+
+    def before_dispatch(self) -> None:
+        self.buffer.before_dispatch(self)
 
 
 def instrument(device: Device, shader: Shader, name: str) -> InstrumentedShader | None:
     """Return what to run in place of a shader, unless it has nothing to report."""
-    if not debugging() and not reflect(shader.spirv).prints:
+    guard = device._runtime.physical.quirks.limits_loops and has_loops(shader.spirv)
+    if not (guard or debugging() or reflect(shader.spirv).prints):
         return None
-    with device._runtime.stream.lock, traced_by(None):
-        if device not in _buffers:
+    with device._runtime.stream.lock:
+        return _buffer_of(device).get(shader, name, guard=guard)
+
+
+def loop_guard(device: Device, name: str) -> _BodyGuard | None:
+    """Return the guard for a body that has loops, if the driver may cut them short."""
+    if not device._runtime.physical.quirks.limits_loops:
+        return None
+    with device._runtime.stream.lock:
+        return _buffer_of(device).guard(name)
+
+
+def _buffer_of(device: Device) -> _ReportBuffer:
+    if device not in _buffers:
+        with traced_by(None):
             _buffers[device] = _ReportBuffer(device)
-        return _buffers[device].get(shader, name)
+    return _buffers[device]
 
 
-_Sites = dict[int, tuple[Site, InstrumentedShader]]
+_Sites = dict[int, tuple[Site, _Reporter]]
 
 
 class _ThreadLaunches:
@@ -59,9 +104,9 @@ class _ThreadLaunches:
 
     def __init__(self, buffer: _ReportBuffer) -> None:
         self.buffer = buffer
-        self.fault: IndexError | None = None
+        self.fault: Exception | None = None
 
-    def error(self) -> IndexError | None:
+    def error(self) -> Exception | None:
         self.buffer.wait(self)
         return self.fault
 
@@ -73,23 +118,24 @@ class _ReportBuffer:
         self._stream = device._runtime.stream
         self._storage = new_buffer(device, 4 * WORDS)
         self.span = self._storage._span
-        self._next_site = 1
+        self.next_site = 1
+        # Kept, so that a kernel that is made anew in a loop finds its pipelines.
+        self.guard = cache(lambda name: _BodyGuard(self, name))
         self._shaders: WeakValueDictionary[Hashable, InstrumentedShader] = WeakValueDictionary()
-        self._dispatched: set[InstrumentedShader] = set()  # whose records may be in the buffer
+        self._dispatched: set[_Reporter] = set()  # whose records may be in the buffer
         self._launches: _ThreadLaunches | None = None
         self._clear()
         atexit.register(self._print_the_rest)
 
-    def get(self, shader: Shader, name: str) -> InstrumentedShader | None:
+    def get(self, shader: Shader, name: str, *, guard: bool) -> InstrumentedShader | None:
         key = shader.spirv, repr(shader.texts), name, debugging()
         instrumented = self._shaders.get(key)
         if instrumented is None:
-            instrumented = InstrumentedShader(self, shader, name, self._next_site)
+            instrumented = InstrumentedShader(self, shader, name, guard=guard)
             self._shaders[key] = instrumented
-            self._next_site += len(instrumented.sites)
         return instrumented if instrumented.sites else None
 
-    def before_dispatch(self, instrumented: InstrumentedShader) -> Span:
+    def before_dispatch(self, instrumented: _Reporter) -> Span:
         """Call before each dispatch, and hold the stream's lock over both.
 
         A dispatch that `prints` lists the span among its writes, which keeps the lines in order.
@@ -113,7 +159,7 @@ class _ReportBuffer:
         """At exit, for a program that never waited."""
         with suppress(Error):
             if self._launches and (fault := self._launches.error()):
-                print(f"IndexError: {fault}", file=sys.stderr)
+                print(f"{type(fault).__name__}: {fault}", file=sys.stderr)
 
     def _collect(self) -> None:
         if (launches := self._launches) is None:
@@ -144,7 +190,8 @@ class _ReportBuffer:
 
 def _lines(sites: _Sites, words: Iterator[int], dropped: int) -> Iterator[str]:
     while number := next(words, 0):
-        yield sites[number][0].message.show(words)
+        if message := sites[number][0].message:
+            yield message.show(words)
     if dropped:
         yield (
             f"vkt: {dropped:,} more printf lines were dropped, since the buffer of "
@@ -152,8 +199,14 @@ def _lines(sites: _Sites, words: Iterator[int], dropped: int) -> Iterator[str]:
         )
 
 
-def _fault(sites: _Sites, words: Iterator[int]) -> IndexError:
+def _fault(sites: _Sites, words: Iterator[int]) -> Exception:
     site, instrumented = sites[next(words)]
+    if site.message is None:
+        return LimitError(
+            f"kernel {instrumented.name!r} gave wrong results: lavapipe before Mesa 25.1 ends an "
+            f"invocation's loops after {LOOP_LIMIT:,} iterations in all; use a newer Mesa, or "
+            "spread the work over more elements or calls"
+        )
     invocation = next(words), next(words), next(words)
     what = site.message.show(words).removeprefix(FAULT_PREFIX).rstrip()
     message = f"kernel {instrumented.name!r}, invocation {invocation}: {what}"

@@ -19,12 +19,14 @@ from .._primitives.scalars import packer
 from .._storage.operand import Counter, Operand, Scalar, allocate
 from .._tensor.base import TensorBase
 from .._tensor.tensor import wrap
+from .._vulkan.device import Device
 from .._vulkan.runtime import Runtime
 from .bodies.library import from_bits, glsl_type, to_bits
 from .bodies.messages import in_users_words
 from .bodies.parameters import Parameter, Parameters, is_array, refuse
 from .bodies.syntax import Snippet, macro_words, overwrites
 from .bodies.translation import GENERATED, PREFIX, Translator
+from .debug_output import loop_guard
 from .pickling import PickledAsArguments
 
 
@@ -170,7 +172,7 @@ class ElementwiseKernel(PickledAsArguments):
         device, values, forms = parameters.read(arguments)
         runtime = device._runtime
         on_device = tuple([isinstance(argument, TensorBase) for argument in arguments])
-        prepared = planned(runtime, self._prepare, forms, on_device, size)
+        prepared = planned(runtime, self._prepare, device, forms, on_device, size)
         for position, pack in prepared.packers:
             values[position] = pack(values[position])
         for geometry, dtype, zeroed in prepared.fresh:
@@ -191,7 +193,12 @@ class ElementwiseKernel(PickledAsArguments):
         return outputs
 
     def _prepare(
-        self, runtime: Runtime, given: tuple[Any, ...], on_device: Sequence[bool], size: int | None
+        self,
+        runtime: Runtime,
+        device: Device,
+        given: tuple[Any, ...],
+        on_device: Sequence[bool],
+        size: int | None,
     ) -> _PreparedMap:
         parameters = self._parameters
         dtypes = parameters.dtypes(given)
@@ -231,6 +238,8 @@ class ElementwiseKernel(PickledAsArguments):
             extras["_ind"] = packer(int32)(prod(sizes))
 
         expression = self._expression(runtime, [p for _, p in order], list(extras), dtypes)
+        if expression.iterations:
+            expression = expression._replace(guard=loop_guard(device, self.name))
         operands: list[Any] = [
             *(forms[position] for position, _ in order),
             *(x.form for x in extras.values()),
@@ -304,4 +313,5 @@ class ElementwiseKernel(PickledAsArguments):
             "\n".join([*library.definitions.values(), preamble + function + loop[1] + "} }"])
             + GENERATED,
             tuple(k for k, parameter in enumerate(order) if parameter.raw),
+            iterations=translator.iterations,
         )

@@ -18,12 +18,14 @@ from .._layout.overlap import QUICK, check_writable
 from .._primitives.scalars import packer
 from .._storage.operand import Counter, Operand, Scalar, allocate, scratch, shares_bytes
 from .._tensor.tensor import vTensor, wrap
+from .._vulkan.device import Device
 from .._vulkan.runtime import Runtime
 from .bodies.messages import in_users_words
 from .bodies.parameters import Parameters, refuse
 from .bodies.reducing import INDICES, reduction_of
 from .bodies.syntax import Snippet, macro_words, overwrites
 from .bodies.totals import C_TYPES
+from .debug_output import loop_guard
 from .pickling import PickledAsArguments
 
 
@@ -157,7 +159,7 @@ class ReductionKernel(PickledAsArguments):
     def _run(self, arguments: Sequence[Any], axis: Sizes | None, keepdims: bool) -> list[Operand]:
         parameters = self._parameters
         device, values, forms = parameters.read(arguments)
-        prepared = planned(device._runtime, self._prepare, forms, axis, bool(keepdims))
+        prepared = planned(device._runtime, self._prepare, device, forms, axis, bool(keepdims))
         for position, pack in prepared.packers:
             values[position] = pack(values[position])
         inputs, given = values[: len(parameters.inputs)], values[len(parameters.inputs) :]
@@ -179,7 +181,12 @@ class ReductionKernel(PickledAsArguments):
         return outputs
 
     def _prepare(
-        self, runtime: Runtime, forms: tuple[Any, ...], axis: Sizes | None, keepdims: bool
+        self,
+        runtime: Runtime,
+        device: Device,
+        forms: tuple[Any, ...],
+        axis: Sizes | None,
+        keepdims: bool,
     ) -> _PreparedReduction:
         parameters = self._parameters
         count = len(parameters.inputs)
@@ -215,6 +222,8 @@ class ReductionKernel(PickledAsArguments):
         reduction = reduction_of(
             runtime, parameters, self._snippets, forms, list(extras), dtypes, self._reads
         )
+        if reduction.iterations:
+            reduction = reduction._replace(guard=loop_guard(device, self.name))
         results = [dtypes[parameter.name] for parameter in parameters.outputs]
         geometry, last = row_major(shape), list(extras.values())
         return _PreparedReduction(packers, axes, geometry, results, last, reduction)

@@ -12,6 +12,7 @@ from .features import FeatureChain
 from .float_controls import FloatControls, float_controls
 from .heaps import MEMORY_BUDGET, Heaps
 from .instance import VULKAN_1_2, instance, no_driver
+from .quirks import quirks_of
 
 # By VkPhysicalDeviceType, best first. A device of type "other" counts as virtual.
 KINDS = {2: "discrete", 1: "integrated", 3: "virtual", 4: "software"}
@@ -55,6 +56,7 @@ class PhysicalDevice:
             # Until then it gave an array sized by a specialization constant its default length.
             if self.is_moltenvk and core.driverVersion < 1_03_00:
                 self.lacks = f"MoltenVK 1.3.0, as {self.driver} gives some arrays a wrong length"
+        self.quirks = quirks_of(self.driver, self.float_controls, float64=self.features.float64)
         # What is stored for a device and driver is filed under this.
         self.identity = f"{self.name} {self.ids}, {self.driver} {core.driverVersion}"
         if self.queue_family is None:

@@ -63,8 +63,9 @@ REAL2 reduce_huge_angle(REAL x, out uint quadrant) {
     }
     [[unroll]] for (int j = 0; j < REAL_WORDS; j++) {
         uint carry = 0u, high, low, first_carry, second_carry;
-        [[unroll]] for (int i = j; i < count; i++) {
-            umulExtended(digits[j], window[i - j], high, low);
+        [[unroll]] for (int i = 0; i < count; i++) {
+            if (i < j) continue;  // lavapipe 22.3 would not unroll a loop that starts at j
+            umulExtended(digits[j], window[max(i - j, 0)], high, low);
             product[i] = uaddCarry(uaddCarry(low, carry, first_carry), product[i], second_carry);
             carry = high + first_carry + second_carry;
         }

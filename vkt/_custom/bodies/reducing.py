@@ -86,6 +86,7 @@ def reduction_of(
         finish="\n".join(finish),
         includes=tuple(library.includes),
         weight=translator.weight,
+        iterations=translator.iterations,
         name=parameters.kernel,
         outputs=len(outputs),
         preamble="\n".join([*library.definitions.values(), *functions, record.preamble]),

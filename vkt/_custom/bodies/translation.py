@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from math import e, pi
 from struct import pack, unpack
 
-from ..._dtypes import DOUBLES, KNOWN, DType, float32, kind_of
+from ..._dtypes import DOUBLES, KNOWN, DType, float32, int64, kind_of
 from ..._errors import UnsupportedError
 from ..._kernels.elementwise.planner import HEAVY, LIGHT, MEDIUM
 from ..._kernels.elementwise.values import family
@@ -35,6 +35,8 @@ _SWIZZLE = re.compile("[xyzw]{1,4}|[rgba]{1,4}|[stpq]{1,4}|length")
 _FLOAT = re.compile(r"(?=.*[.eE])[\d.]+(?:[eE][-+]?\d+)?")
 # Past these many tokens, a tile should not repeat a body as often, or at all.
 _SHORT, _LONG = 40, 200
+# The iterations that a user's own loop is planned for. A reduction then takes eight elements.
+_ALLOWANCE = 7500
 
 
 class Translator:
@@ -84,11 +86,12 @@ class Translator:
             )
         self.library = Library(int64=bool(wide), complex_=bool(self.complex_names))
         self._cost = len(self._words)
+        self.iterations = _ALLOWANCE * ("for" in self._words or "while" in self._words)
 
     @property
     def weight(self) -> int:
         """How much the snippets that were translated do for an element."""
-        if self._cost > _LONG or "for" in self._words or "while" in self._words:
+        if self._cost > _LONG or self.iterations:
             return HEAVY
         return MEDIUM if self._cost > _SHORT or self._tables or self.complex_names else LIGHT
 
@@ -209,6 +212,7 @@ class Translator:
             name = library.conversion(dtype) if is_complex and not commas else glsl_type(dtype)
         elif op and (self.complex_names or name not in ("abs", "sign")):
             name = library.function(op)
+            self._add_iterations(max(map(op.iterations, (float32, int64))))
             self._cost += _SHORT * (op.weight(float32 if "f" in op.code else KNOWN["bool"]) - 1)
             self._cost += _LONG * (bool(self.complex_names) or self._double_literals)
         elif name in ("real", "imag"):
@@ -261,8 +265,12 @@ class Translator:
             f"{self.library.conversion(dtype)}({joined(self._pieces(brackets.items[comma + 1 :]))})"
         )
         self._cost += _LONG
+        self._add_iterations(_ALLOWANCE)  # it swaps until no other invocation comes between
         name = self.library.atomic(function.text, table, dtype)
         return Piece(f"{name}({pieces[0].space}{index}, {value}{brackets.end}", "", True)
+
+    def _add_iterations(self, count: int) -> None:
+        self.iterations = min(self.iterations + count, _ALLOWANCE)
 
     def _check_written(self, token: Token) -> None:
         if not self._parameters[token.text].written:

@@ -42,6 +42,23 @@ def softmax(rng: Rng) -> None:
     _replayed(rng, programs.softmax, (37, 1024), ulps=16)
 
 
+def special_values(rng: Rng) -> None:
+    """A driver that folds a constant or a repeated operand loses a NaN or a zero's sign."""
+
+    def program(xp: Any, x: Any, n: Any) -> Any:
+        zero = (n - n).astype(x.dtype)
+        return xp.where(
+            n < 2, xp.where(n < 1, x - x, zero - x), xp.where(n < 3, x * zero, zero / x)
+        )
+
+    values = np.array([np.nan, np.inf, -np.inf, 0.0, -0.0, -1], "f4")
+    x, n = np.meshgrid(rng.permutation(values), np.arange(4, dtype="i4"))
+    with np.errstate(all="ignore"):
+        expected = program(np, x, n)
+    result = vkt.jit(partial(program, vkt))(vkt.asarray(x), vkt.asarray(n))
+    assert_close(result, expected, "special values", ulps=0)
+
+
 def fast_math(rng: Rng) -> None:
     """The bound is loose, since it is only what Vulkan promises of the driver's functions."""
 
@@ -54,4 +71,6 @@ def fast_math(rng: Rng) -> None:
 
 
 def checks() -> Iterator[Check]:
-    yield from plain("jit", expression, reduction, several_kernels, softmax, fast_math)
+    yield from plain(
+        "jit", expression, reduction, several_kernels, softmax, special_values, fast_math
+    )

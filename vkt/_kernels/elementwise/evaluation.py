@@ -86,7 +86,11 @@ def expression_of(
     # Fused with its neighbours, it must still round as it does alone.
     precise = "precise " * (family(result) in "fc")
     exact = Expression(
-        body(f"{precise}{value_type(result)} value = {code};"), op.includes(common), weight, op.name
+        body(f"{precise}{value_type(result)} value = {code};"),
+        op.includes(common),
+        weight,
+        op.name,
+        iterations=op.iterations(common),
     )
     if value_type(common) != "float" or value_type(result) != "float":
         return exact

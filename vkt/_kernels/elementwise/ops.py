@@ -14,6 +14,9 @@ from ..._dtypes import DType
 from .planner import HEAVY, LIGHT, MEDIUM
 from .values import family
 
+# No operation loops longer. The remainder of float64 takes 134 iterations, and 64-bit integers 65.
+_MOST_ITERATIONS = 150
+
 
 class Op:
     def __init__(
@@ -25,6 +28,7 @@ class Op:
         refuses_bool: bool = False,
         orders: str | None = None,
         weight: int = LIGHT,
+        loops: str = "",
         fast: str | None = None,
         **code: str,
     ) -> None:
@@ -39,6 +43,8 @@ class Op:
         # The value of a Python number can change what these do, not just its type.
         self.reads_numbers = orders is not None or name == "pow"
         self._weight = weight
+        # For these families it has a loop that is not unrolled.
+        self.loops = loops
         self.fast = fast
         self.code = {letter: text for letters, text in code.items() for letter in letters}
 
@@ -54,6 +60,10 @@ class Op:
                 max(self._weight, MEDIUM) if family(dtype) == "f" and dtype.itemsize <= 4 else HEAVY
             )
         return self._weight
+
+    def iterations(self, dtype: DType) -> int:
+        """Return a bound on those of its loops."""
+        return _MOST_ITERATIONS * (family(dtype) in self.loops)
 
     def __repr__(self) -> str:
         return self.name
@@ -98,6 +108,7 @@ floor_divide = Op(
     U="divide64(a, b).xy",
     f="m_floor_divide(a, b)",
     weight=HEAVY,
+    loops="IUf",
 )
 remainder = Op(
     "remainder",
@@ -106,6 +117,7 @@ remainder = Op(
     U="divide64(a, b).zw",
     f="m_remainder(a, b)",
     weight=HEAVY,
+    loops="IUf",
 )
 power = Op(
     "pow",
@@ -115,6 +127,7 @@ power = Op(
     fc="m_pow(a, b)",
     fast="fast_pow(a, b)",
     weight=HEAVY,
+    loops="iuIU",
 )
 
 positive = Op("positive", iuIUfc="a", on_bits="f", refuses_bool=True)

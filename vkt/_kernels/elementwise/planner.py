@@ -14,6 +14,7 @@ from ..._storage.operand import Form
 from ..._vulkan.runtime import Runtime
 from ..launch.builder import DispatchBuilder, constants_of
 from ..launch.interface import Interface, bits_type
+from ..launch.loops import LoopGuard
 from ..launch.plan import Plan, Step
 from ..launch.splitting import MAX_ELEMENTS, items_of, pieces
 from ..launch.tuning import tuning_for
@@ -42,6 +43,9 @@ class Expression(NamedTuple):
     are buffers. Where they are the only outputs the body returns nothing.
 
     `fast` takes its place under `jit(fast_math=True)`.
+
+    `iterations` bounds those of its loops, for one element. Code that loops is `HEAVY`, so that an
+    invocation takes few elements. A user's loops have only an allowance, and a `guard`.
     """
 
     body: str
@@ -52,6 +56,8 @@ class Expression(NamedTuple):
     preamble: str = ""
     tables: tuple[int, ...] = ()
     fast: Expression | None = None
+    iterations: int = 0
+    guard: LoopGuard | None = None
 
 
 class Mapping(list[Step]):
@@ -109,7 +115,16 @@ def plan_map(runtime: Runtime, expression: Expression, forms: Sequence[Form], lo
     grouped = tiled and not any(item.packing for item in items)
     kinds = ["shared"] if tuning.shared_tiles else ["line"] if tuning.lines else []
     lines = _source(expression, interface, forms, ["register", *kinds * grouped])
-    builder = DispatchBuilder(runtime, expression.name, interface, lines, bool(expression.preamble))
+    composed = bool(expression.preamble)
+    builder = DispatchBuilder(
+        runtime,
+        expression.name,
+        interface,
+        lines,
+        checked=composed,
+        composed=composed,
+        guard=expression.guard,
+    )
     plan = Mapping(expression)
     for piece, shifts in pieces(loop, items):
         tiles = tiling.choose(piece, items, tuning, runtime.limits.max_shared_memory_size)

@@ -13,6 +13,7 @@ from ..._errors import LimitError
 from ..._layout.loops import Loop
 from ..._vulkan.runtime import Runtime
 from .interface import Interface, divisor, float_modes
+from .loops import LoopGuard
 from .plan import Dispatch
 from .recipe import Recipe
 from .tuning import tuning_for
@@ -31,6 +32,8 @@ class DispatchBuilder(NamedTuple):
     checked: bool = False  # it has a user's code, which may ask more than the device has
     cooperative: bool = False  # it uses cooperative matrices
     subnormals: bool = True  # else float32 may flush them, which multiply-adds on older GPUs need
+    composed: bool = False  # fused or a user's, so that an operand may be a constant, or repeated
+    guard: LoopGuard | None = None
 
     def dispatch(
         self,
@@ -54,7 +57,7 @@ class DispatchBuilder(NamedTuple):
             work: An estimate of the cost, in bytes moved, which decides when to submit.
             workgroup: Its size; by default the tuning's.
         """
-        runtime, name, interface, lines, checked, cooperative, subnormals = self
+        runtime, name, interface, lines, checked, cooperative, subnormals, composed, guard = self
         if (images := interface.images) > (most := runtime.limits.max_storage_images):
             raise LimitError(
                 f"{name} has {images} textures, past the device's max_storage_images of "
@@ -82,7 +85,19 @@ class DispatchBuilder(NamedTuple):
         source = "\n".join([*interface.head(runtime, modes), *ids, *lines, ""])
         workgroup = workgroup or tuning_for(runtime).workgroup
         values = workgroup, first + len(words), *named.values()
-        recipe = Recipe(runtime, name, source, values, sizes, modes, images, checked, cooperative)
+        recipe = Recipe(
+            runtime,
+            name,
+            source,
+            values,
+            sizes,
+            modes,
+            images,
+            checked,
+            cooperative,
+            composed,
+            guard,
+        )
         return Dispatch(recipe, interface, words, shifts, -(-threads // workgroup), work)
 
 

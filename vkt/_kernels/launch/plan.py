@@ -109,7 +109,7 @@ class Dispatch:
         work: int,
     ) -> None:
         runtime, slots, outputs = recipe.runtime, interface.slots, interface.outputs
-        self.recipe, self.work = recipe, work
+        self.recipe, self.work, self.guard = recipe, work, recipe.guard
         # Bytes say little of a user's code, or of float64, which runs at 1/2 to 1/64 of the speed.
         self.unestimated = recipe.checked or interface.has_float64
         # Most of what a trace plans is fused away, and never needs its own pipeline.
@@ -174,6 +174,8 @@ class Dispatch:
         pipeline = self.pipeline_in_place if in_place else self.pipeline
         if self.unestimated:
             runtime.stream.unestimated = True
+            if self.guard:  # only a user's code has one
+                self.guard.before_dispatch()
         runtime.stream.dispatch(pipeline, self._push, self.groups, writes, reads, views, self.work)
 
 

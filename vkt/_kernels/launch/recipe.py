@@ -9,11 +9,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..._compiler.float_modes import FloatModes, with_float_modes
+from ..._compiler.folding import without_folding
 from ..._compiler.glslang import compile_glsl
 from ..._compiler.metal import for_metal
 from ..._errors import CompileError
 from ..._vulkan.pipelines import Pipeline
 from ..._vulkan.runtime import Runtime
+from .loops import LoopGuard
 
 # glslang takes half the time for GLSL 4.40, where it sets up no ray and mesh stages.
 _QUICK_VERSION = "#version 440\n#extension GL_EXT_shader_integer_mix : require"
@@ -31,10 +33,12 @@ class Recipe(NamedTuple):
     images: int
     checked: bool
     cooperative: bool
+    composed: bool
+    guard: LoopGuard | None
     in_place: bool = False  # its inputs lose their `readonly`
 
     def build(self) -> Pipeline:
-        runtime, name, source, constants, _, _, images, _, cooperative, _ = self
+        runtime, name, source, constants, _, _, images, _, cooperative, *_ = self
         runtime.start_new_pipelines()
         return runtime.pipelines.get(
             name, source, self.spirv(), constants, images, full_subgroups=cooperative
@@ -42,20 +46,23 @@ class Recipe(NamedTuple):
 
     def spirv(self) -> bytes:
         """Return the module as the driver gets it."""
-        runtime, name, _, constants, _, modes, _, checked, cooperative, in_place = self
+        runtime, name, _, constants, _, modes, _, checked, cooperative, *_ = self
         spirv, compiled = self._compile()
         runtime.shaders_compiled += compiled
         if runtime.debugging and not compiled:  # sizes depend on the constants
             self._check_arguments(spirv)
         if checked:
             _check_device(runtime, name, spirv, constants)
+        spirv = without_folding(spirv, runtime.physical.quirks.folding, composed=self.composed)
         if runtime.via_metal:
             spirv = for_metal(spirv, precise=True, int64=runtime.features.int64)
         if cooperative:
             from ..._compiler.cooperative import to_khronos
 
             spirv = to_khronos(spirv)
-        return with_float_modes(_without_readonly(spirv) if in_place else spirv, modes)
+        if self.guard:
+            spirv = self.guard.guarded(spirv)
+        return with_float_modes(_without_readonly(spirv) if self.in_place else spirv, modes)
 
     def for_in_place(self) -> Recipe:
         """Return the variant for a call that reads a storage which it writes."""

@@ -23,6 +23,7 @@ from ..elementwise.tiling import LINE_GROUP
 from ..elementwise.values import decode
 from ..launch.builder import DispatchBuilder, constants_of
 from ..launch.interface import Interface
+from ..launch.loops import most_elements
 from ..launch.plan import Plan, launch, planned
 from ..launch.splitting import MAX_REACH, Item, rebased
 from ..launch.tuning import tuning_for
@@ -113,6 +114,7 @@ def _plan_pass(
     items = [written, *map(_item, views)]
     tuning = tuning_for(runtime)
     variant = tuning.reduction
+    composed = bool(reduction.preamble)  # which fused ones and users' have
     partition = partition_of(
         [broadcast(geometry, sizes) for geometry in geometries],
         items,
@@ -121,7 +123,8 @@ def _plan_pass(
         simple=prod(sizes) < tuning.simple_below,
         final=final,
         lines=bool(tuning.lines),
-        built_in=not reduction.preamble,  # which fused ones and users' have
+        built_in=not composed,
+        most=most_elements(runtime, reduction.iterations),
     )
     partial, outputs = None, results
     if partition.parts > 1:
@@ -133,7 +136,15 @@ def _plan_pass(
     interface = Interface([*outputs, *inputs], forms, len(outputs))
     interface.tables = {len(outputs) + k: table_of(forms[len(outputs) + k]) for k in tables}
     lines = source_of(runtime, reduction, interface, inputs, {} if partial else results)
-    builder = DispatchBuilder(runtime, reduction.name, interface, lines, bool(reduction.preamble))
+    builder = DispatchBuilder(
+        runtime,
+        reduction.name,
+        interface,
+        lines,
+        checked=composed,
+        composed=composed,
+        guard=reduction.guard,
+    )
     origins = [(geometry or kept).offset for geometry, _ in outputs.values()]
     moved = sum(item.size for item in items[1:]) * reduction.weight
     plan = []

@@ -14,13 +14,13 @@ from ..elementwise.planner import HEAVY, operand_names
 from ..elementwise.tiling import LINE_GROUP
 from ..launch.builder import DispatchBuilder, constants_of
 from ..launch.interface import Interface
+from ..launch.loops import most_elements
 from ..launch.plan import Plan
 from ..launch.splitting import MAX_ELEMENTS, MAX_REACH
 from ..launch.tuning import tuning_for
 from .shader import shuffle_lines
 
-# A row has at most one workgroup. So long rows need to be many, and an invocation's loops must
-# end well before a driver's limit on iterations.
+# A row has at most one workgroup. So long rows need to be many, and an invocation's steps few.
 _SHORT_ROW, _LONGEST_ROW, _MANY_ROWS = 4096, 65536, 32
 _MAX_STEPS = 60_000
 _STEPS_EACH = 4  # on a GPU, before more threads pay for their barriers
@@ -54,15 +54,20 @@ class _Shape(NamedTuple):
     ragged: bool = False
 
 
-def suits_rows(runtime: Runtime, passes: int, forms: Sequence[Form]) -> bool:
-    """Tell whether buffers of one shape, whose rows are the last axis, fit one such dispatch."""
+def suits_rows(runtime: Runtime, passes: int, iterations: int, forms: Sequence[Form]) -> bool:
+    """Tell whether buffers of one shape, whose rows are the last axis, fit one such dispatch.
+
+    `iterations` are those of the loops for one element, in one pass.
+    """
     views = [(geometry, dtype) for geometry, dtype in forms if geometry]
     *outer, length = views[0][0].sizes
     rows, shape = prod(outer), _shape(runtime, HEAVY, forms)
     reaches = [(g.bounds[1] - g.bounds[0] + PLAN_PERIOD) * dtype.itemsize for g, dtype in views]
+    most = most_elements(runtime, iterations) if iterations else None
     return (
         length <= (_LONGEST_ROW if rows >= _MANY_ROWS else _SHORT_ROW)
         and passes * length <= _MAX_STEPS * shape.row_threads * shape.width
+        and (most is None or passes * (length // shape.row_threads + shape.width) <= most)
         and rows * length <= MAX_ELEMENTS
         and max(reaches) <= MAX_REACH
     )
@@ -87,7 +92,7 @@ def plan_rows(runtime: Runtime, shader: RowShader, *forms: Form) -> Plan:
         shader.text,
     ]
     moved = sum(dtype.itemsize for geometry, dtype in forms if geometry and geometry.strides[-1])
-    dispatch = DispatchBuilder(runtime, shader.name, interface, lines).dispatch(
+    dispatch = DispatchBuilder(runtime, shader.name, interface, lines, composed=True).dispatch(
         {"row_count": rows.size, **along},
         constants_of(shape),
         Loop(rows.axes, starts),

@@ -10,6 +10,7 @@ from ..._vulkan.runtime import Runtime
 from ..elementwise.planner import LIGHT
 from ..elementwise.values import decode, encode, value_type
 from ..launch.interface import Interface, bits_type
+from ..launch.loops import LoopGuard
 
 # A shader with several reductions renames these. The others are overloaded by their totals' types.
 OWN_NAMES = "Total", "map", "join", "widen"
@@ -32,8 +33,8 @@ class Reduction(NamedTuple):
 
     Elements are combined in any order. One that needs its index takes a `Counter` as an input.
 
-    `outputs`, `preamble` and `tables` are as in an `Expression`, but only inputs can be tables, and
-    the preamble can use `Total`.
+    `outputs`, `preamble`, `tables`, `iterations` and `guard` are as in an `Expression`, but only
+    inputs can be tables, and the preamble can use `Total`.
     `finish` assigns the further outputs, and an output's old bits are `load_out(at)`, ….
     """
 
@@ -49,6 +50,8 @@ class Reduction(NamedTuple):
     outputs: int = 1
     preamble: str = ""
     tables: tuple[int, ...] = ()
+    iterations: int = 0
+    guard: LoopGuard | None = None
 
 
 def source_of(

@@ -17,8 +17,10 @@ from ..launch import splitting
 from ..launch.splitting import Item
 from ..launch.variants import ReductionTuning
 
-# The elements for one invocation, whose loop must end well before a driver's limit on iterations.
-LONGEST_RUN = 8192
+LONGEST_RUN = 8192  # elements for one invocation
+# Where a driver allows it fewer than the first, they go singly. Past the second number of totals,
+# threads then share outputs, which is slow on a CPU but bounds the scratch memory.
+_SHORT_RUN, _MANY_TOTALS = 256, 2**22
 _WIDEST_VECTOR = 16
 _SHORT_AXIS = 4  # such as a pixel's channels: it is one vector, even if that takes several loads
 _LONG_AXIS = 1024  # worth two more dispatches for its ends, so that the rest is aligned
@@ -101,34 +103,41 @@ def partition_of(
     final: bool,
     lines: bool = False,
     built_in: bool = False,
+    most: int | None = None,
 ) -> Partition:
     """Follow the memory order of the main input, which has the most bytes.
 
     `simple` asks for the fewest pipelines, and `final` for one part if that can be done.
     `lines` says that loads from a uniform address are much the quickest.
-    `built_in` says that an element takes a few operations, and no loop that a driver may cut short.
+    `built_in` says that an element takes a few operations.
+    `most` is how many elements an invocation can take before the driver cuts its loops short.
     """
     main = max(range(1, len(views)), key=lambda view: views[view].distinct_size * items[view].size)
     loop = _in_memory_order(views, items[main], main)
     across = loop.axes[0].strides[0] != 0  # a vector's elements belong to different outputs
-    width, head = (1, 0) if simple else _vector(loop, items[main], main, tuning)
+    longest = min(most or LONGEST_RUN, LONGEST_RUN)
+    singly = longest < _SHORT_RUN
+    lines = lines and not singly
+    width, head = (1, 0) if simple or singly else _vector(loop, items[main], main, tuning)
     line = None
-    if lines and not (simple or across or (final and loop.size > LINE_GROUP * LONGEST_RUN)):
+    if lines and not (simple or across or (final and loop.size > LINE_GROUP * longest)):
         line = _line(loop, items[main], main)
     width, head = line or (width, head)
     vectors = _in_vectors(loop.axes, width, main)
     count = prod(axis.size for axis in vectors if not axis.strides[0])
     jobs = prod(axis.size for axis in vectors if axis.strides[0])
-    run = LONGEST_RUN // width
+    run = longest // width
+    crowded = singly and loop.size > _MANY_TOTALS * run
 
     threads = spacing = 1
     if line:
         threads = LINE_GROUP
-    elif tuning.shares_outputs or (final and count > run):
+    elif tuning.shares_outputs or ((final or crowded) and count > run):
         threads = min(_power_of_two(-(-count // _FEW)), workgroup)
         if vectors and vectors[0].strides[0]:  # so do neighbouring vectors
             side_by_side = min(_power_of_two(vectors[0].size), _COALESCED)
-            threads = 1 if jobs >= tuning.busy else min(threads, workgroup // side_by_side)
+            threads = min(threads, workgroup // side_by_side)
+            threads = 1 if jobs >= tuning.busy and not crowded else threads
             spacing = workgroup // threads
     if not (final or simple or (built_in and not tuning.shares_outputs and loop.size <= _ONE_PASS)):
         run = min(max(count * jobs // tuning.busy, tuning.shortest_run), run)

@@ -71,6 +71,7 @@ class Code:
             "weight": HEAVY if sum(weights) > _STILL_MEDIUM else max(overall, *weights),
             "name": "+".join(names),
             "preamble": self.preamble,
+            "iterations": sum(part.iterations for part in parts),
         }
 
 

@@ -116,7 +116,8 @@ def bound(node: Node, storage_of: Callable[[Value], Any], scalars: Sequence[Any]
 
 
 def _is_linkable(node: Node) -> bool:
-    return not node.has_textures and all(isinstance(step, Dispatch) for step in node.plan or ())
+    plain = all(isinstance(step, Dispatch) and not step.guard for step in node.plan or ())
+    return plain and not node.has_textures
 
 
 def _steps_to_link(run: Sequence[Node]) -> list[LaunchStep]:

@@ -25,7 +25,7 @@ def row_launch(rows: RowKernel) -> Node:
     code = _RowCode(runtime)
     text = code.text(rows.outputs)
     summary = code.summary(*code.reductions)
-    del summary["preamble"]
+    del summary["preamble"], summary["iterations"]
     shader = RowShader(text, len(rows.outputs), **summary, recomputes=code.recomputes)
     operands = (*rows.outputs, *code.inputs)
     plan = planned(runtime, plan_rows, shader, *[each.form for each in operands])

@@ -43,7 +43,7 @@ class RowKernel:
         self._sizes, self._axis = _squeezed(first_reduction)
         self._outer = self._sizes[: self._axis] + self._sizes[self._axis + 1 :]
         self._leaves: dict[Any, Term] = {}
-        self._terms = 0
+        self._terms = self._iterations = 0
         self.totals: list[RowTotal] = []
         self.outputs: dict[Operand, Term] = {}
         for kernel in kernels:
@@ -57,7 +57,10 @@ class RowKernel:
             or len(operands) > _MAX_OPERANDS
             or self._terms > _MAX_TERMS
             or not suits_rows(
-                next(iter(self.outputs)).storage._runtime, len(self.totals) + 1, forms
+                next(iter(self.outputs)).storage._runtime,
+                len(self.totals) + 1,
+                self._iterations,
+                forms,
             )
         ):
             raise _CannotFuse
@@ -87,6 +90,7 @@ class RowKernel:
             copy.expression = term.expression
             copy.arguments = [self._copy(each, copies) for each in term.arguments]
             self._terms += 1
+            self._iterations += term.expression.iterations
         elif term not in copies:
             source = self._as_rows(term.source)
             known = self.outputs.get(source) or self._leaves.get(source)
