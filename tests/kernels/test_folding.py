@@ -105,6 +105,11 @@ def test_a_complex_square_overflows_only_where_it_must():
     check(lambda xp, z: xp.square(z), np.complex64([3e38, 3e38j, 1 + 2j]))
 
 
+@pytest.mark.parametrize("exponent", [1, 2])
+def test_a_finite_part_outlives_an_infinite_one(exponent):
+    check(lambda xp, z: z**exponent, np.complex64([complex(np.inf, 1), complex(2, -np.inf)]))
+
+
 # Each is GLSL and Python alike.
 BODIES = (
     """

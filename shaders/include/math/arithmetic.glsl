@@ -67,10 +67,12 @@ REAL times_two_to(REAL x, int n) {
     return result;
 }
 
-// v / 2^exponent, with the greater part in [1, 2).
+// v / 2^exponent, with the greater finite part in [1, 2). Scaled by an infinity's exponent, the
+// other part would be subnormal, which only some drivers keep.
 REAL2 normalized(REAL2 v, out int exponent) {
     ivec2 own;
     v = REAL2(normalized(v.x, own.x), normalized(v.y, own.y));
+    own = mix(own.yx, own, bvec2(is_finite(v.x), is_finite(v.y)));
     exponent = max(own.x, own.y);
     return REAL2(times_two_to(v.x, own.x - exponent), times_two_to(v.y, own.y - exponent));
 }
