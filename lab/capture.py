@@ -15,7 +15,7 @@ from lab.machine_code import Code
 from vkt._kernels.launch.plan import Dispatch, watchers
 from vkt._kernels.launch.recipe import Recipe
 from vkt._storage.operand import Operand
-from vkt._transforms.jit import program
+from vkt._transforms.jit import optimizing
 from vkt._vulkan.statistics import listings_of, statistics_of
 
 # What RADV, NVK, Honeykrisp and Turnip call registers or arrays that were put in memory.
@@ -97,12 +97,12 @@ def capture(work: Callable[[], object]) -> Run:
         steps.extend(step for node in nodes for step in node.plan)
         return nodes
 
-    lower = program.lowered
+    lower = optimizing.lowered
     vkt.synchronize()
     before = vkt.device().stats().submits
     watchers.append(watch)
     try:
-        with patch.object(program, "lowered", lowered):
+        with patch.object(optimizing, "lowered", lowered):
             work()
     finally:
         watchers.remove(watch)

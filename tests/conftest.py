@@ -60,6 +60,9 @@ def pytest_configure(config):
     if _cache.directory().name != "test-suite":
         os.environ["VKT_CACHE_DIR"] = str(_cache.directory().absolute() / "test-suite")
     config.addinivalue_line("filterwarnings", "ignore:.*software:RuntimeWarning")
+    # So every jitted function of the suite shows that a pure one does not warn.
+    config.addinivalue_line("filterwarnings", "error:.*the jitted function:RuntimeWarning")
+    config.addinivalue_line("filterwarnings", "ignore:.*adds to the list 'traces':RuntimeWarning")
     logging.getLogger("vkt").addHandler(_recorder)
 
 

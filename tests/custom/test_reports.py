@@ -317,6 +317,14 @@ def test_each_thread_gets_its_own_fault(debug):
         assert "index -1 " in fault()
 
 
+def test_a_thread_that_reads_a_kernels_output_first_gets_its_fault(debug):
+    out = vkt.zeros(4)
+    with ThreadPoolExecutor(1) as other:
+        other.submit(vkt.Kernel(SHIFT), vkt.ones(4), out, threads=4, push=[0, 1]).result()
+    with pytest.raises(IndexError, match="index 4 "):
+        (out + 1).tolist()
+
+
 def test_vkt_debug_turns_the_checks_on(monkeypatch):
     vkt.device().synchronize()  # the layers are chosen once, before this
     monkeypatch.setenv("VKT_DEBUG", "1")

@@ -1,12 +1,15 @@
 """An index tensor that is out of range: what is read and written, and who is told when."""
 
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
 
 import numpy as np
 import pytest
-from helpers import BUFFER, TEXTURE, assert_same, cases, counting, device_with
+from helpers import BUFFER, TEXTURE, assert_same, cases, counting, device_with, run
 
 import vkt
+from vkt._vulkan.deferred import outstanding
 
 
 def raises(index, axis, size):
@@ -85,18 +88,82 @@ def test_a_fault_does_not_spoil_other_calls():
     assert tensor.tolist() == [1, 2, 1]
 
 
-def test_only_the_calling_thread_is_told():
+def test_another_thread_is_told_only_if_it_reads_a_result_first():
     tensor, index = vkt.ones(3), vkt.asarray([0, 3])
     with ThreadPoolExecutor(1) as other:
         theirs = other.submit(lambda: tensor[index]).result()
         vkt.synchronize()
+        assert (tensor + 1).tolist() == [2, 2, 2]
+        with raises(3, 0, 3):
+            theirs.tolist()
         assert theirs.tolist() == [1, 0]
         with raises(3, 0, 3):
             other.submit(tensor.numpy).result()
         ours = tensor[index]
+        with raises(3, 0, 3):
+            vkt.synchronize()
         assert other.submit(ours.tolist).result() == [1, 0]
+
+
+def scattered(tensor, index):
+    tensor[index] = 5
+    return tensor
+
+
+def on_a_thread_that_ends(function, *arguments):
+    with ThreadPoolExecutor(1) as other:
+        return other.submit(function, *arguments).result()
+
+
+_long_chain = vkt.jit(lambda x: x.cumsum().cumsum().cumsum())
+_gather = vkt.jit(lambda x, index: x[index].cumsum().cumsum())
+MAKERS = {"gather": vkt.take, "scatter": scattered, "jit": _gather}
+READERS = {
+    "values": lambda x: x.numpy(),
+    "a strided view": lambda x: x[::-1].numpy(),
+    "later work": lambda x: (x + 1).sum().item(),
+    "a replay": lambda x: _long_chain(x).numpy(),
+    "a texture": lambda x: x.to(storage_type="texture_2d").numpy(),
+    "another device": lambda x: x.to(device_with("minimum")),
+    "DLPack": np.from_dlpack,
+    "a file": lambda x: vkt.save(BytesIO(), x),
+}
+
+
+@pytest.mark.parametrize(("maker", "reader"), cases(MAKERS, READERS, count=8))
+def test_the_fault_of_a_thread_that_has_ended_follows_its_result(maker, reader):
+    result = on_a_thread_that_ends(MAKERS[maker], vkt.ones(3), vkt.asarray([0, 3]))
+    assert vkt.ones(1).item() == 1
     with raises(3, 0, 3):
-        ours.tolist()
+        READERS[reader](result)
+    READERS[reader](result)
+    assert not outstanding
+
+
+def test_the_checks_of_threads_that_have_ended_do_not_pile_up():
+    results = [on_a_thread_that_ends(vkt.take, vkt.ones(3), vkt.asarray([2])) for _ in range(3)]
+    vkt.synchronize()
+    assert not outstanding
+    assert [each.item() for each in results] == [1, 1, 1]
+
+
+def test_a_fault_that_no_one_got_is_printed_at_exit():
+    source = """if True:
+        import threading, vkt
+        def gather(bad):
+            results.append(vkt.ones(3)[vkt.asarray([bad])])
+        results = []
+        for bad in 4, 5:
+            thread = threading.Thread(target=gather, args=[bad])
+            thread.start(), thread.join()
+        try:
+            results[0].item()
+        except IndexError:
+            gather(6)
+    """
+    result = run(sys.executable, "-c", source)
+    lines = [line.partition(" is out")[0] for line in result.stderr.splitlines()]
+    assert (result.returncode, lines) == (0, ["IndexError: index 5", "IndexError: index 6"])
 
 
 def test_many_calls_between_waits_keep_one_record():

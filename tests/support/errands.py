@@ -85,7 +85,8 @@ def private_device(tag=None):
     try:
         yield device
     finally:
-        deferred.pending.checks = {}
+        while deferred.pending.tickets:
+            deferred.pending.tickets.popitem()[1].close()
         if runtime := _registry.runtimes.pop(device, None):
             runtime.stream.wait_submitted()
             runtime.stream.close(vkt.Error, "the test is over")

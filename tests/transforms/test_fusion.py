@@ -233,7 +233,7 @@ def test_a_cheap_chain_is_not_repeated_by_every_reader():
     def chain(x):
         return tuple((x := -x).max() for _ in range(12))
 
-    nodes = capture(chain, FlatArguments((vkt.ones(9),), {})).tracer.nodes
+    nodes = capture(chain, FlatArguments((vkt.ones(9),), {}, False)).tracer.nodes
     assert max(kernel.weight for kernel in fusion.fused(nodes)) <= 4
 
 

@@ -210,6 +210,7 @@ def test_the_cache_is_bounded_and_holds_no_tensor(monkeypatch):
     assert storage() is None
 
 
+@pytest.mark.filterwarnings("ignore:.*jitted function slow")  # it uses events
 def test_threads_share_a_function_and_only_the_tracing_one_is_traced():
     started, finished, seen = threading.Event(), threading.Event(), []
 

@@ -117,8 +117,8 @@ def test_captured_tensors_that_the_function_swaps_are_swapped_on_each_call():
         grid.new[...] = grid.old + grid.old
         grid.old, grid.new = grid.new, grid.old
 
-    for _ in range(3):
-        step()
+    with pytest.warns(RuntimeWarning, match="changes 'old'"):
+        [step() for _ in range(3)]
     assert grid.old.tolist() == [8, 8]
 
 
@@ -129,7 +129,8 @@ def test_a_function_that_keeps_tensors_runs_once_on_a_captured_argument():
         x[1:] = state[:-1]
         sums.append(sums[-1] + state.sum())
 
-    vkt.jit(step)(state)
+    with pytest.warns(RuntimeWarning, match="changes the list 'sums'"):
+        vkt.jit(step)(state)
     assert state.tolist() == [0, *range(499)]
     assert [each.item() for each in sums] == [0, sum(range(499))]
 

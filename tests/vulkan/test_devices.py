@@ -1,5 +1,6 @@
 """Targets, devices, the current device and the software warning."""
 
+import asyncio
 import dataclasses
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -150,6 +151,27 @@ def test_the_current_device_belongs_to_one_thread():
         theirs = pool.submit(device_with("staged").__enter__).result()
         assert vkt.device() is mine
         assert pool.submit(vkt.device).result() is theirs
+
+
+def test_the_current_device_belongs_to_one_asyncio_task():
+    async def made():
+        await asyncio.sleep(0)
+        return vkt.ones(1).device
+
+    async def within(tag):
+        with device_with(tag):
+            return (
+                await made(),
+                await asyncio.create_task(made()),
+                await asyncio.to_thread(vkt.device),
+            )
+
+    async def together():
+        return await asyncio.gather(within("minimum"), made(), within("staged"))
+
+    default, small, staged = vkt.device(), device_with("minimum"), device_with("staged")
+    assert asyncio.run(together()) == [(small, small, default), default, (staged, staged, default)]
+    assert vkt.device() is default
 
 
 def test_results_follow_their_operands():

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 import weakref
 from functools import partial
@@ -10,7 +11,7 @@ from pathlib import Path
 import errands
 import pytest
 from errands import DATA, held, private_device, same
-from helpers import run_python, skip_unless_it_imports
+from helpers import run, run_python, skip_unless_it_imports
 from strict_driver import Wrapper
 
 import vkt
@@ -172,3 +173,47 @@ def test_real_signals_in_a_wait_and_among_small_operations():
         print(errands.held(device) == before)
     """
     assert run_python(source).splitlines() == ["[0.0, 0.0, 0.0, 0.0]", "True"]
+
+
+# Minutes of work on a software driver. If it were finished, its last call's fault would be printed.
+LONG_QUEUE = """
+import atexit, signal, sys, threading, time
+atexit.register(print, "exit handlers ran")
+import numpy as np, vkt
+signal.signal(signal.SIGINT, signal.default_int_handler)
+spin = vkt.Kernel('''
+    layout(local_size_x = 64) in;
+    layout(binding = 0) buffer Y { float y[]; };
+    void main() {
+        float v = y[gl_GlobalInvocationID.x];
+        for (int i = 0; i < 60000; i++) v = sin(v) + 1;
+        y[gl_GlobalInvocationID.x] = v;
+    }''')
+y = vkt.zeros(1 << 16)
+spin(y, threads=64), y[vkt.asarray([0])].item()
+def queue():
+    for _ in range(8):
+        spin(y, threads=y.size)
+    y[vkt.asarray([y.size])]
+    print("queued")
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+"""
+ENDINGS = {
+    "in a wait": ("queue(); y.numpy()", None),
+    "elsewhere": ("queue()\nwhile True: time.sleep(0.01)", None),
+    "caught": ("try: queue(); y.numpy()\nexcept KeyboardInterrupt: sys.exit(130)", 130),
+}
+
+
+@pytest.mark.parametrize("name", ENDINGS)
+def test_after_ctrl_c_a_program_exits_without_finishing_the_queue(name):
+    if vkt.device().kind != "software":
+        pytest.skip("a GPU finishes this queue at once")
+    ending, status = ENDINGS[name]
+    result = run(sys.executable, "-c", LONG_QUEUE + ending)
+    assert result.stdout.splitlines() == ["queued", "exit handlers ran"]
+    if status is None:
+        assert result.stderr.splitlines()[-1] == "KeyboardInterrupt"
+        assert result.returncode in (-signal.SIGINT, 0xC000013A)  # Windows has its own
+    else:
+        assert (result.returncode, result.stderr) == (status, "")

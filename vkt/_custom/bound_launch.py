@@ -63,7 +63,7 @@ class BoundLaunch:
             else:
                 geometry = self._copies.get(slot, operand.geometry)
                 tensors.append((slot, binding, geometry, operand.dtype))
-            nbytes += min(size, operand.storage._span.size)
+            nbytes += min(size, operand.storage._length or size)
         _check_separate_filters(self._runtime, bindings, operands, modes)
         self._outputs = [n for n in self._copies if bindings[n].written and n not in self._aliases]
         step = plan(descriptors, tensors, nbytes)

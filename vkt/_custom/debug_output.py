@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import atexit
 import sys
-from collections.abc import Hashable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cache, lru_cache
+from typing import Any, cast
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -18,14 +17,13 @@ from .._compiler.reflection import reflect
 from .._compiler.report_buffer import DROPPED, FAULT, LOG, LOG_WORDS, USED, WORDS
 from .._compiler.shaders import Shader
 from .._compiler.sources import at_line
-from .._errors import Error, LimitError
+from .._errors import LimitError
 from .._storage import host
 from .._storage.storage import new_buffer
 from .._tracing import traced_by
-from .._vulkan.deferred import pending
+from .._vulkan.deferred import defer, inherit, pending
 from .._vulkan.device import Device
 from .._vulkan.instance import debugging
-from .._vulkan.memory import Span
 from .._vulkan.quirks import LOOP_LIMIT
 
 _buffers: dict[Device, _ReportBuffer] = {}
@@ -68,8 +66,8 @@ class _BodyGuard(_Reporter):
         (site,) = self.sites
         return _with_loop_guard(spirv, self.buffer.span.address, site)
 
-    def before_dispatch(self) -> None:
-        self.buffer.before_dispatch(self)
+    def before_dispatch(self, outputs: Iterable[Any]) -> None:
+        self.buffer.before_dispatch(self, outputs)
 
 
 def instrument(device: Device, shader: Shader, name: str) -> InstrumentedShader | None:
@@ -125,7 +123,6 @@ class _ReportBuffer:
         self._dispatched: set[_Reporter] = set()  # whose records may be in the buffer
         self._launches: _ThreadLaunches | None = None
         self._clear()
-        atexit.register(self._print_the_rest)
 
     def get(self, shader: Shader, name: str, *, guard: bool) -> InstrumentedShader | None:
         key = shader.spirv, repr(shader.texts), name, debugging()
@@ -135,31 +132,27 @@ class _ReportBuffer:
             self._shaders[key] = instrumented
         return instrumented if instrumented.sites else None
 
-    def before_dispatch(self, instrumented: _Reporter) -> Span:
+    def before_dispatch(self, instrumented: _Reporter, outputs: Iterable[Any]) -> None:
         """Call before each dispatch, and hold the stream's lock over both.
 
-        A dispatch that `prints` lists the span among its writes, which keeps the lines in order.
+        A dispatch that `prints` lists `span` among its writes, which keeps the lines in order.
         """
-        launches = pending.checks.get(self)
-        if not isinstance(launches, _ThreadLaunches):
-            launches = _ThreadLaunches(self)
+        ticket = pending.tickets.get(self)
+        if ticket is None or ticket.check is None:
+            ticket = defer(self, _ThreadLaunches(self))
+        launches = cast("_ThreadLaunches", ticket.check)
         if launches is not self._launches:
             self._collect()  # so that each thread gets its own faults
-        self._launches = pending.checks[self] = launches
+        self._launches = launches
         self._dispatched.add(instrumented)
-        return self.span
+        storages = [each.storage for each in outputs]
+        inherit(storages, storages, ticket)
 
     def wait(self, launches: _ThreadLaunches) -> None:
         self._stream.wait(self._stream.epoch)  # the long wait needs no lock
         with self._stream.lock:
             if launches is self._launches:
                 self._collect()
-
-    def _print_the_rest(self) -> None:
-        """At exit, for a program that never waited."""
-        with suppress(Error):
-            if self._launches and (fault := self._launches.error()):
-                print(f"{type(fault).__name__}: {fault}", file=sys.stderr)
 
     def _collect(self) -> None:
         if (launches := self._launches) is None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 from .._vulkan.api import number_of
@@ -50,6 +50,11 @@ class DispatchStep:
         self._descriptors: list[tuple[Any, ...]] = [tuple(each) for each in descriptors]
         self._groups, self._work = groups, work
 
+    @property
+    def key(self) -> Hashable:
+        """Equal for steps that do the same with the same operands."""
+        return self._program.key, self._groups
+
     def record(self, runtime: Runtime, operands: Sequence[Any]) -> None:
         words: list[int] = []
         writes: list[Span] = []
@@ -73,9 +78,10 @@ class DispatchStep:
         if self._tensors is not None:
             words += _describe_tensors(runtime, self._tensors, operands, writes, reads)
         if self._instrumented is not None:
-            reports = self._instrumented.buffer.before_dispatch(self._instrumented)
+            reports = self._instrumented.buffer
+            reports.before_dispatch(self._instrumented, [operands[k] for k in self.written])
             if self._instrumented.prints:  # lines come in the calls' order; faults need no barrier
-                writes.append(reports)
+                writes.append(reports.span)
         self._program.run(words, operands[-1].bits, self._groups, writes, reads, self._work)
 
 

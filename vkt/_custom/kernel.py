@@ -15,6 +15,7 @@ from typing import Any
 
 from .._compiler.glslang import SHADERS
 from .._errors import CompileError, warn
+from .._tracing import tracer, tracers
 
 
 class Kernel:
@@ -144,8 +145,10 @@ class Kernel:
             >>> y.tolist()
             [100, 105, 110, 115]
         """
-        if self._watching and any(_read(path) != seen for path, seen in self._seen.items()):
+        if self._watching and not _are_current(self._seen):
             self.reload()
+        if tracers and (tracing := tracer()):
+            tracing.requires(self._is_still, self._specialize)
         self._specialize(spec).call(arguments, threads, groups, push)
 
     def reload(self) -> bool:
@@ -192,6 +195,14 @@ class Kernel:
         if self._watching:
             files = _contents(compiled.shader.files)
             self._seen = {path: before.get(path, now) for path, now in files.items()}
+        if tracing := tracer():  # the plain function would read the files on each call
+            tracing.requires(partial(_are_current, _contents(compiled.shader.files)))
+
+    def _is_still(self, version: object) -> bool:
+        """Tell whether a call would now run the version that a trace recorded."""
+        if self._watching and not _are_current(self._seen):
+            self.reload()
+        return self._specialize is version
 
     def _need_file(self) -> Path:
         if not isinstance(self._origin, Path):
@@ -213,6 +224,10 @@ def _default_name(origin: object) -> str:
 def _contents(files: Iterable[str | Path]) -> dict[str, bytes | None]:
     """Read the user's files. Modification times are too coarse to show every edit."""
     return {str(path): _read(str(path)) for path in files if SHADERS not in Path(path).parents}
+
+
+def _are_current(files: dict[str, bytes | None]) -> bool:
+    return all(_read(path) == seen for path, seen in files.items())
 
 
 def _read(path: str) -> bytes | None:

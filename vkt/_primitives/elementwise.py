@@ -200,7 +200,6 @@ def _prepare(
             geometry for (geometry, _), host in zip(forms, from_host, strict=True) if not host
         ]
         geometry = result_geometry(runtime, sizes, dtype, tensors)
-        runtime.buffers.check_size(geometry.size * dtype.itemsize)  # before planning for all of it
     expression = expression_of(op, signature, sources, dtype)
     plan = plan_expression(runtime, expression, (geometry, dtype), *forms)
     return _PreparedOp(geometry, dtype, geometry.size * dtype.itemsize, packers, expression, plan)

@@ -41,8 +41,8 @@ def new_buffer_of(device: Device, array: Array) -> vTensorStorage:
     nbytes = len(data)
     storage = new_buffer(device, nbytes, True)
     runtime, span = storage._runtime, storage._span
-    host = span.block.host
-    if host is None or span.used > runtime.stream.completed or watchers or tracers:
+    host = None if tracers or watchers else span.block.host
+    if host is None or span.used > runtime.stream.completed:
         write(storage, 0, array, array.dtype)
     else:
         at = span.offset
@@ -94,7 +94,7 @@ def read(storage: vTensorStorage, at: int, out: Array) -> None:
     """Wait for the bytes from `at`, and copy them into the row-major array `out`."""
     if tracing := tracer():
         tracing.read()
-    raise_deferred()
+    raise_deferred(storage._tickets)
     if not watchers:
         _read(storage, at, out)
         return

@@ -27,7 +27,7 @@ class _Loan:
 def lend(storage: vTensorStorage) -> Array:
     """Wait until no command uses a host-visible buffer, and return an array over its bytes."""
     runtime = storage._runtime
-    raise_deferred()
+    raise_deferred(storage._tickets)
     runtime.stream.wait(storage._span.used)
     loan = _Loan(storage)
     with runtime.stream.lock:

@@ -6,11 +6,12 @@ from math import prod
 from typing import Any, NoReturn
 
 from .._dtypes import DType, kind_of
-from .._errors import LimitError, UnsupportedError
+from .._errors import Error, LimitError, UnsupportedError
 from .._layout.kinds import StorageType
 from .._layout.packing import Packing
 from .._tracing import tracer, tracers
 from .._vulkan.capabilities import Limits
+from .._vulkan.deferred import Ticket
 from .._vulkan.device import Device
 from .._vulkan.images import Image
 from .._vulkan.imported import ImportedSpan
@@ -24,14 +25,23 @@ MAX_TEXTURE_ELEMENTS = 2**32 - 1
 _new = object.__new__
 
 
-class _Freed:
-    """Replaces freed memory, for later finalisers in the same garbage cycle."""
+class _NoMemory:
+    """Takes the place of a storage's span and image, so that no use of them has to check."""
+
+    def __init__(self, error: type[Exception], message: str) -> None:
+        self._error, self._message = error, message
 
     def __getattr__(self, name: str) -> NoReturn:
-        raise ValueError("the garbage collector has freed this tensor's storage")
+        raise self._error(self._message)
 
 
-_FREED: Any = _Freed()
+# Later finalisers in the same garbage cycle may find a storage that has been freed.
+_FREED: Any = _NoMemory(ValueError, "the garbage collector has freed this tensor's storage")
+UNWRITTEN: Any = _NoMemory(
+    Error,
+    "this tensor has no values, since it belongs to a trace of vkt.jit that has not run. Another "
+    "thread can use it only after the jitted function has returned it",
+)
 
 
 class vTensorStorage:
@@ -49,13 +59,17 @@ class vTensorStorage:
         (3, 2, 1)
     """
 
-    __slots__ = ("__weakref__", "_device", "_image", "_length", "_runtime", "_span", "_texture")
+    __slots__ = (
+        *("__weakref__", "_device", "_image", "_length", "_runtime", "_span", "_texture"),
+        "_tickets",
+    )
     _device: Device
     _runtime: Runtime
     _span: Span
     _length: int
     _image: Image | None
     _texture: tuple[StorageType, tuple[int, int, int]] | None
+    _tickets: tuple[Ticket, ...]  # the deferred checks of the calls that its values came from
 
     def __new__(cls, *_: object) -> vTensorStorage:
         raise TypeError("a vTensorStorage comes from a tensor: make a vTensor and use .storage")
@@ -85,6 +99,13 @@ class vTensorStorage:
         """Imported memory may start after some bytes that no view must reach."""
         return self._span.first_byte if isinstance(self._span, ImportedSpan) else 0
 
+    def _take_memory(self, other: vTensorStorage) -> vTensorStorage:
+        """Become, from a trace's storage with no memory, the one that a run has just written."""
+        with self._runtime.stream.lock:
+            memory, other._span = (other._image, other._span), UNWRITTEN
+            self._tickets, (self._image, self._span) = other._tickets, memory
+        return self
+
     def __del__(self) -> None:
         # This can run on any thread and inside any call, so it only enqueues.
         try:
@@ -92,6 +113,8 @@ class vTensorStorage:
         except AttributeError:  # Ctrl-C came before there was any memory
             return
         self._span = self._image = _FREED
+        if span is UNWRITTEN:
+            return
         if image is None:
             span.free_list.append(span)
         else:
@@ -107,6 +130,9 @@ class vTensorStorage:
 
 def new_buffer(device: Device, nbytes: int, for_host: bool = False) -> vTensorStorage:
     """Allocate a buffer; `for_host` says that the host is about to write it."""
+    if tracers and (tracing := tracer()):
+        tracing.created(storage := storage_over(device, UNWRITTEN, nbytes), None)
+        return storage
     runtime = device._runtime
     stream = runtime.stream
     with stream.lock:
@@ -117,11 +143,10 @@ def new_buffer(device: Device, nbytes: int, for_host: bool = False) -> vTensorSt
         storage._runtime = runtime
         storage._length = nbytes
         storage._image = storage._texture = None
+        storage._tickets = ()
         storage._span = runtime.buffers.take(nbytes, stream if for_host else None)
         if runtime.debugging and not for_host:
             poison_buffer(stream, storage._span)
-    if tracers and (tracing := tracer()):
-        tracing.created(storage, None)
     return storage
 
 
@@ -132,6 +157,7 @@ def storage_over(
     storage = _new(vTensorStorage)
     storage._device, storage._runtime, storage._length = device, device._runtime, nbytes
     storage._texture, storage._image, storage._span = None, image, span
+    storage._tickets = ()
     return storage
 
 
@@ -139,7 +165,10 @@ def new_texture(device: Device, packing: Packing, dtype: DType) -> vTensorStorag
     if problem := texture_problem(device.limits, packing, dtype):
         raise problem
     extents = packing.extents
-    if 0 in packing.whcn:
+    if tracing := tracer():
+        storage = storage_over(device, UNWRITTEN, 0, None if 0 in packing.whcn else UNWRITTEN)
+        tracing.created(storage, (packing, dtype))
+    elif 0 in packing.whcn:
         storage = new_buffer(device, 0)  # Vulkan has no empty images
     else:
         runtime = device._runtime
@@ -153,8 +182,6 @@ def new_texture(device: Device, packing: Packing, dtype: DType) -> vTensorStorag
                 poison_image(runtime.stream, image, 8 * dtype.itemsize, numeric)
         storage = storage_over(device, image.span, 0, image)
     storage._texture = packing.storage_type, extents
-    if tracing := tracer():
-        tracing.created(storage, (packing, dtype))
     return storage
 
 

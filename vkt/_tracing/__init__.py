@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from threading import get_ident
 from typing import TYPE_CHECKING, Any, NoReturn, Protocol
 
@@ -28,16 +28,17 @@ class Tracer(Protocol):
             are the same on each call, so their positions are constants of the trace.
         is_lowering: True once fusion is over, and the launches that arrive are those that will
             be replayed. Until then, most are fused away and need no pipeline.
-        fast_math: The setting of the innermost jitted function that is running.
+        fast_math: The setting of the innermost jitted function that is running; None for off
+            in all of them.
     """
 
     scalars: ScalarExpressions
     generators: WeakSet[object]
     is_lowering: bool
-    fast_math: bool
+    fast_math: bool | None
 
     def created(self, storage: vTensorStorage, texture: tuple[Packing, DType] | None) -> None:
-        """Note a new buffer or texture, which each replay will allocate again."""
+        """Note a new buffer or texture. It has no memory: each replay allocates what it needs."""
 
     def launched(self, plan: Plan, operands: Sequence[Any]) -> None:
         """Take a launch. The caller records no commands."""
@@ -56,6 +57,9 @@ class Tracer(Protocol):
 
     def pin(self, storage: vTensorStorage) -> None:
         """Note that the trace depends on a view's absolute offset in this storage."""
+
+    def requires(self, condition: Callable[..., bool], *arguments: Hashable) -> None:
+        """Note that the trace may be replayed only while `condition(*arguments)`."""
 
     def read(self) -> NoReturn:
         """Raise the error for reading a tensor's values on the host, since there are none yet."""

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .scalars import ScalarExpressions, ScalarRef, Varying
-from .trees import flatten, unflatten
+from .trees import Flattener, unflatten
 
 
 def _arithmetic(function: Any, order: int = 1) -> Any:
@@ -66,6 +66,11 @@ class TracedFloat:
 
     def read(self) -> Any:
         self._scalars.static |= self._sources
+        return self._value
+
+    @property
+    def unguarded(self) -> Any:
+        """Its value in the traced call."""
         return self._value
 
     def reference_in(self, scalars: ScalarExpressions) -> Any:
@@ -137,8 +142,8 @@ class TracedFloat:
 
 def packed(pack: Callable[[Any], bytes], tree: Any) -> bytes:
     """Return `pack(tree)`. If the tree has traced floats, each call will pack it again."""
-    leaves: list[Any] = []
-    treedef = flatten(tree, leaves, [])
+    flat = Flattener()
+    treedef, leaves = flat.flatten(tree), flat.leaves
     open_ = [leaf._scalars for leaf in leaves if type(leaf) is TracedFloat and leaf._scalars.open]
     if not open_:
         return pack(tree)

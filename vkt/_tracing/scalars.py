@@ -19,13 +19,13 @@ class ScalarExpressions:
         self.static: set[int] = set()  # the floats whose values the trace depends on
         self.open = True  # until the trace ends
         self._floats = floats
-        self._steps: list[tuple[Callable[..., Any], tuple[Any, ...]]] = []
+        self.steps: list[tuple[Callable[..., Any], tuple[Any, ...]]] = []
         self._known: dict[Hashable, ScalarRef] = {}
 
     def append(self, function: Callable[..., Any], *arguments: Any) -> ScalarRef:
         """Add a step whose arguments are `ScalarRef`s or constants."""
-        self._steps.append((function, arguments))
-        return ScalarRef(self._floats + len(self._steps) - 1)
+        self.steps.append((function, arguments))
+        return ScalarRef(self._floats + len(self.steps) - 1)
 
     def once(self, function: Callable[..., Any], *arguments: Any) -> ScalarRef:
         """As `append`, but reuse an equal step: the function must give one result in a call."""
@@ -34,9 +34,12 @@ class ScalarExpressions:
             self._known[key] = self.append(function, *arguments)
         return self._known[key]
 
+    def make_static(self) -> None:
+        self.static.update(range(self._floats))
+
     def run(self, floats: list[Any]) -> list[Any]:
         """Append each step's result to `floats`, and return that list."""
-        for function, arguments in self._steps:
+        for function, arguments in self.steps:
             values = [floats[a[0]] if type(a) is ScalarRef else a for a in arguments]
             floats.append(function(*values))
         return floats

@@ -1,11 +1,20 @@
-"""Errors that a device finds after the call has returned. A thread gets its own when it waits."""
+"""Errors that a device finds after the call has returned.
+
+The calling thread gets one at its next wait. Until then, so does any other thread that reads a
+result of those calls. One that no thread got is printed at exit.
+"""
 
 from __future__ import annotations
 
+import sys
 import threading
-from collections.abc import Hashable
-from typing import Protocol
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
+from copy import copy
+from typing import Any, Protocol
+from weakref import WeakSet, ref
 
+from .._errors import Error
 from .._tracing import traced_by
 
 
@@ -14,21 +23,100 @@ class Check(Protocol):
         """Wait for the device, and return what it found."""
 
 
+class _Thread:
+    """Lives as long as its thread does."""
+
+
 class _Pending(threading.local):
     def __init__(self) -> None:
-        # One for each device, however many calls report to it.
-        self.checks: dict[Hashable, Check] = {}
+        self.thread = _Thread()
+        # One for each device and kind of error, however many calls report to it.
+        self.tickets: dict[Hashable, Ticket] = {}
+
+
+class Ticket:
+    """One thread's check. A storage lists the tickets of the calls that its values came from."""
+
+    def __init__(self, check: Check) -> None:
+        self.check: Check | None = check  # None once it is closed
+        self.caller = ref(pending.thread)
+        self.told: WeakSet[_Thread] = WeakSet()
+        self.is_delivered = False
+        self._found: Exception | None = None
+
+    def error(self) -> Exception | None:
+        if self._found is None and (check := self.check) is not None:
+            with traced_by(None):  # the check is of calls that came before the trace
+                self._found = check.error()
+        return copy(self._found)  # each thread's has its own traceback
+
+    def close(self) -> None:
+        self.check = self._found = None
+        outstanding.pop(self, None)
 
 
 pending = _Pending()
+# Of all threads. Hot paths test this before they call `inherit`.
+outstanding: dict[Ticket, None] = {}
 
 
-def raise_deferred() -> None:
-    """Wait for all of this thread's checks, and raise the first error among them."""
-    if checks := pending.checks:
-        pending.checks = {}
-        with traced_by(None):  # the checks are of calls that came before the trace
-            errors = [check.error() for check in checks.values()]
-        for error in errors:
-            if error is not None:
-                raise error
+def defer(key: Hashable, check: Check) -> Ticket:
+    ticket = Ticket(check)
+    pending.tickets[key], outstanding[ticket] = ticket, None
+    return ticket
+
+
+def pending_check(key: Hashable) -> Any:
+    """Return the check that this thread has deferred under a key, or None."""
+    ticket = pending.tickets.get(key)
+    return ticket and ticket.check
+
+
+def inherit(targets: Iterable[Any], sources: Iterable[Any], *own: Ticket) -> None:
+    """Give storages that a call writes the open tickets of all the storages that it uses."""
+    tickets = own
+    for source in sources:
+        if source._tickets and source._tickets != tickets:
+            tickets = tuple({each: None for each in tickets + source._tickets if each.check})
+    for target in targets if tickets else ():
+        target._tickets = tickets
+
+
+def raise_deferred(tickets: Iterable[Ticket] = ()) -> None:
+    """Wait for all of this thread's checks, and then for these, and raise the first error."""
+    if not outstanding:
+        return
+    errors = []
+    for key, ticket in list(pending.tickets.items()):
+        try:
+            errors.append(ticket.error())
+        except Error as error:  # a lost device must not fail the waits for others for ever
+            errors.append(error)
+        del pending.tickets[key]
+        ticket.close()
+    if first := next(filter(None, errors), None):
+        raise first
+    for ticket in tickets:
+        if pending.thread not in ticket.told and (theirs := ticket.error()):
+            ticket.told.add(pending.thread)
+            ticket.is_delivered = True
+            raise theirs
+    _close_orphans()
+
+
+def _close_orphans() -> None:
+    """Close the tickets of threads that have ended, unless their error has yet to arrive."""
+    for ticket in list(outstanding):
+        if ticket.caller() is None:
+            with suppress(Error):
+                if not ticket.is_delivered and ticket.error():
+                    continue
+            ticket.close()
+
+
+def print_undelivered() -> None:
+    for ticket in list(outstanding):
+        with suppress(Error):
+            if (error := ticket.error()) and not ticket.is_delivered:
+                print(f"{type(error).__name__}: {error}", file=sys.stderr)
+        ticket.close()

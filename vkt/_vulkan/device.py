@@ -7,8 +7,9 @@ import operator
 import os
 import threading
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import cached_property
-from typing import NoReturn, TypeAlias
+from typing import NamedTuple, NoReturn, TypeAlias
 
 from .._errors import Error, NoDeviceError, warn
 from . import hints
@@ -17,6 +18,7 @@ from .instance import instance
 from .memory import tensor_choices
 from .physical import PhysicalDevice, physical_devices
 from .runtime import Runtime, Stats
+from .shutdown import shut_down
 from .target import Target
 
 DeviceLike: TypeAlias = "Device | Target | str | None"
@@ -32,8 +34,8 @@ class Device:
     """A Vulkan device under a set of tags. Get one from `vkt.device` or `vkt.devices`.
 
     There is one for each physical device and set of tags, and it is opened on first use. As a
-    context manager it is the current device of this thread. Threads may share it and its tensors.
-    `str(device)` is a target that names it, and is what to pickle.
+    context manager it is the current device of this thread or asyncio task. Threads may share it
+    and its tensors. `str(device)` is a target that names it, and is what to pickle.
 
     Examples:
         >>> with vkt.device("minimum") as small:
@@ -175,11 +177,12 @@ class Device:
         return self._runtime.stats()
 
     def __enter__(self) -> Device:
-        _current.stack.append(self)
+        _current.set(_Block(self, threading.current_thread(), _current.get()))
         return self
 
     def __exit__(self, *_: object) -> None:
-        _current.stack.pop()
+        block = _current.get()
+        _current.set(block and block.outer)
 
     def __str__(self) -> str:
         """Return a target that names this device."""
@@ -193,9 +196,12 @@ class Device:
         raise TypeError("a Device cannot be pickled or copied; pass str(device), which is a target")
 
 
-class _Current(threading.local):
-    def __init__(self) -> None:
-        self.stack: list[Device] = []
+class _Block(NamedTuple):
+    """A `with` block. Other threads ignore it, even those that copy context variables."""
+
+    device: Device
+    thread: threading.Thread
+    outer: _Block | None
 
 
 class _Registry:
@@ -256,14 +262,10 @@ class _Registry:
             runtime.stream.close(Error, FORKED)
 
     def at_exit(self) -> None:
-        # Nothing is destroyed: a driver may unload before finalisers run, and the process's end
-        # frees everything. But a driver must not be at work while that happens.
-        for runtime in list(self.runtimes.values()):
-            runtime.stream.wait_submitted()
-            runtime.pipelines.cache.save()
+        shut_down(list(self.runtimes.values()))
 
 
-_current = _Current()
+_current: ContextVar[_Block | None] = ContextVar("vkt.device", default=None)
 _registry = _Registry()
 atexit.register(_registry.at_exit)
 if hasattr(os, "register_at_fork"):
@@ -290,9 +292,9 @@ def devices() -> list[Device]:
 def device(target: DeviceLike = None) -> Device:
     """Return the one `Device` for a target; with no argument, the current one.
 
-    The current device is that of this thread's innermost `with` block, else `VKT_TARGET`'s,
-    else the best one present. If that is a software device, one `RuntimeWarning` says so, which
-    `VKT_TARGET=software` silences.
+    The current device is that of the innermost `with` block of this thread or asyncio task, else
+    `VKT_TARGET`'s, else the best one present. If that is a software device, one `RuntimeWarning`
+    says so, which `VKT_TARGET=software` silences.
 
     Args:
         target: A `Target` or its text, such as `"discrete:1+minimum"`, or a `Device`. Every
@@ -311,8 +313,8 @@ def device(target: DeviceLike = None) -> Device:
         False
     """
     if target is None:
-        if _current.stack:
-            return _current.stack[-1]
+        if (block := _current.get()) and block.thread is threading.current_thread():
+            return block.device
         if _registry.default is None:
             _registry.default = _registry.find(_default_target())
         return _registry.default

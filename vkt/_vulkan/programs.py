@@ -33,6 +33,7 @@ class Program:
         bindings: Sequence[LayoutBinding],
         push_bytes: int,
     ) -> None:
+        self.key = spirv, tuple(constants.items())
         self._owned = OwnedHandles(runtime.deletion_queue)
         self._create = self._owned.create
         self._device, self._stream = runtime.handle, runtime.stream

@@ -12,6 +12,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from math import inf
 from typing import Any, NoReturn
 
 from .._errors import DeviceLostError, Error
@@ -82,6 +83,7 @@ class Stream:
         self._commands_before = 0  # dispatches and copies, when the open batch began
         self.continuing = False  # the operation that is being recorded has more commands
         self.unestimated = False  # the open batch may cost far more than its work says
+        self.is_interrupted = False  # a signal ended the last wait
         self.imports = Epochs()  # of all imported host memory
         self._bound: Pipeline | None = None
         # Each is given the command buffer of a batch that has begun, and None before it ends.
@@ -291,11 +293,11 @@ class Stream:
             self.completed = self._reading[0]
         return epoch <= self.completed
 
-    def wait(self, epoch: int) -> None:
-        """Return once the device is done with an epoch. Other threads can record meanwhile."""
+    def wait(self, epoch: int, seconds: float = inf) -> bool:
+        """Tell whether the device finishes an epoch in time. Other threads can record meanwhile."""
         with self.lock:
             if epoch <= self.completed:
-                return
+                return True
             if epoch > self.submitted:
                 self.submit()
             # Wait for a value that is signalled as such: some validation layers hang on any other.
@@ -309,13 +311,19 @@ class Stream:
                 "VkSemaphoreWaitInfo", pSemaphores=self._timeline, pValues=array("uint64_t", 1)
             )
         info.pValues[0] = epoch
-        while True:
-            result = vk.vkWaitSemaphores(self._device, info, _WAIT_NS)
-            with self.lock:
-                if result == vk.VK_SUCCESS:
-                    self.completed = max(self.completed, epoch)
-                    return
-                self._check(result, "waiting for the device")
+        try:
+            while seconds > 0:
+                result = vk.vkWaitSemaphores(self._device, info, _WAIT_NS)
+                with self.lock:
+                    if result == vk.VK_SUCCESS:
+                        self.completed, self.is_interrupted = max(self.completed, epoch), False
+                        return True
+                    self._check(result, "waiting for the device")
+                seconds -= _WAIT_NS / 1e9
+        except (KeyboardInterrupt, SystemExit):  # the latter from a program's own signal handler
+            self.is_interrupted = True
+            raise
+        return False
 
     def _check(self, result: int, doing: str) -> None:
         """After any failure here, recorded work is lost, and no tensor's values can be trusted."""

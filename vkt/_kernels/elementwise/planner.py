@@ -15,7 +15,7 @@ from ..._vulkan.runtime import Runtime
 from ..launch.builder import DispatchBuilder, constants_of
 from ..launch.interface import Interface, bits_type
 from ..launch.loops import LoopGuard
-from ..launch.plan import Plan, Step
+from ..launch.plan import Plan, Step, TooLarge
 from ..launch.splitting import MAX_ELEMENTS, items_of, pieces
 from ..launch.tuning import tuning_for
 from . import tiling
@@ -102,6 +102,9 @@ def plan_map(runtime: Runtime, expression: Expression, forms: Sequence[Form], lo
     outputs = expression.outputs
     if not all(writes_alongside(expression, number, forms) for number in range(outputs)):
         raise ValueError(f"the textures that {expression.name} writes differ from its first output")
+    geometry, dtype = forms[0]
+    if geometry and (nbytes := geometry.size * dtype.itemsize) > runtime.limits.max_allocation_size:
+        return Mapping(expression, TooLarge(nbytes))  # a real plan could take minutes
     interface = Interface(operand_names(outputs, len(forms)), forms, outputs)
     interface.tables = {number: table_of(forms[number]) for number in expression.tables}
     items = items_of(walked(forms, expression.tables), outputs)

@@ -80,7 +80,8 @@ def download(source: Operand) -> Array:
     if out.size and _is_plain(geometry):
         host.read(source.storage, geometry.offset * dtype.itemsize, out)
         return out
-    raise_deferred()  # as `read` does, but where no retry hides it and no lock is held
+    # As `read` does, but where no retry hides it and no lock is held.
+    raise_deferred(source.storage._tickets)
     if not out.size:
         return out
     with suppress(OutOfMemoryError):

@@ -14,7 +14,7 @@ from ..._layout.loops import in_order
 from ..._storage import host
 from ..._storage.operand import Form, Operand, Scalar, allocate, scratch
 from ..._tracing import tracer
-from ..._vulkan.deferred import pending
+from ..._vulkan.deferred import defer, pending_check
 from ..._vulkan.device import Device
 from ..._vulkan.runtime import Runtime
 from ..elementwise.copy import fill
@@ -80,11 +80,11 @@ def fault_form(sizes: Sizes) -> tuple[Geometry, DType]:
 
 def _pending_record(device: Device) -> Operand:
     runtime = device._runtime
-    if runtime not in pending.checks:
+    if (fault := pending_check(runtime)) is None:
         record = allocate(device, row_major((_FAULT.size // 4,)), uint32)
         fill(record, Scalar(bytes(4), uint32))
-        pending.checks[runtime] = _Fault(record)
-    return cast("_Fault", pending.checks[runtime]).record
+        record.storage._tickets = (defer(runtime, fault := _Fault(record)),)
+    return cast("_Fault", fault).record
 
 
 def _plan_check(runtime: Runtime, index: Form, bounds: Bounds) -> Plan:

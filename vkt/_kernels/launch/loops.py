@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from typing import Protocol
+from collections.abc import Hashable, Iterable
+from typing import Any, Protocol
 
 from ..._vulkan.quirks import LOOP_LIMIT
 from ..._vulkan.runtime import Runtime
@@ -18,7 +18,7 @@ class LoopGuard(Hashable, Protocol):
     def guarded(self, spirv: bytes) -> bytes:
         """Return a module that checks itself."""
 
-    def before_dispatch(self) -> None:
+    def before_dispatch(self, outputs: Iterable[Any]) -> None:
         """Called under the stream's lock."""
 
 

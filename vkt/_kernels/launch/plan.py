@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from ..._storage.operand import COUNT, PLAN_PERIOD, Counter, Operand, Scalar
 from ..._tracing import tracer, tracers
+from ..._vulkan.deferred import inherit, outstanding
 from ..._vulkan.pipelines import PUSH_BYTES, Pipeline
 from ..._vulkan.runtime import Runtime
 from .interface import Interface
@@ -68,6 +69,9 @@ def launch(runtime: Runtime, plan: Plan, operands: Sequence[Any]) -> None:
         tracing.launched(plan, operands)
         return
     with runtime.stream.lock:
+        if outstanding:
+            used = [each.storage for each in operands if type(each) is Operand]
+            inherit([operands[k].storage for step in plan for k in step.written], used)
         if not watchers:
             if len(plan) == 1:
                 plan[0].record(runtime, operands)
@@ -175,7 +179,7 @@ class Dispatch:
         if self.unestimated:
             runtime.stream.unestimated = True
             if self.guard:  # only a user's code has one
-                self.guard.before_dispatch()
+                self.guard.before_dispatch(operands[: len(self.written)])
         runtime.stream.dispatch(pipeline, self._push, self.groups, writes, reads, views, self.work)
 
 
@@ -236,4 +240,14 @@ class ImageCopy(NamedTuple):
             runtime.images.copy(to._image, from_._image)
 
 
-BUILT_IN_STEPS = Dispatch, BufferCopy, BufferFill, ImageCopy
+class TooLarge(NamedTuple):
+    """Stands for the work on an output that no buffer can hold, which `jit` may yet fuse away."""
+
+    nbytes: int
+    written: Sequence[int] = (0,)
+
+    def record(self, runtime: Runtime, operands: Sequence[Any]) -> None:
+        runtime.buffers.check_size(self.nbytes)
+
+
+BUILT_IN_STEPS = Dispatch, BufferCopy, BufferFill, ImageCopy, TooLarge

@@ -9,10 +9,11 @@ import numpy as np
 
 from ..._storage.operand import Operand
 from ..._tensor.base import TensorBase
-from ..._tracing.trees import flatten
+from ..._tracing.trees import Flattener
 from ..._vulkan.device import device as current_device
 
 ALIGNMENT = 16  # bytes; one trace serves all offsets that differ by a multiple of this
+_PLAIN = frozenset([int, bool, str, type(None)])
 _SIGNED = complex, np.generic  # keyed by repr, since -0.0 == 0.0
 
 
@@ -22,15 +23,23 @@ class FlatArguments:
     Tensors that may overlap form a group, and their offsets from each other are part of the key.
     `storages` has each group's storage, and `starts` the byte at which its first tensor starts.
     Those two and the `floats` may differ between calls that have the same key.
+
+    `objects` are the leaves that may have state. The key has those in `identities` by their ids,
+    so that it does not keep them alive.
     """
 
-    __slots__ = ("containers", "floats", "groups", "key", "leaves", "starts", "storages", "treedef")
+    __slots__ = (
+        *("floats", "groups", "identities", "key", "leaves", "nodes", "objects"),
+        *("starts", "storages", "treedef"),
+    )
 
-    def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        self.leaves: list[Any] = []
-        self.containers: list[Any] = []
-        self.treedef = flatten((args, kwargs) if kwargs else (args,), self.leaves, self.containers)
+    def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any], is_method: bool) -> None:
+        flat = Flattener(_is_node)
+        self.treedef = flat.flatten((args, kwargs) if kwargs else (args,))
+        self.leaves, self.nodes = flat.leaves, flat.nodes
         self.floats: list[Any] = []
+        self.objects: list[Any] = []
+        self.identities: list[Any] = []
         key: list[Any] = [self.treedef, current_device()]
         tensors = []
         for leaf in self.leaves:
@@ -42,8 +51,11 @@ class FlatArguments:
             elif isinstance(leaf, (float, np.floating)):
                 self.floats.append(leaf)
                 key.append(type(leaf))
+            elif type(leaf) in _PLAIN:
+                key.append((type(leaf), leaf))
             else:
-                key.append((type(leaf), repr(leaf) if isinstance(leaf, _SIGNED) else leaf))
+                is_self = is_method and bool(args) and leaf is args[0]
+                key.append((type(leaf), self._key_of_object(leaf, is_self)))
         self.storages: list[Any] = []
         self.starts: list[int] = []
         self.groups: list[int] = []  # the group of each tensor
@@ -59,15 +71,32 @@ class FlatArguments:
             else:
                 self.groups.append(group := self.groups[first])
                 key.append((group, start - self.starts[group]))
+        if shared:  # the function may ask whether `query is key`
+            firsts: dict[int, int] = {}
+            given = (leaf for leaf in self.leaves if isinstance(leaf, TensorBase))
+            key.append(tuple([firsts.setdefault(id(leaf), len(firsts)) for leaf in given]))
         self.key = tuple(key)
 
+    def _key_of_object(self, leaf: Any, is_self: bool) -> Any:
+        if isinstance(leaf, _SIGNED):
+            return repr(leaf)
+        self.objects.append(leaf)
+        kind: Any = type(leaf)
+        is_dataclass = hasattr(kind, "__dataclass_fields__")
+        has_value = _has_hash(leaf) if is_dataclass else kind.__base__ is tuple or not is_self
+        if kind.__hash__ is not object.__hash__ and has_value:
+            return leaf
+        self.identities.append(leaf)
+        return _Identity, id(leaf)
+
+    def part(self, position: int) -> Any:
+        """Return one of the leaves and then the nodes."""
+        count = len(self.leaves)
+        return self.leaves[position] if position < count else self.nodes[position - count]
+
     def check_hashable(self) -> None:
-        for leaf in self.leaves:
-            if isinstance(leaf, TensorBase):
-                continue
-            try:
-                hash(leaf)
-            except TypeError:
+        for leaf in self.objects:
+            if not _has_hash(leaf) and not any(leaf is each for each in self.identities):
                 way = "convert it with vkt.asarray" if isinstance(leaf, np.ndarray) else _ADVICE
                 raise TypeError(
                     f"a jitted function cannot take an argument of type {type(leaf).__name__}, "
@@ -75,7 +104,27 @@ class FlatArguments:
                 ) from None
 
 
-_ADVICE = "pass tensors in tuples, lists and dicts"
+_ADVICE = "pass tensors in tuples, lists, dicts and dataclasses"
+
+
+class _Identity:
+    """Marks an id in a key."""
+
+
+def _has_hash(value: Any) -> bool:
+    try:
+        hash(value)
+    except TypeError:
+        return False
+    return True
+
+
+def _is_node(instance: Any, leaves: list[Any]) -> bool:
+    """Tell whether a dataclass is a record of values. If not, it is an object like any other."""
+    others = [leaf for leaf in leaves if not isinstance(leaf, TensorBase)]
+    holds_tensors = len(others) < len(leaves)
+    is_frozen = instance.__dataclass_params__.frozen
+    return (instance.__hash__ is None or (is_frozen and holds_tensors)) and _has_hash(tuple(others))
 
 
 def _group_leaders(tensors: list[Operand]) -> list[int]:

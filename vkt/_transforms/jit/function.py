@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from functools import partial, wraps
+from types import MethodType
 from typing import Any, ParamSpec, TypeVar, overload
+from weakref import ref
 
 import numpy as np
 
 from ..._errors import warn
 from ..._tracing import tracer, tracers
+from . import messages
 from .arguments import FlatArguments
+from .state.reads import Problem
 from .trace import Trace
 
 P = ParamSpec("P")
@@ -33,9 +38,9 @@ def jit(function: Any = ..., /, *, fast_math: bool = False) -> Any:
     few shaders. Later calls replay those. Fused operations round as they do alone, so results
     have the same bits as without `jit`, except that a float reduction may add in another order.
 
-    Arguments and results may be nested in tuples, named tuples, lists and dicts. Results are new
-    tensors on each call, or views of the arguments where the function returns those. Writes to
-    arguments, and changes to their lists and dicts, reach the caller.
+    Arguments and results may be nested in tuples, named tuples, lists, dicts, slices and
+    dataclasses. Results are new tensors on each call, or views of the arguments where the function
+    returns those. Writes to arguments, and changes to their containers, reach the caller.
 
     The function is traced again for:
 
@@ -48,11 +53,13 @@ def jit(function: Any = ..., /, *, fast_math: bool = False) -> Any:
       that changes on each call, such as a position, as a 0-d tensor;
     - another value of a float, but only if the function reads it: by a comparison, `math`, NumPy
       or formatting, or as a bound of `arange`, `linspace` or a random sample;
-    - another value in a global, closure variable, attribute or item that its code names.
+    - another value in any variable, attribute, item or host array that it read, through any call;
+    - a `Kernel` that has been reloaded.
 
     It keeps the 128 most recently used traces. Captured tensors are read at their current values,
-    but captured NumPy arrays are uploaded once. Python's side effects, such as `print`, happen
-    only during a trace. Random numbers are those that the plain function would get.
+    and random numbers are those that the plain function would get. A function that changes
+    Python's state gets one `RuntimeWarning`, and `print` runs only during a trace. `VKT_JIT=off`
+    runs the plain function, and `VKT_JIT=check` also warns where a replay would have differed.
 
     Args:
         function: What to trace. It works on one device, and must not read a tensor's values.
@@ -95,14 +102,22 @@ def jit(function: Any = ..., /, *, fast_math: bool = False) -> Any:
 
 
 class _TraceCache:
-    """An LRU cache of one function's traces. A key has several if they read different values."""
+    """An LRU cache of one function's traces. A key has several if they read different values.
+
+    It has no lock, since a dying object evicts traces from any thread and inside any call. A race
+    can only lose a trace.
+    """
 
     def __init__(self, function: Callable[..., Any], fast_math: bool) -> None:
         self._function, self._fast_math = function, fast_math
-        self._lock = threading.RLock()
+        code = getattr(function, "__code__", None)
+        self._is_method = code is not None and code.co_varnames[:1] == ("self",)
+        self._is_method &= not isinstance(function, MethodType)
+        self._name = getattr(function, "__name__", type(function).__name__)
         self._by_key: dict[Hashable, tuple[Trace, ...]] = {}
         self._keys: OrderedDict[Trace, Hashable] = OrderedDict()
         self._uncached = 0
+        self._warned: set[Hashable] = set()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle as `jit(function)`, which is called the same way and makes its own traces."""
@@ -110,27 +125,46 @@ class _TraceCache:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if tracers and (outer := tracer()):  # it becomes part of the caller's trace
-            before, outer.fast_math = outer.fast_math, self._fast_math
+            before = outer.fast_math
+            outer.fast_math = None if before is None else self._fast_math
             try:
                 return self._function(*args, **kwargs)
             finally:
                 outer.fast_math = before
-        call = FlatArguments(args, kwargs)
-        trace, storages = self.find(call) or self.add(call)
+        if (mode := os.environ.get("VKT_JIT")) and mode != "check" and _is_off(mode):
+            return self._function(*args, **kwargs)
+        call = FlatArguments(args, kwargs, self._is_method)
+        if mode == "check":
+            return self._checked(call)
+        trace, storages = self._find(call, call.key) or self._add(call, self._trace(call), call.key)
         if trace.is_aliased(call, storages):
             return self._function(*args, **kwargs)
-        return trace.run(call, storages)
+        result = trace.run(call, storages)
+        if not trace.is_reported:
+            self._report(trace)  # after the run, since a filter may make the warning an error
+        return result
 
-    def find(self, call: FlatArguments) -> tuple[Trace, list[Any]] | None:
+    def _checked(self, call: FlatArguments) -> Any:
+        """Run the function again and unfused, and compare that with what a replay would run."""
+        key = "check", call.key
+        found = self._find(call, key)
+        trace = self._trace(call, is_checked=True)
+        storages = trace.storages(call) if found else self._add(call, trace, key)[1]
+        result = trace.run(call, storages or [])
+        self._report(trace)
+        if found and found[0].outline != trace.outline:
+            self._warn_once("check", messages.about_difference(self._name))
+        return result
+
+    def _find(self, call: FlatArguments, key: Hashable) -> tuple[Trace, list[Any]] | None:
         try:
-            traces = self._by_key.get(call.key, ())
+            traces = self._by_key.get(key, ())
         except TypeError:
             call.check_hashable()
             raise
         for trace in traces:
             storages = trace.storages(call) if trace.fits(call) else None
             if storages is not None:
-                # No lock here: a forked child could inherit it locked.
                 try:  # noqa: SIM105 - slow
                     self._keys.move_to_end(trace)
                 except KeyError:  # another thread has just dropped it
@@ -138,32 +172,64 @@ class _TraceCache:
                 return trace, storages
         return None
 
-    def add(self, call: FlatArguments) -> tuple[Trace, list[Any]]:
-        thread = threading.get_ident()
+    def _trace(self, call: FlatArguments, *, is_checked: bool = False) -> Trace:
+        thread, on_expiry = threading.get_ident(), partial(_evict_expired, ref(self))
         try:
-            trace = Trace(self._function, call, fast_math=self._fast_math)
+            return Trace(
+                self._function, call, on_expiry, fast_math=self._fast_math, is_checked=is_checked
+            )
         finally:
             tracers.pop(thread, None)  # a Ctrl-C can come at the very edge of a `with` block
+
+    def _add(self, call: FlatArguments, trace: Trace, key: Hashable) -> tuple[Trace, list[Any]]:
         storages = trace.storages(call) or []
-        if trace.is_single_use:
-            self._uncached += 1
-            if self._uncached == _RETRACES_BEFORE_WARNING:
-                name = getattr(self._function, "__name__", "a jitted function")
-                warn(f"{name} {_KEEPS_TENSORS}", RuntimeWarning)
+        if trace.guards is None or trace.guards.is_expired:
             return trace, storages
-        with self._lock:
-            self._uncached = 0
-            self._by_key[call.key] = trace, *self._by_key.get(call.key, ())
-            self._keys[trace] = call.key
-            if len(self._keys) > _MAX_TRACES:
-                oldest, key = self._keys.popitem(last=False)
-                if others := tuple(each for each in self._by_key.pop(key) if each is not oldest):
-                    self._by_key[key] = others
+        for other in self._by_key.get(key, ()):
+            # An array that has changed will hardly change back, and its old upload takes memory.
+            if other.guards and other.guards.has_stale_arrays:
+                self.evict(other)
+        self._keys[trace] = key
+        self._by_key[key] = trace, *self._by_key.get(key, ())
+        for oldest in list(self._keys)[:-_MAX_TRACES]:
+            self.evict(oldest)
         return trace, storages
 
+    def evict(self, trace: Trace) -> None:
+        key = self._keys.pop(trace, None)
+        if others := tuple(each for each in self._by_key.pop(key, ()) if each is not trace):
+            self._by_key[key] = others
 
-_KEEPS_TENSORS = (
-    "is traced on every call, which is slow, since it keeps tensors or new generators in "
-    "variables or objects outside itself. Return tensors in tuples, lists or dicts, or write into "
-    "existing ones with [...]"
-)
+    def _report(self, trace: Trace) -> None:
+        trace.is_reported = True
+        if trace.guards is not None:
+            self._uncached = 0
+            for each in {finding.problem: finding for finding in trace.findings[::-1]}.values():
+                self._warn_once((each.problem, each.site), messages.about_finding(self._name, each))
+            return
+        self._uncached += 1
+        first = next(iter(trace.findings), None)
+        is_lasting = first is not None and first.problem < Problem.FILLED
+        if is_lasting or self._uncached >= _RETRACES_BEFORE_WARNING:
+            if first is not None and first.problem <= Problem.FILLED:
+                self._warn_once("slow", messages.about_finding(self._name, first))
+            else:
+                self._warn_once("slow", messages.about_escapes(self._name))
+
+    def _warn_once(self, topic: Hashable, message: str) -> None:
+        if topic not in self._warned:
+            self._warned.add(topic)
+            warn(message, RuntimeWarning)
+
+
+def _evict_expired(reference: ref[_TraceCache]) -> None:
+    cache = reference()
+    for trace in list(cache._keys) if cache else ():
+        if cache and trace.guards and trace.guards.is_expired:
+            cache.evict(trace)
+
+
+def _is_off(mode: str) -> bool:
+    if mode not in ("on", "off"):
+        raise ValueError(f"VKT_JIT is on, off or check, not {mode!r}")
+    return mode == "off"

@@ -32,15 +32,17 @@ _MAX_REPEATS = 3
 _MAX_WAITING = 64
 
 
-def fused(nodes: Sequence[Node]) -> list[FusedKernel]:
-    fusion = _Fusion()
+def fused(nodes: Sequence[Node], *, frugal: bool = False) -> list[FusedKernel]:
+    """If `frugal`, no work moves past a kernel where that would keep more memory in use."""
+    fusion = _Fusion(frugal)
     for position in reversed(range(len(nodes))):
         fusion.take(nodes[position], position)
     return fusion.kernels[::-1]
 
 
 class _Fusion:
-    def __init__(self) -> None:
+    def __init__(self, frugal: bool) -> None:
+        self._frugal = frugal
         self.kernels: list[FusedKernel] = []
         # Loads for which the pass has not yet reached the write that produces their values.
         self._waiting: defaultdict[Value, list[Term]] = defaultdict(list)
@@ -62,7 +64,7 @@ class _Fusion:
         )
         if not (readers or visible or node.has_effects):
             return
-        moved = isinstance(node.operation, Expression) and (
+        moved = self._may_move(node, readers) and (
             (not visible and self._inline(node, readers)) or self._sink(node, readers)
         )
         for load in readers:
@@ -79,6 +81,15 @@ class _Fusion:
         for kernel in {load.kernel: None for load in readers} if moved else self.kernels[-1:]:
             for load in kernel.take_new_loads():
                 self._wait(load)
+
+    def _may_move(self, node: Node, readers: Sequence[Term]) -> bool:
+        if not isinstance(node.operation, Expression):
+            return False
+        if not self._frugal or all(load.kernel is self.kernels[-1] for load in readers):
+            return True
+        out, *inputs = node.values
+        held = {value for value in inputs if value.origin is Origin.TEMPORARY} - {out}
+        return sum(value.footprint for value in held) <= out.footprint * out.is_allocated
 
     def _wait(self, load: Term) -> None:
         value, waiting = load.value, self._waiting[load.value]

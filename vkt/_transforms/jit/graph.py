@@ -48,6 +48,14 @@ class Value:
     def is_allocated(self) -> bool:
         return self.origin in (Origin.RESULT, Origin.TEMPORARY)
 
+    @property
+    def footprint(self) -> int:
+        """The bytes that it takes, if the function allocated it."""
+        if self.texture is None:
+            return self.nbytes
+        packing, dtype = self.texture
+        return 4 * prod(packing.extents) * dtype.itemsize
+
     def seen_as(self, geometry: Geometry, dtype: DType) -> Operand:
         return Operand(cast("Any", self), geometry, dtype)
 

@@ -10,15 +10,11 @@ from ..._kernels.launch.plan import Dispatch, launch, watchers
 from ..._storage.operand import Operand, Scalar
 from ..._storage.storage import new_buffer, new_texture
 from ..._tracing.scalars import Varying
+from ..._vulkan.deferred import inherit, outstanding
 from ..._vulkan.device import Device
 from ..._vulkan.memory import Span
-from .fusion import fused
 from .graph import Node, Origin, Value, value_of
 from .linking import AddressTable, LaunchStep, Replay
-from .lowering import lowered
-from .memory_reuse import with_reused_storages
-from .simplify import simplified
-from .unrolling import unrolled
 
 # A run of up to this many dispatches is recorded on each call: that costs no more than the table.
 _SHORT_RUN = 2
@@ -36,8 +32,7 @@ class Program:
         inputs: Sequence[Value],
         outputs: Iterable[Value],
     ) -> None:
-        self._device = device
-        self.nodes = with_reused_storages(lowered(fused([*map(unrolled, simplified(nodes))])))
+        self._device, self.nodes = device, nodes
         known = dict.fromkeys([*inputs, *outputs, *(v for node in self.nodes for v in node.values)])
         self.numbers = {value: number for number, value in enumerate(known)}
         self._allocated = list(known)[len(inputs) :]
@@ -69,11 +64,7 @@ class Program:
         runtime = self._device._runtime
         with runtime.stream.lock:
             storages += [storage_for(value, scalars) for value in self._allocated]
-            seen = storages
-            if any(shifts):
-                arguments = zip(storages, shifts, strict=False)
-                moved = [_OffsetBuffer(storage, by) if by else storage for storage, by in arguments]
-                seen = moved + storages[len(shifts) :]
+            seen = shifted(storages, shifts) if any(shifts) else storages
             watched = bool(watchers)  # another thread may start or stop watching
             if self._table and not watched:
                 spans = [storage._span for storage in storages]
@@ -86,10 +77,19 @@ class Program:
                         launch(runtime, part.plan or (), operands)
                     else:
                         recording, writes, reads = part
+                        if outstanding:
+                            used = [storages[k] for k in writes + reads]
+                            inherit(used[: len(writes)], used)
                         recording.run([spans[k] for k in writes], [spans[k] for k in reads] + own)
             finally:
                 runtime.stream.continuing = False
             runtime.stream.end_operation()
+
+
+def shifted(storages: list[Any], shifts: Sequence[int]) -> list[Any]:
+    arguments = zip(storages, shifts, strict=False)
+    moved = [_OffsetBuffer(storage, by) if by else storage for storage, by in arguments]
+    return moved + storages[len(shifts) :]
 
 
 def storage_for(value: Value, scalars: Sequence[Any]) -> Any:
@@ -131,13 +131,23 @@ class _OffsetBuffer:
     _image = None
 
     def __init__(self, storage: Any, by: int) -> None:
+        self._storage = storage
         self._real: Span = storage._span
-        self._runtime, self.block = storage._runtime, self._real.block
+        self._device, self._runtime = storage._device, storage._runtime
+        self.block = self._real.block
         self.address, self.offset = self._real.address + by, self._real.offset + by
 
     @property
     def _span(self) -> _OffsetBuffer:
         return self
+
+    @property
+    def _tickets(self) -> Any:
+        return self._storage._tickets
+
+    @_tickets.setter
+    def _tickets(self, tickets: Any) -> None:
+        self._storage._tickets = tickets
 
     @property
     def used(self) -> int:

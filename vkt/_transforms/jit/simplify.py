@@ -10,7 +10,7 @@ from ..._storage.operand import Operand
 from .graph import Node, Origin, Value, covers, value_of
 
 
-def simplified(nodes: Sequence[Node]) -> list[Node]:
+def simplified(nodes: Sequence[Node], *, reuse: bool = True) -> list[Node]:
     writes = Counter(value_of(out) for node in nodes for out in node.outputs)
     versions: Counter[Value] = Counter()
     names: dict[Value, Value] = {}
@@ -22,7 +22,7 @@ def simplified(nodes: Sequence[Node]) -> list[Node]:
         if _is_pure(node) and writes[value := value_of(out)] == 1:
             reads = [versions[value_of(each)] for each in inputs if type(each) is Operand]
             key = node.operation or id(node.plan), out[1:], value.nbytes, *inputs, *reads
-            earlier = _constant_of(node) or known.setdefault(key, value)
+            earlier = _constant_of(node) or (known.setdefault(key, value) if reuse else value)
             if earlier is not value and value.origin is Origin.TEMPORARY:
                 names[value] = earlier
                 continue

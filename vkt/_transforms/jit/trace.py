@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from typing import Any
 from weakref import ref
 
@@ -16,35 +17,45 @@ from ..._vulkan.device import Device
 from ..._vulkan.device import device as current_device
 from ..._vulkan.pool import ALIGNMENT as BINDING_ALIGNMENT
 from .arguments import FlatArguments
-from .capture import Argument, capture
+from .capture import Argument, Copied, capture
 from .graph import Node, Origin, Value, value_of
-from .guards import Guards
-from .program import Program
-from .unfused import UnfusedProgram
+from .optimizing import optimized
+from .outline import outline
+from .stepwise import StepwiseProgram
 
 _new = tuple.__new__
 
 
 class Trace:
+    """A trace that `is_checked` is not optimized, and has an `outline` to compare with another."""
+
     def __init__(
-        self, function: Callable[..., Any], call: FlatArguments, *, fast_math: bool
+        self,
+        function: Callable[..., Any],
+        call: FlatArguments,
+        on_expiry: Callable[[], object],
+        *,
+        fast_math: bool,
+        is_checked: bool,
     ) -> None:
-        self._function = function
-        self._guards = Guards([function, *call.leaves])
-        tracer, arguments, self._treedef, self._leaves, self.is_single_use = capture(
-            function, call, fast_math=fast_math
+        self._function, self.is_reported = function, False
+        traced = capture(
+            function, call, fast_math=None if is_checked else fast_math, on_expiry=on_expiry
         )
-        self.is_single_use |= self._guards.forget_changed([function, *call.leaves])
+        tracer, arguments, self._treedef, self._leaves = traced[:4]
+        self.guards, self.findings, self._escaped = traced.guards, traced.findings, traced.escaped
+        self._changes_arguments, self._conditions = traced.changes_arguments, tracer.conditions
+        self.outline = outline(traced, call.starts) if is_checked else None
         self._scalars = tracer.scalars
         self._static = {k: repr(call.floats[k]) for k in tracer.scalars.static}
 
         captured = [value for value in tracer.values.values() if value.origin is Origin.CAPTURED]
+        inputs, nodes = [*arguments, *captured], tracer.nodes
         results = [value_of(leaf) for leaf in self._leaves if type(leaf) is Operand]
-        parts = tracer.nodes, [*arguments, *captured], results
         self._program = program = (
-            UnfusedProgram(*parts)
-            if self.is_single_use
-            else Program(_device_of(tracer.nodes, results), *parts)
+            StepwiseProgram(nodes, inputs, [*results, *self._escaped])
+            if is_checked or self.guards is None
+            else optimized(_device_of(nodes, results), nodes, inputs, results, tracer.plain_peak)
         )
         # A captured storage that dies has been replaced by the user, which invalidates the trace.
         # So the references are weak once the first call has them.
@@ -61,8 +72,8 @@ class Trace:
         }
         bound = {value for node in program.nodes if node.has_effects for value in node.values}
         self._bound = [number for number, value in enumerate(arguments) if value in bound]
-        written = {value_of(out) for node in tracer.nodes for out in node.outputs}
-        self._writes = {number for number, v in enumerate([*arguments, *captured]) if v in written}
+        written = {value_of(out) for node in nodes for out in node.outputs}
+        self._writes = {number for number, value in enumerate(inputs) if value in written}
 
     def fits(self, call: FlatArguments) -> bool:
         """Tell whether a call that has this trace's key would give the same trace."""
@@ -75,7 +86,10 @@ class Trace:
         for number in self._bound:
             if (call.starts[number] - self._starts[number]) % BINDING_ALIGNMENT:
                 return False
-        return self._guards.are_unchanged([self._function, *call.leaves])
+        for condition, arguments in self._conditions:
+            if not condition(*arguments):
+                return False
+        return self.guards is not None and self.guards.hold_for([self._function, *call.objects])
 
     def storages(self, call: FlatArguments) -> list[Any] | None:
         """Return the arguments' storages and the captured ones; None if one of those is gone."""
@@ -84,11 +98,15 @@ class Trace:
         return None if None in captured else call.storages + captured
 
     def is_aliased(self, call: FlatArguments, storages: list[Any]) -> bool:
-        """Tell whether the call writes a storage that the trace took for two different ones.
+        """Tell whether the call writes a storage or a list that the trace took for two.
 
         Arguments in different groups do not overlap, unless `as_strided` reached outside them.
         """
-        if self.is_single_use or not self._writes or len(set(storages)) == len(storages):
+        if self.guards is None or self.outline:
+            return False
+        if self._changes_arguments and len(set(map(id, call.nodes))) < len(call.nodes):
+            return True
+        if not self._writes or len(set(storages)) == len(storages):
             return False
         apart = set(range(len(call.storages))) - self._pinned.keys()
         return any(
@@ -102,18 +120,24 @@ class Trace:
         scalars = self._scalars.run(call.floats)
         shifts = [now - then for now, then in zip(call.starts, self._starts)]  # noqa: B905 - slow
         self._program.run(storages, shifts, scalars)
+        while self._escaped:  # only now may another thread see their memory
+            value, placeholder = self._escaped.popitem()
+            number = self._program.numbers[value]
+            storages[number] = placeholder._take_memory(storages[number])
         leaves = []
         for leaf in self._leaves:
             if type(leaf) is Operand:
                 leaf = self._tensor(leaf, storages, shifts)
             elif type(leaf) is Argument:
-                leaf = call.leaves[leaf.position]
+                leaf = call.part(leaf.position)
             elif type(leaf) is ScalarRef:
                 leaf = scalars[leaf.position]
+            elif type(leaf) is Copied:
+                leaf = copy(leaf.original)
             leaves.append(leaf)
         result, changed = unflatten(self._treedef, iter(leaves))
-        for number, new in changed.items():
-            refill(call.containers[number], new)
+        for node, items in changed:
+            refill(node, items)
         return result
 
     def _tensor(self, leaf: Operand, storages: list[Any], shifts: list[int]) -> vTensor:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import linecache
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NoReturn
-from weakref import WeakKeyDictionary, WeakSet
+from weakref import WeakKeyDictionary, WeakSet, ref
 
 from ..._dtypes import Array, DType
 from ..._errors import Error, user_frame
@@ -16,29 +16,34 @@ from ..._kernels.launch.plan import Plan, planned
 from ..._kernels.reduction.shader import Reduction
 from ..._layout.geometry import Geometry, Sizes, row_major
 from ..._layout.packing import Packing
-from ..._storage import host
-from ..._storage.operand import Operand, allocate
-from ..._storage.storage import vTensorStorage
+from ..._storage.operand import Operand
+from ..._storage.storage import UNWRITTEN, vTensorStorage
 from ..._tracing import traced_by
 from ..._tracing.scalars import ScalarExpressions
 from .graph import AxisReduction, Node, Origin, Value, value_of
+from .host_data import uploaded
 
 
 class GraphTracer:
     """The `_tracing.Tracer` of `vkt.jit`. That protocol documents the hooks.
 
-    It refers weakly to the storages that the function allocates. So memory is reused as it would
-    be without jit, and a storage that is still alive at the end is known to have escaped.
+    It refers weakly to the storages that the function creates. So it can tell how much memory the
+    plain function would need, and that a storage which is still alive at the end has escaped.
     """
 
     is_lowering = False
 
-    def __init__(self, scalars: ScalarExpressions, *, fast_math: bool = False) -> None:
+    def __init__(self, scalars: ScalarExpressions, *, fast_math: bool | None = False) -> None:
         self.scalars, self.fast_math = scalars, fast_math
         self.nodes: list[Node] = []
         self.values: WeakKeyDictionary[vTensorStorage, Value] = WeakKeyDictionary()
         self.pinned: set[Value] = set()  # arguments whose absolute offset the trace depends on
         self.generators: WeakSet[object] = WeakSet()
+        self.conditions: dict[tuple[Callable[..., bool], tuple[Hashable, ...]], None] = {}
+        self._hidden: dict[vTensorStorage, tuple[Any, Any]] = {}
+        self.plain_peak = self._in_use = 0  # bytes
+        self._footprints: dict[ref[vTensorStorage], int] = {}
+        self._freed: list[ref[vTensorStorage]] = []
 
     def symbolic(self, operand: Any) -> Any:
         """Return the operand with its storage replaced by that storage's `Value`."""
@@ -50,9 +55,13 @@ class GraphTracer:
         return self.values[storage].seen_as(operand.geometry, operand.dtype)
 
     def created(self, storage: vTensorStorage, texture: tuple[Packing, DType] | None) -> None:
-        self.values[storage] = Value(
-            storage._device, Origin.TEMPORARY, None, storage._length, texture
-        )
+        value = Value(storage._device, Origin.TEMPORARY, None, storage._length, texture)
+        self.values[storage] = value
+        self._footprints[ref(storage, self._freed.append)] = value.footprint
+        self._in_use += value.footprint
+        while self._freed:
+            self._in_use -= self._footprints.pop(self._freed.pop())
+        self.plain_peak = max(self.plain_peak, self._in_use)
 
     def launched(self, plan: Plan, operands: Sequence[Any]) -> None:
         if not plan:
@@ -77,10 +86,7 @@ class GraphTracer:
     def uploaded(self, storage: vTensorStorage, at: int, array: Array, dtype: DType) -> None:
         """Keep host data on the device, and copy it from there on each call."""
         geometry = row_major((array.size,))
-        with traced_by(None):
-            constant = allocate(storage._device, geometry, dtype, for_host=True)
-            host.write(constant.storage, 0, array, dtype)
-        value = Value(storage._device, Origin.CONSTANT, constant.storage)
+        value = Value(storage._device, Origin.CONSTANT, uploaded(storage._device, array, dtype))
         target = Operand(storage, Geometry(*geometry[:2], at // dtype.itemsize), dtype)
         copy(target, value.seen_as(geometry, dtype))
 
@@ -96,6 +102,21 @@ class GraphTracer:
     def pin(self, storage: vTensorStorage) -> None:
         if storage in self.values:
             self.pinned.add(self.values[storage])
+
+    def hide_writes(self) -> None:
+        """Make other threads' use of the captured storages that the trace has written an error."""
+        outputs = {value_of(out) for node in self.nodes for out in node.outputs}
+        for storage in (value.source for value in outputs if value.origin is Origin.CAPTURED):
+            self._hidden.setdefault(storage, (storage._span, storage._image))
+            storage._span, storage._image = UNWRITTEN, storage._image and UNWRITTEN
+
+    def restore_hidden(self) -> None:
+        for storage, memory in self._hidden.items():
+            storage._span, storage._image = memory
+        self._hidden.clear()
+
+    def requires(self, condition: Callable[..., bool], *arguments: Hashable) -> None:
+        self.conditions[condition, arguments] = None
 
     def read(self) -> NoReturn:
         frame = user_frame()[0]

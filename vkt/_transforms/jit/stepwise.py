@@ -1,4 +1,7 @@
-"""Runs a trace's launches one by one, with no fusion, for a trace that cannot be replayed."""
+"""Runs launches one by one, and gives each value memory only from its first use to its last.
+
+This serves a trace that cannot be replayed, and one whose temporaries would be too large together.
+"""
 
 from __future__ import annotations
 
@@ -11,11 +14,11 @@ from ..._layout.overlap import QUICK
 from ..._storage.operand import Operand, shares_bytes
 from ..._storage.storage import new_buffer, new_texture, vTensorStorage
 from .graph import AxisReduction, Node, Origin, Value, value_of
-from .program import bound, storage_for
+from .program import bound, shifted, storage_for
 
 
-class UnfusedProgram:
-    """Has the interface of `Program`, and runs once. Several values may have one storage."""
+class StepwiseProgram:
+    """Has the interface of `Program`. Several values may have one storage."""
 
     def __init__(
         self, nodes: Sequence[Node], inputs: Sequence[Value], outputs: Iterable[Value]
@@ -24,12 +27,19 @@ class UnfusedProgram:
         self.numbers = {value: k for k, value in enumerate(dict.fromkeys([*inputs, *outputs]))}
 
     def run(self, storages: list[Any], shifts: Sequence[int], scalars: Sequence[Any]) -> None:
-        storages += [storage_for(value, scalars) for value in list(self.numbers)[len(storages) :]]
-        run_unfused(self.nodes, dict(zip(self.numbers, storages, strict=True)), scalars)
+        given = dict(zip(self.numbers, shifted(storages, shifts), strict=False))
+        outputs = list(self.numbers)[len(storages) :]
+        run_stepwise(self.nodes, given, outputs, scalars)
+        storages += [given[value] for value in outputs]
 
 
-def run_unfused(nodes: Sequence[Node], storages: dict[Value, Any], scalars: Sequence[Any]) -> None:
-    """Launch each node. A value not in `storages` is allocated, and freed after its last use."""
+def run_stepwise(
+    nodes: Sequence[Node],
+    storages: dict[Value, Any],
+    outputs: Iterable[Value],
+    scalars: Sequence[Any],
+) -> None:
+    """Launch each node. Afterwards `storages` has the outputs too."""
     last_use = {value: node for node in nodes for value in node.values}
     for node in nodes:
         for value in node.values:
@@ -43,6 +53,10 @@ def run_unfused(nodes: Sequence[Node], storages: dict[Value, Any], scalars: Sequ
         for value in set(node.values):
             if last_use[value] is node and value.origin is Origin.TEMPORARY:
                 del storages[value]
+        del operands
+    for value in outputs:
+        if value not in storages:  # as `empty` gives
+            storages[value] = storage_for(value, scalars)
 
 
 def _without_overlap(node: Node, operands: list[Any]) -> list[Any]:
