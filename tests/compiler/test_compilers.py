@@ -147,12 +147,14 @@ def test_ctrl_c_while_the_library_runs_is_not_lost():
 
     library, source = slangpy.find(), "#version 450\nvoid main() {}"
     library.compile(source, "1.2", lines=False)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     sys.setprofile(interrupt)
     try:
         with pytest.raises(KeyboardInterrupt):
             library.compile(source, "1.2", lines=False)
     finally:
         sys.setprofile(None)
+        signal.signal(signal.SIGINT, before)
     assert reflect(library.compile(source, "1.2", lines=False)).local_size == (1, 1, 1)
 
 

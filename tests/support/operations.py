@@ -39,7 +39,7 @@ CALLS = {
     **{name: f"{name}(a, b[0].T)" for name in ("dot", "matmul")},
     **{name: f"{name}(a, axis=1)" for name in ("cumulative_prod", "cumulative_sum")},
     "arange": "arange(1, 9, 3, dtype=a.dtype)",
-    "argsort": "argsort(a, axis=1, stable=True)",
+    "argsort": "argsort(a, axis=1, kind='stable')",
     "astype": "astype(a, int16)",
     "broadcast_arrays": "broadcast_arrays(a[0], b[:, :1])",
     "broadcast_shapes": "broadcast_shapes(a.shape, (4, 1, 1, 1))",
