@@ -8,14 +8,14 @@ import vkt
 
 def test_a_tensor_of_pytorchs_is_watched_like_an_array():
     table = torch.ones(2)
-    jitted = vkt.jit(lambda x: x * vkt.from_dlpack(table))
+    jitted = vkt.jit(lambda x: x * table.numpy())
     assert jitted(vkt.ones(2)).tolist() == [1, 1]
     table[0] = 5
     assert jitted(vkt.ones(2)).tolist() == [5, 1]
 
 
 def test_pytorchs_random_numbers_are_new_on_each_call():
-    jitted = vkt.jit(lambda x: x * vkt.from_dlpack(torch.rand(8)))
+    jitted = vkt.jit(lambda x: x * torch.rand(8).numpy())
     with pytest.warns(RuntimeWarning, match=r"uses torch\.rand"):
         first, second = (jitted(vkt.ones(8)).tolist() for _ in range(2))
     assert first != second

@@ -6,7 +6,16 @@ from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
 # vkt, and the libraries that it calls.
-OURS = {"vkt", "numpy", "ml_dtypes", "cffi", "pycparser", "charset_normalizer", "slangpy"}
+OURS = {
+    "vkt",
+    "numpy",
+    "ml_dtypes",
+    "cffi",
+    "_cffi_backend",
+    "pycparser",
+    "charset_normalizer",
+    "slangpy",
+}
 # Their state is caches and output, which change no result.
 OPAQUE = OURS | {
     *("importlib", "_frozen_importlib", "_frozen_importlib_external", "zipimport"),

@@ -40,7 +40,7 @@ class Problem(IntEnum):
 
     CHANGED = auto()  # the trace changed something that it may have read
     VOLATILE = auto()  # it used something like the clock
-    FILLED = auto()  # it set what was None or missing, as a cache does once
+    FILLED = auto()  # it set what was None, missing or empty, as a cache does once
     APPENDED = auto()  # it added to a container that it did not read
     LIMIT = auto()  # not everything is watched
 
@@ -148,9 +148,12 @@ def _problem(read: Read, now: Any) -> Problem:
     if read.is_blind:
         return Problem.APPENDED
     if read.reader is objects.contents and issubclass(read.argument, dict):
-        old, new = _pairs(read.value), _pairs(now)
-        return Problem.FILLED if old <= new else Problem.CHANGED
-    return Problem.FILLED if read.value is None or read.value is MISSING else Problem.CHANGED
+        is_filled = _pairs(read.value) <= _pairs(now)
+    elif read.reader in (objects.contents, objects.length):
+        is_filled = not read.value
+    else:
+        is_filled = read.value is None or read.value is MISSING
+    return Problem.FILLED if is_filled else Problem.CHANGED
 
 
 def _pairs(contents: Sequence[Any]) -> set[tuple[int, int]]:
