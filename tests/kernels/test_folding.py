@@ -84,10 +84,11 @@ def repeated(xp, x, count):
     [
         lambda xp, x: xp.sum(repeated(xp, x, 2), axis=1),
         lambda xp, x: xp.var(repeated(xp, x, 2), axis=1),
+        lambda xp, x: xp.sum(xp.stack([x, -x]), axis=0),
         lambda xp, x: x * xp.eye(len(x), dtype=x.dtype),
         lambda xp, x: (t := repeated(xp, x, 64)) / (t - xp.sum(t * (t > 5), axis=1)[:, None]),
     ],
-    ids=["short sum", "short var", "eye", "rows"],
+    ids=["short sum", "short var", "opposites", "eye", "rows"],
 )
 def test_identities_and_masks(function):
     check(function, specials("f4"))

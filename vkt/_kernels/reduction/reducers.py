@@ -62,7 +62,7 @@ def summing(term: str, dtype: DType, name: str = "sum") -> Reduction:
         finish=_returning("corrected(total.value, total.error)", dtype),
         terms=Terms(
             type_,
-            "return a + b;",
+            f"precise {type_} sum = a + b; return sum;",  # fused, the terms may be x and -x
             f"return Total(a, {type_}(0));",
             f"precise {type_} sum = IDENTITY.value + a; return widen(sum);",
         ),
