@@ -71,6 +71,22 @@ def test_the_functions_take_them_too():
         np.equal(t, [None] * 3)
 
 
+@pytest.mark.parametrize("value", [None, "a", ["a", "b"]], ids=label)
+def test_two_operands_without_numbers_are_not_called_unequal(value):
+    for function in vkt.equal, vkt.not_equal, vkt.array_equal:
+        with pytest.raises(TypeError, match="array of numbers"):
+            function(value, value)
+
+
+def test_a_scalar_type_is_no_number():
+    assert (vkt.arange(2) == np.float32).tolist() == [False, False]
+
+
+def test_a_test_for_none_is_told_its_cure():
+    with pytest.raises(ValueError, match="`is` in place of"):
+        operator.contains([None], vkt.arange(2))
+
+
 @pytest.mark.parametrize(("dtype", "big"), [("i8", 2**60), ("u8", 2**64 - 2), ("f4", 2**24)])
 def test_exact_numbers_are_compared_exactly(dtype, big):
     host = np.array([big, big + 1], dtype)

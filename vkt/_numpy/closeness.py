@@ -92,7 +92,7 @@ def array_equal(a1: Value, a2: Value, equal_nan: bool = False) -> bool:
     """
     a1, a2 = joined((a1, a2))
     if not equal_nan:  # with it, NumPy too takes only numbers
-        a1, a2 = comparable(a1), comparable(a2)
+        a1, a2 = comparable(a1, a2)
     if Part.of(a1).sizes != Part.of(a2).sizes:
         return False
     x, y = _tensors(a1, a2)

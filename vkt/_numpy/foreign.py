@@ -29,11 +29,18 @@ def is_plain_array(value: object, *, on_left: bool = False) -> bool:
     return converts or isinstance(value, (range, deque, PackedArray, memoryview))
 
 
-def comparable(value: Any) -> Any:
-    """Return an operand of `==` as numbers. What equals no number, such as None, becomes NaN."""
+def comparable(x1: Any, x2: Any) -> tuple[Any, Any]:
+    """Return the operands of `==` as numbers. What equals no number, such as None, becomes NaN."""
+    a, b = _as_numbers(x1), _as_numbers(x2)
+    if a is not x1 and b is not x2:  # they may equal each other, which NaNs would hide
+        raise TypeError(f"one operand must be an array of numbers: got {x1!r:.40} and {x2!r:.40}")
+    return a, b
+
+
+def _as_numbers(value: Any) -> Any:
     if isinstance(value, (vTensor, int, float, complex)) or tensors_in(value):
         return value
-    if hasattr(value, "__array__") and not isinstance(value, (np.ndarray, np.generic)):
+    if hasattr(type(value), "__array__") and not isinstance(value, (np.ndarray, np.generic)):
         return value
     array = np.asarray(value)
     if array.dtype.kind not in "OSUTM":  # objects, three kinds of string, and dates

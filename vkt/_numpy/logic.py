@@ -30,7 +30,7 @@ def equal(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
         >>> vkt.equal(vkt.arange(3), 1)
         vTensor([False,  True, False], dtype=bool)
     """
-    return call(ops.equal, (comparable(x1), comparable(x2)), out, kwargs)
+    return call(ops.equal, comparable(x1, x2), out, kwargs)
 
 
 @ufunc
@@ -50,7 +50,7 @@ def not_equal(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTenso
         >>> vkt.not_equal(vkt.arange(3), 1)
         vTensor([ True, False,  True], dtype=bool)
     """
-    return call(ops.not_equal, (comparable(x1), comparable(x2)), out, kwargs)
+    return call(ops.not_equal, comparable(x1, x2), out, kwargs)
 
 
 @ufunc

@@ -101,7 +101,10 @@ class Readback(TensorBase):
 
     def __bool__(self) -> bool:
         if self.size != 1:
-            raise ValueError(f"the truth value of a tensor of shape {self.shape} is ambiguous")
+            raise ValueError(
+                f"the truth value of a tensor of shape {self.shape} is ambiguous; use any() or "
+                "all(), and `is` in place of `==` or `in` to test for None"
+            )
         return bool(self.item())
 
     def _scalar(self) -> Any:
