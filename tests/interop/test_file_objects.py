@@ -114,6 +114,15 @@ def test_a_file_object_gets_the_bytes_that_a_path_gets(tmp_path, format):
         assert path.read_bytes() == memory.getvalue() == other.read_bytes()
 
 
+@pytest.mark.parametrize("format", FORMATS)
+def test_the_suffix_before_a_compressor_s_chooses(tmp_path, format):
+    with gzip.open(path := tmp_path / f"a.{format}.gz", "wb", 1) as file:
+        vkt.save(file, tensors_for(format))
+    assert_same(their_arrays(format, gzip.decompress(path.read_bytes()))["x"], ARRAYS["x"])
+    with pytest.raises(ValueError, match="must end in"):  # a path would not be compressed
+        vkt.save(path, tensors_for(format))
+
+
 @pytest.mark.parametrize("format", FORMATS[:2])
 def test_without_a_suffix_the_value_chooses(tmp_path, format):
     with (tmp_path / "a.bin").open("w+b") as named, tempfile.TemporaryFile() as numbered:
@@ -182,6 +191,19 @@ def test_what_follows_an_archive_is_neither_lost_nor_taken_for_it(format, follow
     for file in io.BytesIO(data), Trickle(data):
         with pytest.raises(ValueError, match="more was appended"):
             vkt.load(file)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_changed_element_fails_gzip_s_checksum(format):
+    packed = bytearray(gzip.compress(their_bytes(format, {"x": np.zeros(1000, "u1")}), 0))
+    packed[600] ^= 1
+    with gzip.open(io.BytesIO(packed)) as file, pytest.raises(gzip.BadGzipFile, match="CRC"):
+        vkt.load(file)
+
+
+def test_a_buffer_does_not_make_a_compressed_pipe_seekable():
+    with READERS["gzip over a pipe"](their_bytes("npz", ARRAYS), None) as file:
+        assert_holds(vkt.load(io.BufferedReader(file)), ARRAYS)
 
 
 def test_other_files_are_told_what_they_are():

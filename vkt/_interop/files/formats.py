@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from pathlib import Path
 from typing import Literal, TypeAlias, get_args
 
 from .paths import name_of
@@ -24,6 +26,8 @@ def check_format(format: object) -> None:
 
 def format_by_suffix(file: object) -> Format | None:
     name = name_of(file).lower()
+    if not isinstance(file, Path):  # it may compress what it is given
+        name = re.sub(r"\.(gz|bz2|xz|zst)$", "", name)
     return next((format for format in FORMATS if name.endswith(f".{format}")), None)
 
 

@@ -25,7 +25,9 @@ _VERSIONS = {
 
 
 def load(file: Reader, device: Device, *, more_may_follow: bool) -> Operand:
-    return read_elements(file, read_header(file, device, more_may_follow=more_may_follow), device)
+    loaded = read_elements(file, read_header(file, device, more_may_follow=more_may_follow), device)
+    file.verify_checksum()
+    return loaded
 
 
 def read_header(file: Reader, device: Device, *, more_may_follow: bool = False) -> ArrayHeader:

@@ -83,6 +83,12 @@ class Reader:
             done += len(data)
         return done
 
+    def verify_checksum(self) -> None:
+        """Gzip does so only when it meets its end. To look for that in a pipe might block."""
+        if isinstance(self._file, gzip.GzipFile) and self._seekable:
+            with suppress(EOFError):  # it may still be being written
+                self._file.peek(1)
+
     def seekable(self) -> bool:
         return self._seekable
 
@@ -172,9 +178,11 @@ def _is_plain(file: Any) -> bool:
 
 def _can_seek(file: Any) -> bool:
     try:
-        # These say that they can, whatever is beneath them; the second does so on Windows.
+        # These say that they can, whatever is beneath them; the last does so on Windows.
         if isinstance(file, gzip.GzipFile):
             return _can_seek(file.fileobj)
+        if isinstance(file, io.BufferedReader):
+            return _can_seek(file.raw)
         if (raw := _system_file(file)) and not stat.S_ISREG(os.fstat(raw.fileno()).st_mode):
             return False
         file.tell()
