@@ -86,7 +86,8 @@ def private_device(tag=None):
         yield device
     finally:
         while deferred.pending.tickets:
-            deferred.pending.tickets.popitem()[1].close()
+            for ticket in deferred.pending.tickets.popitem()[1]:
+                ticket.close()
         if runtime := _registry.runtimes.pop(device, None):
             runtime.stream.wait_submitted()
             runtime.stream.close(vkt.Error, "the test is over")

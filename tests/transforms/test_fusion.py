@@ -13,7 +13,7 @@ from vkt._kernels.reduction import rows
 from vkt._layout.composition import compose
 from vkt._layout.geometry import Geometry, row_major
 from vkt._layout.loops import collapse
-from vkt._transforms.jit import fusion, program
+from vkt._transforms.jit import binding, fusion
 from vkt._transforms.jit.arguments import FlatArguments
 from vkt._transforms.jit.capture import capture
 
@@ -254,8 +254,8 @@ def test_temporaries_share_memory(monkeypatch):
             x = x @ x.T
         return x
 
-    sizes, make = [], program.new_buffer
-    monkeypatch.setattr(program, "new_buffer", lambda d, n: sizes.append(n) or make(d, n))
+    sizes, make = [], binding.new_buffer
+    monkeypatch.setattr(binding, "new_buffer", lambda d, n: sizes.append(n) or make(d, n))
     assert_same(vkt.jit(products)(vkt.eye(32)), np.eye(32, dtype="f4"))
     assert sizes == [32 * 32 * 4] * 3  # two in turns, and the result
 

@@ -10,7 +10,7 @@ import pytest
 from helpers import TEXTURES, assert_same, counting, device_with, traced
 
 import vkt
-from vkt._transforms.jit import function as cache
+from vkt._transforms.jit import cache
 
 
 def test_results_are_fresh_and_nests_keep_their_shape():

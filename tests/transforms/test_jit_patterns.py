@@ -6,7 +6,7 @@ import pytest
 from jit_patterns import CHANGES, ESCAPES, FILLS, PURE, READS, WARNS
 
 import vkt
-from vkt._transforms.jit import function
+from vkt._transforms.jit import cache
 
 EVERY = READS | PURE | FILLS | CHANGES | WARNS | ESCAPES
 
@@ -14,8 +14,8 @@ EVERY = READS | PURE | FILLS | CHANGES | WARNS | ESCAPES
 @pytest.fixture
 def run(monkeypatch):
     """Gives whether a pattern is right when jitted, its warnings, and how many traces it made."""
-    traces, make = [], function.Trace
-    monkeypatch.setattr(function, "Trace", lambda *a, **k: traces.append(1) or make(*a, **k))
+    traces, make = [], cache.Trace
+    monkeypatch.setattr(cache, "Trace", lambda *a, **k: traces.append(1) or make(*a, **k))
 
     def compare(name):
         with warnings.catch_warnings(record=True) as caught:
@@ -64,6 +64,6 @@ def test_check_gives_the_plain_results_and_warns_of_what_escapes(run, monkeypatc
     monkeypatch.setenv("VKT_JIT", "check")
     is_right, messages, _ = run(name)
     assert is_right
-    differences = [each for each in messages if "would have differed" in each]
+    differences = [each for each in messages if "its replay would have done" in each]
     assert len(differences) == (name in ESCAPES or name == "a_list_past_the_limit")
     assert bool(messages) == (name in CHANGES | WARNS | ESCAPES)

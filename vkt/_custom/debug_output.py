@@ -21,7 +21,7 @@ from .._errors import LimitError
 from .._storage import host
 from .._storage.storage import new_buffer
 from .._tracing import traced_by
-from .._vulkan.deferred import defer, inherit, pending
+from .._vulkan.deferred import defer, inherit, shared_ticket
 from .._vulkan.device import Device
 from .._vulkan.instance import debugging
 from .._vulkan.quirks import LOOP_LIMIT
@@ -137,9 +137,7 @@ class _ReportBuffer:
 
         A dispatch that `prints` lists `span` among its writes, which keeps the lines in order.
         """
-        ticket = pending.tickets.get(self)
-        if ticket is None or ticket.check is None:
-            ticket = defer(self, _ThreadLaunches(self))
+        ticket = shared_ticket(self) or defer(self, _ThreadLaunches(self))
         launches = cast("_ThreadLaunches", ticket.check)
         if launches is not self._launches:
             self._collect()  # so that each thread gets its own faults

@@ -149,7 +149,7 @@ def packed(pack: Callable[[Any], bytes], tree: Any) -> bytes:
         return pack(tree)
 
     def repack(*values: Any) -> bytes:
-        return pack(unflatten(treedef, iter(values)))
+        return pack(unflatten(treedef, iter(values), []))
 
     now = repack(*[leaf._value if type(leaf) is TracedFloat else leaf for leaf in leaves])
     refs = [leaf.reference_in(open_[0]) if type(leaf) is TracedFloat else leaf for leaf in leaves]

@@ -1,18 +1,19 @@
 """Flattens nested containers (JAX's pytrees) to leaves and a hashable treedef.
 
-Tuples, named tuples, lists, dicts and slices are always nodes, and dataclasses where a caller says.
+Tuples, named tuples, lists, dicts and slices are always nodes. Records, which are dataclasses and
+`SimpleNamespace`s, are nodes where the caller says.
 """
 
 from __future__ import annotations
 
-from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections import OrderedDict, deque
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from types import MemberDescriptorType
+from types import MemberDescriptorType, SimpleNamespace
 from typing import Any
 
-_SEQUENCE, _MAPPING, _SLICE, _DATACLASS = range(1, 5)
+_SEQUENCE, _MAPPING, _SLICE, _RECORD = range(1, 5)
 _STRINGS = {str}
 
 
@@ -23,68 +24,78 @@ def _family(kind: Any) -> int:
     if kind is dict or kind is OrderedDict:
         return _MAPPING
     if hasattr(kind, "__dataclass_fields__") and kind.__new__ is object.__new__:
-        return _DATACLASS
-    return _SLICE if kind is slice else 0
+        return _RECORD
+    return {slice: _SLICE, SimpleNamespace: _RECORD}.get(kind, 0)
 
 
 class Flattener:
     """Collects the `leaves` of trees, and their `nodes` other than plain tuples and slices.
 
-    `opens(dataclass, leaves)` tells whether a dataclass that has those leaves is a node. Objects
+    `opens(record, leaves)` tells whether a record that has those leaves is a node. Objects
     whose ids are `closed` are leaves.
     """
 
-    __slots__ = ("_closed", "_opens", "leaves", "nodes")
+    __slots__ = ("_closed", "_numbers", "_opens", "leaves", "nodes")
 
     def __init__(
-        self, opens: Callable[[Any, list[Any]], bool] | None = None, closed: Any = ()
+        self, opens: Callable[[Any, list[Any]], bool] | None = None, closed: Container[int] = ()
     ) -> None:
         self.leaves: list[Any] = []
-        self.nodes: list[Any] = []
+        self.nodes: list[Any] = []  # each after its children
         self._opens, self._closed = opens, closed
+        self._numbers: dict[int, int | None] = {}  # by id; None while a node is being flattened
 
     def flatten(self, tree: Any) -> Any:
-        """Return a tree's treedef, which is None for a leaf."""
+        """Return a tree's treedef: None for a leaf, and the number of a node that was met before."""
         kind: Any = type(tree)
         family = _family(kind)
-        if not family or id(tree) in self._closed:
-            self.leaves.append(tree)
-            return None
-        if family == _DATACLASS:
-            return self._dataclass(tree)
-        if family == _SLICE:
-            return kind, None, tuple(map(self.flatten, (tree.start, tree.stop, tree.step)))
-        if kind is not tuple:
-            self.nodes.append(tree)
-        if family == _SEQUENCE:
-            return kind, None, tuple(map(self.flatten, tree))
-        if _STRINGS.issuperset(map(type, tree)):
-            return kind, tuple(tree), tuple(map(self.flatten, tree.values()))
-        return kind, None, tuple(map(self.flatten, tree.items()))  # keys too: 1 == 1.0 == True
-
-    def _dataclass(self, tree: Any) -> Any:
-        if self._opens is not None:
-            inner, fields = Flattener(self._opens, {*self._closed, id(tree)}), _fields(tree)
-            children = tuple(map(inner.flatten, fields.values()))
-            is_cyclic = any(leaf is tree for leaf in inner.leaves)
-            if not is_cyclic and self._opens(tree, inner.leaves):
-                self.leaves += inner.leaves
-                self.nodes += tree, *inner.nodes
-                return type(tree), tuple(fields), children
+        if family and id(tree) not in self._closed:
+            if kind is tuple:
+                return kind, None, tuple(map(self.flatten, tree))
+            if kind is slice:
+                return kind, None, tuple(map(self.flatten, (tree.start, tree.stop, tree.step)))
+            treedef = (
+                self._numbers[id(tree)] if id(tree) in self._numbers else self._node(tree, family)
+            )
+            if treedef is not None:
+                return treedef
         self.leaves.append(tree)
         return None
 
+    def _node(self, tree: Any, family: int) -> Any:
+        if family == _RECORD and self._opens is None:
+            return None
+        self._numbers[id(tree)] = None
+        first_leaf, first_node, keys = len(self.leaves), len(self.nodes), None
+        children = _fields(tree) if family == _RECORD else tree
+        if family != _SEQUENCE and _STRINGS.issuperset(map(type, children)):
+            keys, children = tuple(children), children.values()
+        elif family != _SEQUENCE:
+            children = children.items()  # the keys are leaves too, since 1 == 1.0 == True
+        treedef = type(tree), keys, tuple(map(self.flatten, children))
+        if family == _RECORD and self._opens:
+            leaves = self.leaves[first_leaf:]
+            if any(leaf is tree for leaf in leaves) or not self._opens(tree, leaves):
+                for node in self.nodes[first_node:]:
+                    del self._numbers[id(node)]
+                del self.leaves[first_leaf:], self.nodes[first_node:]
+                return None
+        self._numbers[id(tree)] = len(self.nodes)
+        self.nodes.append(tree)
+        return treedef
 
-def unflatten(treedef: Any, leaves: Iterator[Any], nodes: list[Any] | None = None) -> Any:
+
+def unflatten(treedef: Any, leaves: Iterator[Any], nodes: list[Any]) -> Any:
     """Build a tree, and append to `nodes` what a `Flattener` would."""
     if treedef is None:
         return next(leaves)
+    if type(treedef) is int:
+        return nodes[treedef]
     kind, keys, children = treedef
-    if nodes is None or kind is tuple or kind is slice:
-        return _node(kind, keys, [unflatten(child, leaves, nodes) for child in children])
-    position = len(nodes)
-    nodes.insert(position, _node(kind, keys, [unflatten(c, leaves, nodes) for c in children]))
-    return nodes[position]
+    node = _node(kind, keys, [unflatten(child, leaves, nodes) for child in children])
+    if kind is not tuple and kind is not slice:
+        nodes.append(node)
+    return node
 
 
 def _node(kind: Any, keys: tuple[str, ...] | None, items: list[Any]) -> Any:
@@ -95,7 +106,7 @@ def _node(kind: Any, keys: tuple[str, ...] | None, items: list[Any]) -> Any:
     if keys is None:
         return slice(*items) if kind is slice else kind._make(items)
     # `__init__` is not run again, since `__post_init__` has already done its work.
-    refill(instance := object.__new__(kind), items)
+    refill(instance := kind.__new__(kind), items)
     return instance
 
 
@@ -108,9 +119,9 @@ def contents(node: Any) -> list[Any]:
 
 def refill(node: Any, items: list[Any]) -> None:
     """Give a list, a dict or a dataclass the items that `contents` would then return."""
-    if isinstance(node, (list, dict)):
+    if isinstance(node, (list, deque, dict)):
         node.clear()
-        (node.extend if isinstance(node, list) else node.update)(items)
+        node.update(dict(items)) if isinstance(node, dict) else node.extend(items)
         return
     for name in _fields(node).keys() - dict(items):
         object.__delattr__(node, name)
@@ -131,5 +142,5 @@ def _fields(instance: Any) -> dict[str, Any]:
 
 
 def _slots(kind: type) -> tuple[str, ...]:
-    members = (each for base in kind.__mro__ for each in vars(base).values())
+    members = (each for base in kind.__mro__ for k, each in vars(base).items() if k != "__dict__")
     return tuple(each.__name__ for each in members if type(each) is MemberDescriptorType)

@@ -33,6 +33,10 @@ def limit_from_environment() -> int | None:
     return int(float(number) * (1024 if binary else 1000) ** " kmgt".index(prefix or " "))
 
 
+# Each drops a cache of device memory that can be made again.
+reclaimers: list[Callable[[], None]] = []
+
+
 class Budget:
     """All methods need the stream's lock."""
 
@@ -107,6 +111,8 @@ class Budget:
 
     def _retry(self, size: int, allocate: Callable[[], _Made]) -> _Made:
         """Free all unused memory, and try once more."""
+        for reclaim in reclaimers:
+            reclaim()
         gc.collect()
         self.release_unused()
         try:

@@ -17,6 +17,8 @@ from weakref import WeakSet, ref
 from .._errors import Error
 from .._tracing import traced_by
 
+_MAX_APART = 64
+
 
 class Check(Protocol):
     def error(self) -> Exception | None:
@@ -30,18 +32,18 @@ class _Thread:
 class _Pending(threading.local):
     def __init__(self) -> None:
         self.thread = _Thread()
-        # One for each device and kind of error, however many calls report to it.
-        self.tickets: dict[Hashable, Ticket] = {}
+        self.is_main = threading.current_thread() is threading.main_thread()
+        self.tickets: dict[Hashable, list[Ticket]] = {}  # by device and kind of error
 
 
 class Ticket:
-    """One thread's check. A storage lists the tickets of the calls that its values came from."""
+    """A check of some calls. A storage lists the tickets of the calls that its values came from."""
 
     def __init__(self, check: Check) -> None:
         self.check: Check | None = check  # None once it is closed
         self.caller = ref(pending.thread)
         self.told: WeakSet[_Thread] = WeakSet()
-        self.is_delivered = False
+        self.is_read = self.is_delivered = False  # by another thread
         self._found: Exception | None = None
 
     def error(self) -> Exception | None:
@@ -62,14 +64,28 @@ outstanding: dict[Ticket, None] = {}
 
 def defer(key: Hashable, check: Check) -> Ticket:
     ticket = Ticket(check)
-    pending.tickets[key], outstanding[ticket] = ticket, None
+    pending.tickets.setdefault(key, []).append(ticket)
+    outstanding[ticket] = None
     return ticket
 
 
-def pending_check(key: Hashable) -> Any:
-    """Return the check that this thread has deferred under a key, or None."""
-    ticket = pending.tickets.get(key)
-    return ticket and ticket.check
+def shared_ticket(key: Hashable, *, is_cheap: bool = False) -> Ticket | None:
+    """Return the ticket that this thread's next call can share, or None if it needs a new one.
+
+    A worker may never wait, and others read its results. So where a check `is_cheap`, its calls
+    have one each, up to a limit; and no call shares a ticket that another thread has read.
+    """
+    tickets = pending.tickets.get(key)
+    if not tickets:
+        return None
+    is_apart = is_cheap and not pending.is_main
+    if is_apart or tickets[-1].is_read:
+        for ticket in [each for each in tickets if each.is_read and not each.error()]:
+            tickets.remove(ticket)
+            ticket.close()
+        if len(tickets) < _MAX_APART or tickets[-1].is_read:
+            return None
+    return tickets[-1]
 
 
 def inherit(targets: Iterable[Any], sources: Iterable[Any], *own: Ticket) -> None:
@@ -87,17 +103,21 @@ def raise_deferred(tickets: Iterable[Ticket] = ()) -> None:
     if not outstanding:
         return
     errors = []
-    for key, ticket in list(pending.tickets.items()):
+    own = [ticket for each in pending.tickets.values() for ticket in each]
+    for ticket in own:
         try:
             errors.append(ticket.error())
         except Error as error:  # a lost device must not fail the waits for others for ever
             errors.append(error)
-        del pending.tickets[key]
+    pending.tickets = {}
+    for ticket in own:
         ticket.close()
     if first := next(filter(None, errors), None):
         raise first
     for ticket in tickets:
-        if pending.thread not in ticket.told and (theirs := ticket.error()):
+        theirs = None if pending.thread in ticket.told else ticket.error()
+        ticket.is_read = True
+        if theirs:
             ticket.told.add(pending.thread)
             ticket.is_delivered = True
             raise theirs

@@ -8,8 +8,9 @@ import os
 import threading
 from contextlib import suppress
 from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, NoReturn, TypeAlias
+from typing import NoReturn, TypeAlias
 
 from .._errors import Error, NoDeviceError, warn
 from . import hints
@@ -177,12 +178,14 @@ class Device:
         return self._runtime.stats()
 
     def __enter__(self) -> Device:
-        _current.set(_Block(self, threading.current_thread(), _current.get()))
+        _current.set(_Block(self, threading.current_thread(), _innermost(_current.get())))
         return self
 
     def __exit__(self, *_: object) -> None:
-        block = _current.get()
-        _current.set(block and block.outer)
+        # This may be another task's context, as when asyncio closes a generator.
+        if block := _innermost(_current.get()):
+            block.thread = None
+            _current.set(block.outer)
 
     def __str__(self) -> str:
         """Return a target that names this device."""
@@ -196,12 +199,19 @@ class Device:
         raise TypeError("a Device cannot be pickled or copied; pass str(device), which is a target")
 
 
-class _Block(NamedTuple):
-    """A `with` block. Other threads ignore it, even those that copy context variables."""
+@dataclass
+class _Block:
+    """A `with` block. A copy of its context ignores it on another thread, or once it has ended."""
 
     device: Device
-    thread: threading.Thread
+    thread: threading.Thread | None
     outer: _Block | None
+
+
+def _innermost(block: _Block | None) -> _Block | None:
+    while block and block.thread is not threading.current_thread():
+        block = block.outer
+    return block
 
 
 class _Registry:
@@ -313,7 +323,7 @@ def device(target: DeviceLike = None) -> Device:
         False
     """
     if target is None:
-        if (block := _current.get()) and block.thread is threading.current_thread():
+        if (block := _current.get()) and (block := _innermost(block)):
             return block.device
         if _registry.default is None:
             _registry.default = _registry.find(_default_target())

@@ -14,7 +14,7 @@ from ..._layout.loops import in_order
 from ..._storage import host
 from ..._storage.operand import Form, Operand, Scalar, allocate, scratch
 from ..._tracing import tracer
-from ..._vulkan.deferred import defer, pending_check
+from ..._vulkan.deferred import defer, shared_ticket
 from ..._vulkan.device import Device
 from ..._vulkan.runtime import Runtime
 from ..elementwise.copy import fill
@@ -27,7 +27,7 @@ _FAULT = Struct("<IIQ8sQ")
 
 
 class _Fault(NamedTuple):
-    """Where one thread's calls on one device describe the first index that is out of range."""
+    """Where some calls of one thread describe the first index that is out of range."""
 
     record: Operand
 
@@ -80,11 +80,11 @@ def fault_form(sizes: Sizes) -> tuple[Geometry, DType]:
 
 def _pending_record(device: Device) -> Operand:
     runtime = device._runtime
-    if (fault := pending_check(runtime)) is None:
+    if (ticket := shared_ticket(runtime, is_cheap=True)) is None:
         record = allocate(device, row_major((_FAULT.size // 4,)), uint32)
         fill(record, Scalar(bytes(4), uint32))
-        record.storage._tickets = (defer(runtime, fault := _Fault(record)),)
-    return cast("_Fault", fault).record
+        record.storage._tickets = (ticket := defer(runtime, _Fault(record)),)
+    return cast("_Fault", ticket.check).record
 
 
 def _plan_check(runtime: Runtime, index: Form, bounds: Bounds) -> Plan:

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager, ExitStack
-from functools import cached_property
 from struct import Struct
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
@@ -118,8 +117,9 @@ class Dispatch:
         self.unestimated = recipe.checked or interface.has_float64
         # Most of what a trace plans is fused away, and never needs its own pipeline.
         tracing = tracer()
-        if not tracing or (recipe.checked and not tracing.is_lowering):
-            self.pipeline = recipe.build()
+        is_needed = not tracing or (recipe.checked and not tracing.is_lowering)
+        self._pipeline = recipe.build() if is_needed else None
+        self._pipeline_in_place: Pipeline | None = None
         self.shifts, self.slot_bytes = shifts, slots.size
         self.written = range(outputs)
         self._uses = [(number, shift, number < outputs) for number, shift in enumerate(shifts)]
@@ -132,14 +132,18 @@ class Dispatch:
         rows = -(-groups // runtime.limits.max_workgroup_count[0])
         self.groups = -(-groups // rows), rows
 
-    @cached_property
+    # No `cached_property`: before Python 3.12 its lock could deadlock with the stream's.
+    @property
     def pipeline(self) -> Pipeline:
-        return self.recipe.build()
+        self._pipeline = self._pipeline or self.recipe.build()
+        return self._pipeline
 
-    @cached_property
+    @property
     def pipeline_in_place(self) -> Pipeline:
-        recipe = self.recipe.for_in_place()
-        return recipe.build() if recipe.in_place else self.pipeline
+        if self._pipeline_in_place is None:
+            recipe = self.recipe.for_in_place()
+            self._pipeline_in_place = recipe.build() if recipe.in_place else self.pipeline
+        return self._pipeline_in_place
 
     @property
     def fixed_params(self) -> bytes:
@@ -175,7 +179,7 @@ class Dispatch:
             runtime.parameters.flush(chunk, at, size)
             _ADDRESS.pack_into(self._block_address, 0, chunk.address + at)
             reads.append(chunk)
-        pipeline = self.pipeline_in_place if in_place else self.pipeline
+        pipeline = self.pipeline_in_place if in_place else self._pipeline or self.pipeline
         if self.unestimated:
             runtime.stream.unestimated = True
             if self.guard:  # only a user's code has one

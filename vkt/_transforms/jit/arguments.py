@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from types import MethodType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ class FlatArguments:
 
     __slots__ = (
         *("floats", "groups", "identities", "key", "leaves", "nodes", "objects"),
-        *("starts", "storages", "treedef"),
+        *("returned", "starts", "storages", "treedef"),
     )
 
     def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any], is_method: bool) -> None:
@@ -40,6 +41,7 @@ class FlatArguments:
         self.floats: list[Any] = []
         self.objects: list[Any] = []
         self.identities: list[Any] = []
+        self.returned: list[Any] = []  # outside objects among the results, which the guards find
         key: list[Any] = [self.treedef, current_device()]
         tensors = []
         for leaf in self.leaves:
@@ -82,7 +84,10 @@ class FlatArguments:
             return repr(leaf)
         self.objects.append(leaf)
         kind: Any = type(leaf)
-        is_dataclass = hasattr(kind, "__dataclass_fields__")
+        if kind is MethodType and type(leaf.__self__).__hash__ is object.__hash__:
+            self.identities.append(leaf.__self__)
+            return leaf.__func__, id(leaf.__self__)
+        is_dataclass = hasattr(kind, "__dataclass_fields__") or kind is SimpleNamespace
         has_value = _has_hash(leaf) if is_dataclass else kind.__base__ is tuple or not is_self
         if kind.__hash__ is not object.__hash__ and has_value:
             return leaf
@@ -123,7 +128,7 @@ def _is_node(instance: Any, leaves: list[Any]) -> bool:
     """Tell whether a dataclass is a record of values. If not, it is an object like any other."""
     others = [leaf for leaf in leaves if not isinstance(leaf, TensorBase)]
     holds_tensors = len(others) < len(leaves)
-    is_frozen = instance.__dataclass_params__.frozen
+    is_frozen = getattr(getattr(instance, "__dataclass_params__", None), "frozen", False)
     return (instance.__hash__ is None or (is_frozen and holds_tensors)) and _has_hash(tuple(others))
 
 

@@ -5,15 +5,13 @@ from __future__ import annotations
 import gc
 import operator
 from collections.abc import Callable, Hashable
-from copy import copy
 from threading import get_ident
-from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._storage.operand import Operand
-from ..._storage.storage import UNWRITTEN, vTensorStorage
+from ..._storage.storage import vTensorStorage
 from ..._tensor.base import TensorBase
 from ..._tensor.tensor import wrap
 from ..._tracing import traced_by, tracers
@@ -22,63 +20,39 @@ from ..._tracing.scalars import ScalarExpressions, ScalarRef
 from ..._tracing.trees import Flattener, contents, unflatten
 from .arguments import FlatArguments
 from .graph import Origin, Value, value_of
-from .state import objects
+from .results import Argument, Results
+from .state.changes import Changes
 from .state.guards import Guards
-from .state.libraries import package
-from .state.reads import Finding, Problem, ReadLog
+from .state.reads import Finding, Problem
 from .state.watcher import Watcher
 from .stepwise import duplicate, run_stepwise
 from .tracer import GraphTracer
-
-
-class Argument(NamedTuple):
-    """A result that is one of the arguments, by its position among their leaves and then nodes."""
-
-    position: int
-
-
-class Copied(NamedTuple):
-    """A result that the function made on the host, and that a caller may change."""
-
-    original: Any
 
 
 class Capture(NamedTuple):
     tracer: GraphTracer
     arguments: list[Value]  # one for each group of overlapping tensors
     # The tree (result, [(an argument's node that changed, its new contents), …]).
-    # A leaf is an `Operand`, a `ScalarRef`, an `Argument`, a `Copied`, or else a constant.
     treedef: Hashable
     leaves: list[Any]
-    changes_arguments: bool
     findings: list[Finding]
+    changes: Changes
     guards: Guards | None  # None if no later call may replay this trace
     escaped: dict[Value, vTensorStorage]  # new storages that outlive the call, and wait for memory
 
 
 class _Alias(vTensorStorage):
-    """A second object for an argument's storage, so that the trace can tell it from a capture.
-
-    Other threads cannot use it, since the trace's writes to it have not run.
-    """
+    """A second object for an argument's storage, so that the trace can tell it from a capture."""
 
     __slots__ = ("original",)
     original: vTensorStorage
 
     def __new__(cls, original: vTensorStorage) -> _Alias:
         alias = object.__new__(cls)
-        alias.original = original
-        alias.share_memory()
-        alias._span, alias._image = UNWRITTEN, alias._image and UNWRITTEN
-        return alias
-
-    def share_memory(self) -> None:
         for name in set(vTensorStorage.__slots__) - {"__weakref__"}:
-            setattr(self, name, getattr(self.original, name))
-
-    @property
-    def _first_byte(self) -> int:
-        return self.original._first_byte
+            setattr(alias, name, getattr(original, name))
+        alias.original = original
+        return alias
 
     def __del__(self) -> None:
         """The original owns the memory, so there is nothing to free."""
@@ -152,12 +126,19 @@ def _run(
     nodes: list[Any] = []
     tree = unflatten(call.treedef, iter(given), nodes)
     before = [_items(node) for node in nodes]
-    watcher = Watcher([function, *call.objects], set(map(type, nodes)), tracer.hide_writes)
-    log = watcher.log
-
+    stand_ins = [*(each for each in given if isinstance(each, TensorBase)), *nodes]
+    watcher = Watcher([function, *call.objects], stand_ins, tracer.hide_writes)
+    log, result = watcher.log, None
     try:
         with traced_by(tracer):
             result = watcher.call(function, tree[0], tree[1] if len(tree) > 1 else {})
+    except Exception:
+        if not any(each.problem is Problem.UNTRACEABLE for each in log.findings):
+            raise
+    else:
+        if tracer.read_at:
+            subject = "catches the error for reading a tensor's values"
+            log.findings.append(Finding(Problem.UNTRACEABLE, subject, tracer.read_at))
     finally:
         tracer.restore_hidden()
 
@@ -167,13 +148,14 @@ def _run(
         if len(new := _items(node)) != len(old) or not all(map(operator.is_, new, old))
     ]
     positions = {id(each): Argument(k) for k, each in enumerate([*given, *nodes])}
-    flat = Flattener(lambda instance, _: id(instance) not in log.outside, positions)
+    flat, results = Flattener(lambda *_: True, {*positions, *log.outside}), Results(tracer, log)
     treedef = flat.flatten((result, changed))
-    leaves = [positions.get(id(leaf)) or _symbolic(leaf, tracer, log) for leaf in flat.leaves]
-    can_replay = all(map(_can_be_returned_again, leaves, [log] * len(leaves)))
-    can_replay &= all(each.problem >= Problem.APPENDED for each in log.finish())
-    guards = Guards(log, watcher.roots, call.identities, on_expiry) if can_replay else None
-    return Capture(tracer, arguments, treedef, leaves, bool(changed), log.findings, guards, {})
+    leaves = [positions.get(id(leaf)) or results.symbolic(leaf) for leaf in flat.leaves]
+    call.returned = [read.value for read in results.returned]
+    changes, guards = Changes(log), None
+    if results.can_be_replayed and all(each.problem >= Problem.APPENDED for each in log.findings):
+        guards = Guards(log, watcher.roots, results.returned, call.identities, on_expiry)
+    return Capture(tracer, arguments, treedef, leaves, log.findings, changes, guards, {})
 
 
 def _symbolic_arguments(call: FlatArguments, tracer: GraphTracer, values: list[Value]) -> list[Any]:
@@ -198,31 +180,6 @@ def _items(node: Any) -> list[Any]:
     return items if isinstance(node, (list, tuple)) else [each for pair in items for each in pair]
 
 
-def _symbolic(leaf: Any, tracer: GraphTracer, log: ReadLog) -> Any:
-    if isinstance(leaf, TensorBase):
-        return tracer.symbolic(leaf._operand)
-    if type(leaf) is TracedFloat:
-        return leaf.reference_in(tracer.scalars)
-    if objects.is_immutable(leaf):
-        return leaf
-    tracer.scalars.make_static()  # an object may hold a traced float
-    if id(leaf) in log.outside:
-        log.touch(leaf, objects.identity)
-    elif type(leaf) in (set, bytearray) or (type(leaf) is np.ndarray and objects.is_array(leaf)):
-        return Copied(copy(leaf))
-    return leaf
-
-
-def _can_be_returned_again(leaf: Any, log: ReadLog) -> bool:
-    """An object that the function made cannot, unless it is a value."""
-    kind: Any = type(leaf)
-    if kind in (Operand, Copied) or id(leaf) in log.outside or objects.is_immutable(leaf):
-        return True
-    has_value = objects.has_value(leaf) and kind is not MethodType
-    is_shared = issubclass(kind, type) or package(kind.__module__) == "vkt"
-    return has_value or is_shared or (kind is FunctionType and not leaf.__closure__)
-
-
 def _escaped(tracer: GraphTracer) -> list[vTensorStorage]:
     """Return the storages made during the trace that are still alive."""
     ours = Origin.TEMPORARY, Origin.ARGUMENT
@@ -237,5 +194,3 @@ def _replace_aliases(escaped: list[vTensorStorage]) -> None:
         if type(operand) is Operand and type(operand.storage) is _Alias:
             original = operand.storage.original if operand.storage in aliases else operand.storage
             each._operand = operand._replace(storage=original)
-    for alias in aliases:
-        alias.share_memory()

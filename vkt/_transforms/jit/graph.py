@@ -24,7 +24,7 @@ class Origin(Enum):
 
     ARGUMENT = auto()  # the index of a group in `FlatArguments.storages`
     CAPTURED = auto()  # a storage that the function found in a closure, global or attribute
-    CONSTANT = auto()  # a storage of host data, which nothing writes
+    CONSTANT = auto()  # a `Snapshot` of host data, and the dtype to upload it as
     PROVIDED = auto()  # a `ScalarRef` to an operand from `Tracer.provided`
     RESULT = auto()  # none: it is allocated for each call
     TEMPORARY = auto()  # none: likewise, but other temporaries may reuse it

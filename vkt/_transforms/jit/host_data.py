@@ -14,45 +14,51 @@ from ..._layout.geometry import row_major
 from ..._storage import host
 from ..._storage.operand import allocate
 from ..._storage.storage import vTensorStorage
-from ..._tracing import traced_by
+from ..._vulkan.budget import reclaimers
 from ..._vulkan.device import Device
 
 
 class Snapshot:
-    """A copy of an array on the host, to compare it with."""
+    """A copy of an array. Its uploads are kept until a device runs out of memory."""
 
     def __init__(self, array: Array) -> None:
-        self._form, self._data = (array.shape, array.dtype), bytes(_bytes_of(array))
+        self._shape, self._dtype, self._data = array.shape, array.dtype, bytes(_bytes_of(array))
+        self.uploads: dict[tuple[Device, DType], vTensorStorage] = {}
 
-    def matches(self, value: Any) -> bool:
-        array = np.asarray(value)
-        # `startswith` compares memory, and copies nothing.
-        return (array.shape, array.dtype) == self._form and self._data.startswith(_bytes_of(array))
+    def matches(self, array: Array) -> bool:
+        is_alike = array.shape == self._shape and array.dtype == self._dtype
+        return is_alike and self._data.startswith(_bytes_of(array))  # compares, and copies nothing
+
+    def on(self, device: Device, dtype: DType) -> vTensorStorage:
+        """Return a buffer of the elements, which nothing may write."""
+        if (storage := self.uploads.get((device, dtype))) is None:
+            array = np.frombuffer(self._data, np.uint8).view(self._dtype)
+            storage = allocate(device, row_major(array.shape), dtype, for_host=True).storage
+            host.write(storage, 0, array, dtype)
+            self.uploads[device, dtype] = storage
+        return storage
 
 
 _snapshots: WeakValueDictionary[Hashable, Snapshot] = WeakValueDictionary()
-_uploads: WeakValueDictionary[Hashable, vTensorStorage] = WeakValueDictionary()
 
 
 def snapshot(array: Array) -> Snapshot:
-    key = _digest(array)
+    key = array.shape, array.dtype, hashlib.sha256(_bytes_of(array)).digest()
     return _snapshots.get(key) or _snapshots.setdefault(key, Snapshot(array))
 
 
-def uploaded(device: Device, array: Array, dtype: DType) -> vTensorStorage:
-    """Return a buffer of an array's elements, which nothing may write."""
-    key = device, dtype, _digest(array)
-    if (storage := _uploads.get(key)) is None:
-        with traced_by(None):
-            storage = allocate(device, row_major((array.size,)), dtype, for_host=True).storage
-            host.write(storage, 0, array, dtype)
-        _uploads[key] = storage
-    return storage
-
-
-def _digest(array: Array) -> Hashable:
-    return array.shape, array.dtype, hashlib.sha256(_bytes_of(array)).digest()
+def as_array(value: Any) -> Array:
+    """PyTorch shows NumPy a parameter only once it is detached."""
+    return np.asarray(value.detach() if hasattr(type(value), "detach") else value)
 
 
 def _bytes_of(array: Array) -> memoryview:
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+
+
+def _drop_uploads() -> None:
+    for each in list(_snapshots.values()):
+        each.uploads.clear()
+
+
+reclaimers.append(_drop_uploads)

@@ -10,8 +10,9 @@ import numpy as np
 from ..._kernels.launch.plan import Dispatch
 from ..._storage.operand import Operand
 from ..._tracing.scalars import ScalarRef
-from .capture import Argument, Capture, Copied
+from .capture import Capture
 from .graph import Node, Origin, Value, value_of
+from .results import Argument, Copied, Outside
 from .state.objects import has_value, is_immutable
 
 
@@ -26,7 +27,7 @@ def outline(captured: Capture, starts: Sequence[int]) -> list[Any]:
         start, source = offset * dtype.itemsize, value.source
         if value.origin is Origin.ARGUMENT:
             start -= starts[source]
-        elif value.origin in (Origin.CAPTURED, Origin.CONSTANT):
+        elif value.origin is Origin.CAPTURED:
             source = id(source)
         return (
             numbers.setdefault(value, len(numbers)),
@@ -62,7 +63,7 @@ def _constant(value: Any) -> Any:
     if type(value) is Copied:
         kept = value.original
         return (kept.shape, kept.tobytes()) if type(kept) is np.ndarray else kept
-    if type(value) in (Argument, ScalarRef) or is_immutable(value):
+    if type(value) in (Argument, Outside, ScalarRef) or is_immutable(value):
         return type(value), repr(value)
     if callable(value):
         return getattr(value, "__qualname__", None), id(getattr(value, "__self__", None))

@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any
 
+from ..._errors import OutOfMemoryError
 from ..._kernels.launch.plan import Dispatch, launch, watchers
-from ..._storage.operand import Operand, Scalar
-from ..._storage.storage import new_buffer, new_texture
-from ..._tracing.scalars import Varying
 from ..._vulkan.deferred import inherit, outstanding
 from ..._vulkan.device import Device
-from ..._vulkan.memory import Span
-from .graph import Node, Origin, Value, value_of
+from .binding import bound, shifted, storage_for
+from .graph import Node, Origin, Value
 from .linking import AddressTable, LaunchStep, Replay
+from .stepwise import run_stepwise
 
 # A run of up to this many dispatches is recorded on each call: that costs no more than the table.
 _SHORT_RUN = 2
-
-_new = tuple.__new__
 
 
 class Program:
@@ -56,6 +53,12 @@ class Program:
             if isinstance(step, Dispatch)
         ]
 
+    def _run_stepwise(self, storages: list[Any], shifts: Sequence[int], scalars: Any) -> None:
+        given = dict(zip(self.numbers, shifted(storages, shifts), strict=False))
+        results = [value for value in self._allocated if value.origin is Origin.RESULT]
+        run_stepwise(self.nodes, given, results, scalars)
+        storages += [given.get(value) for value in self._allocated]
+
     def run(self, storages: list[Any], shifts: Sequence[int], scalars: Sequence[Any]) -> None:
         """Append the storages that the call allocates to `storages`, and record its work.
 
@@ -63,7 +66,14 @@ class Program:
         """
         runtime = self._device._runtime
         with runtime.stream.lock:
-            storages += [storage_for(value, scalars) for value in self._allocated]
+            try:
+                storages += [storage_for(value, scalars) for value in self._allocated]
+            except OutOfMemoryError:
+                if not any(value.origin is Origin.CONSTANT for value in self._allocated):
+                    raise
+            if len(storages) < len(self.numbers):  # the plain function has one upload at a time
+                self._run_stepwise(storages, shifts, scalars)
+                return
             seen = shifted(storages, shifts) if any(shifts) else storages
             watched = bool(watchers)  # another thread may start or stop watching
             if self._table and not watched:
@@ -86,35 +96,6 @@ class Program:
             runtime.stream.end_operation()
 
 
-def shifted(storages: list[Any], shifts: Sequence[int]) -> list[Any]:
-    arguments = zip(storages, shifts, strict=False)
-    moved = [_OffsetBuffer(storage, by) if by else storage for storage, by in arguments]
-    return moved + storages[len(shifts) :]
-
-
-def storage_for(value: Value, scalars: Sequence[Any]) -> Any:
-    """Return a call's storage for a value that is neither an argument nor captured."""
-    if value.origin is Origin.CONSTANT:
-        return value.source
-    if value.origin is Origin.PROVIDED:
-        return scalars[value.source[0]].storage
-    if value.texture:
-        return new_texture(value._device, *value.texture)
-    return new_buffer(value._device, value.nbytes)
-
-
-def bound(node: Node, storage_of: Callable[[Value], Any], scalars: Sequence[Any]) -> list[Any]:
-    """Return a launch's operands with a call's storages and scalars."""
-    operands = []
-    for each in node.operands:
-        if type(each) is Operand:
-            each = _new(Operand, (storage_of(value_of(each)), each.geometry, each.dtype))
-        elif type(each) is Scalar and type(each.bits) is Varying:
-            each = _new(Scalar, (scalars[each.bits.reference[0]], each.dtype))
-        operands.append(each)
-    return operands
-
-
 def _is_linkable(node: Node) -> bool:
     plain = all(isinstance(step, Dispatch) and not step.guard for step in node.plan or ())
     return plain and not node.has_textures
@@ -123,44 +104,3 @@ def _is_linkable(node: Node) -> bool:
 def _steps_to_link(run: Sequence[Node]) -> list[LaunchStep]:
     steps = [LaunchStep(step, node) for node in run for step in node.plan or ()]
     return steps if _is_linkable(run[0]) and len(steps) > _SHORT_RUN else []
-
-
-class _OffsetBuffer:
-    """A buffer seen from a byte offset. It is its own span, and shares the real span's epochs."""
-
-    _image = None
-
-    def __init__(self, storage: Any, by: int) -> None:
-        self._storage = storage
-        self._real: Span = storage._span
-        self._device, self._runtime = storage._device, storage._runtime
-        self.block = self._real.block
-        self.address, self.offset = self._real.address + by, self._real.offset + by
-
-    @property
-    def _span(self) -> _OffsetBuffer:
-        return self
-
-    @property
-    def _tickets(self) -> Any:
-        return self._storage._tickets
-
-    @_tickets.setter
-    def _tickets(self, tickets: Any) -> None:
-        self._storage._tickets = tickets
-
-    @property
-    def used(self) -> int:
-        return self._real.used
-
-    @used.setter
-    def used(self, epoch: int) -> None:
-        self._real.used = epoch
-
-    @property
-    def written(self) -> int:
-        return self._real.written
-
-    @written.setter
-    def written(self, epoch: int) -> None:
-        self._real.written = epoch

@@ -13,8 +13,8 @@ from ..._kernels.reduction.planner import reduce
 from ..._layout.overlap import QUICK
 from ..._storage.operand import Operand, shares_bytes
 from ..._storage.storage import new_buffer, new_texture, vTensorStorage
+from .binding import bound, shifted, storage_for
 from .graph import AxisReduction, Node, Origin, Value, value_of
-from .program import bound, shifted, storage_for
 
 
 class StepwiseProgram:
@@ -51,7 +51,7 @@ def run_stepwise(
         else:
             launch(next(node.values)._runtime, node.plan or (), operands)
         for value in set(node.values):
-            if last_use[value] is node and value.origin is Origin.TEMPORARY:
+            if last_use[value] is node and value.origin in (Origin.TEMPORARY, Origin.CONSTANT):
                 del storages[value]
         del operands
     for value in outputs:

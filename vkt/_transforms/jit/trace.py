@@ -17,10 +17,13 @@ from ..._vulkan.device import Device
 from ..._vulkan.device import device as current_device
 from ..._vulkan.pool import ALIGNMENT as BINDING_ALIGNMENT
 from .arguments import FlatArguments
-from .capture import Argument, Copied, capture
+from .capture import capture
 from .graph import Node, Origin, Value, value_of
 from .optimizing import optimized
 from .outline import outline
+from .results import Argument, Copied, Outside
+from .state.changes import Changes
+from .state.reads import Problem
 from .stepwise import StepwiseProgram
 
 _new = tuple.__new__
@@ -38,13 +41,15 @@ class Trace:
         fast_math: bool,
         is_checked: bool,
     ) -> None:
-        self._function, self.is_reported = function, False
+        self._function = function
         traced = capture(
             function, call, fast_math=None if is_checked else fast_math, on_expiry=on_expiry
         )
         tracer, arguments, self._treedef, self._leaves = traced[:4]
         self.guards, self.findings, self._escaped = traced.guards, traced.findings, traced.escaped
-        self._changes_arguments, self._conditions = traced.changes_arguments, tracer.conditions
+        self._conditions = tracer.conditions
+        self.changes: Changes | None = traced.changes  # until it has run
+        self.is_faithful = all(each.problem is not Problem.UNTRACEABLE for each in self.findings)
         self.outline = outline(traced, call.starts) if is_checked else None
         self._scalars = tracer.scalars
         self._static = {k: repr(call.floats[k]) for k in tracer.scalars.static}
@@ -89,7 +94,9 @@ class Trace:
         for condition, arguments in self._conditions:
             if not condition(*arguments):
                 return False
-        return self.guards is not None and self.guards.hold_for([self._function, *call.objects])
+        returned = self.guards and self.guards.check([self._function, *call.objects])
+        call.returned = returned or []
+        return returned is not None
 
     def storages(self, call: FlatArguments) -> list[Any] | None:
         """Return the arguments' storages and the captured ones; None if one of those is gone."""
@@ -98,14 +105,12 @@ class Trace:
         return None if None in captured else call.storages + captured
 
     def is_aliased(self, call: FlatArguments, storages: list[Any]) -> bool:
-        """Tell whether the call writes a storage or a list that the trace took for two.
+        """Tell whether the call writes a storage that the trace took for two different ones.
 
         Arguments in different groups do not overlap, unless `as_strided` reached outside them.
         """
         if self.guards is None or self.outline:
             return False
-        if self._changes_arguments and len(set(map(id, call.nodes))) < len(call.nodes):
-            return True
         if not self._writes or len(set(storages)) == len(storages):
             return False
         apart = set(range(len(call.storages))) - self._pinned.keys()
@@ -132,10 +137,12 @@ class Trace:
                 leaf = call.part(leaf.position)
             elif type(leaf) is ScalarRef:
                 leaf = scalars[leaf.position]
+            elif type(leaf) is Outside:
+                leaf = call.returned[leaf.position]
             elif type(leaf) is Copied:
                 leaf = copy(leaf.original)
             leaves.append(leaf)
-        result, changed = unflatten(self._treedef, iter(leaves))
+        result, changed = unflatten(self._treedef, iter(leaves), [])
         for node, items in changed:
             refill(node, items)
         return result

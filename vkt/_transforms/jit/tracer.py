@@ -21,7 +21,7 @@ from ..._storage.storage import UNWRITTEN, vTensorStorage
 from ..._tracing import traced_by
 from ..._tracing.scalars import ScalarExpressions
 from .graph import AxisReduction, Node, Origin, Value, value_of
-from .host_data import uploaded
+from .host_data import snapshot
 
 
 class GraphTracer:
@@ -40,6 +40,8 @@ class GraphTracer:
         self.pinned: set[Value] = set()  # arguments whose absolute offset the trace depends on
         self.generators: WeakSet[object] = WeakSet()
         self.conditions: dict[tuple[Callable[..., bool], tuple[Hashable, ...]], None] = {}
+        self.read_at: tuple[str, int] | None = None  # a line that tried to read values
+        self._provided: dict[Hashable, Operand] = {}
         self._hidden: dict[vTensorStorage, tuple[Any, Any]] = {}
         self.plain_peak = self._in_use = 0  # bytes
         self._footprints: dict[ref[vTensorStorage], int] = {}
@@ -84,31 +86,32 @@ class GraphTracer:
         return True
 
     def uploaded(self, storage: vTensorStorage, at: int, array: Array, dtype: DType) -> None:
-        """Keep host data on the device, and copy it from there on each call."""
+        """Keep a copy of host data, and copy from its upload on each call."""
         geometry = row_major((array.size,))
-        value = Value(storage._device, Origin.CONSTANT, uploaded(storage._device, array, dtype))
+        value = Value(storage._device, Origin.CONSTANT, (snapshot(array), dtype))
         target = Operand(storage, Geometry(*geometry[:2], at // dtype.itemsize), dtype)
         copy(target, value.seen_as(geometry, dtype))
 
     def provided(self, provide: Callable[..., Operand], *arguments: Any) -> Operand:
-        with traced_by(None):
-            operand = provide(*arguments)
         reference = self.scalars.once(provide, *arguments)
-        self.values.setdefault(
-            operand.storage, Value(operand.storage._device, Origin.PROVIDED, reference)
-        )
-        return operand
+        if reference not in self._provided:
+            with traced_by(None):
+                self._provided[reference] = operand = provide(*arguments)
+            value = Value(operand.storage._device, Origin.PROVIDED, reference)
+            self.values[operand.storage] = value
+        return self._provided[reference]
 
     def pin(self, storage: vTensorStorage) -> None:
         if storage in self.values:
             self.pinned.add(self.values[storage])
 
     def hide_writes(self) -> None:
-        """Make other threads' use of the captured storages that the trace has written an error."""
+        """Make other threads' use of the outside storages that the trace has written an error."""
         outputs = {value_of(out) for node in self.nodes for out in node.outputs}
-        for storage in (value.source for value in outputs if value.origin is Origin.CAPTURED):
-            self._hidden.setdefault(storage, (storage._span, storage._image))
-            storage._span, storage._image = UNWRITTEN, storage._image and UNWRITTEN
+        for storage, value in list(self.values.items()):
+            if value in outputs and value.origin in (Origin.ARGUMENT, Origin.CAPTURED):
+                self._hidden.setdefault(storage, (storage._span, storage._image))
+                storage._span, storage._image = UNWRITTEN, storage._image and UNWRITTEN
 
     def restore_hidden(self) -> None:
         for storage, memory in self._hidden.items():
@@ -121,6 +124,7 @@ class GraphTracer:
     def read(self) -> NoReturn:
         frame = user_frame()[0]
         file, line = frame.f_code.co_filename, frame.f_lineno
+        self.read_at = file, line
         text = linecache.getline(file, line).strip()
         raise Error(
             f"{file}:{line}: a tensor's values were read while vkt.jit was tracing, when nothing "

@@ -7,7 +7,8 @@ import gc
 import re
 import sys
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from enum import Enum
 from functools import cache, partial
 from operator import attrgetter, methodcaller
 from types import (
@@ -16,6 +17,7 @@ from types import (
     FunctionType,
     MappingProxyType,
     MethodType,
+    MethodWrapperType,
     ModuleType,
 )
 from typing import Any, NamedTuple
@@ -24,15 +26,22 @@ from weakref import ProxyTypes
 import numpy as np
 
 from ...._tensor.base import TensorBase
-from ..host_data import snapshot
+from ..host_data import as_array, snapshot
 from . import objects
 from .libraries import OURS, package, volatile_source
 from .objects import MISSING, is_immutable, is_native, is_opaque
-from .reads import Problem, Read, ReadLog
+from .reads import Finding, Problem, Read, ReadLog, Site
 
-UNKNOWN: Any = object()  # a value that is not followed. Whatever it came from has been `use`d
+
+class _Unfollowed:
+    """Stands for a value that is not followed. Whatever it came from has been `use`d."""
+
+
+UNKNOWN: Any = _Unfollowed()
+INSIDE: Any = _Unfollowed()  # it is new, and so cannot be an outside object
 EVERY = "*"  # as an attribute's name
 
+_IDENTITY = "depends on the identity of an argument"
 _MAX_ARRAY_BYTES = 64 << 20
 _CACHED_FUNCTION = type(cache(id))
 _ARRAY_METADATA = "shape", "ndim", "size", "dtype", "itemsize", "nbytes"
@@ -50,11 +59,14 @@ class NativeMethod(NamedTuple):
 
 
 class Accesses:
-    """Turns what the bytecode does into reads. No method here runs the user's code."""
+    """Turns what the bytecode does into reads. It runs no property and no `__getattr__`."""
 
-    def __init__(self, log: ReadLog) -> None:
+    def __init__(self, log: ReadLog, stand_ins: Iterable[Any]) -> None:
+        """`stand_ins` are the tensors and containers that the function got for its arguments."""
         self.log = log
-        self.cached_code: set[int] = set()  # of functions whose results `functools` keeps
+        self._stand_ins = set(map(id, stand_ins))
+        self._asked_for_id: Site = None
+        self.cached_code: dict[int, Any] = {}  # the wrappers from `functools`, by their code's id
         self._used: set[int] = set()
         self._array_bytes = 0
         # An attribute of an unknown owner is read on every object that could be that owner.
@@ -135,6 +147,9 @@ class Accesses:
         if is_immutable(owner) and not is_native(kind):  # such as a path, whose class reads files
             self.meet(kind)
             self.use(self._class_attribute(kind, name))
+            if kind.__dictoffset__:
+                stored = "_value_" if isinstance(owner, Enum) and name == "value" else name
+                self.use(self.item(self.log.anchor(vars(owner)), stored))
         if is_immutable(owner) or is_opaque(kind):
             self.use(owner)
             return UNKNOWN
@@ -148,13 +163,23 @@ class Accesses:
         return value
 
     def _module_attribute(self, module: ModuleType, name: str, is_store: bool) -> Any:
-        if package(module.__name__) in OURS and not is_store:  # they import some names lazily
-            return self.log.anchor(getattr(module, name, UNKNOWN))
+        if package(module.__name__) in OURS and not is_store:
+            value = getattr(module, name, UNKNOWN)  # they import some names lazily
+            if name not in vars(module):
+                return self.log.anchor(value)
+        self._watch_torch(module.__name__)
         namespace = self.log.anchor(vars(module))
         value = namespace if name == "__dict__" else self.item(namespace, name, is_store=is_store)
         if value is UNKNOWN:
             self.item(namespace, "__getattr__")
         return value
+
+    def _watch_torch(self, module: object) -> None:
+        """Any of PyTorch's functions and methods may draw from its global generator."""
+        if package(module) == "torch":
+            generator = self.log.anchor(sys.modules["torch"].default_generator)
+            if read := self.log.touch(generator, objects.generator_state):
+                read.is_guarded = id(generator) in self._used
 
     def _attribute_of_class(self, owner: type, name: str, is_store: bool) -> Any:
         if is_native(owner) or is_opaque(owner):
@@ -272,35 +297,58 @@ class Accesses:
         kind = type(owner)
         method = _lookup(kind, "__setitem__" if is_store else "__getitem__")
         base = getattr(method, "__objclass__", None)
-        is_known = key is not UNKNOWN and (is_immutable(key) or type(key) is type)
+        is_known = is_immutable(key) or type(key) is type
         if is_known and base is not None and issubclass(base, dict):
             reader: objects.Reader = dict.get
         elif type(key) is int and base in (list, tuple):
             reader = objects.element
-        elif type(key) is int and kind is np.ndarray and objects.is_array(owner) and not is_store:
+        elif kind is np.ndarray and is_index(key) and objects.is_array(owner) and not is_store:
             return self._part_of_array(owner, key)
         else:
             self.use(owner)
             self.use(key)
             return UNKNOWN
-        if (read := self.log.touch(owner, reader, key)) and is_store:
+        if self.log.has_contents(owner):  # so the trace may have changed it since
+            self.use(owner)
+        elif (read := self.log.touch(owner, reader, key)) and is_store:
             read.site = self.log.site
         value = reader(owner, key, MISSING)
         if value is MISSING and issubclass(kind, defaultdict):
             self.use(self.log.read(owner, getattr, "default_factory"))
         return UNKNOWN if value is MISSING else value
 
-    def _part_of_array(self, array: Any, index: int) -> Any:
-        """Compare one row on each call, and not all of a large table."""
-        if array.ndim < 2:
-            self.use(array)
-        elif read := self.log.touch(array, objects.element, index):
+    def _part_of_array(self, array: Any, key: Any) -> Any:
+        """Compare the rows that are used on each call, and not all of a large table."""
+        if read := self.log.touch(array, objects.part_of_array, key):
             self.use(read.value)
         return UNKNOWN
 
+    def compared(self, one: Any, other: Any) -> None:
+        """Note `one is other`."""
+        for a, b in (one, other), (other, one):
+            if objects.is_structural(a):
+                self.log.touch(a, objects.identity)
+            if id(a) in self._stand_ins and type(b) is type(a) and id(b) in self.log.outside:
+                self.log.report(Problem.UNTRACEABLE, _IDENTITY)
+
+    def asked_for_id(self, value: Any) -> None:
+        self.log.touch(value, objects.identity)
+        if id(value) in self._stand_ins:
+            self._asked_for_id = self.log.site
+
+    def finish(self) -> None:
+        """A stand-in's id is harmless, unless an outside table may be keyed by ids."""
+        tables = (
+            r.value
+            for r in self.log.reads
+            if r.reader is objects.contents and r.argument in (dict, set)
+        )
+        if self._asked_for_id and any(not table or type(table[0]) is int for table in tables):
+            self.log.findings.append(Finding(Problem.UNTRACEABLE, _IDENTITY, self._asked_for_id))
+
     def use_length(self, value: Any) -> None:
         """Note that a value goes to `len`, or is tested for truth."""
-        if type(value) in (list, tuple, dict, set, deque):
+        if type(value) in (list, tuple, dict, set, deque) and not self.log.has_contents(value):
             self.log.touch(value, objects.length)
         else:
             self.use(value)
@@ -326,6 +374,9 @@ class Accesses:
             return [log.read(value, getattr, name) for name in ("__self__", "__func__")]
         if kind is BuiltinMethodType and value.__name__ in REFLECTIVE:
             self._on_candidates(EVERY, False)
+        if kind in (BuiltinMethodType, MethodWrapperType):
+            is_function = type(value.__self__) is ModuleType
+            return [] if is_function else [log.read(value, getattr, "__self__")]
         if id(value) not in log.outside or value is vars(builtins) or _is_output(value):
             return []
         self._used.add(id(value))
@@ -335,33 +386,42 @@ class Accesses:
         kind, log = type(value), self.log
         if kind in ProxyTypes:
             return [log.read(value, objects.referent)]
-        if kind is BuiltinMethodType:
-            is_function = type(value.__self__) is ModuleType
-            return [] if is_function else [log.read(value, getattr, "__self__")]
         if issubclass(kind, type):
             self.meet(value)
-        elif objects.is_generator(value):
+        elif objects.is_random_generator(value):
             log.touch(value, objects.generator_state)
-        elif not issubclass(kind, TensorBase) and objects.is_array(value):
-            self._elements(value)
-            return []
-        elif is_opaque(kind) and kind not in (np.ndarray, np.vectorize):
-            return []
-        elif kind in (attrgetter, methodcaller):
-            self.named_attributes(value.__reduce__()[1])
-        elif _is_native_iterator(kind):
+        elif _is_native_iterator(kind) or (is_opaque(kind) and hasattr(kind, "__next__")):
             log.advanced(value)
             return []
+        elif not issubclass(kind, TensorBase) and objects.is_array(value):
+            self._elements(value)
+            return self._parts_of_opaque(value) if kind is not np.ndarray else []
+        elif is_opaque(kind) and kind is not np.ndarray:
+            return self._parts_of_opaque(value)
+        elif kind in (attrgetter, methodcaller):
+            self.named_attributes(value.__reduce__()[1])
         elif kind is _CACHED_FUNCTION:
             return self._cached(value)
         elif issubclass(kind, partial):
             return [log.read(value, getattr, name) for name in ("func", "args", "keywords")]
-        elif kind is np.vectorize:
-            return [log.read(value, getattr, "pyfunc")]
         if not issubclass(kind, type) and (kind.__dictoffset__ or not is_native(kind)):
             self.meet(kind)
             self._add_candidate(value)
         return self._contents(value)
+
+    def _parts_of_opaque(self, value: Any) -> list[Any]:
+        """NumPy's own classes keep a user's data and functions, as a masked array does."""
+        kind = type(value)
+        self._watch_torch(kind.__module__)
+        if kind is np.vectorize:
+            return [self.log.read(value, getattr, "pyfunc")]
+        if kind is np.ufunc:
+            functions = [each for each in gc.get_referents(value) if type(each) is FunctionType]
+            return list(map(self.log.anchor, functions))
+        has_data = (
+            package(kind.__module__) == "numpy" and kind.__dictoffset__ and not is_native(kind)
+        )
+        return [self.log.read(value, getattr, "__dict__")] if has_data else []
 
     def named_attributes(self, names: Any) -> None:
         for name in names:
@@ -377,7 +437,7 @@ class Accesses:
         return self.log.add_items(read)
 
     def _elements(self, value: Any) -> None:
-        array = np.asarray(value)
+        array = as_array(value)
         self._array_bytes += array.nbytes
         if self._array_bytes > _MAX_ARRAY_BYTES:
             self.log.report(Problem.LIMIT, f"over {_MAX_ARRAY_BYTES >> 20} MiB of host arrays")
@@ -387,7 +447,7 @@ class Accesses:
     def _cached(self, function: Any) -> list[Any]:
         """Return the results that `lru_cache` keeps. That it keeps more is no change of state."""
         wrapped = self.log.read(function, getattr, "__wrapped__")
-        self.cached_code.update(id(each.__code__) for each in _functions_behind(wrapped))
+        self.cached_code |= {id(each.__code__): function for each in _functions_behind(wrapped)}
         held = [each for each in gc.get_referents(function) if each is not vars(function)]
         table = next((each for each in reversed(held) if type(each) is dict), {})
         results = [*(each for each in held if each is not table), *table.values()]
@@ -397,6 +457,13 @@ class Accesses:
         """Note a result that a cache keeps, and that the user may change from outside."""
         is_ours = package(type(result).__module__) == "vkt"
         return UNKNOWN if is_ours else self.log.anchor(result)
+
+
+def is_index(key: Any) -> bool:
+    """Tell whether this is a known key for NumPy's basic indexing."""
+    if type(key) in (tuple, slice):
+        return all(map(is_index, key if type(key) is tuple else (key.start, key.stop, key.step)))
+    return type(key) is int or key is None or key is ...
 
 
 def is_native_code(value: Any) -> bool:

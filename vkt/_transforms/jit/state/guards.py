@@ -27,10 +27,11 @@ class Guards:
         self,
         log: ReadLog,
         roots: Sequence[Read],
+        returned: Sequence[Read],
         identities: Iterable[Any],
         on_expiry: Callable[[], object],
     ) -> None:
-        """`identities` are the roots that the cache's key has by their ids."""
+        """`identities` are the objects that the cache's key has by their ids."""
         self._dead: list[object] = []
         self._expire = partial(_expire, self._dead, on_expiry)  # no cycle through `self`
         self._references: dict[int, Any] = {}
@@ -38,7 +39,7 @@ class Guards:
             if type(each).__weakrefoffset__ or not objects.is_structural(each):
                 self._hold(each)
 
-        reads = _needed(log)
+        reads = _needed(log, returned)
         anchors = [read for read in reads if read.owner is None and read not in roots]
         self._anchors = [read.value for read in anchors]
         numbers = {read: number for number, read in enumerate([*anchors, *roots])}
@@ -69,6 +70,12 @@ class Guards:
             first = log.outside.get(id(read.value), read)
             if first is not read and objects.is_structural(read.value):
                 self._aliases.append((number, numbers[first]))
+        # One that is past the limit stays the object that the trace returned.
+        self._returned = [
+            (numbers.get(read), None if read in numbers else read.value) for read in returned
+        ]
+        self._subjects = [read.subject for read in numbers if read.owner]
+        self.changed: str | None = None  # what failed the last check
         self.has_stale_arrays = False  # a check has failed on an array's elements
 
     def _hold(self, value: Any) -> Any:
@@ -83,24 +90,30 @@ class Guards:
     def is_expired(self) -> bool:
         return bool(self._dead)
 
-    def hold_for(self, roots: Sequence[Any]) -> bool:
+    def check(self, roots: Sequence[Any]) -> list[Any] | None:
+        """Return the outside objects among the results, or None if any guard fails."""
         values = [*self._anchors, *roots]
+        first = len(values)
         try:
             for owner, reader, argument, identity, expected in self._guards:
                 value = reader(values[owner], argument, MISSING)
                 if id(value) != identity and identity and not is_same(value, expected):
                     self.has_stale_arrays |= reader is objects.matches
-                    return False
+                    self.changed = self._subjects[len(values) - first]
+                    return None
                 values.append(value)
         except Exception:  # an owner is now of another kind
-            return False
+            return None
         for number, contents in self._contents:
             if not contents.are(values[number]):
-                return False
+                self.changed = self._subjects[number - first]
+                return None
         for one, other in self._aliases:
             if values[one] is not values[other]:
-                return False
-        return not self._dead
+                return None
+        if self._dead:
+            return None
+        return [fixed if number is None else values[number] for number, fixed in self._returned]
 
 
 def _expire(dead: list[object], on_expiry: Callable[[], object], reference: object) -> None:
@@ -131,12 +144,14 @@ class _Contents:
 _ANY = object()
 
 
-def _needed(log: ReadLog) -> list[Read]:
+def _needed(log: ReadLog, returned: Sequence[Read]) -> list[Read]:
     """Leave out the anchors and items that nothing was read from, and blind writes."""
-    needed: set[Read | None] = set()
+    needed: set[Read | None] = set(returned)
     for read in reversed(log.reads):
         is_item = read.owner is not None and read.owner.reader is objects.contents
-        is_checked = read.owner is not None and not is_item and not read.is_blind
+        is_checked = (
+            read.owner is not None and not is_item and read.is_guarded and not read.is_blind
+        )
         if is_checked or read in needed or (is_item and objects.is_structural(read.value)):
             needed |= {read, read.owner}
             if objects.is_structural(read.value):

@@ -10,6 +10,7 @@ from __future__ import annotations
 import dis
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from importlib.util import resolve_name
 from inspect import CO_VARARGS, CO_VARKEYWORDS
 from operator import attrgetter, methodcaller
@@ -21,7 +22,17 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from . import objects
-from .accesses import BY_NAME, EVERY, REFLECTIVE, UNKNOWN, Accesses, NativeMethod, is_native_code
+from .accesses import (
+    BY_NAME,
+    EVERY,
+    INSIDE,
+    REFLECTIVE,
+    UNKNOWN,
+    Accesses,
+    NativeMethod,
+    is_index,
+    is_native_code,
+)
 from .libraries import OPAQUE, package
 from .objects import MISSING
 from .reads import Problem
@@ -82,7 +93,18 @@ class Interpreter:
 
     def _compute(self, instruction: dis.Instruction) -> None:
         self._use(*self._pop(1 - dis.stack_effect(instruction.opcode, instruction.arg)))
-        self._stack.append(UNKNOWN)
+        self._stack.append(INSIDE if instruction.opname.startswith("BUILD_") else UNKNOWN)
+
+    def _key(self, instruction: dis.Instruction) -> None:
+        """Build a tuple or a slice, which may be a key."""
+        name = instruction.opname
+        parts = self._pop(2 if name == "BINARY_SLICE" else instruction.argval)
+        self._use(*parts)
+        key = tuple(parts) if name == "BUILD_TUPLE" else slice(*parts)
+        is_known = is_index(key) or objects.is_immutable(key)
+        self._stack.append(key if is_known else INSIDE)
+        if name == "BINARY_SLICE":
+            self._item(instruction)
 
     def _move(self, instruction: dis.Instruction) -> None:
         n = instruction.arg or 0
@@ -149,7 +171,9 @@ class Interpreter:
         if is_store:
             self.spill()
         else:
-            self._stack.append(frame.f_builtins.get(name, UNKNOWN) if value is UNKNOWN else value)
+            if value is UNKNOWN:
+                value = self._accesses.item(self._log.anchor(frame.f_builtins), name)
+            self._stack.append(value)
 
     def _import(self, instruction: dis.Instruction) -> None:
         if instruction.opname == "IMPORT_NAME":
@@ -201,8 +225,7 @@ class Interpreter:
     def _is(self, _: dis.Instruction) -> None:
         values = self._pop(2)
         if all(each is not None for each in values):
-            for each in filter(objects.is_structural, values):
-                self._log.touch(each, objects.identity)
+            self._accesses.compared(*values)
         self._stack.append(UNKNOWN)
 
     def _match_class(self, _: dis.Instruction) -> None:
@@ -231,6 +254,8 @@ class Interpreter:
             return UNKNOWN
         if function is isinstance and len(arguments) == 2:  # every object's class has a guard
             arguments = [arguments[1]]
+        if function is import_module and type(arguments[0]) is str:
+            return self._log.anchor(sys.modules.get(arguments[0], UNKNOWN))
         name = None
         if type(function) is NativeMethod:
             name, arguments = function.name, [function.owner, *arguments]
@@ -246,7 +271,8 @@ class Interpreter:
         elif function is locals or (function is vars and not arguments):
             arguments = list(self._locals.values())
         elif function is id:
-            self._log.touch(arguments[0], objects.identity)
+            self._accesses.asked_for_id(arguments[0])
+            return UNKNOWN
         elif function is Random and all(each is None for each in arguments):
             self._log.report(Problem.VOLATILE, "a generator with no seed")
         self._use(*arguments, *[function] * (function is not vars))
@@ -286,6 +312,7 @@ _HANDLERS: list[tuple[tuple[str, ...], Handler]] = [  # by prefix; the first tha
     (("BINARY_SUBSCR", "STORE_SUBSCR", "DELETE_SUBSCR"), Interpreter._item),
     (("IMPORT_NAME", "IMPORT_FROM"), Interpreter._import),
     (("FORMAT_VALUE", "FORMAT_SIMPLE", "BUILD_STRING"), Interpreter._format),
+    (("BUILD_TUPLE", "BUILD_SLICE", "BINARY_SLICE"), Interpreter._key),
     (("CONTAINS_OP",), Interpreter._contains),
     (("TO_BOOL", "UNARY_NOT"), Interpreter._test),
     (("IS_OP",), Interpreter._is),

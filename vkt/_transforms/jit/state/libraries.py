@@ -23,6 +23,14 @@ OPAQUE = OURS | {
     *("abc", "typing", "annotationlib", "enum", "copyreg", "codecs", "encodings"),
     *("re", "sre_compile", "sre_parse"),
 }
+# Of those, the ones that call the user's code on the function's behalf.
+CALLING_BACK = OURS | {"typing", "enum", "re", "abc"}
+# Functions that only fill a cache or make a class.
+OPAQUE_FUNCTIONS = {
+    ("functools", "dispatch"),
+    ("dataclasses", "_process_class"),
+    ("collections", "namedtuple"),
+}
 # Their results come from another thread, process or machine.
 EXTERNAL = {
     *("asyncio", "concurrent", "multiprocessing", "subprocess", "_queue"),
@@ -38,11 +46,9 @@ _VOLATILE = {
     "nt": f"{_SYSTEM_CALLS} _path_exists _path_isfile _path_isdir",
     "_thread": "start_new_thread start_joinable_thread",
     "time": "time time_ns perf_counter perf_counter_ns monotonic monotonic_ns process_time "
-    "process_time_ns thread_time localtime gmtime strftime ctime",
+    "process_time_ns thread_time clock_gettime clock_gettime_ns localtime gmtime strftime ctime",
     "datetime": "now utcnow today",
     "numpy": "load loadtxt genfromtxt fromfile memmap",
-    "torch": "rand randn randint randperm rand_like randn_like randint_like normal bernoulli "
-    "multinomial poisson",
 }
 
 

@@ -19,7 +19,7 @@ from weakref import ref
 
 import numpy as np
 
-from ..host_data import Snapshot
+from ..host_data import Snapshot, as_array
 from .libraries import OPAQUE, package
 
 Reader: TypeAlias = "Callable[[Any, Any, Any], Any]"
@@ -29,6 +29,7 @@ MISSING = object()
 _SCALARS = (NoneType, EllipsisType, int, float, complex, str, bytes, range, np.generic, np.dtype)
 _IMMUTABLE = (*_SCALARS, Enum, CodeType, PurePath)
 _CONTAINERS = (OrderedDict, dict, list, tuple, set, frozenset, deque)
+_PROTOCOLS = "__dlpack__", "__array__"
 _IMMUTABLE_TYPE, _HEAP_TYPE = 1 << 8, 1 << 9  # in a class's `__flags__`
 
 
@@ -36,7 +37,7 @@ def is_immutable(value: Any) -> bool:
     kind = type(value)  # not `isinstance`, to which a traced float is a float
     if kind is tuple:
         return all(map(is_immutable, value))
-    return kind is object or issubclass(kind, _IMMUTABLE)
+    return kind is object or (issubclass(kind, _IMMUTABLE) and kind is not np.void)
 
 
 def is_same(new: Any, old: Any) -> bool:
@@ -68,7 +69,7 @@ def is_opaque(kind: type) -> bool:
 def is_structural(value: Any) -> bool:
     """Tell whether another object may take this one's place, if the same is read from it."""
     kind = type(value)
-    if issubclass(kind, (*_CONTAINERS, np.ndarray, MethodType, CellType, SimpleNamespace)):
+    if issubclass(kind, (*_CONTAINERS, np.ndarray, np.void, MethodType, CellType, SimpleNamespace)):
         return not is_immutable(value)
     if getattr(getattr(kind, "__dataclass_params__", None), "frozen", False):
         return True
@@ -84,11 +85,19 @@ def length(owner: Any, _: Any, __: Any) -> int:
     return len(owner)
 
 
-def element(owner: Any, index: Any, missing: Any) -> Any:
-    """Read from a list or a tuple, or a part of an array."""
-    base: Any = next(each for each in (list, tuple, np.ndarray) if isinstance(owner, each))
+def element(owner: Any, index: int, missing: Any) -> Any:
+    """Read from a list or a tuple."""
+    base: Any = list if isinstance(owner, list) else tuple
     try:
         return base.__getitem__(owner, index)
+    except IndexError:
+        return missing
+
+
+def part_of_array(owner: Any, key: Any, missing: Any) -> Any:
+    """This gives a new view each time. It is the read of that view's elements that counts."""
+    try:
+        return np.asarray(owner[key])
     except IndexError:
         return missing
 
@@ -136,13 +145,16 @@ def contents(owner: Any, base: Any, missing: Any) -> list[Any]:
     return list(base.__iter__(owner))
 
 
-def is_generator(value: Any) -> bool:
+def is_random_generator(value: Any) -> bool:
     """Tell whether this is one of the host's random generators."""
     kind = type(value)
-    return issubclass(kind, Random) or str(kind.__module__).startswith("numpy.random.")
+    is_torch = (package(kind.__module__), kind.__name__) == ("torch", "Generator")
+    return issubclass(kind, Random) or str(kind.__module__).startswith("numpy.random.") or is_torch
 
 
 def generator_state(owner: Any, _: Any, __: Any) -> bytes:
+    if package(type(owner).__module__) == "torch":
+        return bytes(owner.get_state().numpy())
     return pickle.dumps(Random.getstate(owner) if isinstance(owner, Random) else owner)
 
 
@@ -151,7 +163,7 @@ def is_array(value: Any) -> bool:
     kind = type(value)
     if issubclass(kind, np.ndarray):
         return not value.dtype.hasobject
-    if hasattr(kind, "__array_interface__") or hasattr(kind, "__dlpack__"):
+    if hasattr(kind, "__array_interface__") or all(hasattr(kind, each) for each in _PROTOCOLS):
         return True
     try:
         memoryview(value).release()
@@ -161,4 +173,4 @@ def is_array(value: Any) -> bool:
 
 
 def matches(owner: Any, old: Snapshot, _: Any) -> bool:
-    return old.matches(owner)
+    return old.matches(as_array(owner))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from threading import get_ident
 from types import FrameType
@@ -12,36 +12,40 @@ from typing import Any
 
 from .accesses import Accesses
 from .interpreter import Interpreter, is_followed
-from .libraries import EXTERNAL, OPAQUE, OURS, package
+from .libraries import CALLING_BACK, EXTERNAL, OPAQUE, OPAQUE_FUNCTIONS, OURS, package
 from .reads import Problem, Read, ReadLog, Site
 
 _MAX_INSTRUCTIONS = 5_000_000
+_DEBUGGER = "sys.settrace, as a debugger does"
 _HAND_OFFS = "start", "wait", "join"
 
 
 class Watcher:
-    """`roots` are the function and the objects among its arguments, and `classes` are those of the
-    arguments that were copied for the trace. `on_hand_off` is called before the function gives
-    work to another thread, or waits for one.
+    """`roots` are the function and the objects among its arguments, and `stand_ins` are what it
+    gets for their tensors and containers. `on_hand_off` is called before it gives work to another
+    thread, or waits for one.
 
     A debugger's or a coverage tool's trace function goes on getting its events.
     """
 
     def __init__(
-        self, roots: Sequence[Any], classes: Iterable[type], on_hand_off: Callable[[], object]
+        self, roots: Sequence[Any], stand_ins: Sequence[Any], on_hand_off: Callable[[], object]
     ) -> None:
         self._on_hand_off = on_hand_off
         self.log = ReadLog()
         self.roots = [self.log.add(Read(root)) for root in roots]
-        self.accesses = Accesses(self.log)
+        self.accesses = Accesses(self.log, stand_ins)
         self.instructions = 0
         self.frames: dict[FrameType, _Frame] = {}  # those that are followed now
         self._others: Any = None  # the trace function that was there before
         self._collecting: int | None = None  # the thread that is collecting garbage
-        for kind in classes:
+        for kind in set(map(type, stand_ins)):
             self.accesses.meet(kind)
 
     def call(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+        if sys.version_info >= (3, 14) and sys.monitoring.get_tool(0) == "bdbtracer":
+            self.log.report(Problem.VOLATILE, _DEBUGGER)  # pdb sets frames' trace functions itself
+            return function(*args, **kwargs)
         self.accesses.use(function)
         # Arguments that arrive in a tuple, list or dict do not each get a variable.
         named = {*map(id, args), *map(id, kwargs.values())} if is_followed(function) else set()
@@ -57,10 +61,11 @@ class Watcher:
             # Inside a trace function, as at a debugger's prompt, Python would report no event.
             return sys.call_tracing(_call, (self, function, args, kwargs))
         finally:
+            if sys.gettrace() is not self or self.frames:
+                self.log.report(Problem.VOLATILE, _DEBUGGER)
             if sys.gettrace() is self:
                 sys.settrace(previous)
-            else:
-                self.log.report(Problem.VOLATILE, "sys.settrace, as a debugger does")
+            self.accesses.finish()
             for callback in self._before_collection, self._after_collection:
                 with suppress(ValueError):
                     gc.callbacks.remove(callback)
@@ -96,8 +101,8 @@ class Watcher:
             return False
         if caller not in self.frames:
             calling = caller.f_globals.get("__name__")
-            # vkt and NumPy call back into the user's code, but use Python's library for themselves.
-            is_callback = package(calling) in OURS and name not in sys.stdlib_module_names
+            # Libraries call back into the user's code, but use Python's library for themselves.
+            is_callback = package(calling) in CALLING_BACK and name not in sys.stdlib_module_names
             if not is_callback and calling not in _JIT:
                 return False
         if self._collecting == get_ident() or self.instructions > _MAX_INSTRUCTIONS:
@@ -106,8 +111,8 @@ class Watcher:
             self.log.report(Problem.VOLATILE, str(module))
             self._on_hand_off()
             return False
-        if code.co_name == "__del__" or (name, code.co_name) == ("functools", "dispatch"):
-            return False  # the latter only fills a cache
+        if code.co_name == "__del__" or (name, code.co_name) in OPAQUE_FUNCTIONS:
+            return False
         first = frame.f_locals.get(code.co_varnames[0]) if code.co_argcount else self
         return first is not sys.stdout and first is not sys.stderr
 
@@ -116,6 +121,10 @@ def _call(watcher: Watcher, function: Callable[..., Any], args: Any, kwargs: Any
     sys._getframe().f_trace_opcodes = True  # else Python 3.12 reports them for no frame
     sys.settrace(watcher)
     return function(*args, **kwargs)
+
+
+def _is_installed(file: str | None) -> bool:
+    return "-packages" in (file or "")
 
 
 def _gets_events() -> bool:
@@ -131,7 +140,7 @@ def _gets_events() -> bool:
 
 
 _our_modules: set[object] = set()
-_JIT = __name__, __name__.replace("state.watcher", "function")
+_JIT = __name__, __name__.replace("state.watcher", "cache")
 
 
 class _Frame:
@@ -140,9 +149,13 @@ class _Frame:
     def __init__(self, watcher: Watcher, frame: FrameType, theirs: Any) -> None:
         self._watcher, self._theirs = watcher, theirs
         self._interpreter: Interpreter | None = None
-        # Messages point at the user's line, and not into Python's library.
+        # Messages point at the user's line, and not into a library that it called.
         in_library = package(frame.f_globals.get("__name__")) in sys.stdlib_module_names
-        self._site: Site = watcher.log.site if in_library else None
+        site = watcher.log.site
+        in_library |= _is_installed(frame.f_code.co_filename) and not _is_installed(
+            site and site[0]
+        )
+        self._site: Site = site if in_library else None
 
     def __call__(self, frame: FrameType, event: str, argument: Any) -> Any:
         watcher = self._watcher
@@ -174,4 +187,5 @@ class _Frame:
             frame.f_trace_opcodes = False
         self._interpreter.spill()
         if event == "return" and id(frame.f_code) in accesses.cached_code:
+            watcher.log.filled_caches.append(accesses.cached_code[id(frame.f_code)])
             accesses.use(accesses.kept(argument))
