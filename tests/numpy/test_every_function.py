@@ -160,7 +160,7 @@ def test_the_signature_takes_numpys_arguments(name):
         pytest.skip("this NumPy gives no signature for a function that is written in C")
     for position, each in enumerate(theirs):
         if each.kind is each.POSITIONAL_OR_KEYWORD:
-            # The released names of clip's bounds win, and NumPy's stand beside them.
-            assert list(own)[position] == each.name.removeprefix("a_")
+            # clip's released names and NumPy 2's `shape` win, and the others stand beside them.
+            assert list(own)[position] == each.name.removeprefix("a_").replace("newshape", "shape")
         if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
             assert each.name in own or each.name == "like"

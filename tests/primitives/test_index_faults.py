@@ -105,6 +105,19 @@ def test_another_thread_is_told_only_if_it_reads_a_result_first():
         assert other.submit(ours.tolist).result() == [1, 0]
 
 
+def test_each_result_of_a_worker_that_never_waits_has_its_own_fault():
+    tensor, indices = vkt.ones(3), [vkt.asarray([k]) for k in (4, 0, 5, 1)]
+    with ThreadPoolExecutor(1) as worker:
+        first, good, second, later = worker.map(tensor.take, indices)
+        assert good.item() == 1
+        for result, bad in (first, 4), (second, 5):
+            with raises(bad, 0, 3):
+                result.item()
+        assert later.item() == 1
+    vkt.synchronize()
+    assert not outstanding
+
+
 def scattered(tensor, index):
     tensor[index] = 5
     return tensor

@@ -15,6 +15,7 @@ import enum
 import functools
 import hashlib
 import heapq
+import importlib
 import io
 import itertools
 import json
@@ -183,6 +184,10 @@ def gain_of(state):
     return state.gain
 
 
+def called(function, *arguments):
+    return function(*arguments)
+
+
 def parsed():
     parser = configparser.ConfigParser()
     parser["model"] = {"gain": "1"}
@@ -269,6 +274,9 @@ _READINGS = {
         lambda s: s[1]("a"),
         lambda s: item("a")(s[0]),
     ),
+    "dict.get, bound inside": (table(a=1), lambda s: called(s.get, "a"), item("a")),
+    "dict.get, mapped": (table(a=1), lambda s: sum(map(s.get, "a")), item("a")),
+    "a bound __getitem__": (lambda: [1], lambda s: called(s.__getitem__, 0), item(0)),
     "a weak dict": (weakly_keyed, lambda s: s[1][s[0]], lambda s: item(s[0])(s[1])),
     "JSON": (table(a=[1]), lambda s: json.loads(json.dumps(s))["a"][0], item("a", [5])),
     "a class's own __getitem__": (Config, lambda s: s["gain"], item("gain")),
@@ -297,6 +305,16 @@ _READINGS = {
     ),
     "a format string": (box(gain=1), lambda s: int("{0.gain}".format(s)), attribute()),  # noqa: UP030, UP032
     "an object from a call": (box(gain=1), lambda s: max([s], key=id).gain, attribute()),
+    "a stored method": (
+        lambda: (own := Config(), own.__getitem__),
+        lambda s: s[1]("gain"),
+        lambda s: item("gain")(s[0]),
+    ),
+    "a callback of re's": (
+        box(gain=1),
+        lambda s: int(re.sub("a", lambda _: str(s.gain), "a")),
+        attribute(),
+    ),
     "a shallow copy": (box(gain=1), lambda s: copy.copy(s).gain, attribute()),
     "a deep copy": (box(a=[1]), lambda s: copy.deepcopy(s).a[0], lambda s: item(0)(s.a)),
     "asdict": (Options, lambda s: dataclasses.asdict(s)["gain"], attribute()),
@@ -350,6 +368,15 @@ _READINGS = {
     "an array": (ones, lambda s: s, item(0)),
     "an array's element": (ones, lambda s: float(s[1]), item(1)),
     "an array's row": (lambda: ones((4, 3)), lambda s: s[2], item(2)),
+    "a slice of an array": (lambda: ones(6), lambda s: s[1:4], item(2)),
+    "an array's flat": (ones, lambda s: float(s.flat[1]), item(1)),
+    "nditer": (ones, lambda s: sum(map(float, np.nditer(s))), item(1)),
+    "a record": (lambda: np.ones(1, [("a", "f4")])[0], lambda s: float(s["a"]), item("a")),
+    "a mask": (
+        lambda: np.ma.array(ones(), mask=[0, 0, 1]),
+        lambda s: float(s.sum()),
+        item(0, np.ma.masked),
+    ),
     "an array's mean": (ones, lambda s: s.mean(), item(0)),
     "arithmetic on an array": (ones, lambda s: vkt.asarray(np.sqrt(s) + 1), item(0)),
     "a view of an array": (lambda: ones(6)[::2], lambda s: s, lambda s: item(0)(s.base)),
@@ -522,6 +549,7 @@ _GLOBALS = {
     "sys.modules": lambda: sys.modules[__name__].GAIN,
     "an import": imported,
     "an import of a name": imported_from,
+    "import_module": lambda: importlib.import_module(__name__).GAIN,
     "eval": lambda: eval("GAIN"),
     "a class's body": in_a_class_body,
     "the environment": lambda: int(os.environ["VKT_TEST_GAIN"]),
@@ -686,6 +714,9 @@ _IGNORED = {
     "a log beside it": (box(gain=1, log=[]), gain_of, lambda s: s.log.append(1)),
     "a list's items, for its length": (lambda: [1], lambda s: len(s) if s else 0, item(0)),
     "a dict's items, for its class": (table(a=1), lambda s: isinstance(s, dict), item("a")),
+    "another slice": (lambda: ones(6), lambda s: s[1:4], item(5)),
+    "a dataclass made inside": (Box, lambda _: dataclasses.make_dataclass("Made", ["a"])(2).a),
+    "a named tuple made inside": (Box, lambda _: namedtuple("Made", "a")(2).a),
     "another row": (lambda: ones((4, 3)), lambda s: s[2], item(1)),
     "an array's elements, for its shape": (ones, lambda s: s.shape[0], item(0)),
     "an equal float": (box(gain=0.5), gain_of, attribute("gain", float("0.5"))),
@@ -755,6 +786,23 @@ def a_returned_array_that_the_caller_changes(jit):
         counts += 1
         names.add(k)
         seen.append((counts.tolist(), names))
+    return seen
+
+
+@into(PURE)
+def a_namespace_of_results(jit):
+    f = jit(lambda x: SimpleNamespace(loss=x.sum(), parts=[x + 1]))
+    results = [f(vector() * k) for k in range(3)]
+    return [(each.loss.item(), each.parts[0].tolist()) for each in results]
+
+
+@into(PURE)
+def a_returned_list_and_view_from_outside(jit):
+    sizes, array, seen = [1], ones(4), []
+    f = jit(lambda x: (x + 1, sizes, array[1:]))
+    for _ in range(3):
+        _, same, view = f(vector())
+        seen.append((same is sizes, np.shares_memory(view, array), view.tolist()))
     return seen
 
 
@@ -911,6 +959,11 @@ _CHANGES = {
     "NumPy's global generator": (lambda: np.random.seed(0), lambda _: np.random.rand()),  # noqa: NPY002
     "Python's generator": (lambda: random.Random(0), lambda s: s.uniform(1, 2)),
     "Python's global generator": (lambda: random.seed(0), lambda _: random.random()),
+    "random.uniform": (lambda: random.seed(0), lambda _: random.uniform(1, 2)),
+    "random.randint": (lambda: random.seed(0), lambda _: random.randint(1, 999)),
+    "a generator's stored method": (lambda: random.Random(0).gauss, lambda s: s(0, 1)),
+    "a stored list.pop": (lambda: [1, 2, 3, 4].pop, called),
+    "NumPy's iterator": (lambda: np.arange(4.0).flat, lambda s: float(next(s))),
     "a host seed for vkt": (
         lambda: random.Random(0),
         lambda s: vkt.random.default_rng(s.getrandbits(9)).random(3),
@@ -936,7 +989,7 @@ def simulated_time(jit):
 
     def step(x, dt):
         world.time += dt
-        log["last"] = dt
+        log["last"] = {"steps": [dt]}
         return x * world.time
 
     return repeated(jit(step), 0.25), json.dumps([world.time, log]), type(world.time)

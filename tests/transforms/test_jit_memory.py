@@ -190,3 +190,30 @@ def test_an_array_that_keeps_changing_leaves_one_upload(device):
         batch[:] = k
         assert jitted(x)[0].item() == k + 1
     assert in_use(device) - before < 1.1 * MIB
+
+
+def test_a_method_that_is_an_argument_does_not_keep_its_object_alive(device):
+    apply, model = vkt.jit(lambda method, x: method(x)), Plain()
+    apply(model.forward, vkt.ones(SIDE)), apply(model.forward, vkt.ones(SIDE))
+    model = weakref.ref(model)
+    gc.collect()
+    assert model() is None
+
+
+def test_host_arrays_that_do_not_all_fit_are_uploaded_in_turn(device):
+    tables = [np.full(SIDE**2, k, "f4") for k in range(24)]
+    jitted = vkt.jit(lambda x: sum((x * table).cumsum()[-1] for table in tables))
+    device.memory_limit = 16 * MIB
+    assert [jitted(vkt.ones(1)).item() for _ in range(2)] == [sum(range(24)) * SIDE**2] * 2
+
+
+def test_a_call_that_runs_out_of_memory_leaves_the_old_state(device):
+    model = Plain()
+    device.memory_limit = 16 * MIB
+
+    def grow():
+        model.weight = vkt.concat([model.weight] * 32)
+
+    with pytest.raises(vkt.OutOfMemoryError):
+        vkt.jit(grow)()
+    assert model.weight.sum().item() == SIDE**2

@@ -3,6 +3,7 @@
 import cProfile
 import gc
 import sys
+import threading
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -201,3 +202,76 @@ def test_finalizers_and_callbacks_of_the_collector_are_no_part_of_the_function()
     finally:
         gc.callbacks.remove(callback)
     assert len(times) >= 3
+
+
+def by_identity(weight, moments):
+    return lambda x: x * moments.get(id(x), 1)
+
+
+def by_comparison(weight, _):
+    return lambda x: x * (5 if x is weight else 1)
+
+
+def with_a_swallowed_read(*_):
+    def step(x):
+        try:
+            return x * x.item() * 5
+        except Exception:
+            return x
+
+    return step
+
+
+@pytest.mark.parametrize("make", [by_identity, by_comparison, with_a_swallowed_read])
+def test_what_no_trace_can_do_runs_as_the_plain_function(make):
+    weight, other = vkt.ones(1), vkt.zeros(1) + 2
+    plain = make(weight, {id(weight): 5})
+    jitted = vkt.jit(plain)
+    with pytest.warns(RuntimeWarning, match="runs as the plain function") as caught:
+        results = [jitted(x).item() for x in (weight, other, weight)]
+    assert (results, len(caught)) == ([5, plain(other).item(), 5], 1)
+
+
+def test_state_that_the_caller_changes_before_every_call_is_named():
+    state = SimpleNamespace(position=0)
+    jitted, x = vkt.jit(lambda x: x + state.position), vkt.zeros(1)
+    with pytest.warns(RuntimeWarning, match="position.* keeps changing") as caught:
+        results = [jitted(x).item() for state.position in range(40)]
+    assert (results, len(caught)) == (list(range(40)), 1)
+
+
+def test_a_first_call_that_must_run_plain_changes_state_once():
+    state = SimpleNamespace(total=vkt.ones(1), names=[])
+
+    def step(x):
+        state.names.append("step")
+        state.total += 1
+        return x + 0
+
+    with pytest.warns(RuntimeWarning, match="adds to"):
+        assert vkt.jit(step)(state.total).item() == 2
+    assert (state.total.item(), state.names) == (2, ["step"])
+
+
+def test_another_thread_may_read_an_argument_that_is_not_written():
+    with ThreadPoolExecutor(1) as pool:
+        jitted = vkt.jit(lambda x: x * pool.submit(x.item).result())
+        with pytest.warns(RuntimeWarning, match="traced on every call"):
+            assert jitted(vkt.full(1, 3)).item() == 9
+
+
+def test_threads_that_trace_at_once_share_a_table_that_the_first_one_fills():
+    tables, start = {}, threading.Barrier(4)
+
+    @vkt.jit
+    def step(x):
+        if "rotary" not in tables:
+            tables["rotary"] = vkt.arange(3) * 2
+        return x + tables["rotary"]
+
+    def work(k):
+        start.wait()
+        return step(vkt.full(3, k)).tolist()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, range(4))) == [[k, k + 2, k + 4] for k in range(4)]

@@ -174,6 +174,20 @@ def test_the_current_device_belongs_to_one_asyncio_task():
     assert vkt.device() is default
 
 
+def test_an_async_generator_that_another_task_closes_gives_the_device_back():
+    async def batches():
+        with device_with("minimum"):
+            yield vkt.device()
+
+    async def first():
+        source = batches()
+        inside = await anext(source)
+        await asyncio.create_task(source.aclose())
+        return inside, vkt.device()
+
+    assert asyncio.run(first()) == (device_with("minimum"), vkt.device())
+
+
 def test_results_follow_their_operands():
     t = vkt.zeros((2, 3), device=device_with())
     with device_with("staged"):

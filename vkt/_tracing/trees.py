@@ -46,7 +46,7 @@ class Flattener:
         self._numbers: dict[int, int | None] = {}  # by id; None while a node is being flattened
 
     def flatten(self, tree: Any) -> Any:
-        """Return a tree's treedef: None for a leaf, and the number of a node that was met before."""
+        """Return a tree's treedef: None for a leaf, and a number for a node met before."""
         kind: Any = type(tree)
         family = _family(kind)
         if family and id(tree) not in self._closed:

@@ -16,6 +16,6 @@ def test_a_tensor_of_pytorchs_is_watched_like_an_array():
 
 def test_pytorchs_random_numbers_are_new_on_each_call():
     jitted = vkt.jit(lambda x: x * torch.rand(8).numpy())
-    with pytest.warns(RuntimeWarning, match=r"uses torch\.rand"):
+    with pytest.warns(RuntimeWarning, match="changes .*Generator"):
         first, second = (jitted(vkt.ones(8)).tolist() for _ in range(2))
     assert first != second

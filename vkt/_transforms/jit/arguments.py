@@ -84,12 +84,12 @@ class FlatArguments:
             return repr(leaf)
         self.objects.append(leaf)
         kind: Any = type(leaf)
-        if kind is MethodType and type(leaf.__self__).__hash__ is object.__hash__:
+        if kind is MethodType and _is_hashed_by_id(leaf.__self__):
             self.identities.append(leaf.__self__)
             return leaf.__func__, id(leaf.__self__)
         is_dataclass = hasattr(kind, "__dataclass_fields__") or kind is SimpleNamespace
         has_value = _has_hash(leaf) if is_dataclass else kind.__base__ is tuple or not is_self
-        if kind.__hash__ is not object.__hash__ and has_value:
+        if has_value and not _is_hashed_by_id(leaf):
             return leaf
         self.identities.append(leaf)
         return _Identity, id(leaf)
@@ -114,6 +114,11 @@ _ADVICE = "pass tensors in tuples, lists, dicts and dataclasses"
 
 class _Identity:
     """Marks an id in a key."""
+
+
+def _is_hashed_by_id(value: Any) -> bool:
+    kind: Any = type(value)
+    return kind.__hash__ is object.__hash__
 
 
 def _has_hash(value: Any) -> bool:

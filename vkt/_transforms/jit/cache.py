@@ -24,8 +24,8 @@ _PLAIN = object()  # in place of a result: the plain function must run
 class TraceCache:
     """An LRU cache of one function's traces. A key has several if they read different values.
 
-    The cache has no lock, since a dying object evicts traces from any thread and inside any call. A race
-    can only lose a trace.
+    The cache has no lock, since a dying object evicts traces from any thread and inside any call.
+    A race can only lose a trace.
     """
 
     def __init__(self, function: Callable[..., Any], fast_math: bool) -> None:

@@ -76,10 +76,10 @@ def _write(read: Read, value: Any) -> None:
     owner, reader, key = read.owner.value, read.reader, read.argument
     if reader is dict.get:
         dict.pop(owner, key, None) if value is MISSING else dict.__setitem__(owner, key, value)
+    elif reader is objects.cell_contents and value is MISSING:
+        del owner.cell_contents
     elif reader is objects.cell_contents:
-        delattr(owner, "cell_contents") if value is MISSING else setattr(
-            owner, "cell_contents", value
-        )
+        owner.cell_contents = value
     elif reader is objects.through:
         key.__delete__(owner) if value is MISSING else key.__set__(owner, value)
     elif reader is objects.element and type(owner) is list and value is not MISSING:

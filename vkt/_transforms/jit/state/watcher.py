@@ -61,7 +61,7 @@ class Watcher:
             # Inside a trace function, as at a debugger's prompt, Python would report no event.
             return sys.call_tracing(_call, (self, function, args, kwargs))
         finally:
-            if sys.gettrace() is not self or self.frames:
+            if self.frames or sys.gettrace() is not self:
                 self.log.report(Problem.VOLATILE, _DEBUGGER)
             if sys.gettrace() is self:
                 sys.settrace(previous)
