@@ -63,6 +63,8 @@ def _constant(value: Any) -> Any:
     if type(value) is Copied:
         kept = value.original
         return (kept.shape, kept.tobytes()) if type(kept) is np.ndarray else kept
+    if type(value) is np.ndarray:  # a new view of an outside array
+        return value.__array_interface__
     if type(value) in (Argument, Outside, ScalarRef) or is_immutable(value):
         return type(value), repr(value)
     if callable(value):
