@@ -78,7 +78,8 @@ class Program:
             watched = bool(watchers)  # another thread may start or stop watching
             if self._table and not watched:
                 spans = [storage._span for storage in storages]
-                own = self._table.fill([storage._span.address for storage in seen], scalars)
+                bases = spans if seen is storages else [storage._span for storage in seen]
+                own = self._table.fill([span.address for span in bases], scalars)
             try:
                 for part in self.nodes if watched else self._parts:
                     runtime.stream.continuing = True

@@ -102,7 +102,7 @@ class Trace:
         """Return the arguments' storages and the captured ones; None if one of those is gone."""
         captured = [storage() for storage in self._captured]
         self._held = []
-        return None if None in captured else call.storages + captured
+        return call.storages + captured if all(captured) else None
 
     def is_aliased(self, call: FlatArguments, storages: list[Any]) -> bool:
         """Tell whether the call writes a storage that the trace took for two different ones.
