@@ -17,7 +17,7 @@ def _unique(x, **options):
 _INVERSES = "cos", "sin", "tan", "tan2", "cosh", "sinh", "tanh"
 _ADDED = {
     **{f"a{name}": getattr(np, f"arc{name}") for name in _INVERSES},
-    "argsort": lambda x, axis=-1, *, stable: np.argsort(x, axis, "stable" if stable else None),
+    "argsort": lambda x, axis=-1, **_: np.argsort(x, axis, "stable"),
     "astype": np.ndarray.astype,
     "bitwise_invert": np.invert,
     "bitwise_left_shift": np.left_shift,

@@ -237,7 +237,7 @@ def step(mebibytes):
         runtime.stream.dispatches += 1
         runtime.stream.recorded(mebibytes * MIB)
 
-    return SimpleNamespace(record=record)
+    return SimpleNamespace(record=record, written=())
 
 
 def submits(device, *plans):

@@ -14,7 +14,7 @@ from .arithmetic import maximum, minimum
 from .creation import asarray
 from .data_types import result_type
 from .foreign import comparable
-from .logic import isfinite, isnan
+from .logic import equal, isfinite, isnan
 from .registry import export
 
 
@@ -95,6 +95,8 @@ def array_equal(a1: Value, a2: Value, equal_nan: bool = False) -> bool:
         a1, a2 = comparable(a1, a2)
     if Part.of(a1).sizes != Part.of(a2).sizes:
         return False
+    if not equal_nan and all(isinstance(each, (vTensor, np.ndarray)) for each in (a1, a2)):
+        return bool(equal(a1, a2).all())  # it takes the host's doubles on any device
     x, y = _tensors(a1, a2)
     return bool(((x == y) | isnan(x) & isnan(y) if equal_nan else x == y).all())
 
