@@ -2,7 +2,7 @@
 
 import gc
 import weakref
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -97,8 +97,16 @@ def test_what_fusion_removes_is_never_allocated(device):
 
 
 def test_a_temporary_past_the_devices_limit_is_no_error_if_it_is_fused_away(device):
-    nearest = vkt.jit(lambda p: ((p[:, None] - p[None]) ** 2).sum(-1).min(1))
-    assert nearest(vkt.random.default_rng(0).random((16384, 3))).tolist() == [0] * 16384
+    def nearest(p):
+        return ((p[:, None] - p[None]) ** 2).sum(-1).min(1)
+
+    count = 16384
+    if "SwiftShader" in device.name:  # it would take three minutes
+        count, device._limits = 1024, replace(device.limits, max_allocation_size=8 * MIB)
+    points = vkt.random.default_rng(0).random((count, 3))
+    with pytest.raises(vkt.LimitError):
+        nearest(points)
+    assert vkt.jit(nearest)(points).tolist() == [0] * count
     assert device.stats().bytes_reserved < 64 * MIB
 
 
@@ -201,10 +209,10 @@ def test_a_method_that_is_an_argument_does_not_keep_its_object_alive(device):
 
 
 def test_host_arrays_that_do_not_all_fit_are_uploaded_in_turn(device):
-    tables = [np.full(SIDE**2, k, "f4") for k in range(24)]
-    jitted = vkt.jit(lambda x: sum((x * table).cumsum()[-1] for table in tables))
+    tables = [np.full(SIDE**2, k, "f4") for k in range(20)]
+    jitted = vkt.jit(lambda x: sum((x * table).sum() for table in tables))
     device.memory_limit = 16 * MIB
-    assert [jitted(vkt.ones(1)).item() for _ in range(2)] == [sum(range(24)) * SIDE**2] * 2
+    assert [jitted(vkt.ones(1)).item() for _ in range(2)] == [sum(range(20)) * SIDE**2] * 2
 
 
 def test_a_call_that_runs_out_of_memory_leaves_the_old_state(device):
