@@ -14,6 +14,12 @@ def _unique(x, **options):
     return parts
 
 
+def _nonzero(x):
+    if not x.ndim:
+        raise ValueError("NumPy 2.1 and later refuse 0-d arrays")
+    return np.nonzero(x)
+
+
 _INVERSES = "cos", "sin", "tan", "tan2", "cosh", "sinh", "tanh"
 _ADDED = {
     **{f"a{name}": getattr(np, f"arc{name}") for name in _INVERSES},
@@ -26,6 +32,7 @@ _ADDED = {
     "cumulative_prod": np.cumprod,
     "cumulative_sum": np.cumsum,
     "matrix_transpose": lambda x: x.swapaxes(-1, -2),
+    "nonzero": _nonzero,
     "permute_dims": np.transpose,
     "pow": np.power,
     "unique_all": lambda x: _unique(x, return_index=True, return_counts=True),
