@@ -7,6 +7,7 @@ import threading
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import numpy as np
@@ -163,7 +164,7 @@ def test_a_debugger_goes_on_getting_its_events(model):
     assert seen.count(("noting", "return")) == 2
 
 
-def test_a_call_from_a_debuggers_prompt_or_under_a_profiler_is_watched(model):
+def test_a_call_from_a_debuggers_prompt_is_watched(model):
     def debugger(*_):
         model()
         done.append(True)
@@ -175,7 +176,18 @@ def test_a_call_from_a_debuggers_prompt_or_under_a_profiler_is_watched(model):
     finally:
         sys.settrace(before)
     assert done
-    model(cProfile.Profile().runcall)
+
+
+def test_a_trace_under_a_profiler_is_right_after_one_without():
+    def scaled(x):
+        return x * state.gain
+
+    state, x = SimpleNamespace(gain=2), vkt.ones(1)
+    vkt.jit(scaled)(x)
+    jitted, is_hidden = vkt.jit(scaled), sys.version_info[:2] == (3, 12)
+    with pytest.warns(RuntimeWarning, match="profiler") if is_hidden else nullcontext():
+        results = [cProfile.Profile().runcall(jitted, x).item() for state.gain in (2, 2, 5)]
+    assert results == [2, 2, 5]
 
 
 def test_a_breakpoint_inside_ends_the_watch_with_a_warning():

@@ -17,6 +17,7 @@ from .reads import Problem, Read, ReadLog, Site
 
 _MAX_INSTRUCTIONS = 5_000_000
 _DEBUGGER = "sys.settrace, as a debugger does"
+_PROFILER = "code that a profiler or coverage tool hides from vkt"
 _HAND_OFFS = "start", "wait", "join"
 
 
@@ -149,6 +150,7 @@ class _Frame:
     def __init__(self, watcher: Watcher, frame: FrameType, theirs: Any) -> None:
         self._watcher, self._theirs = watcher, theirs
         self._interpreter: Interpreter | None = None
+        self._has_lines = self._has_opcodes = False
         # Messages point at the user's line, and not into a library that it called.
         in_library = package(frame.f_globals.get("__name__")) in sys.stdlib_module_names
         site = watcher.log.site
@@ -161,13 +163,18 @@ class _Frame:
         watcher = self._watcher
         if event != "opcode" and self._theirs is not None:
             self._theirs = watcher.forward(self._theirs, frame, event, argument) or self._theirs
-        if event != "line" and frame in watcher.frames:
+        if event == "line":
+            self._has_lines = True
+        elif frame in watcher.frames:
             watcher.log.site = self._site or (frame.f_code.co_filename, frame.f_lineno or 0)
             try:
                 self._take(frame, event, argument)
             except Exception as error:  # an odd object must not fail the user's function
                 watcher.log.report(Problem.LIMIT, f"an object that raised {error!r}")
         if event == "return":  # a generator's frame lives on
+            if self._has_lines and not self._has_opcodes:
+                # Python 3.12 loses the opcodes of code that was traced before a second tool started.
+                watcher.log.report(Problem.VOLATILE, _PROFILER)
             frame.f_trace, frame.f_trace_opcodes = self._theirs, False
             watcher.frames.pop(frame, None)
             return None
@@ -179,6 +186,7 @@ class _Frame:
             self._interpreter = Interpreter(frame, accesses)
             accesses.entered(frame.f_code)
         if event == "opcode":
+            self._has_opcodes = True
             watcher.instructions += 1
             if watcher.instructions <= _MAX_INSTRUCTIONS:
                 self._interpreter.step()
