@@ -173,7 +173,7 @@ class _Frame:
                 watcher.log.report(Problem.LIMIT, f"an object that raised {error!r}")
         if event == "return":  # a generator's frame lives on
             if self._has_lines and not self._has_opcodes:
-                # Python 3.12 loses the opcodes of code that was traced before a second tool started.
+                # Python 3.12 loses the opcodes of code that was traced before a second tool came.
                 watcher.log.report(Problem.VOLATILE, _PROFILER)
             frame.f_trace, frame.f_trace_opcodes = self._theirs, False
             watcher.frames.pop(frame, None)
