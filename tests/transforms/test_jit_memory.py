@@ -43,9 +43,9 @@ def peak_of(device, monkeypatch):
     return measure
 
 
-def accumulated(x):
+def accumulated(x, steps=12):
     t = x
-    for i in range(12):
+    for i in range(steps):
         t = t + (x * i).cumsum(axis=1)
     return t
 
@@ -87,6 +87,14 @@ def test_a_trace_and_its_replays_need_no_more_than_the_plain_call(peak_of, funct
         assert_same(
             vkt.stack(list(got) if type(got) is list else [got]).ravel(), np.ravel(expected)
         )
+
+
+def test_a_long_loop_fits_where_the_plain_call_does(device):
+    if "SwiftShader" in device.name:
+        pytest.skip("it is slow there, and the test above has a shorter loop")
+    device.memory_limit = 96 * MIB
+    x = vkt.ones((1024, 1024))
+    assert_same(vkt.jit(accumulated)(x, 100), accumulated(x, 100).numpy())
 
 
 def test_what_fusion_removes_is_never_allocated(device):

@@ -184,10 +184,10 @@ def test_a_trace_under_a_profiler_is_right_after_one_without():
 
     state, x = SimpleNamespace(gain=2), vkt.ones(1)
     vkt.jit(scaled)(x)
-    jitted, is_hidden = vkt.jit(scaled), sys.version_info[:2] == (3, 12)
+    (jitted, traces), is_hidden = traced(scaled), sys.version_info[:2] == (3, 12)
     with pytest.warns(RuntimeWarning, match="profiler") if is_hidden else nullcontext():
         results = [cProfile.Profile().runcall(jitted, x).item() for state.gain in (2, 2, 5)]
-    assert results == [2, 2, 5]
+    assert (results, len(traces)) == ([2, 2, 5], 3 if is_hidden else 2)
 
 
 def test_a_breakpoint_inside_ends_the_watch_with_a_warning():

@@ -12,6 +12,7 @@ from ..._storage.operand import Operand
 from ..._tensor.base import TensorBase
 from ..._tracing.trees import Flattener
 from ..._vulkan.device import device as current_device
+from .state.objects import is_frozen
 
 ALIGNMENT = 16  # bytes; one trace serves all offsets that differ by a multiple of this
 _PLAIN = frozenset([int, bool, str, type(None)])
@@ -133,8 +134,8 @@ def _is_node(instance: Any, leaves: list[Any]) -> bool:
     """Tell whether a dataclass is a record of values. If not, it is an object like any other."""
     others = [leaf for leaf in leaves if not isinstance(leaf, TensorBase)]
     holds_tensors = len(others) < len(leaves)
-    is_frozen = getattr(getattr(instance, "__dataclass_params__", None), "frozen", False)
-    return (instance.__hash__ is None or (is_frozen and holds_tensors)) and _has_hash(tuple(others))
+    is_record = instance.__hash__ is None or (holds_tensors and is_frozen(type(instance)))
+    return is_record and _has_hash(tuple(others))
 
 
 def _group_leaders(tensors: list[Operand]) -> list[int]:

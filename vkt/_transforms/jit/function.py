@@ -25,9 +25,10 @@ def jit(function: Any = ..., /, *, fast_math: bool = False) -> Any:
     few shaders. Later calls replay those. Fused operations round as they do alone, so results
     have the same bits as without `jit`, except that a float reduction may add in another order.
 
-    Arguments and results may be nested in tuples, named tuples, lists, dicts, slices and
-    dataclasses. Results are new tensors on each call, or views of the arguments where the function
-    returns those. Writes to arguments, and changes to their containers, reach the caller.
+    Arguments and results may be nested in tuples, named tuples, lists, dicts, slices, dataclasses
+    and `SimpleNamespace`s. Results are new tensors on each call, or views of the arguments where
+    the function returns those. Writes to arguments, and changes to their containers, reach the
+    caller.
 
     The function is traced again for:
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -31,7 +31,7 @@ class Changes:
             log.findings.append(Finding(_problem(read, now), read.subject, read.site))
             self._reads.append(read)
             # No traced float may stay in the user's state, where `self.time += step` puts one.
-            if (plain := _without_traced_floats(now, {*log.outside})) is not now:
+            if (plain := _without_traced_floats(now, log.outside, set())) is not now:
                 _write(read, plain)
         log.findings.sort(key=lambda each: each.problem)
 
@@ -88,19 +88,20 @@ def _write(read: Read, value: Any) -> None:
         refill(owner, _pairs(value) if isinstance(owner, dict) else value)
 
 
-def _without_traced_floats(value: Any, seen: set[int]) -> Any:
+def _without_traced_floats(value: Any, outside: Container[int], seen: set[int]) -> Any:
     """Return a new list or tuple if it had any. Dicts and objects are changed in place."""
     kind = type(value)
     if kind is TracedFloat:
         return value.unguarded
-    if id(value) in seen or objects.is_immutable(value) or objects.is_opaque(kind):
+    is_skipped = id(value) in outside or id(value) in seen
+    if is_skipped or objects.is_immutable(value) or objects.is_opaque(kind):
         return value
     seen.add(id(value))
     if kind in (list, tuple):
-        items = [_without_traced_floats(each, seen) for each in value]
+        items = [_without_traced_floats(each, outside, seen) for each in value]
         return value if objects.is_same(tuple(items), tuple(value)) else kind(items)
     if kind is SimpleNamespace or (kind.__dictoffset__ and not objects.is_native(kind)):
-        _without_traced_floats(vars(value), seen)
+        _without_traced_floats(vars(value), outside, seen)
     for key, item in list(value.items()) if kind is dict else ():
-        value[key] = _without_traced_floats(item, seen)
+        value[key] = _without_traced_floats(item, outside, seen)
     return value

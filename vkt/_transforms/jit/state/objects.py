@@ -66,12 +66,17 @@ def is_opaque(kind: type) -> bool:
     return package(kind.__module__) in OPAQUE
 
 
+def is_frozen(kind: type) -> bool:
+    """Tell whether a class is a frozen dataclass."""
+    return bool(getattr(getattr(kind, "__dataclass_params__", None), "frozen", False))
+
+
 def is_structural(value: Any) -> bool:
     """Tell whether another object may take this one's place, if the same is read from it."""
     kind = type(value)
     if issubclass(kind, (*_CONTAINERS, np.ndarray, np.void, MethodType, CellType, SimpleNamespace)):
         return not is_immutable(value)
-    if getattr(getattr(kind, "__dataclass_params__", None), "frozen", False):
+    if is_frozen(kind):
         return True
     # To hold an object that has no weak references would keep its tensors alive.
     return not (kind.__weakrefoffset__ or is_native(kind) or is_opaque(kind) or is_immutable(value))
