@@ -7,9 +7,9 @@ import gc
 import re
 import sys
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from enum import Enum
-from functools import cache, partial
+from functools import partial
 from operator import attrgetter, methodcaller
 from types import (
     BuiltinMethodType,
@@ -28,9 +28,20 @@ import numpy as np
 from ...._tensor.base import TensorBase
 from ..host_data import as_array, snapshot
 from . import objects
+from .classes import (
+    CACHED_FUNCTION,
+    attribute_names,
+    functions_behind,
+    is_local,
+    is_native_code,
+    is_native_field,
+    is_native_iterator,
+    lookup,
+    written_in_python,
+)
 from .libraries import OURS, package, volatile_source
 from .objects import MISSING, is_immutable, is_native, is_opaque
-from .reads import Finding, Problem, Read, ReadLog, Site
+from .reads import Problem, Read, ReadLog
 
 
 class _Unfollowed:
@@ -41,9 +52,7 @@ UNKNOWN: Any = _Unfollowed()
 INSIDE: Any = _Unfollowed()  # it is new, and so cannot be an outside object
 EVERY = "*"  # as an attribute's name
 
-_IDENTITY = "depends on the identity of an argument"
 _MAX_ARRAY_BYTES = 64 << 20
-_CACHED_FUNCTION = type(cache(id))
 _ARRAY_METADATA = "shape", "ndim", "size", "dtype", "itemsize", "nbytes"
 _ADDING = "append", "appendleft", "extend", "add"
 _ADDABLE = list, deque, set
@@ -61,11 +70,8 @@ class NativeMethod(NamedTuple):
 class Accesses:
     """Turns what the bytecode does into reads. It runs no property and no `__getattr__`."""
 
-    def __init__(self, log: ReadLog, stand_ins: Iterable[Any]) -> None:
-        """`stand_ins` are the tensors and containers that the function got for its arguments."""
+    def __init__(self, log: ReadLog) -> None:
         self.log = log
-        self._stand_ins = set(map(id, stand_ins))
-        self._asked_for_id: Site = None
         self.cached_code: dict[int, Any] = {}  # the wrappers from `functools`, by their code's id
         self._used: set[int] = set()
         self._array_bytes = 0
@@ -130,7 +136,7 @@ class Accesses:
             self._on_candidates(name, is_store)
             return UNKNOWN
         if name == EVERY:
-            for each in _attribute_names(owner):
+            for each in attribute_names(owner):
                 self.use(self.attribute(owner, each))
             return UNKNOWN
         if kind in ProxyTypes:
@@ -154,7 +160,7 @@ class Accesses:
             self.use(owner)
             return UNKNOWN
         value = self._instance_attribute(owner, name, is_store)
-        hook = _lookup(kind, "__setattr__" if is_store else "__getattr__")
+        hook = lookup(kind, "__setattr__" if is_store else "__getattr__")
         if getattr(hook, "__objclass__", None) is dict:  # its items are its attributes
             self.use(owner)
         if type(kind.__getattribute__) is FunctionType:
@@ -200,16 +206,16 @@ class Accesses:
         kind = type(owner)
         if id(owner) in self.log.outside:
             self.meet(kind)
-        in_class = _lookup(kind, name)
-        if not hasattr(type(in_class), "__set__") and (kind.__dictoffset__ or _is_local(kind)):
+        in_class = lookup(kind, name)
+        if not hasattr(type(in_class), "__set__") and (kind.__dictoffset__ or is_local(kind)):
             namespace = self.log.read(owner, getattr, "__dict__")
             value = self.item(namespace, name, is_store=is_store)
             if value is not UNKNOWN or is_store:
                 return value
         found = self._class_attribute(kind, name)
-        if found is MISSING and name == "__dict__" and _is_local(kind):
+        if found is MISSING and name == "__dict__" and is_local(kind):
             return self.log.read(owner, getattr, name)
-        if _is_native_field(found):
+        if is_native_field(found):
             return self._field(owner, found, name, is_store)
         if callable(found) and hasattr(type(found), "__objclass__"):
             return self._native_method(owner, name)
@@ -252,21 +258,21 @@ class Accesses:
     def _class_attribute(self, kind: type, name: str, is_store: bool = False) -> Any:
         """Read a name in every class that could supply it, as `super()` may skip some."""
         if id(kind) in self._classes:
-            for base in _written_in_python(kind):
+            for base in written_in_python(kind):
                 namespace = self._namespaces.setdefault(id(base), vars(base))
                 read = self.log.touch(self.log.anchor(namespace), MappingProxyType.get, name)
                 if read and is_store:
                     read.site = self.log.site
-        return _lookup(kind, name)
+        return lookup(kind, name)
 
     def meet(self, kind: type) -> None:
         """Note an outside class, whose methods may now be entered."""
-        if id(kind) in self._classes or not _written_in_python(kind):
+        if id(kind) in self._classes or not written_in_python(kind):
             return
         self._classes.add(id(self.log.anchor(kind)))
-        for base in _written_in_python(kind):
+        for base in written_in_python(kind):
             for name, value in vars(base).items():
-                for function in _functions_behind(value):
+                for function in functions_behind(value):
                     self._methods[id(function.__code__)].append((kind, name))
         self._add_candidate(kind)
         self.meet(type(kind))
@@ -287,15 +293,15 @@ class Accesses:
 
     def _use_attribute(self, owner: Any, name: str) -> None:
         kind = owner if issubclass(type(owner), type) else type(owner)
-        is_method = callable(found := _lookup(kind, name)) and hasattr(found, "__objclass__")
-        own = vars(owner) if type(owner).__dictoffset__ or _is_local(type(owner)) else ()
+        is_method = callable(found := lookup(kind, name)) and hasattr(found, "__objclass__")
+        own = vars(owner) if type(owner).__dictoffset__ or is_local(type(owner)) else ()
         if name == EVERY or name in own or not (found is MISSING or is_method):
             self.use(self.attribute(owner, name))
 
     def item(self, owner: Any, key: Any, *, is_store: bool = False) -> Any:
         """Return `owner[key]`, or `UNKNOWN` if it is missing or code would have to run for it."""
         kind = type(owner)
-        method = _lookup(kind, "__setitem__" if is_store else "__getitem__")
+        method = lookup(kind, "__setitem__" if is_store else "__getitem__")
         base = getattr(method, "__objclass__", None)
         is_known = is_immutable(key) or type(key) is type
         if is_known and base is not None and issubclass(base, dict):
@@ -322,29 +328,6 @@ class Accesses:
         if read := self.log.touch(array, objects.part_of_array, key):
             self.use(read.value)
         return UNKNOWN
-
-    def compared(self, one: Any, other: Any) -> None:
-        """Note `one is other`."""
-        for a, b in (one, other), (other, one):
-            if objects.is_structural(a):
-                self.log.touch(a, objects.identity)
-            if id(a) in self._stand_ins and type(b) is type(a) and id(b) in self.log.outside:
-                self.log.report(Problem.UNTRACEABLE, _IDENTITY)
-
-    def asked_for_id(self, value: Any) -> None:
-        self.log.touch(value, objects.identity)
-        if id(value) in self._stand_ins:
-            self._asked_for_id = self.log.site
-
-    def finish(self) -> None:
-        """A stand-in's id is harmless, unless an outside table may be keyed by ids."""
-        tables = (
-            r.value
-            for r in self.log.reads
-            if r.reader is objects.contents and r.argument in (dict, set)
-        )
-        if self._asked_for_id and any(not table or type(table[0]) is int for table in tables):
-            self.log.findings.append(Finding(Problem.UNTRACEABLE, _IDENTITY, self._asked_for_id))
 
     def use_length(self, value: Any) -> None:
         """Note that a value goes to `len`, or is tested for truth."""
@@ -390,7 +373,7 @@ class Accesses:
             self.meet(value)
         elif objects.is_random_generator(value):
             log.touch(value, objects.generator_state)
-        elif _is_native_iterator(kind) or (is_opaque(kind) and hasattr(kind, "__next__")):
+        elif is_native_iterator(kind) or (is_opaque(kind) and hasattr(kind, "__next__")):
             log.advanced(value)
             return []
         elif not issubclass(kind, TensorBase) and objects.is_array(value):
@@ -400,7 +383,7 @@ class Accesses:
             return self._parts_of_opaque(value)
         elif kind in (attrgetter, methodcaller):
             self.named_attributes(value.__reduce__()[1])
-        elif kind is _CACHED_FUNCTION:
+        elif kind is CACHED_FUNCTION:
             return self._cached(value)
         elif issubclass(kind, partial):
             return [log.read(value, getattr, name) for name in ("func", "args", "keywords")]
@@ -447,7 +430,7 @@ class Accesses:
     def _cached(self, function: Any) -> list[Any]:
         """Return the results that `lru_cache` keeps. That it keeps more is no change of state."""
         wrapped = self.log.read(function, getattr, "__wrapped__")
-        self.cached_code |= {id(each.__code__): function for each in _functions_behind(wrapped)}
+        self.cached_code |= {id(each.__code__): function for each in functions_behind(wrapped)}
         held = [each for each in gc.get_referents(function) if each is not vars(function)]
         table = next((each for each in reversed(held) if type(each) is dict), {})
         results = [*(each for each in held if each is not table), *table.values()]
@@ -466,56 +449,8 @@ def is_index(key: Any) -> bool:
     return type(key) is int or key is None or key is ...
 
 
-def is_native_code(value: Any) -> bool:
-    return callable(value) and is_native(type(value)) and type(value) is not FunctionType
-
-
-def _lookup(kind: type, name: str) -> Any:
-    for base in kind.__mro__:
-        if name in (namespace := vars(base)):
-            return namespace[name]
-    return MISSING
-
-
 def _unbound(found: Any) -> Any:
     return UNKNOWN if hasattr(type(found), "__get__") and not callable(found) else found
-
-
-def _written_in_python(kind: type) -> list[type]:
-    return [base for base in kind.__mro__ if not is_native(base) and not is_opaque(base)]
-
-
-def _functions_behind(value: Any) -> Iterator[FunctionType]:
-    if type(value) is property:
-        for each in value.fget, value.fset, value.fdel:
-            yield from _functions_behind(each)
-    elif type(value) in (staticmethod, classmethod, _CACHED_FUNCTION):
-        yield from _functions_behind(value.__wrapped__)
-    elif type(value) is FunctionType:
-        yield value
-        yield from _functions_behind(vars(value).get("__wrapped__"))
-
-
-def _attribute_names(owner: Any) -> list[str]:
-    kind = owner if issubclass(type(owner), type) else type(owner)
-    names = [name for base in _written_in_python(kind) for name in vars(base)]
-    return ["__dict__"] * (kind is not owner) + [n for n in names if not n.startswith("__")]
-
-
-def _is_native_field(found: Any) -> bool:
-    kind = type(found)
-    if kind is property:
-        return is_native_code(found.fget)
-    return is_native(kind) and hasattr(kind, "__set__")
-
-
-def _is_native_iterator(kind: type) -> bool:
-    return hasattr(_lookup(kind, "__next__"), "__objclass__")
-
-
-def _is_local(kind: type) -> bool:
-    """`threading.local` has a `__dict__` that its class does not declare."""
-    return any(base.__name__ == "_local" for base in kind.__mro__)
 
 
 def _is_output(value: Any) -> bool:

@@ -31,8 +31,9 @@ from .accesses import (
     Accesses,
     NativeMethod,
     is_index,
-    is_native_code,
 )
+from .classes import is_native_code
+from .identities import Identities
 from .libraries import OPAQUE, package
 from .objects import MISSING
 from .reads import Problem
@@ -53,8 +54,9 @@ _MOVES = {
 
 
 class Interpreter:
-    def __init__(self, frame: FrameType, accesses: Accesses) -> None:
+    def __init__(self, frame: FrameType, accesses: Accesses, identities: Identities) -> None:
         self._frame, self._accesses, self._log = frame, accesses, accesses.log
+        self._identities = identities
         self._steps = _steps_of(frame.f_code)
         self._stack: list[Any] = []
         self._extended: dis.Instruction | None = None
@@ -225,7 +227,7 @@ class Interpreter:
     def _is(self, _: dis.Instruction) -> None:
         values = self._pop(2)
         if all(each is not None for each in values):
-            self._accesses.compared(*values)
+            self._identities.compared(*values)
         self._stack.append(UNKNOWN)
 
     def _match_class(self, _: dis.Instruction) -> None:
@@ -271,7 +273,7 @@ class Interpreter:
         elif function is locals or (function is vars and not arguments):
             arguments = list(self._locals.values())
         elif function is id:
-            self._accesses.asked_for_id(arguments[0])
+            self._identities.asked_for_id(arguments[0])
             return UNKNOWN
         elif function is Random and all(each is None for each in arguments):
             self._log.report(Problem.VOLATILE, "a generator with no seed")

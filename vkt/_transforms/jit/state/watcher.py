@@ -11,6 +11,7 @@ from types import FrameType
 from typing import Any
 
 from .accesses import Accesses
+from .identities import Identities
 from .interpreter import Interpreter, is_followed
 from .libraries import CALLING_BACK, EXTERNAL, OPAQUE, OPAQUE_FUNCTIONS, OURS, package
 from .reads import Problem, Read, ReadLog, Site
@@ -35,7 +36,7 @@ class Watcher:
         self._on_hand_off = on_hand_off
         self.log = ReadLog()
         self.roots = [self.log.add(Read(root)) for root in roots]
-        self.accesses = Accesses(self.log, stand_ins)
+        self.accesses, self.identities = Accesses(self.log), Identities(self.log, stand_ins)
         self.instructions = 0
         self.frames: dict[FrameType, _Frame] = {}  # those that are followed now
         self._others: Any = None  # the trace function that was there before
@@ -66,7 +67,7 @@ class Watcher:
                 self.log.report(Problem.VOLATILE, _DEBUGGER)
             if sys.gettrace() is self:
                 sys.settrace(previous)
-            self.accesses.finish()
+            self.identities.finish()
             for callback in self._before_collection, self._after_collection:
                 with suppress(ValueError):
                     gc.callbacks.remove(callback)
@@ -183,7 +184,7 @@ class _Frame:
     def _take(self, frame: FrameType, event: str, argument: Any) -> None:
         watcher, accesses = self._watcher, self._watcher.accesses
         if self._interpreter is None:
-            self._interpreter = Interpreter(frame, accesses)
+            self._interpreter = Interpreter(frame, accesses, watcher.identities)
             accesses.entered(frame.f_code)
         if event == "opcode":
             self._has_opcodes = True
