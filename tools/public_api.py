@@ -11,6 +11,7 @@ from typing import Any
 import vkt
 from vkt._numpy.registry import FUNCTIONS
 
+dir(vkt)  # loads every chapter
 _SUBMODULES = [module.name for module in pkgutil.iter_modules(vkt.__path__)]
 MODULES = ["vkt", *(f"vkt.{name}" for name in _SUBMODULES if not name.startswith("_"))]
 

@@ -7,7 +7,6 @@ from math import nan as nan
 from math import pi as pi
 
 from . import _dtypes
-from . import random as random
 from . import types as types
 from ._custom.elementwise import ElementwiseKernel as ElementwiseKernel
 from ._custom.kernel import Kernel as Kernel
@@ -34,7 +33,7 @@ from ._errors import LimitError as LimitError
 from ._errors import NoDeviceError as NoDeviceError
 from ._errors import OutOfMemoryError as OutOfMemoryError
 from ._errors import UnsupportedError as UnsupportedError
-from ._interop import public_names as _public_names
+from ._interop import namespace as _namespace
 from ._interop import released_names as _released_names
 from ._interop.dlpack.protocol import *
 from ._interop.files.loading import load as load
@@ -63,6 +62,8 @@ from ._numpy.statistics import *
 from ._numpy.sums import *
 from ._numpy.tiling import *
 from ._numpy.trigonometry import *
+from ._precision import precision as precision
+from ._precision import set_precision as set_precision
 from ._profiling.benchmarking import benchmark as benchmark
 from ._profiling.profiling import profile as profile
 from ._profiling.sources import glsl as glsl
@@ -92,26 +93,9 @@ bfloat16: _dtypes.DType
 if _typing.TYPE_CHECKING:
     from . import dask as dask
     from . import kompute as kompute
+    from . import random as random
+    from ._numpy.on_demand import *
 else:
+    __getattr__, __dir__ = _namespace.complete_on_demand(globals())
 
-    def __getattr__(name: str) -> object:
-        if name == "bfloat16":
-            return _dtypes.bfloat16()
-        if name in ("dask", "kompute"):
-            from importlib import import_module
-
-            return import_module(f"vkt.{name}")
-        raise AttributeError(f"module 'vkt' has no attribute {name!r}")
-
-    def __dir__() -> list[str]:
-        return [*{*globals(), "bfloat16", "kompute"}]
-
-    # Computed, so that a new function needs no line here. Type checkers follow the imports instead.
-    __all__ = ["__array_api_version__", "__array_namespace_info__", "bfloat16"]
-    __all__ += [name for name in globals() if not name.startswith("_")]
-    # `import *` must not hide more of Python's own names than it did in the first release.
-    __all__.remove("types")
-    __all__.remove("divmod")
-
-_public_names.publish(globals())
 _released_names.install()

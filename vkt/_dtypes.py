@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ._errors import UnsupportedError
+from ._precision import current_mode
 
 DType: TypeAlias = np.dtype[Any]
 DTypeLike: TypeAlias = "np.dtype[Any] | type | str"
@@ -49,7 +50,22 @@ def bfloat16() -> DType:
     return KNOWN["bfloat16"]
 
 
+def default_float() -> DType:
+    """Return the dtype of Python's floats, and of the floats that are made from integers."""
+    return float64 if current_mode() == "double" else float32
+
+
+def default_complex() -> DType:
+    return complex128 if current_mode() == "double" else complex64
+
+
 def as_dtype(spelling: Any) -> DType:
+    """Return the dtype that a tensor gets for `spelling`, in the current precision mode."""
+    dtype = named_dtype(spelling)
+    return DOUBLES.get(dtype, dtype) if current_mode() == "single" else dtype
+
+
+def named_dtype(spelling: Any) -> DType:
     """Return the dtype that `spelling` names, in native byte order."""
     try:
         return KNOWN[spelling]
@@ -75,6 +91,11 @@ def as_dtype(spelling: Any) -> DType:
 def kind_of(dtype: DType) -> str:
     """Return NumPy's kind letter, with bfloat16 (which NumPy calls void) among the floats."""
     return dtype.kind if dtype.kind in "biuc" else "f"
+
+
+def complex_of(dtype: DType) -> DType:
+    """Return the narrowest complex dtype whose parts hold a float or complex dtype's values."""
+    return complex128 if dtype in DOUBLES else complex64
 
 
 def part_of(dtype: DType) -> DType:

@@ -1,4 +1,4 @@
-"""A result's dtype: NumPy 2's rules, except that only an array can ask for double precision."""
+"""A result's dtype: NumPy 2's rules, but outside `double` mode only arrays ask for doubles."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from . import _dtypes
 from ._dtypes import DOUBLES, KNOWN, DType, kind_of, part_of
+from ._precision import current_mode
 
 # Python's numbers have a kind and no width.
 Weak: TypeAlias = "type[bool | int | float | complex]"
@@ -21,6 +22,7 @@ _RANK = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}
 
 def result_type(*operands: DType | Weak, wide: bool = False) -> DType:
     """With `wide`, integers may promote to double precision too, as they do in NumPy."""
+    wide = wide or current_mode() == "double"
     strong = [operand for operand in operands if not isinstance(operand, type)]
     weak = [_DEFAULTS[operand] for operand in operands if isinstance(operand, type)]
     # Higher kinds first, so that two integers never make a float that the real floats did not.
@@ -57,6 +59,11 @@ def _promote(a: DType, b: DType) -> DType:
 def inexact(dtype: DType) -> DType:
     """Return the dtype in which a function such as `sin` computes."""
     return dtype if kind_of(dtype) in "fc" else result_type(dtype, _dtypes.float16)
+
+
+def floating(*operands: DType | Weak) -> DType:
+    """Return the dtype of a result such as a mean: the common one, or for integers the default."""
+    return result_type(*operands, float)
 
 
 def accumulated(dtype: DType, asked: object = None) -> DType:

@@ -38,4 +38,4 @@ __all__ = [
     "UniqueInverseResult",
 ]
 
-_publish(globals())
+_publish(globals(), __all__)

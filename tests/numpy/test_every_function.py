@@ -9,10 +9,20 @@ import numpy as np
 import pytest
 from helpers import BUFFER, PLACEMENTS, assert_same, cases
 from numpy2 import NUMPY_2, numpy2
-from operations import CALLS, THROUGH_NUMPY, WAITING, compare, on_host, run, through_numpy
+from operations import (
+    CALLS,
+    FUNCTIONS,
+    THROUGH_NUMPY,
+    ULPS,
+    WAITING,
+    compare,
+    lookup,
+    on_host,
+    run,
+    through_numpy,
+)
 
 import vkt
-from vkt._numpy.registry import FUNCTIONS
 
 WITHOUT_A_TWIN = {"__array_namespace_info__"}
 # Each takes an array of the shape (4, 6, 5).
@@ -59,7 +69,7 @@ def dtype_for(name):
 
 def check_agreement(name, hosts, tensors):
     """vkt gives what NumPy gives, or refuses what it refuses."""
-    if not hasattr(numpy2, name) and not NUMPY_2:
+    if not lookup(numpy2, name) and not NUMPY_2:
         pytest.skip(f"NumPy 1.26 has no {name}")
     try:
         expected = run(name, numpy2, *hosts)
@@ -70,7 +80,7 @@ def check_agreement(name, hosts, tensors):
         with pytest.raises((ValueError, IndexError)):
             on_host(run(name, vkt, *tensors))  # a bad index in a tensor raises at the wait
     else:
-        compare(run(name, vkt, *tensors), expected)
+        compare(run(name, vkt, *tensors), expected, ULPS.get(name, 5))
 
 
 @pytest.mark.parametrize(
@@ -132,7 +142,8 @@ def test_jit(rng, name):
         return
     for _ in "trace", "replay":
         hosts = arrays(rng, dtype)
-        compare(jitted(*vkt.asarray(hosts)), on_host(run(name, vkt, *vkt.asarray(hosts))))
+        expected = on_host(run(name, vkt, *vkt.asarray(hosts)))
+        compare(jitted(*vkt.asarray(hosts)), expected, ULPS.get(name, 5))
 
 
 @pytest.mark.parametrize("name", THROUGH_NUMPY)
@@ -146,10 +157,10 @@ def test_numpys_namesake_computes_on_the_device(rng, name):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in CALLS if hasattr(np, name) and "info" not in name]
+    "name", [name for name in CALLS if lookup(np, name) and "info" not in name]
 )
 def test_the_signature_takes_numpys_arguments(name):
-    twin, own = getattr(np, name), inspect.signature(FUNCTIONS[name]).parameters
+    twin, own = lookup(np, name), inspect.signature(FUNCTIONS[name]).parameters
     if isinstance(twin, np.ufunc):
         assert list(own)[twin.nin] == "out"
         assert list(own)[-1] == "kwargs"

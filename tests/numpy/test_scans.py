@@ -182,5 +182,5 @@ def test_bad_input(function):
         function(vkt.zeros((2, 3)))
     with pytest.raises(np.exceptions.AxisError):
         function(vkt.zeros((2, 3)), axis=2)
-    with pytest.raises(TypeError, match="takes a vTensor"):
-        function([1, 2])
+    with pytest.raises(TypeError, match="takes a tensor, an array or numbers"):
+        function("12")

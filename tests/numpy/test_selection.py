@@ -112,7 +112,7 @@ def test_where_broadcasts_promotes_and_keeps_bits(rng, placement):
         ("vkt.take(t, [0], axis=2)", np.exceptions.AxisError, "2"),
         ("vkt.take(t, 4, axis=1)", IndexError, "index 4 .* axis 1 with size 4"),
         ("vkt.take(t, t > 1, axis=0)", TypeError, "bool"),
-        ("vkt.take([1], [0])", TypeError, "asarray"),
+        ("vkt.take(None, [0])", TypeError, "takes a tensor"),
         ("t.take([0.5])", TypeError, "float"),
         ("vkt.take_along_axis(t, [0])", ValueError, r"\(1,\).*\(3, 4\)"),
         ("vkt.take_along_axis(t, [[0], [0]])", IndexError, "broadcast"),

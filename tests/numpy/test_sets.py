@@ -172,5 +172,5 @@ def test_bad_input():
     for function in vkt.searchsorted, vkt.isin:
         with pytest.raises(ValueError, match="mix devices"):
             function(x, other)
-    with pytest.raises(TypeError, match="takes a vTensor"):
-        vkt.unique([1, 2])
+    with pytest.raises(TypeError, match="takes a tensor, an array or numbers"):
+        vkt.unique("12")

@@ -211,5 +211,5 @@ def test_bad_input():
         vkt.broadcast_to(x, (4, 2, 3)).sort()
     with pytest.raises(vkt.LimitError, match=str(2**30 + 1)):
         vkt.sort(vkt.broadcast_to(x[0, 0], 2**30 + 1))
-    with pytest.raises(TypeError, match="takes a vTensor"):
-        vkt.sort([2, 1])
+    with pytest.raises(TypeError, match="takes a tensor, an array or numbers"):
+        vkt.sort("12")

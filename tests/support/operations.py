@@ -1,102 +1,72 @@
 """The table of operations: a call of every function of the namespace, in NumPy's terms.
 
 tests/numpy/test_every_function.py runs each row through the checks that every function owes, and
-fails if a function has no row. One that is a ufunc in NumPy gets its row by itself.
+fails if a function has no row in rows/. A ufunc gets its row by itself.
 """
 
 from functools import partial
+from importlib import import_module
+from operator import attrgetter
+from pkgutil import iter_modules
+from types import SimpleNamespace
 
 import numpy as np
+import rows
 from helpers import assert_same
 from numpy2 import numpy2
 
 import vkt
-from vkt._numpy.registry import FUNCTIONS
+from vkt._numpy import registry
 
-UNARY = """
-    all amax amin any argmax argmin argwhere around array asanyarray asarray ascontiguousarray
-    atleast_1d atleast_2d copy count_nonzero cumprod cumsum diff flip imag iscomplexobj isrealobj
-    matrix_transpose max mean min nanmax nanmin nanprod nansum ndim nonzero ones_like prod ravel
-    real round shape size sort std sum transpose tril triu unique unique_all unique_counts
-    unique_inverse unstack var zeros_like
-"""
-BINARY = "allclose array_equal isclose isin may_share_memory outer shares_memory vecdot"
+dir(vkt)  # loads every chapter
 
 
-def _twin(name):
-    return getattr(np, name, None) or getattr(numpy2, name, None)
+def lookup(module, name):
+    """The function with a name such as "sum" or "linalg.solve", or None."""
+    try:
+        return attrgetter(name)(module)
+    except AttributeError:
+        return None
 
 
-UFUNCS = [name for name in FUNCTIONS if isinstance(_twin(name), np.ufunc)]
-
-# a and b have the shape (2, 3, 5), and small positive values.
-CALLS = {
-    **{name: f"{name}(*(a, b)[:{_twin(name).nin}])" for name in UFUNCS},
-    **{name: f"{name}(a)" for name in UNARY.split()},
-    **{name: f"{name}(a, b)" for name in BINARY.split()},
-    **{name: f"{name}([a, b])" for name in ("concat", "concatenate", "hstack", "stack", "vstack")},
-    **{name: f"{name}((2, 3), dtype=a.dtype)" for name in ("ones", "zeros")},
-    **{name: f"{name}(a, b[0].T)" for name in ("dot", "matmul")},
-    **{name: f"{name}(a, axis=1)" for name in ("cumulative_prod", "cumulative_sum")},
-    "arange": "arange(1, 9, 3, dtype=a.dtype)",
-    "argsort": "argsort(a, axis=1, kind='stable')",
-    "astype": "astype(a, int16)",
-    "broadcast_arrays": "broadcast_arrays(a[0], b[:, :1])",
-    "broadcast_shapes": "broadcast_shapes(a.shape, (4, 1, 1, 1))",
-    "broadcast_to": "broadcast_to(a, (2, *a.shape))",
-    "can_cast": "can_cast(a.dtype, int32)",
-    "clip": "clip(a, 1, b)",
-    "copyto": "(copyto(a, b), a)",
-    "empty": "empty((2, 3), dtype=a.dtype).shape",
-    "empty_like": "empty_like(a).shape",
-    "expand_dims": "expand_dims(a, axis=1)",
-    "eye": "eye(3, 4, k=1, dtype=a.dtype)",
-    "finfo": "1.0 * finfo(float32).bits",
-    "from_dlpack": "from_dlpack(a)",
-    "full": "full((2, 3), 7, dtype=a.dtype)",
-    "full_like": "full_like(a, 7)",
-    "identity": "identity(3, dtype=a.dtype)",
-    "iinfo": "iinfo(int16).max",
-    "isdtype": "isdtype(a.dtype, 'integral')",
-    "linspace": "linspace(0, 8, 5, dtype=float32)",
-    "meshgrid": "meshgrid(a[0, 0], b[0, :, 0])",
-    "moveaxis": "moveaxis(a, 0, -1)",
-    "permute_dims": "permute_dims(a, (1, 2, 0))",
-    "ravel_multi_index": "ravel_multi_index((argmax(a, 0), argmax(b, 0)), (2, 2))",
-    "repeat": "repeat(a, 2, axis=1)",
-    "reshape": "reshape(a, (5, -1))",
-    "result_type": "result_type(a, int16).itemsize",
-    "roll": "roll(a, 2, axis=-1)",
-    "searchsorted": "searchsorted(sort(a[0, 0]), b)",
-    "split": "split(a, [1, 4], axis=2)",
-    "squeeze": "squeeze(a[:1], axis=0)",
-    "swapaxes": "swapaxes(a, 0, 2)",
-    "take": "take(a, asarray([2, 0, -1]), axis=1)",
-    "take_along_axis": "take_along_axis(a, argsort(b, stable=True), axis=-1)",
-    "tensordot": "tensordot(a, b, axes=([0, 2], [0, 2]))",
-    "tile": "tile(a, (2, 1))",
-    "unique_values": "sort(unique_values(a))",
-    "unravel_index": "unravel_index(argmax(a, -1), (2, 3))",
-    "where": "where(a > b, a, b)",
+_TABLES = [import_module(f"rows.{each.name}") for each in iter_modules(rows.__path__)]
+_SUBMODULES = [name for name in ("fft", "linalg", "emath") if hasattr(vkt, name)]
+FUNCTIONS = registry.FUNCTIONS | {
+    f"{module}.{name}": lookup(vkt, f"{module}.{name}")
+    for module in _SUBMODULES
+    for name in getattr(vkt, module).__all__
+    if name.islower()
 }
+_TWINS = {name: lookup(np, name) or lookup(numpy2, name) for name in FUNCTIONS}
+UFUNCS = [name for name, twin in _TWINS.items() if isinstance(twin, np.ufunc)]
 
-# Their results' shapes, or the Python values that they return, depend on the elements.
-WAITING = {"allclose", "argwhere", "array_equal", "nonzero"} | {n for n in CALLS if "unique" in n}
+CALLS = {name: f"{name}(*(a, b)[:{_TWINS[name].nin}])" for name in UFUNCS}
+WAITING, NOT_DISPATCHED, ULPS = set(), set(), {}
+for _table in _TABLES:
+    CALLS |= _table.CALLS
+    WAITING |= getattr(_table, "WAITING", set())
+    NOT_DISPATCHED |= getattr(_table, "NOT_DISPATCHED", set())
+    ULPS |= getattr(_table, "ULPS", {})
 
 _TAKE_LIKE = {"arange", "array", "asanyarray", "asarray", "ascontiguousarray", "empty", "eye"}
 _TAKE_LIKE |= {"full", "identity", "ones", "zeros"}
-# NumPy does not hand `from_dlpack` over, nor a `linspace` of plain numbers.
-THROUGH_NUMPY = [n for n in CALLS if hasattr(np, n) and n not in ("from_dlpack", "linspace")]
+THROUGH_NUMPY = [name for name in CALLS if lookup(np, name) and name not in NOT_DISPATCHED]
 
 
 def run(name, xp, a, b, **replaced):
     """Evaluates a row with the functions of the module `xp`."""
-    return eval(CALLS[name], {**vars(xp), **replaced, "a": a, "b": b})
+    names = dict(vars(xp))
+    for path, function in replaced.items():
+        module, _, member = path.rpartition(".")
+        if module:
+            path, function = module, SimpleNamespace(**vars(names[module]) | {member: function})
+        names[path] = function
+    return eval(CALLS[name], names | {"a": a, "b": b})
 
 
 def through_numpy(name, a, b):
     """Evaluates a row on tensors, with NumPy's own function in the place of vkt's."""
-    function = getattr(np, name)
+    function = lookup(np, name)
     if name in _TAKE_LIKE:
         function = partial(function, like=a)
     return run(name, vkt, a, b, **{name: function})
@@ -108,17 +78,17 @@ def on_host(value):
     return value.numpy() if isinstance(value, vkt.vTensor) else value
 
 
-def compare(actual, expected):
+def compare(actual, expected, ulps=5):
     """Integers are exact and floats close. vkt gives single precision where NumPy gives double."""
     if isinstance(expected, (tuple, list)):
         for pair in zip(actual, expected, strict=True):
-            compare(*pair)
+            compare(*pair, ulps)
     elif not isinstance(actual, vkt.vTensor):
         assert actual == expected
     elif np.asarray(expected).dtype.kind in "fc":
         single = {"float64": "f4", "complex128": "c8"}.get(expected.dtype.name, expected.dtype)
         expected = expected.astype(single)
-        tolerance = 5 * np.finfo(expected.dtype).eps
+        tolerance = ulps * np.finfo(expected.dtype).eps
         assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
         np.testing.assert_allclose(actual.numpy(), expected, tolerance, tolerance)
     else:

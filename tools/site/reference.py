@@ -38,20 +38,23 @@ SUBJECTS = {
     "_profiling": "Measuring",
     "_interop": "Files and DLPack",
     "_errors": "Errors",
+    "_precision": "Precision",
 }
 
 
 def subjects() -> dict[str, str]:
-    """Return the subject of each name that vkt/__init__.py imports."""
+    """Return the subject of each name that vkt imports, at once or on demand."""
     found = {}
-    for node in ast.parse(inspect.getsource(vkt)).body:
-        if isinstance(node, ast.ImportFrom) and node.level and node.module:
-            module, package = import_module(f"vkt.{node.module}"), node.module.partition(".")[0]
-            subject = SUBJECTS.get(package, "Other")
-            if package == "_numpy":
-                subject = module.__doc__.splitlines()[0].removesuffix(".")
-            names = [alias.asname or alias.name for alias in node.names]
-            found |= dict.fromkeys(module.__all__ if names == ["*"] else names, subject)
+    for importer in vkt, import_module("vkt._numpy.on_demand"):
+        for node in ast.parse(inspect.getsource(importer)).body:
+            if isinstance(node, ast.ImportFrom) and node.level and node.module:
+                module = import_module("." * node.level + node.module, importer.__package__)
+                package = module.__name__.split(".")[1]
+                subject = SUBJECTS.get(package, "Other")
+                if package == "_numpy":
+                    subject = module.__doc__.splitlines()[0].removesuffix(".")
+                names = [alias.asname or alias.name for alias in node.names]
+                found |= dict.fromkeys(module.__all__ if names == ["*"] else names, subject)
     return found
 
 

@@ -5,13 +5,14 @@ That needs no adapters, since each of vkt's functions has NumPy's signature.
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Collection
 from inspect import signature
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
-from .._numpy.registry import FUNCTIONS
 from .._tensor.base import TensorBase
 from .._tensor.tensor import extends_tensor
 from .._tracing.floats import TracedFloat
@@ -19,6 +20,7 @@ from .._tracing.floats import TracedFloat
 _KNOWN = (TensorBase, np.ndarray, TracedFloat)
 _COMPARISONS = {np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal}
 _NO_VALUE = np._NoValue
+_namesakes: dict[Any, Any] = {}
 
 
 @extends_tensor
@@ -62,9 +64,17 @@ def _given(kwargs: dict[str, Any]) -> dict[str, Any]:
 
 
 def _namesake(function: Any, full_name: str) -> Any:
-    own = FUNCTIONS.get(function.__name__)
-    if own is None or getattr(np, function.__name__, None) is not function:
-        raise _lacking(full_name)
+    """Return `vkt.sum` for `numpy.sum`, and `vkt.linalg.solve` for `numpy.linalg.solve`."""
+    if (own := _namesakes.get(function)) is None:
+        is_top_level = getattr(np, function.__name__, None) is function
+        find = attrgetter(function.__name__ if is_top_level else full_name.partition(".")[2])
+        try:
+            theirs, own = find(np), find(sys.modules["vkt"])
+        except AttributeError:
+            raise _lacking(full_name) from None
+        if theirs is not function or own is function or function is np.save:
+            raise _lacking(full_name)
+        _namesakes[function] = own
     return own
 
 

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from types import FunctionType
 from typing import Any
 
 
-def publish(namespace: dict[str, Any]) -> None:
-    """Make a public module, given by its `globals()`, the `__module__` of what it exports.
+def publish(namespace: dict[str, Any], names: Iterable[str]) -> None:
+    """Make a public module, given by its `globals()`, the `__module__` of some of its names.
 
     This runs after the classes are made, since `dataclass` looks up a class's module.
     """
-    module, exported = namespace["__name__"], [namespace.get(name) for name in namespace["__all__"]]
+    module, exported = namespace["__name__"], [namespace.get(name) for name in names]
     for value in exported:
         if isinstance(value, (FunctionType, type)):
             value.__module__ = module

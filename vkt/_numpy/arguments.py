@@ -8,14 +8,17 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 
 from .._dtypes import Array, DType, DTypeLike, as_dtype
+from .._primitives.checks import raise_later_if
+from .._primitives.host_values import host_array
 from .._primitives.inputs import as_operand, device_of
-from .._promotion import check_same_kind
+from .._promotion import Weak, check_same_kind, floating
 from .._storage.operand import Operand
-from .._tensor.base import operand_of
 from .._tensor.copies import converted, joined
 from .._tensor.options import check_option as check_option
 from .._tensor.options import unsupported as unsupported
 from .._tensor.tensor import vTensor, wrap
+from .._tracing import tracer
+from .._tracing.floats import TracedFloat
 
 Value: TypeAlias = "vTensor | Array | np.generic | complex | list[Any] | tuple[Any, ...]"
 Axis: TypeAlias = "SupportsIndex | None"
@@ -24,12 +27,50 @@ Out: TypeAlias = "vTensor | None"
 
 
 def as_tensor(value: Any, function: str, *beside: Any) -> vTensor:
-    """Return an argument that should be a tensor. Beside another tensor, a host value will do."""
+    """Return an argument as a tensor. A host value goes to the device of those beside it."""
     if isinstance(value, vTensor):
+        value._operand.storage  # noqa: B018 - raises if the tensor is unusable
         return value
-    if not any(isinstance(each, vTensor) for each in beside):
-        operand_of(value, function)
+    if value is None or isinstance(value, (str, bytes, dict, set)):
+        raise TypeError(f"{function} takes a tensor, an array or numbers, not {value!r:.60}")
     return as_tensors([value], *beside)[0]
+
+
+def operand_of(value: Any, function: str) -> Operand:
+    return as_tensor(value, function)._operand
+
+
+def as_floats(values: Iterable[Any], *beside: Any) -> list[vTensor]:
+    """Return values as tensors of one float or complex dtype. Integers give the default float.
+
+    Python's numbers and lists take the width of the arrays among them, and are rounded only once.
+    """
+    values = joined(values)
+    device = device_of(*values, *beside)
+    dtype = floating(*map(_promotes_as, values))
+    return [
+        cast(x, dtype)
+        if isinstance(x, vTensor)
+        else vTensor(np.shape(x), dtype, device=device).copyfrom(x)
+        for x in values
+    ]
+
+
+def _promotes_as(value: Any) -> DType | Weak:
+    if isinstance(value, vTensor):
+        return value.dtype
+    if isinstance(value, np.ndarray):
+        return as_dtype(value.dtype)
+    is_complex = type(value) is not TracedFloat and host_array(value, None)[1].kind == "c"
+    return complex if is_complex else float
+
+
+def raise_if(condition: vTensor, kind: type[Exception], message: str) -> None:
+    """Raise if any element is true. That waits; under `jit`, the next wait raises instead."""
+    if tracer():
+        raise_later_if(condition._operand, kind, message)
+    elif condition.any():
+        raise kind(message)
 
 
 def as_tensors(values: Iterable[Any], *beside: Any) -> list[vTensor]:

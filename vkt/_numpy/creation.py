@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 from numpy import ndarray
 
-from .._dtypes import KNOWN, DTypeLike, as_dtype
+from .._dtypes import DOUBLES, KNOWN, DTypeLike, as_dtype
 from .._layout.geometry import SizesLike
 from .._layout.kinds import MemoryLayout, StorageType
 from .._primitives.copying import upload, uploaded
@@ -15,14 +15,13 @@ from .._primitives.inputs import device_of
 from .._promotion import result_type
 from .._storage.host import SMALL_BYTES
 from .._storage.operand import allocate
-from .._tensor.base import operand_of
 from .._tensor.copies import allocate_like, converted, fresh_geometry
 from .._tensor.parts import nested
 from .._tensor.tensor import vTensor, wrap
 from .._tracing.floats import TracedFloat
 from .._vulkan.device import DeviceLike
 from .._vulkan.device import device as find_device
-from .arguments import Value, check_option
+from .arguments import Value, as_tensor, check_option
 from .registry import export
 
 Order: TypeAlias = 'Literal["K", "C"] | None'
@@ -84,6 +83,7 @@ def asarray(
         and a.nbytes <= SMALL_BYTES
         and (found := KNOWN.get(a.dtype)) is not None
         and (dtype is None or dtype is found)
+        and (found not in DOUBLES or as_dtype(found) is found)
         and storage_type is memory_layout is None
         and copy is not False
     ):
@@ -516,7 +516,8 @@ def ones_like(
 def _like(
     function: str, a: Any, dtype: Any, order: Order, shape: Any, device: Any, *placement: Any
 ) -> vTensor:
-    source = operand_of(a, function)
+    a = as_tensor(a, function)
+    source = a._operand
     dtype = source.dtype if dtype is None else as_dtype(dtype)
     storage_type, memory_layout = _placement(function, order, *placement)
     if shape is None:

@@ -9,11 +9,10 @@ import numpy as np
 
 from .. import _promotion
 from .._dtypes import DOUBLES, DType, DTypeLike, as_dtype, kind_of, part_of
-from .._tensor.base import operand_of
 from .._tensor.parts import nested
 from .._tensor.tensor import vTensor
 from .._vulkan.device import DeviceLike
-from .arguments import Value, check_cast, check_option
+from .arguments import Value, check_cast, check_option, operand_of
 from .creation import Order, asarray
 from .registry import export
 

@@ -16,7 +16,6 @@ from .._layout.geometry import Geometry, Sizes, SizesLike, as_axis, as_integers,
 from .._primitives.inputs import device_of
 from .._promotion import result_type
 from .._storage.operand import allocate
-from .._tensor.base import operand_of
 from .._tensor.copies import assign, joined
 from .._tensor.parts import Part, one_shape
 from .._tensor.tensor import vTensor, wrap
@@ -182,7 +181,8 @@ def unstack(x: vTensor, /, *, axis: SupportsIndex = 0) -> tuple[vTensor, ...]:
         >>> [t.tolist() for t in vkt.unstack(vkt.eye(2))]
         [[1.0, 0.0], [0.0, 1.0]]
     """
-    geometry = operand_of(x, "unstack").geometry
+    x = as_tensor(x, "unstack")
+    geometry = x._operand.geometry
     axis = as_axis(axis, x.ndim)
     return tuple(x._view(along(geometry, axis, i)) for i in range(x.shape[axis]))
 

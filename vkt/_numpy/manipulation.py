@@ -11,11 +11,19 @@ from .._layout.geometry import Sizes, SizesLike, as_axes, as_sizes, check_counta
 from .._layout.overlap import EXACT
 from .._primitives import ops
 from .._storage.operand import shares_bytes
-from .._tensor.base import operand_of
 from .._tensor.parts import nested
 from .._tensor.tensor import vTensor, wrap
 from .._tensor.views import reshaped
-from .arguments import Axes, Value, as_output, as_tensor, as_tensors, check_cast, check_option
+from .arguments import (
+    Axes,
+    Value,
+    as_output,
+    as_tensor,
+    as_tensors,
+    check_cast,
+    check_option,
+    operand_of,
+)
 from .creation import asarray
 from .data_types import result_type
 from .registry import export
@@ -125,7 +133,8 @@ def ravel(a: vTensor, order: Literal["C"] = "C") -> vTensor:
     """
     if order != "C":
         check_option("ravel", "order", order)
-    operand = operand_of(a, "ravel")
+    a = as_tensor(a, "ravel")
+    operand = a._operand
     return a._wrap(reshaped(operand, -1, not is_row_major(operand.geometry)))
 
 
@@ -184,7 +193,8 @@ def swapaxes(a: vTensor, axis1: SupportsIndex, axis2: SupportsIndex) -> vTensor:
         >>> vkt.swapaxes(vkt.zeros((2, 3, 4)), 0, 1).shape
         (3, 2, 4)
     """
-    operand = operand_of(a, "swapaxes")
+    a = as_tensor(a, "swapaxes")
+    operand = a._operand
     return a._wrap(operand.seen_as(axis_views.swap(operand.geometry, axis1, axis2)))
 
 
@@ -261,7 +271,8 @@ def squeeze(a: vTensor, axis: SizesLike | None = None) -> vTensor:
         >>> vkt.squeeze(vkt.zeros((1, 3, 1))).shape
         (3,)
     """
-    operand = operand_of(a, "squeeze")
+    a = as_tensor(a, "squeeze")
+    operand = a._operand
     return a._wrap(operand.seen_as(axis_views.squeeze(operand.geometry, axis)))
 
 

@@ -9,9 +9,9 @@ from .._dtypes import DTypeLike
 from .._layout.geometry import as_sizes
 from .._layout.kinds import MemoryLayout, StorageType
 from .._primitives.creation import triangle
-from .._tensor.base import operand_of
 from .._tensor.tensor import vTensor
 from .._vulkan.device import DeviceLike
+from .arguments import as_tensor
 from .creation import empty, zeros
 from .registry import export
 
@@ -150,7 +150,8 @@ def triu(
 
 
 def _triangle(function: str, m: vTensor, k: SupportsIndex, **placement: Any) -> vTensor:
-    source = operand_of(m, function)
+    m = as_tensor(m, function)
+    source = m._operand
     if not m.ndim:
         raise TypeError(f"{function} needs a tensor with at least one dimension")
     out = empty(m.shape * 2 if m.ndim == 1 else m.shape, m.dtype, device=m.device, **placement)

@@ -7,7 +7,7 @@ from typing import Any, Literal, SupportsIndex
 
 import numpy as np
 
-from .._dtypes import DTypeLike, as_dtype, complex64, float32, int64
+from .._dtypes import DTypeLike, as_dtype, default_complex, default_float, int64
 from .._layout.geometry import as_axis, check_countable
 from .._layout.kinds import MemoryLayout, StorageType
 from .._primitives import creation
@@ -65,7 +65,7 @@ def arange(
         raise TypeError(f"arange takes real numbers, not {numbers}")
     size = creation.range_length(*numbers)
     check_countable((size,))
-    default = int64 if all(isinstance(number, int) for number in numbers) else float32
+    default = int64 if all(isinstance(number, int) for number in numbers) else default_float()
     last = first + (size - 1) * gap
     if dtype is None and default == int64 and size and not -(2**63) <= last < 2**63:
         raise OverflowError(f"the range reaches {last}, which does not fit int64; pass dtype=")
@@ -120,7 +120,7 @@ def linspace(
     as_axis(axis, 1)
     device = device_of(start, stop) if device is None else device
     start, stop = _as_number(start, "linspace"), _as_number(stop, "linspace")
-    default = complex64 if isinstance(start + stop, complex) else float32
+    default = default_complex() if isinstance(start + stop, complex) else default_float()
     dtype = default if dtype is None else as_dtype(dtype)
     warn_if_complex_is_lost(default, dtype)
     out = empty(

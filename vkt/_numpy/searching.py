@@ -6,9 +6,8 @@ from typing import overload
 
 from .._dtypes import kind_of
 from .._primitives import compaction, ops, reduction
-from .._tensor.base import operand_of
 from .._tensor.tensor import vTensor, wrap
-from .arguments import Axes, Axis, Out, Value, as_tensor, stored
+from .arguments import Axes, Axis, Out, Value, as_tensor, operand_of, stored
 from .logic import isnan
 from .registry import export
 from .ufuncs import call
@@ -100,7 +99,8 @@ def nonzero(a: vTensor) -> tuple[vTensor, ...]:
         >>> [t.tolist() for t in vkt.nonzero(vkt.asarray([[0, 7], [3, 0]]))]
         [[0, 1], [1, 0]]
     """
-    operand = operand_of(a, "nonzero")
+    a = as_tensor(a, "nonzero")
+    operand = a._operand
     if not a.ndim:
         raise ValueError("nonzero needs at least 1 dimension; reshape a 0-d tensor to (1,) first")
     return tuple(map(a._wrap, compaction.nonzero(operand)))

@@ -11,11 +11,10 @@ from .._primitives import searching, sorting
 from .._primitives.copying import as_row_major, copy
 from .._primitives.inputs import device_of
 from .._storage.operand import Operand
-from .._tensor.base import operand_of
 from .._tensor.index_arrays import as_index_array
 from .._tensor.tensor import vTensor, wrap
 from .._tensor.views import reshaped
-from .arguments import Axis, Value, as_arguments, as_tensor, check_option
+from .arguments import Axis, Value, as_arguments, as_tensor, check_option, operand_of
 from .registry import export
 
 SortKind = Literal["quicksort", "mergesort", "heapsort", "stable"]

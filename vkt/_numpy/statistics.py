@@ -7,7 +7,7 @@ from math import inf, nan
 from numbers import Real
 from typing import Any, Literal
 
-from .._dtypes import DTypeLike, as_dtype, kind_of
+from .._dtypes import DTypeLike, as_dtype, default_float, float64, kind_of
 from .._primitives import ops
 from .._primitives.reduction import reduce_extreme, reduce_mean, variance
 from .._tensor.tensor import vTensor
@@ -304,8 +304,8 @@ def _spread(
 
 
 def _averaged(name: str, a: vTensor, dtype: Any) -> vTensor:
-    if dtype is None:
-        return a
+    if dtype is None:  # for float32, the primitives add integers up exactly
+        return cast(a, float64) if a.dtype.kind in "biu" and default_float() == float64 else a
     if kind_of(as_dtype(dtype)) not in ("c" if a.dtype.kind == "c" else "fc"):
         raise unsupported(f"{name} of {a.dtype}", "dtype", dtype)
     return cast(a, dtype)

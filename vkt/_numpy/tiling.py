@@ -20,7 +20,6 @@ from .._primitives.compaction import check_count, repeated_indices
 from .._primitives.copying import contiguous, copy
 from .._primitives.indexing import Index, gather
 from .._storage.operand import Operand, scratch
-from .._tensor.base import operand_of
 from .._tensor.index_arrays import as_integer_array, chosen_axes
 from .._tensor.tensor import vTensor, wrap
 from .arguments import Axis, Value, as_tensor
@@ -123,7 +122,8 @@ def roll(a: vTensor, shift: SizesLike, axis: SizesLike | None = None) -> vTensor
         >>> vkt.roll(vkt.arange(4), 1)
         vTensor([3, 0, 1, 2], dtype=int64)
     """
-    source = operand_of(a, "roll")
+    a = as_tensor(a, "roll")
+    source = a._operand
     if axis is None:
         return roll(a.reshape(-1), shift, 0)._view(row_major(a.shape))
     amounts, axes = as_integers(shift, "a shift"), as_integers(axis, "an axis")

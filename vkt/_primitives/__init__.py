@@ -15,6 +15,7 @@ calls the planner of a family in `_kernels`.
 | `searching`   | `searchsorted`, `isin`                              | sort          |
 | `contraction` | `contract`                                          | matmul        |
 | `indexing`    | `gather`, `scatter`                                 | indexing      |
+| `checks`      | `raise_later_if`                                    | reduction     |
 | `compaction`  | `nonzero`, `repeated_indices`                       | indexing      |
 
 `inputs`, `host_values` and `scalars` turn numbers and host arrays into operands.

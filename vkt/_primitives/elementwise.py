@@ -20,6 +20,7 @@ from .._kernels.launch.plan import Plan, launch, planned, remember
 from .._layout.geometry import Geometry, Sizes, fresh, has_layout, row_major
 from .._layout.kinds import LAYOUTS, StorageType
 from .._layout.views import broadcast_sizes
+from .._precision import Mode, current_mode
 from .._promotion import check_same_kind
 from .._storage.operand import COUNT, Operand, Scalar, allocate
 from .._storage.storage import new_buffer, texture_problem
@@ -50,7 +51,7 @@ def apply(op: Op, arguments: Sequence[Any], out: Operand | None = None) -> Opera
 
     Small operations cost only Python's time, so a repeated call goes straight to its plan.
     """
-    key: list[Any] = [op]
+    key: list[Any] = [op, current_mode()]
     storage = None
     for argument in arguments:
         if type(argument) is Operand:
@@ -100,7 +101,8 @@ def _apply_anew(
     forms = tuple([type(each) if type(each) in WEAK else each.form for each in inputs])
     from_host = tuple([type(argument) is not Operand for argument in arguments])
     runtime = device._runtime
-    prepared = planned(runtime, _prepare, op, forms, from_host[: len(forms)], out and out.form)
+    target, mode = out and out.form, current_mode()
+    prepared = planned(runtime, _prepare, op, forms, from_host[: len(forms)], target, mode)
     if shortcut:
         remember(runtime, shortcut, prepared)
     for number, pack in prepared.packers:
@@ -171,9 +173,9 @@ def integer_range(dtype: DType) -> tuple[int, int]:
 
 
 def _prepare(
-    runtime: Runtime, op: Op, forms: tuple[Any, ...], from_host: tuple[bool, ...], out: Any
+    runtime: Runtime, op: Op, forms: tuple[Any, ...], from_host: tuple[bool, ...], out: Any, _: Mode
 ) -> _PreparedOp:
-    """Apply the dtype rule and the shape rule, and plan the dispatch."""
+    """Apply the dtype rule and the shape rule, and plan the dispatch. The mode keys the cache."""
     dtypes = [form if isinstance(form, type) else form[1] for form in forms]
     signature = resolve(op, [int64 if dtype is COUNT else dtype for dtype in dtypes])
     packers = tuple(

@@ -12,6 +12,7 @@ from numpy.exceptions import ComplexWarning
 
 from .._dtypes import DOUBLES, KNOWN, Array, DType, as_dtype, int32, int64
 from .._errors import UnsupportedError, warn
+from .._precision import current_mode
 from .._storage.operand import Operand
 from .bfloat16_rounding import ready_for, rounds_twice
 
@@ -93,7 +94,7 @@ def _from_objects(value: Any, dtype: DType | None) -> tuple[Array, DType | None]
             array = array.astype(int64)
         # Only an array can ask for double precision. Python's and NumPy's scalars do not.
         asked = any(np.asarray(each).dtype.newbyteorder("=") in DOUBLES for each in containers)
-        return array, None if asked else DOUBLES.get(array.dtype)
+        return array, None if asked or current_mode() == "double" else DOUBLES.get(array.dtype)
     if isinstance(value, np.generic) or any(each is value for each in containers):
         return array, None
     if _CHECKS_RANGE and dtype.kind in "iu" and array.dtype.kind in "iu" and not containers:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from inspect import isfunction
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeVar, cast
 
-from .._dtypes import DTypeLike, as_dtype, float32
+from .._dtypes import DTypeLike, as_dtype, default_float
 from .._layout.geometry import Geometry, SizesLike, as_sizes, check_countable, is_row_major
 from .._layout.geometry import row_major as row_major_of
 from .._layout.indexing import select
@@ -47,7 +47,7 @@ class vTensor(_Base):
 
     Args:
         sizes: The shape.
-        dtype: The type of the elements.
+        dtype: The type of the elements; by default float32.
         storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
         physical_sizes: Allocate the storage for this shape instead. The tensor is then the
@@ -68,7 +68,7 @@ class vTensor(_Base):
     def __init__(
         self,
         sizes: SizesLike,
-        dtype: DTypeLike | None = float32,
+        dtype: DTypeLike | None = None,
         *,
         storage_type: StorageType | str | None = None,
         memory_layout: MemoryLayout | str | None = None,
@@ -91,7 +91,7 @@ class vTensor(_Base):
                 raise ValueError(
                     "with physical_sizes, a buffer's memory_layout must be width_packed"
                 )
-        dtype = float32 if dtype is None else as_dtype(dtype)
+        dtype = default_float() if dtype is None else as_dtype(dtype)
         self._operand = allocate(find_device(device), whole, dtype).seen_as(geometry)
 
     # Views

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._precision import current_mode
 from ..._storage.operand import Operand
 from ..._tensor.base import TensorBase
 from ..._tracing.trees import Flattener
@@ -43,7 +44,7 @@ class FlatArguments:
         self.objects: list[Any] = []
         self.identities: list[Any] = []
         self.returned: list[Any] = []  # outside objects among the results, which the guards find
-        key: list[Any] = [self.treedef, current_device()]
+        key: list[Any] = [self.treedef, current_device(), current_mode()]
         tensors = []
         for leaf in self.leaves:
             if isinstance(leaf, TensorBase):
