@@ -23,6 +23,7 @@ def members(owner: Any) -> dict[str, Any]:
     """
     if inspect.ismodule(owner):
         names = {*owner.__all__, *(FUNCTIONS if owner is vkt else ())}  # `import *` omits a few
+        names -= {"LinAlgError"}  # NumPy documents it
         found = {name: getattr(owner, name) for name in sorted(sorted(names), key=str.lower)}
         return {name: value for name, value in found.items() if not inspect.ismodule(value)}
     found = {}

@@ -93,6 +93,7 @@ bfloat16: _dtypes.DType
 if _typing.TYPE_CHECKING:
     from . import dask as dask
     from . import kompute as kompute
+    from . import linalg as linalg
     from . import random as random
     from ._numpy.on_demand import *
 else:

@@ -47,7 +47,7 @@ def as_floats(values: Iterable[Any], *beside: Any) -> list[vTensor]:
     """
     values = joined(values)
     device = device_of(*values, *beside)
-    dtype = floating(*map(_promotes_as, values))
+    dtype = floating(*map(promotes_as, values))
     return [
         cast(x, dtype)
         if isinstance(x, vTensor)
@@ -56,7 +56,7 @@ def as_floats(values: Iterable[Any], *beside: Any) -> list[vTensor]:
     ]
 
 
-def _promotes_as(value: Any) -> DType | Weak:
+def promotes_as(value: Any) -> DType | Weak:
     if isinstance(value, vTensor):
         return value.dtype
     if isinstance(value, np.ndarray):

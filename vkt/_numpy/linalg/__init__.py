@@ -1,0 +1,4 @@
+"""The functions of `vkt.linalg`, which imports each module here with `*`.
+
+`arguments` has what they share: `@public`, the dtype that they compute in, and checks of shapes.
+"""

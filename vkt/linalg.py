@@ -1,0 +1,14 @@
+"""Linear algebra on the device, for real and complex matrices and for stacks of them.
+
+Integers give the default float, and the decompositions and solvers take half floats as float32.
+`LinAlgError` is NumPy's own class. A function that can raise it because of a matrix's values waits
+for the device to find out; under `jit`, the next wait raises instead.
+"""
+
+from numpy.linalg import LinAlgError as LinAlgError
+
+from ._interop.public_names import publish as _publish
+from ._numpy.linalg.arguments import NAMES as _NAMES
+
+__all__ = ["LinAlgError", *_NAMES]
+_publish(globals(), _NAMES)
