@@ -12,8 +12,17 @@ import vkt
 from vkt._numpy.registry import FUNCTIONS
 
 dir(vkt)  # loads every chapter
-_SUBMODULES = [module.name for module in pkgutil.iter_modules(vkt.__path__)]
-MODULES = ["vkt", *(f"vkt.{name}" for name in _SUBMODULES if not name.startswith("_"))]
+
+
+def _modules(package: str) -> Iterator[str]:
+    """Yield a package's name, and those of the public modules in it, at any depth."""
+    yield package
+    for each in pkgutil.iter_modules(import_module(package).__path__, f"{package}."):
+        if "._" not in each.name:
+            yield from _modules(each.name) if each.ispkg else [each.name]
+
+
+MODULES = list(_modules("vkt"))
 
 
 def members(owner: Any) -> dict[str, Any]:

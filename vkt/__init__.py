@@ -53,6 +53,7 @@ from ._numpy.linear_algebra import *
 from ._numpy.logic import *
 from ._numpy.manipulation import *
 from ._numpy.matrices import *
+from ._numpy.prototypes import *
 from ._numpy.ranges import *
 from ._numpy.rounding import *
 from ._numpy.searching import *
@@ -93,6 +94,7 @@ bfloat16: _dtypes.DType
 if _typing.TYPE_CHECKING:
     from . import dask as dask
     from . import kompute as kompute
+    from . import lib as lib
     from . import linalg as linalg
     from . import random as random
     from ._numpy.on_demand import *

@@ -47,11 +47,7 @@ def test_calls_give_what_they_do_in_numpy(call):
 @pytest.mark.parametrize(
     ("call", "error", "cause"),
     [
-        ("x.copy('F')", TypeError, "copy does not support order='F'"),
-        ("x.flatten('F')", TypeError, "flatten does not support order='F'"),
-        ("x.reshape(6, order='F')", TypeError, "reshape does not support order='F'"),
         ("x.tobytes('F')", TypeError, "tobytes does not support order='F'"),
-        ("x.astype('f4', order='F')", TypeError, "astype does not support order='F'"),
         ("x.astype('f2', casting='safe')", TypeError, "float32 to float16"),
         ("x.astype('i4', casting='same_kind')", TypeError, "float32 to int32"),
         ("x.astype('i4', casting='kind')", ValueError, "casting"),

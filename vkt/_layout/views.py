@@ -43,6 +43,18 @@ def reverse_axes(geometry: Geometry) -> Geometry:
     return Geometry(sizes[::-1], strides[::-1], offset, packing)
 
 
+def is_only_column_major(geometry: Geometry) -> bool:
+    return not is_row_major(geometry) and is_row_major(reverse_axes(geometry))
+
+
+def in_memory_order(geometry: Geometry) -> Geometry:
+    """Sort the axes by their strides' lengths, the longest first. Broadcast ones stay in place."""
+    sizes, strides, _, _ = geometry
+    moving = [axis for axis, size in enumerate(sizes) if size > 1 and strides[axis]]
+    ordered = iter(sorted(moving, key=lambda axis: -abs(strides[axis])))
+    return permute(geometry, [next(ordered) if i in moving else i for i in range(len(sizes))])
+
+
 def broadcast(geometry: Geometry, target: Sizes) -> Geometry:
     sizes, strides, offset, packing = geometry
     if sizes == target:

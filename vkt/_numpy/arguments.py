@@ -127,6 +127,13 @@ def as_output(out: Any, function: str) -> vTensor:
     return out
 
 
+def as_target(value: Any, function: str) -> vTensor:
+    """Return the argument that a function changes in place."""
+    if not isinstance(value, vTensor):
+        raise TypeError(f"{function} writes into a vTensor, not into {type(value).__name__}")
+    return as_tensor(value, function)
+
+
 def stored(result: vTensor, out: Any, function: str, casting: str = "same_kind") -> vTensor:
     """Return a result, or copy it into an `out` of the same shape and return that."""
     if out is None:

@@ -2,39 +2,51 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, cast
 
 from numpy import ndarray
 
 from .._dtypes import DOUBLES, KNOWN, DTypeLike, as_dtype
-from .._layout.geometry import SizesLike
+from .._layout.geometry import SizesLike, as_sizes
 from .._layout.kinds import MemoryLayout, StorageType
+from .._layout.views import is_only_column_major
 from .._primitives.copying import upload, uploaded
 from .._primitives.host_values import HoldsTensors, host_array
 from .._primitives.inputs import device_of
 from .._promotion import result_type
 from .._storage.host import SMALL_BYTES
 from .._storage.operand import allocate
-from .._tensor.copies import allocate_like, converted, fresh_geometry
+from .._tensor.copies import converted, fresh_geometry, joined
+from .._tensor.options import Order, as_order
 from .._tensor.parts import nested
 from .._tensor.tensor import vTensor, wrap
 from .._tracing.floats import TracedFloat
 from .._vulkan.device import DeviceLike
 from .._vulkan.device import device as find_device
-from .arguments import Value, as_tensor, check_option
+from .arguments import Value, check_option
 from .registry import export
 
-Order: TypeAlias = 'Literal["K", "C"] | None'
+
+def resolved_order(order: Order, a: Any) -> str:
+    """Return "C", "F" or "K". "A" is the first two, whichever describes the value."""
+    letter = as_order(order, "K")
+    if letter != "A":
+        return letter
+    if isinstance(a, vTensor):
+        return "F" if is_only_column_major(a._operand.geometry) else "C"
+    return "F" if isinstance(a, ndarray) and a.flags.fnc else "C"
 
 
-def _placement(
-    function: str, order: Order, storage_type: Any, memory_layout: Any
-) -> tuple[Any, Any]:
-    """Return the storage type and the layout. NumPy's order "C" is a row-major buffer."""
-    check_option(function, "order", order, "K", "C")
-    if order == "C":
-        return storage_type or StorageType.BUFFER, memory_layout or MemoryLayout.CONTIGUOUS
-    return storage_type, memory_layout
+def device_for(device: DeviceLike, like: Any) -> DeviceLike:
+    """Return the device that is asked for, or else that of the tensor in `like=`."""
+    if like is not None and not hasattr(like, "__array_function__"):
+        raise TypeError(f"like= takes a tensor or an array, not {type(like).__name__}")
+    return like.device if device is None and isinstance(like, vTensor) else device
+
+
+def _check_column_major(storage_type: Any, memory_layout: Any) -> None:
+    if memory_layout is not None or StorageType(storage_type or "buffer") is not StorageType.BUFFER:
+        raise ValueError("order='F' is a layout of buffers: pass no memory_layout, and no texture")
 
 
 @export
@@ -44,6 +56,7 @@ def asarray(
     order: Order = None,
     *,
     device: DeviceLike = None,
+    like: Any = None,
     copy: bool | None = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
@@ -56,9 +69,10 @@ def asarray(
         a: A NumPy array, a number, a tensor, or nested lists of those. Tensors in lists are stacked
             on their device.
         dtype: The type of the elements. By default an array keeps its own.
-        order: "C" asks for a row-major buffer. "K" or None keeps a tensor's storage type and
-            layout.
+        order: "C" asks for a row-major buffer, and "F" for a column-major one. "K" or None keeps a
+            tensor's storage type and layout, as "A" does unless it copies; see `copy`.
         device: The device; by default a tensor's own, or else the current one.
+        like: A tensor whose device is the default.
         copy: True always copies, and False raises a `ValueError` where a copy is needed.
         storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
@@ -76,8 +90,16 @@ def asarray(
         >>> vkt.asarray([0.5, 2.0])
         vTensor([0.5, 2. ], dtype=float32)
     """
+    if like is not None:
+        device = device_for(device, like)
     if order is not None:
-        storage_type, memory_layout = _placement("asarray", order, storage_type, memory_layout)
+        letter = resolved_order(order, a)
+        if letter == "F":
+            _check_column_major(storage_type, memory_layout)
+            return _as_column_major(a, dtype, device, copy)
+        if letter == "C" and (copy or order in "Cc"):  # "A" takes any layout that is there
+            storage_type = storage_type or StorageType.BUFFER
+            memory_layout = memory_layout or MemoryLayout.CONTIGUOUS
     if (
         type(a) is ndarray
         and a.nbytes <= SMALL_BYTES
@@ -116,6 +138,14 @@ def asarray(
 asanyarray = export(asarray, "asanyarray")
 
 
+def _as_column_major(a: Any, dtype: Any, device: DeviceLike, copy: bool | None) -> vTensor:
+    if not isinstance(a, (vTensor, ndarray)):
+        a, copy = asarray(a, dtype, device=device, copy=copy), None
+    transposed = a.T
+    result = asarray(transposed, dtype, "C", device=device, copy=copy)
+    return cast("vTensor", a) if result is transposed else result.T
+
+
 def _from_nested(lists: Any, dtype: Any, device: DeviceLike, **placement: Any) -> vTensor:
     sizes, parts = nested(lists, dtype)
     if dtype is None:
@@ -139,6 +169,7 @@ def array(
     ndmin: int = 0,
     ndmax: Literal[0] = 0,
     device: DeviceLike = None,
+    like: Any = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
 ) -> vTensor:
@@ -148,11 +179,12 @@ def array(
         object: A NumPy array, a number, a tensor, or nested lists of those.
         dtype: The type of the elements. By default an array keeps its own.
         copy: None copies only if needed, and False raises a `ValueError` where a copy is needed.
-        order: "C" asks for a row-major buffer. "K" keeps a tensor's storage type and layout.
+        order: "K" keeps a tensor's storage type and layout. "C", "F" and "A" are as in `copy`.
         subok: Has no effect.
         ndmin: The least number of axes. Axes of size 1 are put in front to reach it.
         ndmax: Must be 0.
         device: The device; by default a tensor's own, or else the current one.
+        like: A tensor whose device is the default.
         storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
 
@@ -168,13 +200,13 @@ def array(
     """
     check_option("array", "ndmax", ndmax, 0)
     placement: dict[str, Any] = {"storage_type": storage_type, "memory_layout": memory_layout}
-    x = asarray(object, dtype, order, device=device, copy=copy, **placement)
+    x = asarray(object, dtype, order, device=device, copy=copy, like=like, **placement)
     return x[(None,) * (ndmin - x.ndim)] if x.ndim < ndmin else x
 
 
 @export
 def ascontiguousarray(
-    a: Any, dtype: DTypeLike | None = None, *, device: DeviceLike = None
+    a: Any, dtype: DTypeLike | None = None, *, device: DeviceLike = None, like: Any = None
 ) -> vTensor:
     """Convert to a row-major buffer with at least one axis.
 
@@ -182,6 +214,7 @@ def ascontiguousarray(
         a: What `asarray` takes.
         dtype: The type of the elements. By default an array keeps its own.
         device: The device; by default a tensor's own, or else the current one.
+        like: A tensor whose device is the default.
 
     Returns:
         A tensor: `a` itself, if it needs no change.
@@ -190,7 +223,7 @@ def ascontiguousarray(
         >>> vkt.ascontiguousarray(vkt.zeros((2, 3)).T).strides
         (2, 1)
     """
-    return array(a, dtype, copy=None, order="C", ndmin=1, device=device)
+    return array(a, dtype, copy=None, order="C", ndmin=1, device=device, like=like)
 
 
 @export
@@ -199,7 +232,8 @@ def copy(a: Value, order: Order = "K", subok: bool = False) -> vTensor:
 
     Args:
         a: A tensor, or anything else that `asarray` takes.
-        order: "K" keeps the storage type and the layout. "C" gives a row-major buffer.
+        order: "K" keeps the storage type and the layout. "C" gives a row-major buffer, and "F" a
+            column-major one. "A" is "F" if `a` is column-major, and else "C".
         subok: Has no effect.
 
     Returns:
@@ -215,7 +249,6 @@ def copy(a: Value, order: Order = "K", subok: bool = False) -> vTensor:
     """
     if order == "K" and isinstance(a, vTensor):
         return wrap(converted(a._operand, copy=True))
-    check_option("copy", "order", order, "K", "C")
     return asarray(a, order=order, copy=True)
 
 
@@ -223,9 +256,10 @@ def copy(a: Value, order: Order = "K", subok: bool = False) -> vTensor:
 def empty(
     shape: SizesLike,
     dtype: DTypeLike | None = None,
-    order: Literal["C"] = "C",
+    order: Literal["C", "F"] = "C",
     *,
     device: DeviceLike = None,
+    like: Any = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
 ) -> vTensor:
@@ -234,8 +268,9 @@ def empty(
     Args:
         shape: The size of each axis.
         dtype: The type of the elements; by default float32.
-        order: Must be "C". Other layouts are chosen with `memory_layout`.
+        order: "C" for row-major, or "F" for a column-major buffer.
         device: The device; by default the current one.
+        like: A tensor whose device is the default.
         storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
 
@@ -249,8 +284,11 @@ def empty(
         >>> vkt.empty((2, 3)).shape
         (2, 3)
     """
-    if order != "C":
-        check_option("empty", "order", order)
+    if like is not None:
+        device = device_for(device, like)
+    if order != "C" and as_order(order, "C", "CF") == "F":
+        _check_column_major(storage_type, memory_layout)
+        return vTensor(as_sizes(shape)[::-1], dtype, device=device).T
     return vTensor(
         shape, dtype, device=device, storage_type=storage_type, memory_layout=memory_layout
     )
@@ -261,9 +299,10 @@ def full(
     shape: SizesLike,
     fill_value: Any,
     dtype: DTypeLike | None = None,
-    order: Literal["C"] = "C",
+    order: Literal["C", "F"] = "C",
     *,
     device: DeviceLike = None,
+    like: Any = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
 ) -> vTensor:
@@ -273,8 +312,9 @@ def full(
         shape: The size of each axis.
         fill_value: A number, or an array or tensor that broadcasts to the shape.
         dtype: The type of the elements; by default that of `asarray(fill_value)`.
-        order: Must be "C". Other layouts are chosen with `memory_layout`.
+        order: "C" for row-major, or "F" for a column-major buffer.
         device: The device; by default the current one.
+        like: A tensor whose device is the default.
         storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
 
@@ -289,6 +329,8 @@ def full(
         vTensor([[7, 8],
                  [7, 8]], dtype=int64)
     """
+    device = device_for(device, like)
+    [fill_value] = joined([fill_value])
     if isinstance(fill_value, vTensor):
         device = fill_value.device if device is None else device
         dtype = fill_value.dtype if dtype is None else dtype
@@ -306,9 +348,10 @@ def full(
 def zeros(
     shape: SizesLike,
     dtype: DTypeLike | None = None,
-    order: Literal["C"] = "C",
+    order: Literal["C", "F"] = "C",
     *,
     device: DeviceLike = None,
+    like: Any = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
 ) -> vTensor:
@@ -317,8 +360,9 @@ def zeros(
     Args:
         shape: The size of each axis.
         dtype: The type of the elements; by default float32.
-        order: Must be "C". Other layouts are chosen with `memory_layout`.
+        order: "C" for row-major, or "F" for a column-major buffer.
         device: The device; by default the current one.
+        like: A tensor whose device is the default.
         storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
 
@@ -333,7 +377,13 @@ def zeros(
         vTensor([0., 0., 0.], dtype=float32)
     """
     return empty(
-        shape, dtype, order, device=device, storage_type=storage_type, memory_layout=memory_layout
+        shape,
+        dtype,
+        order,
+        device=device,
+        like=like,
+        storage_type=storage_type,
+        memory_layout=memory_layout,
     ).copyfrom(0)
 
 
@@ -341,9 +391,10 @@ def zeros(
 def ones(
     shape: SizesLike,
     dtype: DTypeLike | None = None,
-    order: Literal["C"] = "C",
+    order: Literal["C", "F"] = "C",
     *,
     device: DeviceLike = None,
+    like: Any = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
 ) -> vTensor:
@@ -352,8 +403,9 @@ def ones(
     Args:
         shape: The size of each axis.
         dtype: The type of the elements; by default float32.
-        order: Must be "C". Other layouts are chosen with `memory_layout`.
+        order: "C" for row-major, or "F" for a column-major buffer.
         device: The device; by default the current one.
+        like: A tensor whose device is the default.
         storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
 
@@ -368,161 +420,11 @@ def ones(
         vTensor([1, 1, 1], dtype=int8)
     """
     return empty(
-        shape, dtype, order, device=device, storage_type=storage_type, memory_layout=memory_layout
+        shape,
+        dtype,
+        order,
+        device=device,
+        like=like,
+        storage_type=storage_type,
+        memory_layout=memory_layout,
     ).copyfrom(1)
-
-
-@export
-def empty_like(
-    prototype: vTensor,
-    dtype: DTypeLike | None = None,
-    order: Order = "K",
-    subok: bool = True,
-    shape: SizesLike | None = None,
-    *,
-    device: DeviceLike = None,
-    storage_type: StorageType | str | None = None,
-    memory_layout: MemoryLayout | str | None = None,
-) -> vTensor:
-    """Return a tensor like another, whose elements are not initialised.
-
-    Args:
-        prototype: The tensor whose shape, dtype, device, storage type and layout are the defaults.
-        dtype: Another dtype. If the prototype's texture cannot hold it, the result is a buffer.
-        order: "K" keeps the storage type and the layout. "C" gives a row-major buffer.
-        subok: Has no effect.
-        shape: Another shape. The result is then a row-major buffer by default.
-        device: Another device.
-        storage_type: Another storage type, which takes its own default layout.
-        memory_layout: Another layout.
-
-    Returns:
-        A new tensor.
-
-    Examples:
-        >>> vkt.empty_like(vkt.zeros((2, 3), storage_type="texture_2d")).storage_type.value
-        'texture_2d'
-    """
-    return _like("empty_like", prototype, dtype, order, shape, device, storage_type, memory_layout)
-
-
-@export
-def full_like(
-    a: vTensor,
-    fill_value: Any,
-    dtype: DTypeLike | None = None,
-    order: Order = "K",
-    subok: bool = True,
-    shape: SizesLike | None = None,
-    *,
-    device: DeviceLike = None,
-    storage_type: StorageType | str | None = None,
-    memory_layout: MemoryLayout | str | None = None,
-) -> vTensor:
-    """Return a tensor like another, filled with a value.
-
-    Args:
-        a: The tensor whose shape, dtype, device, storage type and layout are the defaults.
-        fill_value: A number, or an array or tensor that broadcasts to the shape.
-        dtype: Another dtype. If the texture of `a` cannot hold it, the result is a buffer.
-        order: "K" keeps the storage type and the layout. "C" gives a row-major buffer.
-        subok: Has no effect.
-        shape: Another shape. The result is then a row-major buffer by default.
-        device: Another device.
-        storage_type: Another storage type, which takes its own default layout.
-        memory_layout: Another layout.
-
-    Returns:
-        A new tensor.
-
-    Examples:
-        >>> vkt.full_like(vkt.arange(3), 7)
-        vTensor([7, 7, 7], dtype=int64)
-    """
-    result = _like("full_like", a, dtype, order, shape, device, storage_type, memory_layout)
-    return result.copyfrom(fill_value)
-
-
-@export
-def zeros_like(
-    a: vTensor,
-    dtype: DTypeLike | None = None,
-    order: Order = "K",
-    subok: bool = True,
-    shape: SizesLike | None = None,
-    *,
-    device: DeviceLike = None,
-    storage_type: StorageType | str | None = None,
-    memory_layout: MemoryLayout | str | None = None,
-) -> vTensor:
-    """Return a tensor like another, of zeros.
-
-    Args:
-        a: The tensor whose shape, dtype, device, storage type and layout are the defaults.
-        dtype: Another dtype. If the texture of `a` cannot hold it, the result is a buffer.
-        order: "K" keeps the storage type and the layout. "C" gives a row-major buffer.
-        subok: Has no effect.
-        shape: Another shape. The result is then a row-major buffer by default.
-        device: Another device.
-        storage_type: Another storage type, which takes its own default layout.
-        memory_layout: Another layout.
-
-    Returns:
-        A new tensor.
-
-    Examples:
-        >>> vkt.zeros_like(vkt.arange(3))
-        vTensor([0, 0, 0], dtype=int64)
-    """
-    result = _like("zeros_like", a, dtype, order, shape, device, storage_type, memory_layout)
-    return result.copyfrom(0)
-
-
-@export
-def ones_like(
-    a: vTensor,
-    dtype: DTypeLike | None = None,
-    order: Order = "K",
-    subok: bool = True,
-    shape: SizesLike | None = None,
-    *,
-    device: DeviceLike = None,
-    storage_type: StorageType | str | None = None,
-    memory_layout: MemoryLayout | str | None = None,
-) -> vTensor:
-    """Return a tensor like another, of ones.
-
-    Args:
-        a: The tensor whose shape, dtype, device, storage type and layout are the defaults.
-        dtype: Another dtype. If the texture of `a` cannot hold it, the result is a buffer.
-        order: "K" keeps the storage type and the layout. "C" gives a row-major buffer.
-        subok: Has no effect.
-        shape: Another shape. The result is then a row-major buffer by default.
-        device: Another device.
-        storage_type: Another storage type, which takes its own default layout.
-        memory_layout: Another layout.
-
-    Returns:
-        A new tensor.
-
-    Examples:
-        >>> vkt.ones_like(vkt.arange(3), shape=(1, 2))
-        vTensor([[1, 1]], dtype=int64)
-    """
-    result = _like("ones_like", a, dtype, order, shape, device, storage_type, memory_layout)
-    return result.copyfrom(1)
-
-
-def _like(
-    function: str, a: Any, dtype: Any, order: Order, shape: Any, device: Any, *placement: Any
-) -> vTensor:
-    a = as_tensor(a, function)
-    source = a._operand
-    dtype = source.dtype if dtype is None else as_dtype(dtype)
-    storage_type, memory_layout = _placement(function, order, *placement)
-    if shape is None:
-        return wrap(allocate_like(source, dtype, device, storage_type, memory_layout))
-    device = a.device if device is None else device
-    return empty(
-        shape, dtype, device=device, storage_type=storage_type, memory_layout=memory_layout
-    )

@@ -9,11 +9,12 @@ import numpy as np
 
 from .. import _promotion
 from .._dtypes import DOUBLES, DType, DTypeLike, as_dtype, kind_of, part_of
+from .._tensor.options import Order
 from .._tensor.parts import nested
 from .._tensor.tensor import vTensor
 from .._vulkan.device import DeviceLike
-from .arguments import Value, check_cast, check_option, operand_of
-from .creation import Order, asarray
+from .arguments import Value, check_cast, operand_of
+from .creation import asarray
 from .registry import export
 
 Kind: TypeAlias = "DTypeLike | tuple[DTypeLike, ...]"
@@ -77,7 +78,7 @@ def astype(
     Args:
         x: A tensor.
         dtype: The new dtype.
-        order: "K" keeps the storage type and the layout. "C" gives a row-major buffer.
+        order: "K" keeps the storage type and the layout. "C", "F" and "A" are as in `copy`.
         casting: NumPy's rule for which conversions are allowed, such as "safe".
         subok: Has no effect.
         copy: If False, a tensor that needs no change is returned itself.
@@ -95,7 +96,6 @@ def astype(
         vTensor([ 1, -1], dtype=int8)
     """
     source, dtype = operand_of(x, "astype").dtype, as_dtype(dtype)
-    check_option("astype", "order", order, "K", "C")
     if casting != "unsafe":
         check_cast("astype", source, dtype, casting)
     return asarray(x, dtype, order, device=device, copy=copy or None)

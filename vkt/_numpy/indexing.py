@@ -2,29 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import reduce
 from math import prod
-from typing import Literal
+from operator import add, mul
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
 
 from .._dtypes import int64
 from .._layout.array_keys import ArrayIndex, ArrayKey, common_shape
-from .._layout.geometry import SizesLike, as_axis, as_sizes
+from .._layout.geometry import Sizes, SizesLike, as_axis, as_sizes, check_countable
 from .._layout.views import broadcast
 from .._primitives.indexing import gather
 from .._storage.operand import scratch
 from .._tensor.array_indexing import read_at
-from .._tensor.index_arrays import as_integer_array, chosen_axes, indices_of
+from .._tensor.index_arrays import as_index_array, as_integer_array, chosen_axes, indices_of
+from .._tensor.options import as_order
 from .._tensor.tensor import vTensor, wrap
-from .arguments import Axis, Out, Value, as_tensor, as_tensors, cast, check_option, stored
+from .arguments import Axis, Out, Value, as_tensor, as_tensors, cast, stored
 from .creation import zeros
 from .manipulation import broadcast_to
 from .registry import export
 from .searching import where
 
+Mode: TypeAlias = 'Literal["raise", "wrap", "clip"]'
+
 
 @export
 def take(
-    a: vTensor, indices: Value, axis: Axis = None, out: Out = None, mode: Literal["raise"] = "raise"
+    a: vTensor, indices: Value, axis: Axis = None, out: Out = None, mode: Mode = "raise"
 ) -> vTensor:
     """Return the elements at some indices along an axis.
 
@@ -33,7 +40,8 @@ def take(
         indices: Integers, in a tensor or on the host. Negative ones count from the end.
         axis: The axis to index. By default the tensor is flattened.
         out: A tensor of the result's shape to write it into.
-        mode: Must be "raise".
+        mode: For an index that is out of range, "raise" an error, "wrap" around, or "clip" to the
+            nearest end. With "clip" a negative index is 0.
 
     Returns:
         A new tensor in which the shape of `indices` takes the place of the axis, or `out`.
@@ -46,12 +54,30 @@ def take(
         >>> vkt.take(vkt.asarray([10, 20, 30]), [2, 0, -1])
         vTensor([30, 10, 30], dtype=int64)
     """
-    check_option("take", "mode", mode, "raise")
     a = as_tensor(a, "take", indices, out)
-    indices = as_integer_array(indices, a._operand, "take's indices", TypeError)
     among, rest, at = chosen_axes(a._operand.geometry, axis)
+    indices = in_range(as_indices(indices, a, "take"), among.size, mode)
     key = ArrayKey((ArrayIndex(indices, at, among.sizes, among.strides),), rest, at)
     return stored(a._wrap(read_at(a._operand, key)), out, "take")
+
+
+def as_indices(indices: Any, beside: vTensor, function: str) -> Any:
+    """Return a tensor or a host array of integers. Bools count as 0 and 1."""
+    array = as_index_array(indices, beside._operand)
+    if array.dtype.kind not in "biu":
+        raise TypeError(f"{function}'s indices must be integers, not {array.dtype}")
+    return array.astype(int64) if array.dtype.kind == "b" else array
+
+
+def in_range(indices: Any, size: int, mode: str | None) -> Any:
+    """Wrap or clip indices, in a tensor or on the host. To raise is left to their lookup."""
+    if mode not in ("raise", "wrap", "clip", None):
+        raise ValueError(f"mode is 'raise', 'wrap' or 'clip', not {mode!r}")
+    if mode in ("raise", None) or not size:
+        return indices
+    indices = indices.astype(int64, copy=False)
+    result = indices % size if mode == "wrap" else indices.clip(0, size - 1)
+    return result if isinstance(result, vTensor) else np.asarray(result)
 
 
 @export
@@ -98,14 +124,14 @@ def take_along_axis(arr: vTensor, indices: Value, axis: Axis = -1) -> vTensor:
 
 @export
 def unravel_index(
-    indices: Value, shape: SizesLike, order: Literal["C"] = "C"
+    indices: Value, shape: SizesLike, order: Literal["C", "F"] = "C"
 ) -> tuple[vTensor, ...]:
     """Convert flat indices to coordinates.
 
     Args:
-        indices: Integers that number the elements of a tensor in row-major order.
+        indices: Integers that number the elements of a tensor.
         shape: That tensor's shape.
-        order: Must be "C", which is row-major order.
+        order: "C" if the flat indices count in row-major order, or "F" for column-major.
 
     Returns:
         An int64 tensor for each axis, in the shape of `indices`.
@@ -117,29 +143,30 @@ def unravel_index(
         >>> [t.tolist() for t in vkt.unravel_index(vkt.asarray([1, 5]), (2, 3))]
         [[0, 1], [1, 2]]
     """
-    check_option("unravel_index", "order", order, "C")
     sizes = as_sizes(shape)
-    flat = _checked(as_tensors([indices])[0], prod(sizes))
-    return tuple(flat // prod(sizes[axis + 1 :]) % size for axis, size in enumerate(sizes))
+    flat = checked(as_tensors([indices])[0], prod(sizes))
+    return tuple(
+        flat // step % size for step, size in zip(_steps(sizes, order), sizes, strict=True)
+    )
 
 
 @export
 def ravel_multi_index(
     multi_index: Sequence[Value],
     dims: SizesLike,
-    mode: Literal["raise"] = "raise",
-    order: Literal["C"] = "C",
+    mode: Mode | Sequence[Mode] = "raise",
+    order: Literal["C", "F"] = "C",
 ) -> vTensor:
     """Convert coordinates to flat indices.
 
     Args:
         multi_index: Integers for each axis, which broadcast together.
         dims: The shape that they index.
-        mode: Must be "raise".
-        order: Must be "C", which is row-major order.
+        mode: What becomes of an index that is out of range, as in `take`; or that for each axis.
+        order: "C" if the flat indices count in row-major order, or "F" for column-major.
 
     Returns:
-        The int64 indices in row-major order.
+        The int64 indices.
 
     Differences from NumPy:
         An index that is out of range is an `IndexError` when this thread next waits for the device.
@@ -148,21 +175,29 @@ def ravel_multi_index(
         >>> vkt.ravel_multi_index((vkt.asarray([0, 1]), 2), (2, 3))
         vTensor([2, 5], dtype=int64)
     """
-    check_option("ravel_multi_index", "mode", mode, "raise")
-    check_option("ravel_multi_index", "order", order, "C")
     sizes, coordinates = as_sizes(dims), as_tensors(multi_index)
-    if len(coordinates) != len(sizes) or not sizes:
-        raise ValueError(f"shape {sizes} needs {len(sizes)} indices, not {len(coordinates)}")
-    flat = _checked(coordinates[0], sizes[0])
-    for indices, size in zip(coordinates[1:], sizes[1:], strict=True):
-        flat = flat * size + _checked(indices, size)
-    return flat
+    modes = [mode] * len(sizes) if isinstance(mode, str) else mode
+    if not len(coordinates) == len(modes) == len(sizes) > 0:
+        raise ValueError(
+            f"shape {sizes} needs {len(sizes)} indices and modes, "
+            f"not {len(coordinates)} and {len(modes)}"
+        )
+    terms: Iterable[vTensor] = map(mul, map(checked, coordinates, sizes, modes), _steps(sizes, order))
+    return reduce(add, terms)
 
 
-def _checked(indices: vTensor, size: int) -> vTensor:
+def _steps(sizes: Sizes, order: Literal["C", "F"]) -> list[int]:
+    check_countable(sizes)
+    by_columns = as_order(order, "C", "CF") == "F"
+    return [prod(sizes[:i] if by_columns else sizes[i + 1 :]) for i in range(len(sizes))]
+
+
+def checked(indices: vTensor, size: int, mode: str = "raise") -> vTensor:
     """Return int64 indices. A lookup checks their range, with no wait, as any index tensor's."""
     if indices.dtype.kind not in "biu":
         raise TypeError(f"indices must be integers, not {indices.dtype}")
-    indices = cast(indices, int64)
-    table = broadcast_to(zeros((), int64, device=indices.device), (size,))
-    return indices + table[where(indices < 0, size, indices)]
+    result: vTensor = in_range(cast(indices, int64), size, mode)
+    if mode != "raise" and size:
+        return result
+    table = broadcast_to(zeros((), int64, device=result.device), (size,))
+    return result + table[where(result < 0, size, result)]

@@ -12,7 +12,7 @@ from typing import Any, SupportsIndex
 
 from .._dtypes import DTypeLike, as_dtype
 from .._layout.axes import along
-from .._layout.geometry import Geometry, Sizes, SizesLike, as_axis, as_integers, row_major
+from .._layout.geometry import Geometry, Sizes, as_axis, as_integers, row_major
 from .._primitives.inputs import device_of
 from .._promotion import result_type
 from .._storage.operand import allocate
@@ -49,7 +49,7 @@ def concatenate(
         >>> vkt.concatenate([vkt.arange(2), [7, 8]])
         vTensor([0, 1, 7, 8], dtype=int64)
     """
-    parts = _parts(arrays, "concatenate", dtype, casting)
+    parts = parts_of(arrays, "concatenate", dtype, casting)
     return stored(concatenated(parts, axis, out), out, "concatenate", casting)
 
 
@@ -82,7 +82,7 @@ def stack(
         vTensor([[0, 7],
                  [1, 8]], dtype=int64)
     """
-    parts = _parts(arrays, "stack", dtype, casting)
+    parts = parts_of(arrays, "stack", dtype, casting)
     sizes = one_shape([part.sizes for part in parts])
     axis = as_axis(axis, len(sizes) + 1)
     result = _room_for(parts, (*sizes[:axis], len(parts), *sizes[axis:]), out)
@@ -109,7 +109,7 @@ def hstack(
         >>> vkt.hstack([vkt.arange(2), 9])
         vTensor([0, 1, 9], dtype=int64)
     """
-    parts = _of_rank(1, _parts(tup, "hstack", dtype, casting))
+    parts = _of_rank(1, parts_of(tup, "hstack", dtype, casting))
     return concatenated(parts, 0 if len(parts[0].sizes) == 1 else 1)
 
 
@@ -132,16 +132,17 @@ def vstack(
         vTensor([[0, 1],
                  [7, 8]], dtype=int64)
     """
-    return concatenated(_of_rank(2, _parts(tup, "vstack", dtype, casting)), 0)
+    return concatenated(_of_rank(2, parts_of(tup, "vstack", dtype, casting)), 0)
 
 
 @export
-def split(ary: vTensor, indices_or_sections: SizesLike, axis: SupportsIndex = 0) -> list[vTensor]:
+def split(ary: vTensor, indices_or_sections: Any, axis: SupportsIndex = 0) -> list[vTensor]:
     """Cut a tensor into sections along an axis.
 
     Args:
         ary: A tensor.
-        indices_or_sections: A number of equal sections, or the indices to cut before.
+        indices_or_sections: A number of equal sections, or the indices to cut before. A tensor
+            makes the call wait for it.
         axis: The axis to cut.
 
     Returns:
@@ -153,17 +154,27 @@ def split(ary: vTensor, indices_or_sections: SizesLike, axis: SupportsIndex = 0)
     """
     x = as_tensor(ary, "split", indices_or_sections)
     axis = as_axis(axis, x.ndim)
-    size, cuts = x.shape[axis], as_integers(indices_or_sections, "indices_or_sections")
-    listed = isinstance(indices_or_sections, Sequence) or getattr(indices_or_sections, "ndim", None)
-    if not listed:
-        [sections] = cuts
-        if sections <= 0 or size % sections:
+    size = x.shape[axis]
+    if is_listed(indices_or_sections):
+        cuts = as_integers(_on_host(indices_or_sections), "indices_or_sections")
+    else:
+        sections = int(indices_or_sections)
+        if sections <= 0 or size % sections or sections != _on_host(indices_or_sections):
             raise ValueError(
-                f"axis {axis} of shape {x.shape} does not split into {sections} equal sections"
+                f"axis {axis} of shape {x.shape} does not split into "
+                f"{indices_or_sections} equal sections"
             )
         cuts = tuple(size // sections * i for i in range(1, sections))
     geometry = x._operand.geometry
     return [x._view(along(geometry, axis, slice(*ends))) for ends in pairwise((0, *cuts, size))]
+
+
+def is_listed(value: Any) -> bool:
+    return isinstance(value, Sequence) or bool(getattr(value, "ndim", 0))
+
+
+def _on_host(value: Any) -> Any:
+    return value.tolist() if isinstance(value, vTensor) else value
 
 
 @export
@@ -187,7 +198,9 @@ def unstack(x: vTensor, /, *, axis: SupportsIndex = 0) -> tuple[vTensor, ...]:
     return tuple(x._view(along(geometry, axis, i)) for i in range(x.shape[axis]))
 
 
-def _parts(arrays: Any, function: str, dtype: Any, casting: str) -> list[Part]:
+def parts_of(
+    arrays: Any, function: str, dtype: Any = None, casting: str = "same_kind"
+) -> list[Part]:
     if not hasattr(arrays, "__getitem__"):
         raise TypeError(f"{function} takes a sequence of tensors, not {type(arrays).__name__}")
     if not len(arrays):

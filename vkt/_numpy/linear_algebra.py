@@ -5,7 +5,7 @@ Each moves the axes that it sums over to the end, and calls the primitive `contr
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from operator import index
 from typing import Any
@@ -18,6 +18,7 @@ from .._storage.operand import Operand
 from .._tensor.tensor import vTensor, wrap
 from .._tensor.views import reshaped
 from .arguments import Out, Value, as_arguments, as_output, wrap_like
+from .manipulation import expand_dims, moveaxis
 from .registry import export
 from .ufuncs import with_keywords
 
@@ -33,7 +34,7 @@ def matmul(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
         x1: A tensor, an array or nested lists.
         x2: Another.
         out: A tensor of the result's shape to write it into. It may overlap an operand.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `axes`, `dtype`, `casting` and `order`, and beside `out` its `where`.
 
     Returns:
         The product, in the dtype that the operands promote to.
@@ -43,7 +44,8 @@ def matmul(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
         vTensor([21, 43], dtype=int64)
     """
     if kwargs:
-        return with_keywords("matmul", matmul, (x1, x2), out, **kwargs)
+        product = partial(over_core_axes, "matmul", matmul, None, kwargs.pop("axes", None))
+        return with_keywords("matmul", product, (x1, x2), out, **kwargs)
     a, b, out = _operands("matmul", x1, x2, out)
     left, right = a.geometry.sizes, b.geometry.sizes
     if not left or not right:
@@ -144,7 +146,16 @@ def tensordot(a: Value, b: Value, axes: int | tuple[Sequence[int], Sequence[int]
 
 
 @export
-def vecdot(x1: Value, x2: Value, /, out: Out = None, *, axis: int = -1, **kwargs: Any) -> vTensor:
+def vecdot(
+    x1: Value,
+    x2: Value,
+    /,
+    out: Out = None,
+    *,
+    axis: int = -1,
+    keepdims: bool = False,
+    **kwargs: Any,
+) -> vTensor:
     """Return the dot products of vectors, the first of which are conjugated.
 
     Args:
@@ -152,7 +163,8 @@ def vecdot(x1: Value, x2: Value, /, out: Out = None, *, axis: int = -1, **kwargs
         x2: Another.
         out: A tensor of the result's shape to write it into. It may overlap an operand.
         axis: The axis that the vectors lie along. The other axes broadcast.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        keepdims: Keep that axis, with size 1.
+        **kwargs: NumPy's `axes`, `dtype`, `casting` and `order`, and beside `out` its `where`.
 
     Returns:
         The sums of `conj(x1) * x2` along that axis.
@@ -161,13 +173,51 @@ def vecdot(x1: Value, x2: Value, /, out: Out = None, *, axis: int = -1, **kwargs
         >>> vkt.vecdot(vkt.asarray([[1, 2], [3, 4]]), [1, 10])
         vTensor([21, 43], dtype=int64)
     """
-    if kwargs or out is not None:
-        return with_keywords("vecdot", partial(vecdot, axis=axis), (x1, x2), out, **kwargs)
+    if kwargs or keepdims or out is not None:
+        axes = kwargs.pop("axes", None) or [axis] * 3
+
+        def product(*factors: Value) -> vTensor:
+            result = over_core_axes("vecdot", vecdot, (1, 1, 0), axes, *factors)
+            return expand_dims(result, axes[2] if len(axes) > 2 else -1) if keepdims else result
+
+        return with_keywords("vecdot", product, (x1, x2), out, **kwargs)
     a, b, _ = _operands("vecdot", x1, x2, None)
     left, right = a.geometry.sizes, b.geometry.sizes
     a, b = _last(a, [as_axis(axis, len(left))]), _last(b, [as_axis(axis, len(right))])
     _check_inner("vecdot", left, right, a.geometry.sizes[-1:], b.geometry.sizes[-1:])
     return wrap(contract("vecdot", a, b, 1, None, conjugate=a.dtype.kind == "c"))
+
+
+def over_core_axes(
+    name: str, product: Callable[..., vTensor], ranks: Sizes | None, axes: Any, *inputs: Value
+) -> vTensor:
+    """Call a product that works on the last axes, on those that a generalised ufunc's `axes` lists.
+
+    `ranks` counts those axes in each input and in the result. With None they are `matmul`'s.
+    """
+    factors = as_factors(inputs)
+    if ranks is None:
+        left, right = (min(x.ndim, 2) for x in factors)
+        ranks = left, right, max(left + right - 2, 0)
+    for x, rank in zip(factors, ranks, strict=False):
+        if x.ndim < rank:
+            raise ValueError(f"{name} needs {rank} or more dimensions, and a shape is {x.shape}")
+    if axes is None:
+        return product(*factors)
+    if not isinstance(axes, list):
+        raise TypeError(f"{name}'s axes must be a list, not {axes!r}")
+    if len(axes) != 3 and (len(axes) != 2 or ranks[2]):
+        raise ValueError(f"{name}'s axes need an entry for each input and the output: {axes}")
+    *ours, own = (range(-rank, 0) for rank in ranks)
+    result = product(*map(moveaxis, factors, axes, ours))
+    return moveaxis(result, own, axes[2]) if own else result
+
+
+def as_factors(values: Sequence[Any], out: Out = None) -> list[vTensor]:
+    """Return values as tensors. Beside double precision, a list keeps its floats unrounded."""
+    arguments = as_arguments(values)
+    device = device_of(*arguments, out)
+    return [wrap(as_operand(each, device, *arguments)) for each in arguments]
 
 
 def _operands(name: str, x1: Any, x2: Any, out: Out) -> tuple[Operand, Operand, Out]:

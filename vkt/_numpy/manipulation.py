@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from math import prod
-from typing import Any, Literal, SupportsIndex
+from typing import Any, SupportsIndex
 
 from .._layout import axes as axis_views
 from .._layout import views
-from .._layout.geometry import Sizes, SizesLike, as_axes, as_sizes, check_countable, is_row_major
+from .._layout.geometry import Sizes, SizesLike, as_axes, as_sizes, check_countable
 from .._layout.overlap import EXACT
 from .._primitives import ops
 from .._storage.operand import shares_bytes
+from .._tensor.options import Order
 from .._tensor.parts import nested
 from .._tensor.tensor import vTensor, wrap
-from .._tensor.views import reshaped
+from .._tensor.views import raveled, reshaped_in_order
 from .arguments import (
     Axes,
     Value,
@@ -21,7 +22,6 @@ from .arguments import (
     as_tensor,
     as_tensors,
     check_cast,
-    check_option,
     operand_of,
 )
 from .creation import asarray
@@ -87,7 +87,7 @@ def size(a: Value, axis: Axes = None) -> int:
 def reshape(
     a: vTensor,
     shape: SizesLike | None = None,
-    order: Literal["C"] = "C",
+    order: Order = "C",
     *,
     newshape: SizesLike | None = None,
     copy: bool | None = None,
@@ -97,7 +97,8 @@ def reshape(
     Args:
         a: A tensor.
         shape: The new shape. One size may be -1, to take up the rest.
-        order: Must be "C", which is row-major order.
+        order: The order in which elements are read and placed: "C" for row-major, or "F" for
+            column-major. "A" is "F" if `a` is column-major in memory, and else "C".
         newshape: NumPy 1's name for `shape`.
         copy: True always copies, and False raises a `ValueError` where a copy is needed.
 
@@ -109,33 +110,30 @@ def reshape(
         vTensor([[0, 1, 2],
                  [3, 4, 5]], dtype=int64)
     """
-    if order != "C":
-        check_option("reshape", "order", order)
     if (shape is None) is (newshape is None):
         raise TypeError("reshape takes one shape, as shape or as newshape")
-    return wrap(reshaped(operand_of(a, "reshape"), newshape if shape is None else shape, copy))
+    sizes = newshape if shape is None else shape
+    return wrap(reshaped_in_order(operand_of(a, "reshape"), sizes, order, copy))
 
 
 @export
-def ravel(a: vTensor, order: Literal["C"] = "C") -> vTensor:
+def ravel(a: vTensor, order: Order = "C") -> vTensor:
     """Return the elements in one row.
 
     Args:
         a: A tensor.
-        order: Must be "C", which is row-major order.
+        order: "C" for row-major order, or "F" for column-major. "A" is "F" if `a` is column-major
+            in memory, and else "C". "K" takes the axes in the order of their strides.
 
     Returns:
-        A view if they lie in row-major order, else a copy.
+        A view if they lie next to each other in that order, else a copy.
 
     Examples:
         >>> vkt.ravel(vkt.eye(2))
         vTensor([1., 0., 0., 1.], dtype=float32)
     """
-    if order != "C":
-        check_option("ravel", "order", order)
     a = as_tensor(a, "ravel")
-    operand = a._operand
-    return a._wrap(reshaped(operand, -1, not is_row_major(operand.geometry)))
+    return a._wrap(raveled(a._operand, order, copy=False))
 
 
 @export
@@ -153,8 +151,7 @@ def transpose(a: vTensor, axes: SizesLike | None = None) -> vTensor:
         >>> vkt.transpose(vkt.zeros((2, 3, 4)), (2, 0, 1)).shape
         (4, 2, 3)
     """
-    operand = operand_of(a, "transpose")
-    return a.T if axes is None else wrap(operand.seen_as(views.permute(operand.geometry, axes)))
+    return as_tensor(a, "transpose").transpose(axes)
 
 
 permute_dims = export(transpose, "permute_dims")

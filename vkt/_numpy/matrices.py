@@ -1,4 +1,4 @@
-"""Building matrices."""
+"""Building matrices, and taking them apart."""
 
 from __future__ import annotations
 
@@ -11,9 +11,11 @@ from .._layout.kinds import MemoryLayout, StorageType
 from .._primitives.creation import triangle
 from .._tensor.tensor import vTensor
 from .._vulkan.device import DeviceLike
-from .arguments import as_tensor
+from .arguments import Out, Value, as_tensor
 from .creation import empty, zeros
+from .manipulation import moveaxis
 from .registry import export
+from .sums import sum
 
 
 @export
@@ -22,9 +24,10 @@ def eye(
     M: SupportsIndex | None = None,
     k: SupportsIndex = 0,
     dtype: DTypeLike | None = None,
-    order: Literal["C"] = "C",
+    order: Literal["C", "F"] = "C",
     *,
     device: DeviceLike = None,
+    like: Any = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
 ) -> vTensor:
@@ -35,8 +38,9 @@ def eye(
         M: The number of columns; by default `N`.
         k: The diagonal: 0 is the main one, and those above it are positive.
         dtype: The type of the elements.
-        order: Must be "C". Other layouts are chosen with `memory_layout`.
+        order: "C" for row-major, or "F" for a column-major buffer.
         device: The device; by default the current one.
+        like: A tensor whose device is the default.
         storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
 
@@ -51,13 +55,17 @@ def eye(
         vTensor([[0., 1., 0.],
                  [0., 0., 1.]], dtype=float32)
     """
-    sizes, k = as_sizes((N, N if M is None else M)), index(k)
+    sizes = as_sizes((N, N if M is None else M))
     result = zeros(
-        sizes, dtype, order, device=device, storage_type=storage_type, memory_layout=memory_layout
+        sizes,
+        dtype,
+        order,
+        device=device,
+        like=like,
+        storage_type=storage_type,
+        memory_layout=memory_layout,
     )
-    corner = result[max(-k, 0) :, max(k, 0) :]._operand.geometry
-    diagonal = corner._replace(sizes=(min(corner.sizes),), strides=(sum(corner.strides),))
-    result._view(diagonal).fill(1)
+    diagonal(result, k).fill(1)
     return result
 
 
@@ -67,6 +75,7 @@ def identity(
     dtype: DTypeLike | None = None,
     *,
     device: DeviceLike = None,
+    like: Any = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
 ) -> vTensor:
@@ -76,6 +85,7 @@ def identity(
         n: The number of rows, and of columns.
         dtype: The type of the elements.
         device: The device; by default the current one.
+        like: A tensor whose device is the default.
         storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
 
@@ -91,7 +101,12 @@ def identity(
                  [0., 1.]], dtype=float32)
     """
     return eye(
-        n, dtype=dtype, device=device, storage_type=storage_type, memory_layout=memory_layout
+        n,
+        dtype=dtype,
+        device=device,
+        like=like,
+        storage_type=storage_type,
+        memory_layout=memory_layout,
     )
 
 
@@ -157,3 +172,64 @@ def _triangle(function: str, m: vTensor, k: SupportsIndex, **placement: Any) -> 
     out = empty(m.shape * 2 if m.ndim == 1 else m.shape, m.dtype, device=m.device, **placement)
     triangle(out._operand, source, index(k), upper=function == "triu")
     return out
+
+
+@export
+def diagonal(
+    a: Value, offset: SupportsIndex = 0, axis1: SupportsIndex = 0, axis2: SupportsIndex = 1
+) -> vTensor:
+    """Return a diagonal of each matrix that two axes span.
+
+    Args:
+        a: A tensor with at least two axes.
+        offset: The diagonal: 0 is the main one, and those above it are positive.
+        axis1: The axis that numbers the rows.
+        axis2: The axis that numbers the columns.
+
+    Returns:
+        A view with the other axes, and then the diagonal.
+
+    Differences from NumPy:
+        The view can be written to.
+
+    Examples:
+        >>> vkt.diagonal(vkt.arange(6).reshape(2, 3), 1)
+        vTensor([1, 5], dtype=int64)
+    """
+    a, k = as_tensor(a, "diagonal"), index(offset)
+    if a.ndim < 2:
+        raise ValueError(f"a diagonal needs at least 2 dimensions, and the shape is {a.shape}")
+    corner = moveaxis(a, (axis1, axis2), (-2, -1))[..., max(-k, 0) :, max(k, 0) :]._operand.geometry
+    (*sizes, rows, columns), (*strides, down, across) = corner.sizes, corner.strides
+    return a._view(
+        corner._replace(sizes=(*sizes, min(rows, columns)), strides=(*strides, down + across))
+    )
+
+
+@export
+def trace(
+    a: Value,
+    offset: SupportsIndex = 0,
+    axis1: SupportsIndex = 0,
+    axis2: SupportsIndex = 1,
+    dtype: DTypeLike | None = None,
+    out: Out = None,
+) -> vTensor:
+    """Return the sum along a diagonal of each matrix that two axes span.
+
+    Args:
+        a: A tensor with at least two axes.
+        offset: The diagonal: 0 is the main one, and those above it are positive.
+        axis1: The axis that numbers the rows.
+        axis2: The axis that numbers the columns.
+        dtype: The type to add in, as in `sum`.
+        out: A tensor of the result's shape to write it into.
+
+    Returns:
+        The sums, with the other axes, or `out`.
+
+    Examples:
+        >>> vkt.trace(vkt.eye(3)).item()
+        3.0
+    """
+    return sum(diagonal(as_tensor(a, "trace", out), offset, axis1, axis2), -1, dtype, out)

@@ -14,6 +14,7 @@ from . import (
     linear_algebra,
     logic,
     manipulation,
+    matrices,
     rounding,
     searching,
     sorting,
@@ -38,6 +39,7 @@ class Methods:
     copy = creation.copy
     cumprod = sums.cumprod
     cumsum = sums.cumsum
+    diagonal = matrices.diagonal
     dot = linear_algebra.dot
     max = statistics.max
     mean = statistics.mean
@@ -53,6 +55,7 @@ class Methods:
     sum = sums.sum
     swapaxes = manipulation.swapaxes
     take = indexing.take
+    trace = matrices.trace
     var = statistics.var
 
     def conj(self: Any, out: Out = None, **kwargs: Any) -> vTensor:

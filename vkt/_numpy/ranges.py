@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from math import nan
 from operator import index
 from typing import Any, Literal, SupportsIndex
 
 import numpy as np
 
-from .._dtypes import DTypeLike, as_dtype, default_complex, default_float, int64
+from .._dtypes import DTypeLike, as_dtype, default_complex, default_float, float32, float64, int64
 from .._layout.geometry import as_axis, check_countable
 from .._layout.kinds import MemoryLayout, StorageType
 from .._primitives import creation
@@ -15,9 +16,13 @@ from .._primitives.host_values import warn_if_complex_is_lost
 from .._primitives.inputs import device_of
 from .._tensor.tensor import vTensor
 from .._vulkan.device import DeviceLike
-from .arguments import as_tensor, check_option
-from .creation import empty
+from .._vulkan.device import device as find_device
+from .arguments import Value, as_floats, as_tensor, as_tensors, cast
+from .creation import asarray, device_for, empty
+from .joining import is_listed
+from .manipulation import moveaxis
 from .registry import export
+from .rounding import floor
 
 
 @export
@@ -28,6 +33,7 @@ def arange(
     dtype: DTypeLike | None = None,
     *,
     device: DeviceLike = None,
+    like: Any = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
 ) -> vTensor:
@@ -41,6 +47,7 @@ def arange(
         step: The difference between neighbours.
         dtype: The type that the numbers are computed in. By default integers give int64.
         device: The device; by default the current one.
+        like: A tensor whose device is the default.
         storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
 
@@ -59,6 +66,7 @@ def arange(
     if stop is None:
         start, stop = 0, start
     given = 0 if start is None else start, stop, 1 if step is None else step
+    device = device_for(device, like)
     device = device_of(*given) if device is None else device
     first, _, gap = numbers = [_as_number(value, "arange") for value in given]
     if any(isinstance(number, complex) for number in numbers):
@@ -77,57 +85,91 @@ def arange(
 
 @export
 def linspace(
-    start: complex,
-    stop: complex,
+    start: Value,
+    stop: Value,
     num: SupportsIndex = 50,
     endpoint: bool = True,
-    retstep: Literal[False] = False,
+    retstep: bool = False,
     dtype: DTypeLike | None = None,
     axis: SupportsIndex = 0,
     *,
     device: DeviceLike = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
-) -> vTensor:
+) -> Any:
     """Return evenly spaced numbers over an interval.
 
-    They are NumPy's float64 values on any device, rounded to the dtype. An end that is a 0-d
-    tensor makes the call wait for it.
+    Between two numbers they are NumPy's float64 values on any device, rounded to the dtype; an end
+    that is a 0-d tensor then makes the call wait. Between arrays they are computed in the arrays'
+    precision.
 
     Args:
-        start: The first number.
-        stop: The end of the interval.
+        start: The first number, or an array of them.
+        stop: The end of the interval, or an array that broadcasts with `start`.
         num: How many numbers.
         endpoint: Whether `stop` is the last of them.
-        retstep: Must be False.
+        retstep: Return the spacing too.
         dtype: The type of the elements. Integers are rounded down.
-        axis: Must be the result's only axis: 0 or -1.
+        axis: The axis of the result that the numbers run along.
         device: The device; by default the current one.
         storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
 
     Returns:
-        A vector.
+        The numbers, or with `retstep` those and the spacing: a number, or for arrays a tensor.
 
     Differences from NumPy:
-        The default dtype is float32, or complex64. The ends are single numbers, not arrays.
+        The default dtype is float32, or complex64.
 
     Examples:
         >>> vkt.linspace(0, 1, 5)
         vTensor([0.  , 0.25, 0.5 , 0.75, 1.  ], dtype=float32)
     """
-    check_option("linspace", "retstep", retstep, False)
+    count = index(num)
+    if count < 0:
+        raise ValueError(f"the number of samples cannot be negative: {count}")
+    gaps = count - bool(endpoint)
+    placement: dict[str, Any] = {"storage_type": storage_type, "memory_layout": memory_layout}
+    if is_listed(start) or is_listed(stop):
+        with find_device(device):
+            rows, step = _between_arrays(start, stop, count, gaps, dtype)
+        out = asarray(moveaxis(rows, 0, axis), dtype, device=device, **placement)
+        return (out, step) if retstep else out
     as_axis(axis, 1)
     device = device_of(start, stop) if device is None else device
-    start, stop = _as_number(start, "linspace"), _as_number(stop, "linspace")
-    default = default_complex() if isinstance(start + stop, complex) else default_float()
+    first, last = _as_number(start, "linspace"), _as_number(stop, "linspace")
+    default = default_complex() if isinstance(first + last, complex) else default_float()
     dtype = default if dtype is None else as_dtype(dtype)
     warn_if_complex_is_lost(default, dtype)
-    out = empty(
-        index(num), dtype, device=device, storage_type=storage_type, memory_layout=memory_layout
-    )
-    creation.linspace(out._operand, start, stop, endpoint=bool(endpoint))
-    return out
+    out = empty(count, dtype, device=device, **placement)
+    creation.linspace(out._operand, first, last, endpoint=bool(endpoint))
+    return (out, (last - first) / gaps if gaps > 0 else nan) if retstep else out
+
+
+def _between_arrays(
+    start: Any, stop: Any, count: int, gaps: int, dtype: DTypeLike | None
+) -> tuple[vTensor, Any]:
+    """Return the numbers along the first axis, and their spacing."""
+    first, last = as_floats((start, stop))
+    natural = first.dtype
+    if natural.itemsize < 4:
+        first, last = cast(first, float32), cast(last, float32)
+    step = (last - first) / max(gaps, 1)
+    positions = arange(count, device=step.device).reshape(count, *[1] * step.ndim)
+    rows = cast(positions, step.dtype) * step + first
+    if count > gaps > 0:
+        rows[-1] = last
+    if dtype is None:
+        rows = cast(rows, natural)
+    elif as_dtype(dtype).kind in "iu":
+        low, high = as_tensors((start, stop), step)
+        if natural != float64 and {low.dtype.kind, high.dtype.kind} <= set("biu"):
+            # In float32 a whole number could come out just below itself, and be rounded down.
+            low, high = cast(low, int64), cast(high, int64)
+            rows = low + positions * (high - low) // max(gaps, 1)
+        else:
+            rows = floor(rows)
+    return rows, cast(step, natural) if gaps > 0 else nan
 
 
 def _as_number(value: Any, function: str) -> Any:
@@ -142,7 +184,7 @@ def _as_number(value: Any, function: str) -> Any:
 def meshgrid(
     *xi: vTensor,
     copy: bool = True,
-    sparse: Literal[False] = False,
+    sparse: bool = False,
     indexing: Literal["xy", "ij"] = "xy",
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
@@ -152,13 +194,13 @@ def meshgrid(
     Args:
         *xi: The vectors of coordinates.
         copy: Has no effect: the results are always copies.
-        sparse: Must be False.
+        sparse: Leave each result's other axes at size 1, for broadcasting to fill.
         indexing: With "ij" vector `i` runs along axis `i`. "xy" swaps the first two axes.
         storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
 
     Returns:
-        A tensor for each vector, all of the grid's shape.
+        A tensor for each vector, of the grid's shape unless it is sparse.
 
     Examples:
         >>> x, y = vkt.meshgrid(vkt.arange(3), vkt.arange(2))
@@ -166,7 +208,6 @@ def meshgrid(
         vTensor([[ 0,  1,  2],
                  [10, 11, 12]], dtype=int64)
     """
-    check_option("meshgrid", "sparse", sparse, False)
     if indexing not in ("xy", "ij"):
         raise ValueError(f"indexing is 'xy' or 'ij', not {indexing!r}")
     vectors = [as_tensor(x, "meshgrid", *xi) for x in xi]
@@ -174,9 +215,12 @@ def meshgrid(
     if indexing == "xy":
         axes[:2] = axes[:2][::-1]
     shape, device = [vectors[i].size for i in axes], device_of(*vectors)
-    return tuple(
-        empty(
-            shape, x.dtype, device=device, storage_type=storage_type, memory_layout=memory_layout
-        ).copyfrom(x.reshape(x.size, *(1,) * (len(axes) - 1 - axis)))
+    placement: dict[str, Any] = {"storage_type": storage_type, "memory_layout": memory_layout}
+    lines = [
+        x.reshape([x.size if each == axis else 1 for each in range(len(axes))])
         for x, axis in zip(vectors, axes, strict=True)
+    ]
+    return tuple(
+        empty(x.shape if sparse else shape, x.dtype, device=device, **placement).copyfrom(x)
+        for x in lines
     )

@@ -55,6 +55,16 @@ def tile(A: vTensor, reps: SizesLike) -> vTensor:
     return wrap(_copy_of(source, read, tuple(count * size for count, size, _ in axes)))
 
 
+def cycled(values: vTensor, count: int) -> vTensor:
+    """Return a vector of `count` values, repeated in row-major order. It may be a view of them."""
+    row = values.reshape(-1)
+    if count <= row.size:
+        return row[:count]
+    if row.size == 1:
+        return row._view(views.broadcast(row._operand.geometry, (count,)))
+    return tile(row, -(-count // row.size))[:count]
+
+
 @export
 def repeat(a: vTensor, repeats: Value, axis: Axis = None) -> vTensor:
     """Repeat each element.

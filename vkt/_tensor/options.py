@@ -1,12 +1,14 @@
-"""Refuses the values of NumPy's options that vkt does not implement."""
+"""Reads NumPy's options, and refuses the values that vkt does not implement."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from .base import TensorBase
+
+Order: TypeAlias = 'Literal["C", "F", "A", "K"] | None'
 
 
 def check_option(function: str, keyword: str, value: Any, *supported: object) -> None:
@@ -15,6 +17,17 @@ def check_option(function: str, keyword: str, value: Any, *supported: object) ->
     # NumPy reads where=None as False.
     if not (plain and value in supported) and (value is not None or keyword == "where"):
         raise unsupported(function, keyword, value)
+
+
+def as_order(order: Order, default: str, allowed: str = "CFAK") -> str:
+    """Read one of NumPy's letters for an order of elements."""
+    if order is None:
+        return default
+    if not isinstance(order, str):
+        raise TypeError(f"order must be a str, not {type(order).__name__}")
+    if len(order) != 1 or order.upper() not in allowed:
+        raise ValueError(f"order must be one of {', '.join(allowed)} here, not {order!r}")
+    return order.upper()
 
 
 def unsupported(function: str, keyword: str, value: Any) -> TypeError:

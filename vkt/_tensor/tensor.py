@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from inspect import isfunction
-from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeVar, cast
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar, cast
 
 from .._dtypes import DTypeLike, as_dtype, default_float
 from .._layout.geometry import Geometry, SizesLike, as_sizes, check_countable, is_row_major
@@ -19,7 +19,7 @@ from .._vulkan.target import Target
 from . import array_indexing, views
 from .base import Unusable
 from .copies import assign, converted, fresh_geometry
-from .options import check_option
+from .options import Order
 from .readback import Readback
 
 if TYPE_CHECKING:
@@ -205,14 +205,12 @@ class vTensor(_Base):
             return self.T
         return self._view(permute(self._operand.geometry, axes[0] if len(axes) == 1 else axes))
 
-    def reshape(
-        self, *shape: SizesLike, order: Literal["C"] = "C", copy: bool | None = None
-    ) -> vTensor:
+    def reshape(self, *shape: SizesLike, order: Order = "C", copy: bool | None = None) -> vTensor:
         """Return the elements in another shape.
 
         Args:
             *shape: The new shape, as one sequence or as separate arguments. One size may be -1.
-            order: Only "C".
+            order: "C" for row-major order, "F" for column-major, or "A", as in `vkt.reshape`.
             copy: True always copies, and False raises a `ValueError` where a copy is needed.
 
         Returns:
@@ -223,27 +221,25 @@ class vTensor(_Base):
             vTensor([[0, 1, 2],
                      [3, 4, 5]], dtype=int64)
         """
-        if order != "C":
-            check_option("reshape", "order", order)
         if not shape:
             raise TypeError("reshape needs a shape")
-        return wrap(views.reshaped(self._operand, shape[0] if len(shape) == 1 else shape, copy))
+        sizes = shape[0] if len(shape) == 1 else shape
+        return wrap(views.reshaped_in_order(self._operand, sizes, order, copy))
 
-    def flatten(self, order: Literal["C"] = "C") -> vTensor:
+    def flatten(self, order: Order = "C") -> vTensor:
         """Return a copy of the elements in one row.
 
         Args:
-            order: Only "C".
+            order: "C" for row-major order, "F" for column-major, "A" or "K", as in `vkt.ravel`.
 
         Returns:
-            A vector, in row-major order.
+            A vector.
 
         Examples:
             >>> vkt.asarray([[1, 2], [3, 4]]).T.flatten()
             vTensor([1, 3, 2, 4], dtype=int64)
         """
-        check_option("flatten", "order", order, "C")
-        return self._wrap(views.reshaped(self._operand, -1, True))
+        return self._wrap(views.raveled(self._operand, order, copy=True))
 
     def view(self, dtype: DTypeLike | None = None) -> vTensor:
         """Return the same bytes as another dtype. The last axis takes up a change of item size.

@@ -19,6 +19,7 @@ from .._layout.geometry import (
 from .._primitives.copying import contiguous
 from .._storage.operand import Operand, check_dtype
 from .._tracing import tracer
+from .options import Order, as_order
 
 
 def reshaped(operand: Operand, shape: Any, copy: bool | None) -> Operand:
@@ -31,6 +32,31 @@ def reshaped(operand: Operand, shape: Any, copy: bool | None) -> Operand:
             f"to take shape {sizes}"
         )
     return contiguous(operand).seen_as(row_major(sizes))
+
+
+def reshaped_in_order(operand: Operand, shape: Any, order: Order, copy: bool | None) -> Operand:
+    if order == "C" or not _goes_by_columns(as_order(order, "C", "CFA"), operand.geometry):
+        return reshaped(operand, shape, copy)
+    sizes = views.infer_sizes(shape, operand.geometry.size)
+    return _transposed(reshaped(_transposed(operand), sizes[::-1], copy))
+
+
+def raveled(operand: Operand, order: Order, *, copy: bool) -> Operand:
+    """Return the elements in one dense row, which is a view if they lie in that order."""
+    geometry, letter = operand.geometry, as_order(order, "C")
+    if letter == "K":
+        operand = operand.seen_as(views.in_memory_order(geometry))
+    elif _goes_by_columns(letter, geometry):
+        operand = _transposed(operand)
+    return reshaped(operand, -1, copy or not is_row_major(operand.geometry))
+
+
+def _goes_by_columns(order: str, geometry: Geometry) -> bool:
+    return order == "F" or (order == "A" and views.is_only_column_major(geometry))
+
+
+def _transposed(operand: Operand) -> Operand:
+    return operand.seen_as(views.reverse_axes(operand.geometry))
 
 
 def reinterpreted(operand: Operand, dtype: DType) -> Operand:
