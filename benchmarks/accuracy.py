@@ -18,7 +18,8 @@ UNARY = [
     *("asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
 ]
 BINARY = ["divide", "pow", "atan2", "hypot", "logaddexp", "remainder", "floor_divide"]
-REAL_FUNCTIONS = UNARY + BINARY
+BINARY += ["logaddexp2", "fmod"]
+REAL_FUNCTIONS = [*UNARY, "exp2", "cbrt", *BINARY]
 COMPLEX_FUNCTIONS = [*UNARY, "divide", "pow", "abs", "sign"]
 # The functions that fast_math changes, and the arguments that they are measured on.
 FAST = {
@@ -112,7 +113,7 @@ def errors(name: str, result: Array, *operands: Array) -> Array:
     info = np.finfo(result.dtype)
     exact = oracle(name, *operands)
     size = abs(exact)
-    if name == "logaddexp":  # its two terms may cancel, and either may be flushed
+    if name.startswith("logaddexp"):  # its two terms may cancel, and either may be flushed
         size = np.maximum(size, abs(np.maximum(*operands))).clip(info.tiny / info.eps)
     _, exponent = np.frexp(np.clip(np.nan_to_num(size), info.tiny, info.max))
     ulp = np.ldexp(np.ones_like(size), exponent - 1 - info.nmant)

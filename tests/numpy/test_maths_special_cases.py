@@ -71,7 +71,7 @@ def test_real_functions(name, dtype):
     operands = pairs(values) if name in BINARY else [values]
     result = getattr(vkt, name)(*map(vkt.asarray, operands)).numpy()
     expected = by_the_standard(name, *operands)
-    if name == "logaddexp":  # a flushed term has no sign
+    if name.startswith("logaddexp"):  # a flushed term has no sign
         result, expected = (np.where(abs(v) < info.tiny, 0, v) for v in (result, expected))
     assert_same(outline(result), outline(expected), any_nan=True)
     np.testing.assert_allclose(result, expected, rtol=8 * info.eps, atol=info.tiny)

@@ -44,7 +44,7 @@ _ADDED = {
     # These keep an integer dtype only from NumPy 2.1 on.
     **{
         name: lambda x, name=name: x if x.dtype.kind in "biu" else getattr(np, name)(x)
-        for name in ("ceil", "floor", "trunc")
+        for name in ("ceil", "floor", "trunc", "fix")
     },
 }
 

@@ -67,7 +67,8 @@ def _namesake(function: Any, full_name: str) -> Any:
     """Return `vkt.sum` for `numpy.sum`, and `vkt.linalg.solve` for `numpy.linalg.solve`."""
     if (own := _namesakes.get(function)) is None:
         is_top_level = getattr(np, function.__name__, None) is function
-        find = attrgetter(function.__name__ if is_top_level else full_name.partition(".")[2])
+        path = full_name.partition(".")[2].replace("lib.scimath", "emath")
+        find = attrgetter(function.__name__ if is_top_level else path)
         try:
             theirs, own = find(np), find(sys.modules["vkt"])
         except AttributeError:

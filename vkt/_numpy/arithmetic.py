@@ -7,9 +7,9 @@ from typing import Any
 from .._primitives import ops
 from .._primitives.elementwise import integer_range
 from .._tensor.tensor import vTensor
-from .arguments import Out, Value, as_output, as_tensor
+from .arguments import Out, Value, as_tensor
 from .registry import export
-from .ufuncs import broadcast_into, call, ufunc
+from .ufuncs import Outs, call, call_both, ufunc
 
 
 @ufunc
@@ -20,7 +20,7 @@ def add(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The sums. Integers wrap round.
@@ -41,7 +41,7 @@ def subtract(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The differences. Integers wrap round.
@@ -61,7 +61,7 @@ def multiply(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The products. Integers wrap round.
@@ -81,7 +81,7 @@ def divide(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The quotients.
@@ -107,7 +107,7 @@ def floor_divide(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTe
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The quotients. An integer divided by zero gives 0.
@@ -130,7 +130,7 @@ def remainder(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTenso
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The remainders, which have the sign of `x2`. An integer divided by zero leaves 0.
@@ -147,15 +147,16 @@ mod = export(remainder, "mod")
 
 @ufunc
 def divmod(
-    x1: Value, x2: Value, /, out: tuple[Out, Out] = (None, None), **kwargs: Any
+    x1: Value, x2: Value, /, out: Outs = (None, None), out2: Out = None, **kwargs: Any
 ) -> tuple[vTensor, vTensor]:
     """Return the results of `floor_divide` and of `remainder`.
 
     Args:
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
-        out: A pair of tensors to write them into. They may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        out: A pair of tensors to write the results into, or the first of them.
+        out2: The second, if `out` is the first.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The quotients and the remainders.
@@ -164,14 +165,7 @@ def divmod(
         >>> [t.tolist() for t in vkt.divmod(vkt.asarray([7, -7]), 3)]
         [[2, -3], [1, 2]]
     """
-    outputs = [each if each is None else as_output(each, "divmod") for each in out]
-    # Both come before either is stored, which may be over an input.
-    results = floor_divide(x1, x2, **kwargs), remainder(x1, x2, **kwargs)
-    quotient, rest = (
-        result if to is None else broadcast_into(to, result, "divmod")
-        for result, to in zip(results, outputs, strict=True)
-    )
-    return quotient, rest
+    return call_both((ops.floor_divide, ops.remainder), (x1, x2), out, out2, kwargs)
 
 
 @ufunc
@@ -182,7 +176,7 @@ def pow(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
         x1: A tensor, an array, a number or nested lists.
         x2: The exponents. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The powers.
@@ -209,7 +203,7 @@ def square(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The squares.
@@ -228,7 +222,7 @@ def reciprocal(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The reciprocals. An integer's is truncated.
@@ -250,7 +244,7 @@ def positive(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         A copy.
@@ -269,7 +263,7 @@ def negative(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The negated values.
@@ -288,7 +282,7 @@ def abs(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The magnitudes. A complex number's is real.
@@ -310,7 +304,7 @@ def sign(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         -1, 0 or 1, or NaN for a NaN; for a complex number, `x / abs(x)`.
@@ -332,7 +326,7 @@ def conj(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The conjugates; for a real dtype, a copy.
@@ -355,7 +349,7 @@ def copysign(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         Floats with those magnitudes and signs.
@@ -378,7 +372,7 @@ def nextafter(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTenso
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The neighbours; `x2` where the two are equal.
@@ -401,7 +395,7 @@ def maximum(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The maxima, and NaN where either is NaN.
@@ -421,7 +415,7 @@ def minimum(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The minima, and NaN where either is NaN.
@@ -453,7 +447,7 @@ def clip(
         out: A tensor to write the result into. It may overlap an input.
         a_min: NumPy's older name for `min`.
         a_max: NumPy's older name for `max`.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The limited values, and NaN where a value or a bound is NaN.

@@ -19,7 +19,7 @@ def bitwise_and(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTen
         x1: Integers or bools: a tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The bits that are set in both.
@@ -39,7 +39,7 @@ def bitwise_or(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTens
         x1: Integers or bools: a tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The bits that are set in either.
@@ -59,7 +59,7 @@ def bitwise_xor(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTen
         x1: Integers or bools: a tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The bits that are set in just one.
@@ -78,7 +78,7 @@ def bitwise_invert(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: Integers or bools: a tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The values with every bit flipped.
@@ -91,6 +91,7 @@ def bitwise_invert(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
 
 
 invert = export(bitwise_invert, "invert")
+bitwise_not = export(bitwise_invert, "bitwise_not")
 
 
 @ufunc
@@ -101,7 +102,7 @@ def bitwise_left_shift(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) 
         x1: Integers or bools: a tensor, an array, a number or nested lists.
         x2: The counts of bits. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The shifted values. A count of the dtype's width or more gives 0.
@@ -124,7 +125,7 @@ def bitwise_right_shift(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any)
         x1: Integers or bools: a tensor, an array, a number or nested lists.
         x2: The counts of bits. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The shifted values, which keep their signs.
@@ -137,3 +138,22 @@ def bitwise_right_shift(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any)
 
 
 right_shift = export(bitwise_right_shift, "right_shift")
+
+
+@ufunc
+def bitwise_count(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Count the bits that are set in each absolute value.
+
+    Args:
+        x: Integers or bools: a tensor, an array, a number or nested lists.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
+
+    Returns:
+        The counts, as uint8.
+
+    Examples:
+        >>> vkt.bitwise_count(vkt.asarray([7, -2]))
+        vTensor([3, 1], dtype=uint8)
+    """
+    return call(ops.bitwise_count, (x,), out, kwargs)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .._dtypes import DOUBLES, KNOWN, float32, kind_of
+from .._layout.views import broadcast_sizes
 from .._primitives.inputs import device_of
 from .._tensor.copies import joined
 from .._tensor.parts import Part
@@ -99,6 +100,29 @@ def array_equal(a1: Value, a2: Value, equal_nan: bool = False) -> bool:
         return bool(equal(a1, a2).all())  # it takes the host's doubles on any device
     x, y = _tensors(a1, a2)
     return bool(((x == y) | isnan(x) & isnan(y) if equal_nan else x == y).all())
+
+
+@export
+def array_equiv(a1: Value, a2: Value) -> bool:
+    """Tell whether two tensors broadcast together, and are then equal. This waits for the device.
+
+    Args:
+        a1: A tensor, an array, a number or nested lists.
+        a2: Another.
+
+    Returns:
+        A Python bool.
+
+    Examples:
+        >>> vkt.array_equiv(vkt.asarray([[1, 2], [1, 2]]), [1, 2])
+        True
+    """
+    a1, a2 = comparable(*joined((a1, a2)))
+    try:
+        broadcast_sizes(Part.of(a1).sizes, Part.of(a2).sizes)
+    except ValueError:
+        return False
+    return bool(equal(a1, a2).all())
 
 
 def _tensors(a: Value, b: Value) -> tuple[vTensor, vTensor]:

@@ -17,7 +17,7 @@ def sqrt(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The roots. A negative real number's is NaN; a complex number's has no negative real part.
@@ -39,7 +39,7 @@ def exp(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The powers.
@@ -61,7 +61,7 @@ def expm1(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The powers, less 1.
@@ -84,7 +84,7 @@ def log(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The logarithms: -inf for 0, and NaN for a negative real number.
@@ -106,7 +106,7 @@ def log1p(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The logarithms.
@@ -128,7 +128,7 @@ def log2(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The logarithms.
@@ -150,7 +150,7 @@ def log10(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The logarithms.
@@ -173,7 +173,7 @@ def logaddexp(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTenso
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The logarithms.
@@ -186,3 +186,84 @@ def logaddexp(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTenso
         vTensor([500.  , 500.69], dtype=float32)
     """
     return call(ops.logaddexp, (x1, x2), out, kwargs)
+
+
+@ufunc
+def logaddexp2(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Return `log2(2**x1 + 2**x2)`, without overflow on the way.
+
+    Args:
+        x1: A tensor, an array, a number or nested lists.
+        x2: Another. The two broadcast together.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
+
+    Returns:
+        The logarithms.
+
+    Examples:
+        >>> vkt.logaddexp2(vkt.asarray([0.0, 500.0]), 500)
+        vTensor([500., 501.], dtype=float32)
+    """
+    return call(ops.logaddexp2, (x1, x2), out, kwargs)
+
+
+@ufunc
+def exp2(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Return `2**x`.
+
+    Args:
+        x: A tensor, an array, a number or nested lists.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
+
+    Returns:
+        The powers, which are floats.
+
+    Examples:
+        >>> vkt.exp2(vkt.asarray([3.0, -1.0]))
+        vTensor([8. , 0.5], dtype=float32)
+    """
+    return call(ops.exp2, (x,), out, kwargs)
+
+
+@ufunc
+def cbrt(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Return the cube roots of real numbers.
+
+    Args:
+        x: A tensor, an array, a number or nested lists.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
+
+    Returns:
+        The roots, which have the signs of `x`.
+
+    Examples:
+        >>> vkt.cbrt(vkt.asarray([27.0, -8.0]))
+        vTensor([ 3., -2.], dtype=float32)
+    """
+    return call(ops.cbrt, (x,), out, kwargs)
+
+
+@ufunc
+def float_power(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Raise to a power in floating point, whatever the operands' dtypes.
+
+    Args:
+        x1: A tensor, an array, a number or nested lists.
+        x2: The exponents. The two broadcast together.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
+
+    Returns:
+        The powers.
+
+    Differences from NumPy:
+        It computes in double precision only in `double` mode, or if an operand has that.
+
+    Examples:
+        >>> vkt.float_power(vkt.asarray([2, 4]), -1)
+        vTensor([0.5 , 0.25], dtype=float32)
+    """
+    return call(ops.float_power, (x1, x2), out, kwargs)

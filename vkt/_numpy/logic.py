@@ -21,7 +21,7 @@ def equal(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         Bools. A NaN is unequal to everything, as are None and strings.
@@ -41,7 +41,7 @@ def not_equal(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTenso
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         Bools. A NaN is unequal to everything, as are None and strings.
@@ -61,7 +61,7 @@ def less(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         Bools, which are false where either is NaN.
@@ -81,7 +81,7 @@ def less_equal(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTens
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         Bools, which are false where either is NaN.
@@ -101,7 +101,7 @@ def greater(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         Bools, which are false where either is NaN.
@@ -121,7 +121,7 @@ def greater_equal(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vT
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         Bools, which are false where either is NaN.
@@ -140,7 +140,7 @@ def isnan(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         Bools.
@@ -159,7 +159,7 @@ def isinf(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         Bools.
@@ -178,7 +178,7 @@ def isfinite(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         Bools.
@@ -197,7 +197,7 @@ def signbit(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         Bools.
@@ -217,7 +217,7 @@ def logical_and(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTen
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         Bools.
@@ -237,7 +237,7 @@ def logical_or(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTens
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         Bools.
@@ -257,7 +257,7 @@ def logical_xor(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTen
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         Bools.
@@ -276,7 +276,7 @@ def logical_not(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         Bools.

@@ -6,3 +6,7 @@ from .inserting import *
 from .padding import *
 from .products import *
 from .stacking import *
+from .complex_numbers import *
+from .divisors import *
+from .floating_point import *
+from .special import *

@@ -29,7 +29,7 @@ def ceil(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The rounded values, in the dtype of `x`.
@@ -48,7 +48,7 @@ def floor(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The rounded values, in the dtype of `x`.
@@ -67,7 +67,7 @@ def trunc(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The rounded values, in the dtype of `x`.
@@ -79,6 +79,24 @@ def trunc(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.trunc, (x,), out, kwargs)
 
 
+@export
+def fix(x: Value, out: Out = None) -> vTensor:
+    """Round towards zero, as `trunc` does.
+
+    Args:
+        x: A tensor, an array, a number or nested lists.
+        out: A tensor to write the result into. It may overlap an input.
+
+    Returns:
+        The rounded values, in the dtype of `x`.
+
+    Examples:
+        >>> vkt.fix(vkt.asarray([-1.5, 1.7]))
+        vTensor([-1.,  1.], dtype=float32)
+    """
+    return trunc(x, out)
+
+
 @ufunc
 def rint(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Round to the nearest whole numbers, and a tie to the even one.
@@ -86,7 +104,7 @@ def rint(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The rounded values, which are floats even for integers.

@@ -18,7 +18,7 @@ def sin(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: Angles in radians: a tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The sines.
@@ -40,7 +40,7 @@ def cos(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: Angles in radians: a tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The cosines.
@@ -62,7 +62,7 @@ def tan(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: Angles in radians: a tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The tangents.
@@ -85,7 +85,7 @@ def asin(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         Angles from -π/2 to π/2, and NaN for a real number beyond ±1.
@@ -110,7 +110,7 @@ def acos(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         Angles from 0 to π, and NaN for a real number beyond ±1.
@@ -135,7 +135,7 @@ def atan(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         Angles from -π/2 to π/2.
@@ -161,7 +161,7 @@ def atan2(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
         x1: The points' y coordinates.
         x2: Their x coordinates. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         Angles from -π to π.
@@ -187,7 +187,7 @@ def hypot(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
         x1: A tensor, an array, a number or nested lists.
         x2: Another. The two broadcast together.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The lengths.
@@ -209,7 +209,7 @@ def sinh(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         `(exp(x) - exp(-x)) / 2`.
@@ -231,7 +231,7 @@ def cosh(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         `(exp(x) + exp(-x)) / 2`.
@@ -253,7 +253,7 @@ def tanh(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         `sinh(x) / cosh(x)`, from -1 to 1.
@@ -276,7 +276,7 @@ def asinh(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The values whose `sinh` is `x`.
@@ -301,7 +301,7 @@ def acosh(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The values whose `cosh` is `x`, and NaN for a real number below 1.
@@ -326,7 +326,7 @@ def atanh(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     Args:
         x: A tensor, an array, a number or nested lists.
         out: A tensor to write the result into. It may overlap an input.
-        **kwargs: NumPy's `dtype`, `casting` and `order`, and beside `out` its `where`.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
 
     Returns:
         The values whose `tanh` is `x`, and NaN for a real number beyond ±1.
@@ -342,3 +342,47 @@ def atanh(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
 
 
 arctanh = export(atanh, "arctanh")
+
+
+@ufunc
+def deg2rad(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Convert angles from degrees to radians.
+
+    Args:
+        x: A tensor, an array, a number or nested lists.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
+
+    Returns:
+        The angles in radians.
+
+    Examples:
+        >>> vkt.deg2rad(vkt.asarray([180.0])).round(3)
+        vTensor([3.142], dtype=float32)
+    """
+    return call(ops.deg2rad, (x,), out, kwargs)
+
+
+radians = export(deg2rad, "radians")
+
+
+@ufunc
+def rad2deg(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Convert angles from radians to degrees.
+
+    Args:
+        x: A tensor, an array, a number or nested lists.
+        out: A tensor to write the result into. It may overlap an input.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
+
+    Returns:
+        The angles in degrees.
+
+    Examples:
+        >>> vkt.rad2deg(vkt.asarray([vkt.pi]))
+        vTensor([180.], dtype=float32)
+    """
+    return call(ops.rad2deg, (x,), out, kwargs)
+
+
+degrees = export(rad2deg, "degrees")

@@ -13,7 +13,8 @@ import numpy as np
 from .._dtypes import DType, float64, int64, kind_of, uint64
 from .._kernels.elementwise import ops
 from .._kernels.elementwise.casts import cast
-from .._kernels.elementwise.evaluation import evaluate, expression_of, plan_expression, resolve
+from .._kernels.elementwise.evaluation import evaluate, expression_of, plan_expression
+from .._kernels.elementwise.evaluation import resolve as resolve
 from .._kernels.elementwise.ops import Op
 from .._kernels.elementwise.planner import HEAVY, Expression
 from .._kernels.launch.plan import Plan, launch, planned, remember

@@ -147,3 +147,42 @@ REAL m_hypot(REAL x, REAL y) {
     REAL result = times_two_to(m_sqrt(v.x * v.x + v.y * v.y), exponent);
     return mix(result, M_INFINITY, any(bvec2(is_inf(x), is_inf(y))));
 }
+
+// Two steps of Newton's method from the driver's estimate. The residual is exact, and so is the
+// root of a cube.
+REAL m_cbrt(REAL x) {
+    int exponent;
+    REAL m = significand(x, exponent);
+    int third = (exponent + 3 * REAL_BIAS) / 3 - REAL_BIAS;
+    m *= TWO_TO(exponent - 3 * third);
+    precise REAL root = REAL(pow(float(m), 1.0 / 3));
+    [[unroll]] for (int i = 0; i < 2; i++) {
+        REAL2 square = unrounded_product(root, root), cube = unrounded_product(square.x, root);
+        root -= ((cube.x - m) + (cube.y + square.y * root)) / (3 * square.x);
+    }
+    return mix(x, copy_sign(root * TWO_TO(third), x), is_ordinary(x));
+}
+
+// The two parts of frexp.
+REAL m_mantissa(REAL x) {
+    int exponent;
+    return normalized(x, exponent) * 0.5;
+}
+int m_exponent(REAL x) {
+    int exponent;
+    significand(x, exponent);
+    return mix(0, exponent + 1, is_ordinary(x));
+}
+
+// n is an int64.
+REAL m_ldexp(REAL x, uvec2 n) {
+    int exponent, sign = int(n.y) >> 31;
+    REAL m = normalized(x, exponent);
+    uvec2 size = n ^ uint(sign);
+    int shift = int(mix(4096u, min(size.x, 4096u), size.y == 0u)) ^ sign;
+    return times_two_to(m, exponent + shift);
+}
+
+REAL m_heaviside(REAL x, REAL at_zero) {
+    return mix(mix(REAL(!sign_bit(x)), at_zero, is_zero_bits(x)), x, is_nan(x));
+}

@@ -62,3 +62,5 @@ REAL2 m_tanh(REAL2 z) {
 REAL2 m_sin(REAL2 z) { return over_i(m_sinh(times_i(z))); }
 REAL2 m_cos(REAL2 z) { return m_cosh(times_i(z)); }
 REAL2 m_tan(REAL2 z) { return over_i(m_tanh(times_i(z))); }
+
+REAL2 m_exp2(REAL2 z) { return m_exp(z * M_LN2); }

@@ -57,6 +57,8 @@ REAL m_remainder(REAL a, REAL b) {
     return mix(rest, M_NAN, any(bvec4(is_nan(a), is_inf(a), is_nan(b), is_zero_bits(b))));
 }
 
+REAL m_fmod(REAL a, REAL b) { return copy_sign(m_remainder(unsigned_of(a), unsigned_of(b)), a); }
+
 // This rounds at the same steps as NumPy's divmod, so that huge quotients agree too.
 REAL m_floor_divide(REAL a, REAL b) {
     int above, below;

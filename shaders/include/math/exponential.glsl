@@ -45,6 +45,15 @@ REAL m_exp(REAL x) {
     return result;
 }
 
+REAL m_exp2(REAL x) {
+    int k;
+    REAL bounded = clamp(x, -2 * REAL_BIAS, 2 * REAL_BIAS);
+    precise REAL fraction = bounded - nearest(bounded, k);
+    precise REAL2 r = unrounded_product(fraction, M_LN2_HIGH);
+    r.y += fraction * M_LN2_LOW;
+    return mix(times_two_to(plus_pair(REAL(1), reduced_expm1(r)), k), x, is_nan(x));
+}
+
 // For the functions that are x itself near zero: this keeps -0, subnormals and NaN.
 REAL unless_tiny(REAL x, REAL result) {
     return mix(result, x, any(bvec2(abs(x) < M_TINY, is_nan(x))));

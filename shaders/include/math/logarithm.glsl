@@ -87,6 +87,16 @@ REAL m_logaddexp(REAL a, REAL b) {
     return mix(result, M_NAN, any(bvec2(is_nan(a), is_nan(b))));
 }
 
+REAL m_logaddexp2(REAL a, REAL b) {
+    REAL high = max(a, b), low = min(a, b);
+    REAL2 gap = unrounded_sum(low, -high);
+    REAL ratio = m_exp2(gap.x);
+    bool near = all(bvec2(is_finite(gap.x), gap.x > -2 * REAL_BIAS));
+    REAL excess = m_log1p(ratio) * M_LOG2E + gap.y * ratio / (1 + ratio);
+    precise REAL result = high + mix(REAL(0), excess, near);
+    return mix(result, M_NAN, any(bvec2(is_nan(a), is_nan(b))));
+}
+
 REAL m_pow(REAL x, REAL y) {
     // Past this bound y is even, and the power of any |x| but 1 is out of range.
     REAL bound = TWO_TO(REAL_DIGITS + 12), bounded = clamp(y, -bound, bound);

@@ -154,3 +154,12 @@ REAL m_asin(REAL x) {
 REAL m_acos(REAL x) {
     return mix(upper_angle(other_leg(x), x), M_NAN, any(bvec2(abs(x) > 1, is_nan(x))));
 }
+
+// NumPy's factors, which are quotients with a rounded pi.
+REAL m_deg2rad(REAL x) { return x * REAL(0.017453292519943295LF); }
+REAL m_rad2deg(REAL x) {
+    const REAL factor = REAL(REAL_WORDS == 1 ? 57.2957763671875LF : 57.29577951308232LF);
+    int exponent;  // a subnormal angle may give a normal one
+    precise REAL scaled = normalized(x, exponent) * factor;
+    return times_two_to(scaled, exponent);
+}

@@ -13,10 +13,12 @@ from ..._kernels.elementwise.ops import Op
 from ..._kernels.elementwise.values import decode, encode, family, value_type
 from ..._kernels.launch.interface import bits_type
 
+# GLSL has operators or functions of its own for these.
+_LEFT_TO_GLSL = "logical|bitwise|where|exp2|ldexp|float_power"
 FUNCTIONS = {
     op.name: op
     for op in vars(ops).values()
-    if isinstance(op, Op) and not op.orders and not re.match("logical|bitwise|where", op.name)
+    if isinstance(op, Op) and not op.orders and not re.match(_LEFT_TO_GLSL, op.name)
 }
 _INT64 = {"I": "int64_t", "U": "uint64_t"}
 

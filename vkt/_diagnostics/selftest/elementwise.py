@@ -43,11 +43,16 @@ _REAL_ULPS, _COMPLEX_ULPS = 4 + 1, 6 + 1
 
 
 def _numpy_function(name: str) -> Any:
-    return getattr(np, _NUMPY_NAMES.get(name, name))
+    return _count_bits if name == "bitwise_count" else getattr(np, _NUMPY_NAMES.get(name, name))
+
+
+def _count_bits(integers: Array) -> Array:
+    """NumPy 1.26 has no `bitwise_count`."""
+    return np.array([n.bit_count() for n in integers.tolist()], "uint8")
 
 
 def _arity(name: str) -> int:
-    return 3 if name in ("clip", "where") else int(_numpy_function(name).nin)
+    return 3 if name in ("clip", "where") else int(getattr(_numpy_function(name), "nin", 1))
 
 
 def exact(name: str, rng: Rng, dtype: str) -> None:
@@ -69,22 +74,24 @@ def exact(name: str, rng: Rng, dtype: str) -> None:
     if name == "clip":
         expected = expected.astype(arrays[0].dtype)  # NumPy widens bfloat16
     result = getattr(vkt, name)(*map(vkt.asarray, arrays))
-    either_zero = name in ("maximum", "minimum", "clip", "sign")
+    either_zero = name in ("maximum", "minimum", "fmax", "fmin", "clip", "sign")
     assert_close(result, expected, name, arrays, signed_zeros=not either_zero)
 
 
 def real_function(name: str, rng: Rng, dtype: str) -> None:
     arrays = operands(rng, dtype, _arity(name), special_values(dtype))
+    if name == "ldexp":
+        arrays[1] = rng.integers(-300, 300, arrays[0].size, "int32")
     result, function = getattr(vkt, name)(*map(vkt.asarray, arrays)), _numpy_function(name)
     a, b = arrays[0], arrays[-1]
-    if name == "remainder":
+    if name in ("remainder", "fmod", "ldexp"):
         assert_close(result, function(a, b), name, arrays)
     elif name == "floor_divide":  # at infinities the standard is not NumPy
         expected = np.where(np.isinf(a) | np.isinf(b), a / b, function(a, b))
         assert_close(result, expected, name, arrays, ulps=_REAL_ULPS * (abs(expected) > 2**20))
     else:
         expected = function(*map(_widened, arrays)).astype(a.dtype)
-        cancels = name == "logaddexp"
+        cancels = name.startswith("logaddexp")
         scale = np.nan_to_num(abs(np.maximum(a, b))) if cancels else 0
         assert_close(
             result, expected, name, arrays, ulps=_REAL_ULPS, scale=scale, signed_zeros=not cancels
@@ -100,7 +107,8 @@ def complex_function(name: str, rng: Rng, dtype: str) -> None:
     # NumPy 1.26 has another sign.
     exact_value = wide[0] / abs(wide[0]) if name == "sign" else _numpy_function(name)(*wide)
     expected = exact_value.astype(part_of(arrays[0].dtype) if name == "abs" else dtype)
-    growth = 1 + abs(wide[-1]) * (1 + abs(np.log(wide[0]))) if name == "pow" else 1
+    growth = 1 + abs(wide[-1]) * (1 + abs(np.log(wide[0]))) if "pow" in name else 1
+    growth = 1 + abs(wide[0]) if name == "exp2" else growth
     assert_close(result, expected, name, arrays, ulps=_COMPLEX_ULPS * growth, signed_zeros=False)
 
 
@@ -130,6 +138,15 @@ def exact_quotients(rng: Rng) -> None:
 def round_integers(rng: Rng) -> None:
     a = rng.integers(-9999, 9999, 1001, dtype="i4")
     assert_close(vkt.asarray(a).round(-1), a.round(-1), "round(decimals=-1)", [a])
+
+
+def split_floats(rng: Rng, dtype: str) -> None:
+    (a,) = operands(rng, dtype, 1, special_values(dtype, subnormal=False))
+    a = a[np.isfinite(a)]  # the exponent of the others is the C library's
+    for name in "frexp", "modf":
+        parts = zip(getattr(vkt, name)(vkt.asarray(a)), getattr(np, name)(a), strict=True)
+        for result, expected in parts:
+            assert_close(result, expected, name, [a])
 
 
 def on_textures(rng: Rng) -> None:
@@ -169,3 +186,4 @@ def checks() -> Iterator[Check]:
         for dtype in dtypes:
             yield Check("elementwise", partial(function, name), (dtype,), name)
     yield from plain("elementwise", mixed_dtypes, exact_quotients, round_integers, on_textures)
+    yield from (Check("elementwise", split_floats, (dtype,)) for dtype in ("float32", "float64"))

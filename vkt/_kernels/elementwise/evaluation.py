@@ -5,7 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..._dtypes import DOUBLES, DType, bool_, float64, int8, int64, part_of, uint64
+from ..._dtypes import (
+    DOUBLES,
+    KNOWN,
+    DType,
+    bool_,
+    default_float,
+    float64,
+    int8,
+    int64,
+    part_of,
+    uint64,
+)
 from ..._layout.overlap import QUICK, check_writable
 from ..._promotion import Weak, inexact, result_type
 from ..._storage.operand import COUNT, Form, Input, Operand, scratch, shares_bytes
@@ -37,7 +48,14 @@ def resolve(op: Op, dtypes: Sequence[DType | Weak]) -> Signature:
     if op is ops.where:
         common = result_type(*dtypes[1:])
         return Signature((bool_, common, common), common)
-    common = bool_ if set(op.code) == {"b"} else result_type(*dtypes)
+    if op is ops.ldexp:
+        if (exponents := result_type(dtypes[1])).kind not in "biu":
+            raise TypeError(f"ldexp takes integer exponents, not {exponents}")
+        common = resolve(ops.fabs, dtypes[:1]).result
+        return Signature((common, int64), common)
+    common = bool_ if op.is_logical else result_type(*dtypes)
+    if op is ops.float_power:
+        common = result_type(common, default_float())
     narrower = any(not isinstance(dtype, type) and dtype != float64 for dtype in dtypes)
     if op.orders and narrower and result_type(*dtypes, wide=True) == float64:
         # NumPy's answer is a bool on any device, so it is not rounded to single precision.
@@ -56,7 +74,7 @@ def resolve(op: Op, dtypes: Sequence[DType | Weak]) -> Signature:
     if family(common) not in op.code:
         names = ", ".join(getattr(dtype, "__name__", str(dtype)) for dtype in dtypes)
         raise TypeError(f"{op.name} is not supported for operands of dtype {names}")
-    result = {"same": common, "bool": bool_, "real": part_of(common)}[op.result]
+    result = KNOWN.get(op.result, part_of(common) if op.result == "real" else common)
     return Signature((common,) * len(dtypes), result)
 
 
@@ -64,7 +82,7 @@ def expression_of(
     op: Op, signature: Signature, sources: Sequence[DType], target: DType
 ) -> Expression:
     """Return the expression from inputs stored as `sources` to an output stored as `target`."""
-    common, result = signature.inputs[-1], signature.result
+    common, result = signature.inputs[0 if op is ops.ldexp else -1], signature.result
     on_bits = signature.by_order or family(common) in op.on_bits
     lines, casts = [], target != result
     for number, (source, dtype) in enumerate(zip(sources, signature.inputs, strict=True)):

@@ -14,8 +14,8 @@ from ..._dtypes import DType
 from .planner import HEAVY, LIGHT, MEDIUM
 from .values import family
 
-# No operation loops longer. The remainder of float64 takes 134 iterations, and 64-bit integers 65.
-_MOST_ITERATIONS = 150
+# No operation loops longer. The remainder of float64 takes 134 iterations, and `lcm` of int64 193.
+_MOST_ITERATIONS = 200
 
 
 class Op:
@@ -23,13 +23,14 @@ class Op:
         self,
         name: str,
         *,
-        result: Literal["same", "bool", "real"] = "same",
+        result: Literal["same", "bool", "real", "uint8", "int32"] = "same",
         on_bits: str = "",
         refuses_bool: bool = False,
         orders: str | None = None,
         weight: int = LIGHT,
         loops: str = "",
         fast: str | None = None,
+        include: str | None = None,
         **code: str,
     ) -> None:
         self.name = name
@@ -46,16 +47,20 @@ class Op:
         # For these families it has a loop that is not unrolled.
         self.loops = loops
         self.fast = fast
+        # A file with helpers that few operations need.
+        self._own = (include,) if include else ()
         self.code = {letter: text for letters, text in code.items() for letter in letters}
+        # Its operands are cast to bool.
+        self.is_logical = set(self.code) == {"b"}
 
     def includes(self, dtype: DType) -> tuple[str, ...]:
         """Return the files that the expression for a dtype needs."""
         library = "math/complex.glsl" if dtype.kind == "c" else "math/real.glsl"
-        return ("values.glsl", library) if "m_" in self.code[family(dtype)] else ("values.glsl",)
+        return ("values.glsl", *[library] * ("m_" in self.code[family(dtype)]), *self._own)
 
     def weight(self, dtype: DType) -> int:
         """Return how much code and time an element takes."""
-        if len(self.includes(dtype)) > 1:
+        if "m_" in self.code[family(dtype)]:
             return (
                 max(self._weight, MEDIUM) if family(dtype) == "f" and dtype.itemsize <= 4 else HEAVY
             )
@@ -71,6 +76,26 @@ class Op:
 
 def _elementary(name: str, fast: str | None = None) -> Op:
     return Op(name, fc=f"m_{name}(a)", weight=MEDIUM, fast=fast)
+
+
+def _skipping_nan(name: str, extreme: Op) -> Op:
+    code: dict[str, Any] = extreme.code | dict.fromkeys(
+        "fc", f"is_nan(b) ? a : is_nan(a) ? b : {extreme.name}(a, b)"
+    )
+    return Op(name, **code)
+
+
+def _of_divisors(name: str, loops: str, **floats: Any) -> Op:
+    return Op(
+        name,
+        iu=f"{name}32(a, b)",
+        I=f"signed_{name}64(a, b)",
+        U=f"{name}64(a, b)",
+        include="math/divisors.glsl",
+        weight=HEAVY,
+        loops=loops,
+        **floats,
+    )
 
 
 def _rounding(name: str, function: str, **more: Any) -> Op:
@@ -249,3 +274,41 @@ atanh = _elementary("atanh")
 atan2 = Op("atan2", f="m_atan2(a, b)", fast="fast_atan2(a, b)")
 hypot = Op("hypot", f="m_hypot(a, b)", fast="sqrt(a * a + b * b)")
 logaddexp = Op("logaddexp", f="m_logaddexp(a, b)")
+logaddexp2 = Op("logaddexp2", f="m_logaddexp2(a, b)")
+exp2 = _elementary("exp2")
+cbrt = Op("cbrt", f="m_cbrt(a)")
+float_power = Op("float_power", fc="m_pow(a, b)", weight=HEAVY)
+deg2rad = Op("deg2rad", f="m_deg2rad(a)")
+rad2deg = Op("rad2deg", f="m_rad2deg(a)")
+heaviside = Op("heaviside", f="m_heaviside(a, b)")
+
+fabs = Op("fabs", f="a & ~SIGN", on_bits="f")
+fmax = _skipping_nan("fmax", maximum)
+fmin = _skipping_nan("fmin", minimum)
+
+fmod = _of_divisors("fmod", "IUf", f="m_fmod(a, b)")
+gcd = _of_divisors("gcd", "iuIU", refuses_bool=True)
+lcm = _of_divisors("lcm", "iuIU", refuses_bool=True)
+bitwise_count = Op(
+    "bitwise_count",
+    iu="uint(bitCount(a < 0 ? -a : a))",
+    I="uint(bitCount(abs64(a).x) + bitCount(abs64(a).y))",
+    U="uint(bitCount(a.x) + bitCount(a.y))",
+    result="uint8",
+)
+
+spacing = Op(
+    "spacing",
+    f="spacing(a, SIGN, INFINITY_)",
+    on_bits="f",
+    include="math/spacing.glsl",
+    weight=MEDIUM,
+)
+# Its second operand is an int64.
+ldexp = Op("ldexp", f="m_ldexp(a, b)")
+# These have a row for each of their two results.
+frexp = Op("frexp", f="m_mantissa(a)"), Op("frexp", f="m_exponent(a)", result="int32")
+modf = (
+    Op("modf", f="copy_sign(is_inf(a) ? 0 : a - whole(a, round_to_zero(a)), a)"),
+    Op("modf", f=trunc.code["f"]),
+)
