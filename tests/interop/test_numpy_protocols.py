@@ -117,7 +117,6 @@ def test_methods_and_operators_keep_a_subclass():
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("np.median(x)", "no numpy.median"),
         ("np.save('never.npy', x)", "use vkt.save"),
         ("np.savez('never.npz', x)", "use vkt.save"),
         ("np.linalg.norm(x)", "no numpy.linalg.norm"),
@@ -129,8 +128,6 @@ def test_methods_and_operators_keep_a_subclass():
         ("np.add(x, i, casting='no')", "casting rule 'no'"),
         ("np.add(x, 1, dtype='i8')", "from float32 to int64"),
         ("np.divide(i, i, dtype='i8')", "cannot compute in dtype=int64"),
-        ("np.unique(x, axis=0)", "axis=0"),
-        ("np.unique(x, equal_nan=False)", "equal_nan=False"),
         ("np.mean(x, dtype='i4')", "dtype='i4'"),
         ("np.concatenate([x, x], dtype='i4')", "from float32 to int32"),
         ("np.empty_like(x, [('n', 'f4')])", "cannot have dtype"),

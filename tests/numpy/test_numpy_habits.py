@@ -24,7 +24,7 @@ def flat_indices_of_axes(function):
 
 def test_an_axis_is_positional_where_numpy_has_it_so():
     for ours, theirs in (vkt, np), (vkt.vTensor, np.ndarray):
-        for name in {*dir(ours)} & {*dir(theirs)} - {"linspace", "unique"}:  # these have no axis
+        for name in {*dir(ours)} & {*dir(theirs)} - {"linspace"}:  # it has no axis
             if inspect.isfunction(function := getattr(ours, name)):
                 assert flat_indices_of_axes(getattr(theirs, name)) <= flat_indices_of_axes(
                     function

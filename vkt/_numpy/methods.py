@@ -33,6 +33,7 @@ class Methods:
     any = logic.any
     argmax = searching.argmax
     argmin = searching.argmin
+    argpartition = sorting.argpartition
     argsort = sorting.argsort
     astype = data_types.astype
     clip = arithmetic.clip
@@ -45,10 +46,12 @@ class Methods:
     mean = statistics.mean
     min = statistics.min
     nonzero = searching.nonzero
+    partition = sorting.partition_in_place
     prod = sums.prod
     ravel = manipulation.ravel
     repeat = tiling.repeat
     round = rounding.round
+    searchsorted = sorting.searchsorted
     sort = sorting.sort_in_place
     squeeze = manipulation.squeeze
     std = statistics.std

@@ -107,6 +107,43 @@ def nonzero(a: vTensor) -> tuple[vTensor, ...]:
 
 
 @export
+def flatnonzero(a: Value) -> vTensor:
+    """Find the elements of a flattened tensor that are not zero. This waits for their count.
+
+    Args:
+        a: A tensor.
+
+    Returns:
+        A vector of int64 indices.
+
+    Examples:
+        >>> vkt.flatnonzero(vkt.asarray([[0, 7], [3, 0]]))
+        vTensor([1, 2], dtype=int64)
+    """
+    return nonzero(as_tensor(a, "flatnonzero").reshape(-1))[0]
+
+
+@export
+def extract(condition: Value, arr: Value) -> vTensor:
+    """Return the elements at which a condition holds. This waits for their count.
+
+    Args:
+        condition: A tensor, which is flattened. Any number but zero is true.
+        arr: The elements, flattened too.
+
+    Returns:
+        A vector.
+
+    Examples:
+        >>> t = vkt.asarray([[5, 2], [4, 7]])
+        >>> vkt.extract(t % 2, t)
+        vTensor([5, 7], dtype=int64)
+    """
+    arr = as_tensor(arr, "extract", condition)
+    return arr.reshape(-1)[flatnonzero(as_tensor(condition, "extract", arr))]
+
+
+@export
 def argwhere(a: vTensor) -> vTensor:
     """Find the elements that are not zero. This waits for their count.
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from math import prod
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from .._dtypes import int64
-from .._layout.geometry import Geometry
+from .._dtypes import bool_, int64
+from .._layout.geometry import Geometry, as_axis
 from .._primitives import searching
 from .._primitives.compaction import flat_nonzero
 from .._primitives.indexing import Index, gather, scatter
@@ -15,11 +16,17 @@ from .._primitives.inputs import as_operand, device_of
 from .._primitives.sorting import run_starts, sort
 from .._tensor.tensor import vTensor, wrap
 from .._tensor.views import reshaped
-from .arguments import Value, as_arguments, as_tensor, check_option
-from .creation import empty
+from .arguments import Axis, Value, as_arguments, as_tensor, check_option
+from .creation import empty, ones, zeros
+from .indexing import take
 from .logic import equal, not_equal
+from .manipulation import moveaxis
 from .registry import export
+from .sorting import lexsort
 from .sums import cumulative_sum, diff
+
+# Rows of up to this many elements are sorted by one column after another.
+_MOST_KEYS = 8
 
 
 class UniqueAllResult(NamedTuple):
@@ -100,20 +107,21 @@ def unique(
     return_index: bool = False,
     return_inverse: bool = False,
     return_counts: bool = False,
-    axis: None = None,
+    axis: Axis = None,
     *,
-    equal_nan: Literal[True] = True,
+    equal_nan: bool = True,
     sorted: bool = True,
 ) -> Any:
-    """Return the different elements, sorted. All NaNs count as one. This waits for their number.
+    """Return the different elements, sorted. This waits for their number.
 
     Args:
-        ar: A tensor, which is flattened.
+        ar: A tensor, which is flattened unless there is an `axis`.
         return_index: Also return where each value first occurs in the flattened tensor.
         return_inverse: Also return the index of each element's value, in the shape of `ar`.
         return_counts: Also return how often each value occurs.
-        axis: Must be None.
-        equal_nan: Must be True. `unique_values` keeps NaNs apart.
+        axis: Compare whole slices along this axis, such as the rows for 0, and sort them
+            lexicographically. The indices are then vectors that count along it.
+        equal_nan: Count all NaNs as one value. Slices that hold a NaN differ regardless.
         sorted: Has no effect: the values are always sorted.
 
     Returns:
@@ -122,10 +130,16 @@ def unique(
     Examples:
         >>> vkt.unique(vkt.asarray([7, 3, 7]))
         vTensor([3, 7], dtype=int64)
+        >>> vkt.unique(vkt.asarray([[7, 1], [3, 2], [7, 1]]), axis=0).tolist()
+        [[3, 2], [7, 1]]
     """
-    check_option("unique", "axis", axis)
-    check_option("unique", "equal_nan", equal_nan, True)
-    runs = _Runs(ar, "unique", indexed=bool(return_index or return_inverse), equal_nan=True)
+    ar = as_tensor(ar, "unique")
+    axis = None if axis is None else as_axis(axis, ar.ndim)
+    if axis is None or ar.ndim == 1:
+        indexed = bool(return_index or return_inverse)
+        runs = _Runs(ar, "unique", indexed=indexed, equal_nan=bool(equal_nan))
+    else:
+        runs = _RunsOfSlices(ar, axis)
     extras = (
         (return_index, runs.indices),
         (return_inverse, runs.inverse),
@@ -250,3 +264,27 @@ class _Runs:
 
     def _index(self, indices: vTensor) -> list[Index]:
         return [Index(indices._operand, 0, Geometry((self._x.size,), (1,)), in_bounds=True)]
+
+
+class _RunsOfSlices(_Runs):
+    """The same for the slices along an axis."""
+
+    def __init__(self, x: vTensor, axis: int) -> None:
+        self._whole, self._axis = x, axis
+        slices = moveaxis(x, axis, 0)
+        keys = rows = slices.reshape(len(slices), prod(slices.shape[1:]))
+        if not rows.size:
+            keys = zeros((len(rows), 1), int64, device=x.device)
+        # The ranks of two columns fit one key, so long rows take a logarithmic number of sorts.
+        while (width := keys.shape[1]) > _MOST_KEYS:
+            ranks = _Runs(keys, "unique", indexed=True, equal_nan=True).inverse()
+            keys = ranks[:, ::2] * ranks.size
+            keys[:, : width // 2] += ranks[:, 1::2]
+        self._x = order = lexsort(keys.T[::-1])  # it has an element for each slice
+        self._order, rows = [order], rows[order]
+        self._is_start = ones(len(rows), bool_, device=x.device)
+        self._is_start[1:] = (rows[1:] != rows[:-1]).any(1)
+        self._starts = wrap(flat_nonzero(self._is_start._operand))
+
+    def values(self) -> vTensor:
+        return take(self._whole, self.indices(), self._axis)

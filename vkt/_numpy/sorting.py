@@ -2,19 +2,34 @@
 
 from __future__ import annotations
 
-from typing import Literal, get_args
+from collections.abc import Sequence
+from typing import Any, Literal, SupportsIndex, get_args
 
-from .._dtypes import int64
+import numpy as np
+
+from .._dtypes import complex64, complex_of, default_complex, int64
 from .._layout.geometry import as_axis
 from .._layout.overlap import check_writable
 from .._primitives import searching, sorting
 from .._primitives.copying import as_row_major, copy
 from .._primitives.inputs import device_of
+from .._promotion import result_type
 from .._storage.operand import Operand
 from .._tensor.index_arrays import as_index_array
 from .._tensor.tensor import vTensor, wrap
 from .._tensor.views import reshaped
-from .arguments import Axis, Value, as_arguments, as_tensor, check_option, operand_of
+from .arguments import (
+    Axis,
+    Value,
+    as_arguments,
+    as_tensor,
+    as_tensors,
+    cast,
+    check_option,
+    operand_of,
+    raise_if,
+)
+from .indexing import take_along_axis
 from .registry import export
 
 SortKind = Literal["quicksort", "mergesort", "heapsort", "stable"]
@@ -122,6 +137,7 @@ def argsort(
         >>> vkt.argsort(vkt.asarray([30, 10, 20]))
         vTensor([1, 2, 0], dtype=int64)
     """
+    a = as_tensor(a, "argsort")
     x = _to_sort(a, "argsort", kind, order)
     if axis is None or not a.ndim:  # as in NumPy, where only `sort` refuses a 0-d array
         x = reshaped(x, -1, None)
@@ -135,6 +151,144 @@ def _to_sort(a: vTensor, function: str, kind: SortKind | None, order: None) -> O
         raise ValueError(f"a sort's kind must be one of {get_args(SortKind)}, not {kind!r}")
     check_option(function, "order", order)
     return operand_of(a, function)
+
+
+@export
+def lexsort(keys: vTensor | Sequence[Value], axis: SupportsIndex = -1) -> vTensor:
+    """Return the indices that sort by several keys, of which the last counts most.
+
+    Args:
+        keys: Tensors of one shape, or a tensor whose first axis lists them.
+        axis: The axis of the keys to sort along.
+
+    Returns:
+        The int64 indices, in the shape of a key. Ties keep their order.
+
+    Examples:
+        >>> vkt.lexsort((vkt.asarray([9, 4, 0]), vkt.asarray([1, 2, 1])))
+        vTensor([2, 0, 1], dtype=int64)
+    """
+    columns = as_tensors(keys)
+    if not columns:
+        raise TypeError("lexsort needs at least one key")
+    if len(shapes := {key.shape for key in columns}) > 1:
+        raise ValueError(f"lexsort's keys must have one shape, and have {sorted(shapes)}")
+    order = argsort(columns[0], axis)
+    if not columns[0].ndim:
+        return order.reshape(())
+    for key in columns[1:]:
+        order = take_along_axis(order, argsort(take_along_axis(key, order, axis), axis), axis)
+    return order
+
+
+@export
+def sort_complex(a: vTensor) -> vTensor:
+    """Sort along the last axis, by real and then imaginary parts, and return complex numbers.
+
+    Args:
+        a: A tensor.
+
+    Returns:
+        A sorted copy, of a complex dtype.
+
+    Examples:
+        >>> vkt.sort_complex(vkt.asarray([2, 1 + 1j, 1 - 1j]))
+        vTensor([1.-1.j, 1.+1.j, 2.+0.j], dtype=complex64)
+    """
+    a = sort(a)
+    is_narrow = a.dtype == complex64 or (a.dtype.kind in "iu" and a.dtype.itemsize <= 2)
+    return cast(a, complex64 if is_narrow else result_type(complex_of(a.dtype), default_complex()))
+
+
+@export
+def partition(
+    a: vTensor, kth: Value, axis: Axis = -1, kind: str = "introselect", order: None = None
+) -> vTensor:
+    """Return a copy in which some elements are where `sort` puts them, with no larger one before.
+
+    This sorts the whole axis, though NumPy leaves the order of the other elements open. It waits
+    to check a `kth` that is a tensor.
+
+    Args:
+        a: A tensor.
+        kth: The index of such an element, or several.
+        axis: The axis to partition along. None flattens the tensor.
+        kind: Must be `"introselect"`.
+        order: Must be None, since a tensor has no fields.
+
+    Returns:
+        A new row-major buffer.
+
+    Examples:
+        >>> vkt.partition(vkt.asarray([7, 1, 9, 3]), 1)[1].item()
+        3
+    """
+    a = as_tensor(a, "partition", kth)
+    _check_partition(a, kth, axis, kind)
+    return sort(a, axis, order=order)
+
+
+def partition_in_place(
+    self: vTensor, kth: Value, axis: int = -1, kind: str = "introselect", order: None = None
+) -> None:
+    """Partition this tensor in place, as `vkt.partition` does a copy.
+
+    Args:
+        kth: The index of an element that must be where a sort puts it, or several.
+        axis: The axis to partition along.
+        kind: Must be `"introselect"`.
+        order: Must be None, since a tensor has no fields.
+
+    Examples:
+        >>> t = vkt.asarray([7, 1, 9, 3])
+        >>> t.partition(1)
+        >>> t[1].item()
+        3
+    """
+    _check_partition(self, kth, axis, kind)
+    sort_in_place(self, axis, order=order)
+
+
+@export
+def argpartition(
+    a: vTensor, kth: Value, axis: Axis = -1, kind: str = "introselect", order: None = None
+) -> vTensor:
+    """Return the indices that put a tensor in the order of `partition`, and wait where that does.
+
+    Args:
+        a: A tensor.
+        kth: The index of an element that must be where a sort puts it, or several.
+        axis: The axis to partition along. None flattens the tensor.
+        kind: Must be `"introselect"`.
+        order: Must be None, since a tensor has no fields.
+
+    Returns:
+        The int64 indices along the axis.
+
+    Examples:
+        >>> vkt.argpartition(vkt.asarray([7, 1, 9, 3]), 1)[1].item()
+        3
+    """
+    a = as_tensor(a, "argpartition", kth)
+    _check_partition(a if a.ndim else a[None], kth, axis, kind)
+    return argsort(a, axis, order=order)
+
+
+def _check_partition(a: vTensor, kth: Any, axis: Axis, kind: str) -> None:
+    if kind != "introselect":
+        raise ValueError(f"a partition's kind must be 'introselect', not {kind!r}")
+    size = a.size if axis is None else a.shape[as_axis(axis, a.ndim)]
+    kth = kth if isinstance(kth, vTensor) else np.asarray(kth)
+    if kth.dtype.kind not in "biu":
+        raise TypeError(f"kth must hold integers, not {kth.dtype}")
+    if kth.ndim > 1 or kth.dtype.kind == "b":
+        raise ValueError(f"kth must be an index or a vector of them, not {kth.dtype} {kth.shape}")
+    outside = ((kth < -size) | (kth >= size)) & (a.size > 0)
+    message = f"kth is out of bounds for an axis of size {size}"
+    if isinstance(outside, vTensor):
+        raise_if(outside, ValueError, message)
+    elif outside.any():
+        raise ValueError(message)
 
 
 @export
