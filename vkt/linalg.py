@@ -9,6 +9,11 @@ from numpy.linalg import LinAlgError as LinAlgError
 
 from ._interop.public_names import publish as _publish
 from ._numpy.linalg.arguments import NAMES as _NAMES
+from ._numpy.linalg.cholesky import *
+from ._numpy.linalg.lu import *
+from ._numpy.linalg.norms import *
+from ._numpy.linalg.products import *
+from ._numpy.linalg.qr import *
 
-__all__ = ["LinAlgError", *_NAMES]
+__all__ = ["LinAlgError", *_NAMES]  # noqa: PLE0604 - they are strings
 _publish(globals(), _NAMES)

@@ -14,6 +14,7 @@ calls the planner of a family in `_kernels`.
 | `sorting`     | `sort`, `run_starts`                                | sort          |
 | `searching`   | `searchsorted`, `isin`                              | sort          |
 | `contraction` | `contract`                                          | matmul        |
+| `factorization` | the unblocked steps of LU, Cholesky and QR      | linalg        |
 | `indexing`    | `gather`, `scatter`                                 | indexing      |
 | `checks`      | `raise_later_if`                                    | reduction     |
 | `compaction`  | `nonzero`, `repeated_indices`                       | indexing      |

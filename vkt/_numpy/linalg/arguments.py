@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 from numpy.linalg import LinAlgError as LinAlgError
@@ -19,9 +20,9 @@ NAMES: list[str] = []
 
 
 def public(function: Function) -> Function:
-    """Make a function `vkt.linalg.<name>`, as `@export` makes one `vkt.<name>`."""
+    """Make a function or a class `vkt.linalg.<name>`, as `@export` makes one `vkt.<name>`."""
     NAMES.append(function.__name__)
-    function.__globals__.setdefault("__all__", []).append(function.__name__)
+    vars(sys.modules[function.__module__]).setdefault("__all__", []).append(function.__name__)
     return function
 
 
@@ -33,14 +34,19 @@ def as_inexact(function: str, *values: Any) -> list[vTensor]:
     """
     values = tuple(joined(values))
     for value in values:
-        if value is None or isinstance(value, (str, bytes, dict, set)):
-            as_tensor(value, function)  # which raises
+        check_numbers(value, function)
     device = device_of(*values)
     dtype = result_type(float32, *(floating(promotes_as(value)) for value in values))
     return [
         cast(x, dtype) if isinstance(x, vTensor) else asarray(x, dtype, device=device)
         for x in values
     ]
+
+
+def check_numbers(value: Any, function: str) -> None:
+    """Refuse what `as_tensor` refuses, but upload nothing."""
+    if value is None or isinstance(value, (vTensor, str, bytes, dict, set)):
+        as_tensor(value, function)
 
 
 def as_matrices(a: Any, function: str, *, square: bool = False) -> vTensor:
