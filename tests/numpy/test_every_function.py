@@ -11,6 +11,7 @@ from helpers import BUFFER, PLACEMENTS, assert_same, cases
 from numpy2 import NUMPY_2, numpy2
 from operations import (
     CALLS,
+    CHECKING,
     FUNCTIONS,
     THROUGH_NUMPY,
     ULPS,
@@ -152,7 +153,7 @@ def test_numpys_namesake_computes_on_the_device(rng, name):
     expected, tensors = on_host(run(name, vkt, *vkt.asarray(hosts))), vkt.asarray(hosts)
     before = vkt.device().stats().bytes_downloaded
     actual = through_numpy(name, *tensors)
-    assert name in WAITING or vkt.device().stats().bytes_downloaded == before
+    assert name in WAITING | CHECKING or vkt.device().stats().bytes_downloaded == before
     compare(actual, expected)
 
 

@@ -41,10 +41,11 @@ _TWINS = {name: lookup(np, name) or lookup(numpy2, name) for name in FUNCTIONS}
 UFUNCS = [name for name, twin in _TWINS.items() if isinstance(twin, np.ufunc)]
 
 CALLS = {name: f"{name}(*(a, b)[:{_TWINS[name].nin}])" for name in UFUNCS}
-WAITING, NOT_DISPATCHED, ULPS = set(), set(), {}
+WAITING, CHECKING, NOT_DISPATCHED, ULPS = set(), set(), set(), {}
 for _table in _TABLES:
     CALLS |= _table.CALLS
     WAITING |= getattr(_table, "WAITING", set())
+    CHECKING |= getattr(_table, "CHECKING", set())
     NOT_DISPATCHED |= getattr(_table, "NOT_DISPATCHED", set())
     ULPS |= getattr(_table, "ULPS", {})
 

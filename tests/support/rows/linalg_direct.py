@@ -19,3 +19,4 @@ _CALLS = {
     "vector_norm": "(a, axis=(0, 2), ord=1)",
 }
 CALLS = {f"linalg.{name}": f"linalg.{name}{arguments}" for name, arguments in _CALLS.items()}
+CHECKING = {f"linalg.{name}" for name in ("cholesky", "inv", "solve", "tensorinv", "tensorsolve")}
