@@ -34,7 +34,7 @@ def members(owner: Any) -> dict[str, Any]:
         names = {*owner.__all__, *(FUNCTIONS if owner is vkt else ())}  # `import *` omits a few
         names -= {"LinAlgError"}  # NumPy documents it
         found = {name: getattr(owner, name) for name in sorted(sorted(names), key=str.lower)}
-        return {name: value for name, value in found.items() if not inspect.ismodule(value)}
+        return {name: value for name, value in found.items() if _is_own(name, value)}
     found = {}
     for base in reversed(owner.__mro__):
         if base.__module__.partition(".")[0] == "vkt":
@@ -42,6 +42,12 @@ def members(owner: Any) -> dict[str, Any]:
             found |= {name: getattr(value, "__func__", value) for name, value in vars(base).items()}
     fields = described(owner, "Attributes")
     return {k: value for k, value in found.items() if _is_public(k, value) and k not in fields}
+
+
+def _is_own(name: str, value: Any) -> bool:
+    """NumPy's own helpers and types are left out, and so are its names for vkt's classes."""
+    is_foreign = callable(value) and not value.__module__.startswith("vkt")
+    return not (inspect.ismodule(value) or is_foreign or name in ("ndarray", "flatiter"))
 
 
 def _is_public(name: str, value: Any) -> bool:

@@ -38,6 +38,8 @@ from ._interop import released_names as _released_names
 from ._interop.dlpack.protocol import *
 from ._interop.files.loading import load as load
 from ._interop.files.saving import save as save
+from ._interop.files.saving import savez as savez
+from ._interop.files.saving import savez_compressed as savez_compressed
 from ._layout.kinds import MemoryLayout as MemoryLayout
 from ._layout.kinds import StorageType as StorageType
 from ._numpy.arithmetic import *
@@ -98,7 +100,8 @@ if _typing.TYPE_CHECKING:
     from . import lib as lib
     from . import linalg as linalg
     from . import random as random
-    from ._numpy.on_demand import *
+    from . import testing as testing
+    from ._interop.on_demand import *
 else:
     __getattr__, __dir__ = _namespace.complete_on_demand(globals())
 

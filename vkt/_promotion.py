@@ -61,6 +61,11 @@ def inexact(dtype: DType) -> DType:
     return dtype if kind_of(dtype) in "fc" else result_type(dtype, _dtypes.float16)
 
 
+def counts_as_weak(dtype: DType) -> bool:
+    """Tell whether one of NumPy's scalars promotes as Python's do. Its floats do, unless asked."""
+    return kind_of(dtype) in "fc" and current_mode() != "double"
+
+
 def floating(*operands: DType | Weak) -> DType:
     """Return the dtype of a result such as a mean: the common one, or for integers the default."""
     return result_type(*operands, float)

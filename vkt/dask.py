@@ -18,6 +18,7 @@ import distributed as _distributed
 from ._dtypes import as_dtype as _as_dtype
 from ._interop.dask import cluster as _cluster
 from ._interop.dask import hooks as _hooks
+from ._interop.dask import precision as _precision
 from ._primitives.host_values import host_array as _host_array
 
 if TYPE_CHECKING:
@@ -27,7 +28,8 @@ if TYPE_CHECKING:
 
 __all__ = ["start_cluster", "to_device", "to_host"]
 
-_upload = _chunks._upload  # pickled graphs name it by this path, which must stay
+# Pickled graphs name these by this path, which must stay.
+_upload, _in_mode = _chunks._upload, _precision._in_mode
 
 _hooks.install()
 

@@ -177,7 +177,7 @@ def test_bad_arguments(tmp_path):
     t = vkt.asarray(DATA)
     for name, value, kind, message in (
         ("a.npy", {"x": t}, TypeError, "one tensor"),
-        ("a.npy", DATA, TypeError, "vkt.asarray"),
+        ("a.npy", "text", TypeError, "takes a tensor"),
         ("a.npz", t, TypeError, "dict"),
         ("a.npz", {1: t}, TypeError, "strings"),
         ("a.npz", {"x": {"y": t}}, TypeError, "not dict"),

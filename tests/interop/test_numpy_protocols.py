@@ -117,8 +117,7 @@ def test_methods_and_operators_keep_a_subclass():
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("np.save('never.npy', x)", "use vkt.save"),
-        ("np.savez('never.npz', x)", "use vkt.save"),
+        ("np.is_busday(x)", "no numpy.is_busday"),
         ("np.linalg.norm(x)", "no numpy.linalg.norm"),
         ("np.subtract.reduce(x)", "no numpy.subtract.reduce"),
         ("np.add.at(x, 0, 1)", "no numpy.add.at"),

@@ -113,7 +113,7 @@ def test_inspection(tag):
         ("vkt.isdtype(vkt.int8, ('integral', 'float'))", ValueError, "real floating"),
         ("vkt.result_type()", ValueError, "at least one"),
         ("vkt.can_cast(1, 'f4')", TypeError, "1"),
-        ("vkt.astype([1], 'f4')", TypeError, "astype"),
+        ("vkt.astype(None, 'f4')", TypeError, "astype"),
         ("vkt.ones(1).__array_namespace__(api_version='1999.12')", ValueError, "2025.12"),
         ("vkt.ones(1).to_device(vkt.device(), stream=1)", ValueError, "stream"),
     ],

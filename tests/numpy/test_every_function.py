@@ -25,13 +25,21 @@ from operations import (
 
 import vkt
 
-WITHOUT_A_TWIN = {"__array_namespace_info__"}
+WITHOUT_A_TWIN = {"__array_namespace_info__", "asnumpy"}
 # Each takes an array of the shape (4, 6, 5).
 VIEWS = {
     "dense": lambda x: x[:2].reshape(4, 3, 5)[1:3],
     "strided": lambda x: x[::2, ::-2, ::-1],
     "transposed": lambda x: x[:3, :5, 1:3].transpose(2, 0, 1),
 }
+# The first two are classes in NumPy, and the others hand their options on to its functions.
+PASSING_ON = [
+    "finfo",
+    "iinfo",
+    "array2string",
+    "format_float_positional",
+    "format_float_scientific",
+]
 SMALLEST = {"empty": lambda x: x[:, :0], "0-d": lambda x: x[0, 0, 0, ...]}
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:.*discards the imaginary")
@@ -40,8 +48,10 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:.*disc
 def test_no_function_is_left_out():
     assert set(FUNCTIONS) - WITHOUT_A_TWIN == set(CALLS)
     named_as_numpys = {name for name in vkt.__all__ if hasattr(numpy2, name)}
-    functions = {name for name in named_as_numpys if inspect.isfunction(getattr(vkt, name))}
-    assert functions - set(FUNCTIONS) == {"load", "save"}
+    own = {name for name in named_as_numpys if getattr(vkt, name) is not getattr(numpy2, name)}
+    functions = {name for name in own if inspect.isfunction(getattr(vkt, name))}
+    files = "load save savez savez_compressed loadtxt genfromtxt savetxt fromfile"
+    assert functions - set(FUNCTIONS) == {*files.split(), "show_config", "show_runtime"}
 
 
 def test_a_star_import_hides_no_more_builtins_than_the_first_release():
@@ -158,7 +168,7 @@ def test_numpys_namesake_computes_on_the_device(rng, name):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in CALLS if lookup(np, name) and "info" not in name]
+    "name", [name for name in CALLS if lookup(np, name) and name not in PASSING_ON]
 )
 def test_the_signature_takes_numpys_arguments(name):
     twin, own = lookup(np, name), inspect.signature(FUNCTIONS[name]).parameters

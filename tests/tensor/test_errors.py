@@ -197,8 +197,8 @@ def test_a_device_without_float64_says_what_to_pass(dtype, instead):
     "statement",
     [
         "hash(t)",
-        "np.cbrt(t)",
-        "np.linalg.norm(t)",
+        "np.isnat(t)",
+        "np.is_busday(t)",
     ],
 )
 def test_what_is_not_built_raises_type_error_and_downloads_nothing(statement):

@@ -45,7 +45,10 @@ SUBJECTS = {
 def subjects() -> dict[str, str]:
     """Return the subject of each name that vkt imports, at once or on demand."""
     found = {}
-    for importer in vkt, import_module("vkt._numpy.on_demand"):
+    for importer in (
+        vkt,
+        *(import_module(f"vkt.{name}.on_demand") for name in ("_interop", "_numpy")),
+    ):
         for node in ast.parse(inspect.getsource(importer)).body:
             if isinstance(node, ast.ImportFrom) and node.level and node.module:
                 module = import_module("." * node.level + node.module, importer.__package__)

@@ -30,7 +30,7 @@ _IDENTIFIER = r"[A-Za-z_]\w*"
 _MACRO = re.compile(rf"{_IDENTIFIER}(\( *({_IDENTIFIER} *(, *{_IDENTIFIER} *)*)?\))?", re.ASCII)
 
 
-def decode(data: bytes, path: Path) -> str:
+def text_of(data: bytes) -> str:
     """Return the text of a user's file, whatever its encoding."""
     from charset_normalizer import from_bytes  # slow to import
 
@@ -38,7 +38,11 @@ def decode(data: bytes, path: Path) -> str:
     matches = from_bytes(
         data, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     )
-    text = normalized(str(matches.best()))
+    return normalized(str(matches.best()))
+
+
+def decode(data: bytes, path: Path) -> str:
+    text = text_of(data)
     if "\0" in without_comments(text):
         raise CompileError(f"{path} is a binary file, not GLSL")
     return text

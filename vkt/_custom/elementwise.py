@@ -14,6 +14,7 @@ from .._kernels.elementwise.evaluation import evaluate, plan_expression, staged_
 from .._kernels.elementwise.planner import Expression, operand_names
 from .._kernels.launch.plan import Plan, launch, planned
 from .._layout.geometry import Geometry, Sizes, row_major
+from .._precision import Mode, current_mode
 from .._primitives.elementwise import result_geometry
 from .._primitives.scalars import packer
 from .._storage.operand import Counter, Operand, Scalar, allocate
@@ -172,7 +173,7 @@ class ElementwiseKernel(PickledAsArguments):
         device, values, forms = parameters.read(arguments)
         runtime = device._runtime
         on_device = tuple([isinstance(argument, TensorBase) for argument in arguments])
-        prepared = planned(runtime, self._prepare, device, forms, on_device, size)
+        prepared = planned(runtime, self._prepare, current_mode(), device, forms, on_device, size)
         for position, pack in prepared.packers:
             values[position] = pack(values[position])
         for geometry, dtype, zeroed in prepared.fresh:
@@ -195,6 +196,7 @@ class ElementwiseKernel(PickledAsArguments):
     def _prepare(
         self,
         runtime: Runtime,
+        _: Mode,  # of the cache's key
         device: Device,
         given: tuple[Any, ...],
         on_device: Sequence[bool],

@@ -15,6 +15,7 @@ from .._kernels.reduction.planner import reduce
 from .._kernels.reduction.shader import Reduction
 from .._layout.geometry import Geometry, Sizes, as_axes, as_integers, is_row_major, row_major
 from .._layout.overlap import QUICK, check_writable
+from .._precision import Mode, current_mode
 from .._primitives.scalars import packer
 from .._storage.operand import Counter, Operand, Scalar, allocate, scratch, shares_bytes
 from .._tensor.tensor import vTensor, wrap
@@ -159,7 +160,9 @@ class ReductionKernel(PickledAsArguments):
     def _run(self, arguments: Sequence[Any], axis: Sizes | None, keepdims: bool) -> list[Operand]:
         parameters = self._parameters
         device, values, forms = parameters.read(arguments)
-        prepared = planned(device._runtime, self._prepare, device, forms, axis, bool(keepdims))
+        prepared = planned(
+            device._runtime, self._prepare, current_mode(), device, forms, axis, bool(keepdims)
+        )
         for position, pack in prepared.packers:
             values[position] = pack(values[position])
         inputs, given = values[: len(parameters.inputs)], values[len(parameters.inputs) :]
@@ -183,6 +186,7 @@ class ReductionKernel(PickledAsArguments):
     def _prepare(
         self,
         runtime: Runtime,
+        _: Mode,  # of the cache's key
         device: Device,
         forms: tuple[Any, ...],
         axis: Sizes | None,

@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import Any
 
 from .._dtypes import bfloat16
+from .absent import hint
 from .public_names import publish
 
 # These need another library, so `import *` leaves them out.
@@ -31,7 +32,7 @@ def complete_on_demand(
 
     @cache
     def load() -> None:
-        chapters = vars(import_module("vkt._numpy.on_demand"))
+        chapters = vars(import_module("vkt._interop.on_demand"))
         namespace.update({name: chapters[name] for name in _public(chapters)})
         publish(namespace, _public(chapters))
 
@@ -52,7 +53,7 @@ def complete_on_demand(
             load()
             if name in namespace:
                 return namespace[name]
-        raise AttributeError(f"module 'vkt' has no attribute {name!r}")
+        raise AttributeError(f"module 'vkt' has no attribute {name!r}{hint(name)}")
 
     publish(namespace, ["__array_namespace_info__", *_public(namespace)])
     return find, names

@@ -73,15 +73,13 @@ def _namesake(function: Any, full_name: str) -> Any:
             theirs, own = find(np), find(sys.modules["vkt"])
         except AttributeError:
             raise _lacking(full_name) from None
-        if theirs is not function or own is function or function is np.save:
+        if theirs is not function or own is function:
             raise _lacking(full_name)
         _namesakes[function] = own
     return own
 
 
 def _lacking(name: str) -> TypeError:
-    if name in ("numpy.save", "numpy.savez", "numpy.savez_compressed"):
-        return TypeError(f"{name} does not download a tensor unasked; use vkt.save, or t.numpy()")
     return TypeError(
         f"vkt has no {name}, and does not download a tensor unasked; "
         "to compute on the host, pass t.numpy()"

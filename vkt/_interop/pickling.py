@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import copyreg
+import pickle
 import sys
 from math import prod
 from operator import index
-from pickle import PickleBuffer
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsIndex, cast
 
 import numpy as np
 
-from .._dtypes import DOUBLES, Array, DType, as_dtype
+from .._dtypes import DOUBLES, Array, DType, as_dtype, named_dtype
 from .._errors import Error, UnsupportedError
 from .._layout.geometry import as_sizes, check_countable, row_major
 from .._layout.kinds import MemoryLayout
@@ -39,6 +40,34 @@ class Pickling(TensorBase):
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self.__copy__()
 
+    def dumps(self) -> bytes:
+        """Return this tensor's pickle. This waits for the device.
+
+        Returns:
+            What `pickle.dumps` gives.
+
+        Examples:
+            >>> import pickle
+            >>> pickle.loads(vkt.arange(2).dumps())
+            vTensor([0, 1], dtype=int64)
+        """
+        return pickle.dumps(self)
+
+    def dump(self, file: Any) -> None:
+        """Write this tensor's pickle to a file. This waits for the device.
+
+        Args:
+            file: A path, or a binary file object.
+
+        Examples:
+            >>> vkt.arange(2).dump("tensor.pickle")
+        """
+        data = self.dumps()
+        if hasattr(file, "write"):
+            file.write(data)
+        else:
+            Path(file).write_bytes(data)
+
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         data = bytes_of(download(self._operand))
         state = {
@@ -47,7 +76,7 @@ class Pickling(TensorBase):
             "shape": self.shape,
             "storage_type": self.storage_type.value,
             "memory_layout": (self.memory_layout or MemoryLayout.WIDTH_PACKED).value,
-            "data": PickleBuffer(data.data) if index(protocol) >= 5 else data.tobytes(),
+            "data": pickle.PickleBuffer(data.data) if index(protocol) >= 5 else data.tobytes(),
         }
         # So the public class is all that a pickle names of vkt, and it names nothing of NumPy.
         return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]
@@ -62,7 +91,8 @@ class Pickling(TensorBase):
             # An error here would end a Pool's worker, and its parent would wait for ever.
             self._operand = cast("Operand", Unusable("unusable", Error, FORKED))
             return
-        device, dtype, sizes = current_device(), as_dtype(state["dtype"]), as_sizes(state["shape"])
+        device, sizes = current_device(), as_sizes(state["shape"])
+        dtype = named_dtype(state["dtype"])
         check_countable(sizes)
         data = np.frombuffer(state["data"], np.uint8)
         if data.size != (nbytes := prod(sizes) * dtype.itemsize):
@@ -74,7 +104,7 @@ class Pickling(TensorBase):
         geometry = fresh_geometry(sizes, state["storage_type"], state["memory_layout"])
         if geometry.packing and texture_problem(device.limits, geometry.packing, dtype):
             geometry = row_major(sizes)
-        operand = allocate(device, geometry, dtype, for_host=True)
+        operand = allocate(device, geometry, as_dtype(dtype), for_host=True)
         upload(operand, little_endian(data.view(dtype)).reshape(sizes))
         self._operand = operand
 
@@ -90,8 +120,8 @@ def bytes_of(array: Array) -> Array:
 
 
 def check_opens_on(device: Device, dtype: DType, what: str) -> None:
-    if dtype in DOUBLES and not device.features.float64:
+    if as_dtype(dtype) in DOUBLES and not device.features.float64:
         raise UnsupportedError(
             f"{what} holds {dtype}, which the device {device} ({device.name}) lacks; "
-            f"open it on a device that has it, or store it as {DOUBLES[dtype]}"
+            f"open it on a device that has it, or as {DOUBLES[dtype]} in precision mode 'single'"
         )

@@ -13,6 +13,7 @@ def publish(namespace: dict[str, Any], names: Iterable[str]) -> None:
     This runs after the classes are made, since `dataclass` looks up a class's module.
     """
     module, exported = namespace["__name__"], [namespace.get(name) for name in names]
+    exported = [each for each in exported if getattr(each, "__module__", "").startswith("vkt")]
     for value in exported:
         if isinstance(value, (FunctionType, type)):
             value.__module__ = module

@@ -32,7 +32,9 @@ def as_tensor(value: Any, function: str, *beside: Any) -> vTensor:
         value._operand.storage  # noqa: B018 - raises if the tensor is unusable
         return value
     if value is None or isinstance(value, (str, bytes, dict, set)):
-        raise TypeError(f"{function} takes a tensor, an array or numbers, not {value!r:.60}")
+        raise TypeError(
+            f"{function} takes a tensor, an array or numbers, not {type(value).__name__}"
+        )
     return as_tensors([value], *beside)[0]
 
 

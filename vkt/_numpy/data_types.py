@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from math import log2, log10
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -45,6 +46,51 @@ class FloatInfo:
     min: float
     smallest_normal: float
     dtype: DType
+
+    @property
+    def tiny(self) -> float:
+        """The same as `smallest_normal`."""
+        return self.smallest_normal
+
+    @property
+    def smallest_subnormal(self) -> float:
+        """The smallest positive number, which arithmetic may flush to zero."""
+        return self.smallest_normal * self.eps
+
+    @property
+    def epsneg(self) -> float:
+        """The gap between 1 and the number below it."""
+        return self.eps / 2
+
+    @property
+    def precision(self) -> int:
+        """How many decimal digits are right."""
+        return int(-log10(self.eps))
+
+    @property
+    def resolution(self) -> float:
+        """`10 ** -precision`."""
+        return 10.0**-self.precision
+
+    @property
+    def nmant(self) -> int:
+        """The bits of the fraction."""
+        return int(-log2(self.eps))
+
+    @property
+    def nexp(self) -> int:
+        """The bits of the exponent."""
+        return self.bits - self.nmant - 1
+
+    @property
+    def minexp(self) -> int:
+        """The power of 2 that `smallest_normal` is."""
+        return int(log2(self.smallest_normal))
+
+    @property
+    def maxexp(self) -> int:
+        """The first power of 2 that overflows."""
+        return 2 - self.minexp
 
 
 @dataclass(frozen=True)
@@ -143,7 +189,7 @@ def finfo(type: DTypeLike | vTensor, /) -> FloatInfo:
         >>> vkt.finfo(vkt.float16).max
         65504.0
     """
-    dtype = part_of(_dtype_of(type))
+    dtype = part_of(_dtype_of_any(type))
     if kind_of(dtype) != "f":
         raise ValueError(f"finfo needs a float or complex dtype, not {dtype}")
     bits = 8 * dtype.itemsize
@@ -167,7 +213,7 @@ def iinfo(type: DTypeLike | vTensor, /) -> IntegerInfo:
         >>> vkt.iinfo(vkt.uint8).max
         255
     """
-    dtype = _dtype_of(type)
+    dtype = _dtype_of_any(type)
     if dtype.kind not in "iu":
         raise ValueError(f"iinfo needs an integer dtype, not {dtype}")
     info = np.iinfo(dtype)
@@ -259,11 +305,19 @@ def result_type(*arrays_and_dtypes: DTypeLike | vTensor | complex) -> DType:
 
 
 def _dtype_of(value: Any) -> DType:
-    return as_dtype(value.dtype if isinstance(value, (vTensor, np.ndarray, np.generic)) else value)
+    if isinstance(value, vTensor):
+        return value.dtype
+    return as_dtype(value.dtype if isinstance(value, (np.ndarray, np.generic)) else value)
+
+
+def _dtype_of_any(value: Any) -> DType:
+    return result_type(value) if type(value) in (int, float, complex) else _dtype_of(value)
 
 
 def _promotes_as(value: Any) -> DType | _promotion.Weak:
-    if isinstance(value, np.generic) and kind_of(_dtype_of(value)) in "fc":
+    if isinstance(value, np.generic):
+        if not _promotion.counts_as_weak(dtype := _dtype_of(value)):
+            return dtype
         return complex if value.dtype.kind == "c" else float
     for weak in bool, int, float, complex:
         if isinstance(value, weak):

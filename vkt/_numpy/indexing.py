@@ -182,7 +182,9 @@ def ravel_multi_index(
             f"shape {sizes} needs {len(sizes)} indices and modes, "
             f"not {len(coordinates)} and {len(modes)}"
         )
-    terms: Iterable[vTensor] = map(mul, map(checked, coordinates, sizes, modes), _steps(sizes, order))
+    terms: Iterable[vTensor] = map(
+        mul, map(checked, coordinates, sizes, modes), _steps(sizes, order)
+    )
     return reduce(add, terms)
 
 

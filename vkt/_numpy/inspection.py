@@ -2,7 +2,18 @@
 
 from __future__ import annotations
 
-from .._dtypes import DOUBLES, INTEGERS, DType, bool_, complex64, float32, int64
+from .._dtypes import (
+    DOUBLES,
+    INTEGERS,
+    DType,
+    as_dtype,
+    bool_,
+    complex64,
+    default_complex,
+    default_float,
+    float32,
+    int64,
+)
 from .._layout.geometry import MAX_RANK
 from .._vulkan.device import Device, DeviceLike, devices
 from .._vulkan.device import device as find_device
@@ -55,7 +66,7 @@ class Info:
         return tuple(dict.fromkeys([*devices(), find_device()]))
 
     def default_dtypes(self, *, device: DeviceLike = None) -> dict[str, DType]:
-        """Return the default dtypes, which are the same on every device.
+        """Return the default dtypes, which follow the precision mode on every device.
 
         Args:
             device: The device; by default the current one.
@@ -69,8 +80,8 @@ class Info:
         """
         find_device(device)
         return {
-            "real floating": float32,
-            "complex floating": complex64,
+            "real floating": default_float(),
+            "complex floating": default_complex(),
             "integral": int64,
             "indexing": int64,
         }
@@ -89,7 +100,7 @@ class Info:
             >>> list(vkt.__array_namespace_info__().dtypes(kind="unsigned integer"))
             ['uint8', 'uint16', 'uint32', 'uint64']
         """
-        doubles = DOUBLES if find_device(device).features.float64 else ()
+        doubles = map(as_dtype, DOUBLES) if find_device(device).features.float64 else ()
         present = bool_, *INTEGERS, float32, complex64, *doubles
         return {dtype.name: dtype for dtype in present if kind is None or isdtype(dtype, kind)}
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
+from .._dtypes import DTypeLike, as_dtype, part_of
 from .._tensor.tensor import extends_tensor, vTensor
 from . import (
     arithmetic,
@@ -80,6 +81,59 @@ class Methods:
         return arithmetic.conj(self, out, **kwargs)
 
     conjugate = conj
+
+    def byteswap(self: Any, inplace: bool = False) -> vTensor:
+        """Reverse the bytes of each element; of a complex one, those of each part.
+
+        Args:
+            inplace: Change this tensor, and return it.
+
+        Returns:
+            The result.
+
+        Examples:
+            >>> vkt.asarray([1, 256], vkt.uint16).byteswap()
+            vTensor([256,   1], dtype=uint16)
+        """
+        parts = self.flatten().contiguous().view("u1").reshape(-1, part_of(self.dtype).itemsize)
+        result: vTensor = parts[:, ::-1].flatten().view(self.dtype).reshape(self.shape)
+        return self.copyfrom(result) if inplace else result
+
+    def getfield(self: Any, dtype: DTypeLike, offset: int = 0) -> vTensor:
+        """Return a view of some bytes of each element, as a dtype that is no wider.
+
+        Args:
+            dtype: The view's dtype.
+            offset: Where it starts in an element, in bytes. It must be aligned for the dtype.
+
+        Returns:
+            A view of the same shape.
+
+        Examples:
+            >>> vkt.asarray([1 + 2j]).getfield(vkt.float32, 4)
+            vTensor([2.], dtype=float32)
+        """
+        size = as_dtype(dtype).itemsize
+        if not 0 <= offset <= self.itemsize - size or offset % size:
+            raise ValueError(f"{self.dtype} has no aligned field of {size} bytes at byte {offset}")
+        field: vTensor = self[..., None].view(dtype)[..., offset // size]
+        return field
+
+    def setfield(self, val: Any, /, dtype: DTypeLike, offset: int = 0) -> None:
+        """Assign to the view that `getfield` gives.
+
+        Args:
+            val: The values, which broadcast.
+            dtype: The view's dtype.
+            offset: Where it starts in an element, in bytes.
+
+        Examples:
+            >>> t = vkt.zeros(2, vkt.uint16)
+            >>> t.setfield(1, vkt.uint8, 1)
+            >>> t
+            vTensor([256, 256], dtype=uint16)
+        """
+        self.getfield(dtype, offset)[...] = val
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> Any:
         """Return the `vkt` module."""

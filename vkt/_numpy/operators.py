@@ -8,7 +8,7 @@ from typing import Any, ClassVar, TypeAlias, TypeVar
 
 import numpy as np
 
-from .._tensor.tensor import extends_tensor, vTensor
+from .._tensor.tensor import HASHED, extends_tensor, vTensor
 from . import arithmetic, bitwise, linear_algebra, logic
 from .foreign import is_plain_array, overrides_operators
 from .manipulation import shape
@@ -61,7 +61,8 @@ def _binary(
 
     def in_place(self: vTensor, other: Any, /) -> Any:
         known = isinstance(other, _OPERANDS) or is_plain_array(other)
-        return function(self, other, self) if known else NotImplemented
+        may_change = self._operand.geometry.sizes or id(self) not in HASHED
+        return function(self, other, self) if known and may_change else NotImplemented
 
     return _forward(function), reflected, in_place
 
@@ -77,7 +78,7 @@ def _contains(self: vTensor, value: Any, /) -> bool:
 
 
 @extends_tensor
-class Operators:  # noqa: PLW1641 - vTensor says that it has no hash
+class Operators:  # noqa: PLW1641 - vTensor has the hash
     __pos__ = _unary(arithmetic.positive)
     __neg__ = _unary(arithmetic.negative)
     __abs__ = _unary(arithmetic.abs)

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._dtypes import DOUBLES, as_dtype, kind_of
+from .._dtypes import DOUBLES, as_dtype
 from .._layout.geometry import row_major
+from .._promotion import counts_as_weak
 from .._storage.operand import Counter, Operand, Scalar, allocate
 from .._vulkan.device import Device
 from .._vulkan.device import device as current_device
@@ -43,7 +44,7 @@ def as_operand(value: Any, device: Device, *beside: Any) -> Operand:
     array, dtype = host_array(value, None)
     arrays = (each for each in beside if isinstance(each, (Operand, np.ndarray)))
     if array.dtype in DOUBLES and any(each.dtype in DOUBLES for each in arrays):
-        dtype = array.dtype
+        dtype = as_dtype(array.dtype)
     operand = allocate(device, row_major(array.shape), dtype, for_host=True)
     upload(operand, array)
     return operand
@@ -55,7 +56,7 @@ def as_input(value: Any, device: Device, *beside: Any) -> Any:
         return value
     if isinstance(value, (np.generic, int, float, complex)):
         dtype = as_dtype(value.dtype) if isinstance(value, np.generic) else None
-        if dtype is None or kind_of(dtype) in "fc":  # NumPy's floats count as Python's
+        if dtype is None or counts_as_weak(dtype):
             return np.asarray(value).item()
         return Scalar(np.asarray(value).tobytes(), dtype)
     return as_operand(value, device, *beside)

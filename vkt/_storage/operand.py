@@ -76,7 +76,7 @@ def check_dtype(device: Device, dtype: DType) -> None:
     if dtype in DOUBLES and not device._features.float64:
         raise UnsupportedError(
             f"the device {device} ({device.name}) has no {dtype}; pass dtype=vkt.{DOUBLES[dtype]}, "
-            "or convert the array with .astype first"
+            "or narrow every double, with vkt.set_precision('single') or VKT_PRECISION=single"
         )
 
 

@@ -12,6 +12,7 @@ from .._storage.operand import Operand
 from .._storage.storage import vTensorStorage
 from .._tracing import tracer
 from .._vulkan.device import Device
+from .flags import Flags
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -91,6 +92,33 @@ class TensorBase(OnDevice):
     def storage(self) -> vTensorStorage:
         """The memory, which every view of this tensor shares."""
         return self._operand.storage
+
+    @property
+    def base(self) -> vTensorStorage:
+        """NumPy's name for what owns the memory. That is always `storage`, and never a tensor."""
+        return self.storage
+
+    @property
+    def flags(self) -> Flags:
+        """NumPy's facts about the layout, such as `flags.c_contiguous`."""
+        return Flags.of(self._operand.geometry)
+
+    def setflags(
+        self, write: bool | None = None, align: bool | None = None, uic: bool | None = None
+    ) -> None:
+        """Set NumPy's flags. A tensor cannot be made read-only, so `write=False` only warns.
+
+        Args:
+            write: The flag `writeable`.
+            align: The flag `aligned`, which is always true.
+            uic: The flag `writebackifcopy`, which is always false.
+
+        Examples:
+            >>> vkt.zeros(2).setflags(write=True)
+        """
+        for name, value in ("writeable", write), ("aligned", align), ("writebackifcopy", uic):
+            if value is not None:
+                self.flags[name] = value
 
     @property
     def storage_type(self) -> StorageType:

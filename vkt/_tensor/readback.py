@@ -30,6 +30,36 @@ class Readback(TensorBase):
         """
         return download(self._operand)
 
+    to_numpy = numpy  # matplotlib and xarray look for this name
+
+    def get(
+        self, stream: None = None, order: Literal["C", "F"] = "C", out: Array | None = None
+    ) -> Array:
+        """Download the values, by CuPy's name. This waits for the device.
+
+        Args:
+            stream: Must be None, since a device has only one stream.
+            order: "C" for row-major, or "F" for column-major.
+            out: A NumPy array of the same shape and dtype to write them into.
+
+        Returns:
+            A new NumPy array, or `out`.
+
+        Examples:
+            >>> vkt.ones(2).get()
+            array([1., 1.], dtype=float32)
+        """
+        check_option("get", "stream", stream)
+        if out is None:
+            return np.asarray(self.numpy(), order=order)
+        if (out.shape, out.dtype) != (self.shape, self.dtype):
+            raise ValueError(
+                f"get gives {self.dtype} of shape {self.shape}, and out has {out.dtype} of shape "
+                f"{out.shape}"
+            )
+        out[...] = self.numpy()
+        return out
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         if copy is False:
             raise ValueError("copy=False, but a vTensor reaches NumPy only as a copy")
@@ -93,6 +123,21 @@ class Readback(TensorBase):
         """
         check_option("tobytes", "order", order, "C")
         return self.numpy().tobytes()
+
+    def tofile(self, fid: Any, /, sep: str = "", format: str = "%s") -> None:
+        """Write the elements alone, in row-major order. This waits for the device.
+
+        Args:
+            fid: A path, or an open file.
+            sep: What to put between numbers in a text file. By default the file is binary.
+            format: How to write a number in a text file.
+
+        Examples:
+            >>> vkt.arange(3).tofile("numbers.txt", sep=",")
+            >>> open("numbers.txt").read()
+            '0,1,2'
+        """
+        self.numpy().tofile(fid, sep, format)
 
     def __bytes__(self) -> bytes:
         if not self.shape and self.dtype.kind in "iu":

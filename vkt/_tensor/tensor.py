@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from inspect import isfunction
+from types import GenericAlias
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar, cast
+from weakref import WeakValueDictionary
 
-from .._dtypes import DTypeLike, as_dtype, default_float
-from .._layout.geometry import Geometry, SizesLike, as_sizes, check_countable, is_row_major
+from .._dtypes import DOUBLES, DTypeLike, as_dtype, default_float, named_dtype
+from .._layout.geometry import Geometry, Sizes, SizesLike, as_sizes, check_countable, is_row_major
 from .._layout.geometry import row_major as row_major_of
 from .._layout.indexing import select
 from .._layout.kinds import MemoryLayout, StorageType
-from .._layout.views import broadcast, permute, reverse_axes
+from .._layout.views import broadcast, infer_sizes, permute, reshape, reverse_axes
 from .._storage.operand import Operand, allocate, complex_part
 from .._vulkan.device import Device, DeviceLike
 from .._vulkan.device import device as find_device
@@ -19,6 +21,7 @@ from .._vulkan.target import Target
 from . import array_indexing, views
 from .base import Unusable
 from .copies import assign, converted, fresh_geometry
+from .flat import FlatIterator
 from .options import Order
 from .readback import Readback
 
@@ -38,6 +41,8 @@ else:
 
 _Class = TypeVar("_Class", bound=type)
 _new_object, _new_tuple = object.__new__, tuple.__new__
+# By id, the 0-d tensors that may be keys.
+HASHED: WeakValueDictionary[int, vTensor] = WeakValueDictionary()
 
 
 class vTensor(_Base):
@@ -62,7 +67,7 @@ class vTensor(_Base):
     """
 
     __slots__ = ()
-    __hash__ = None  # type: ignore[assignment]  # since == compares elements
+    __class_getitem__: Any = classmethod(GenericAlias)  # for annotations such as ndarray[Any, Any]
     __array_priority__ = 100  # Dask, and older code, choose among array types by it
 
     def __init__(
@@ -143,6 +148,19 @@ class vTensor(_Base):
         else:
             assign(self._operand.seen_as(geometry), value, across_devices=False)
 
+    def __hash__(self) -> int:
+        """Hash a 0-d tensor as its value, so that it can be a key as NumPy's scalars can.
+
+        A key must not change. So it stops being a view, and `+=` on it gives a new tensor.
+        """
+        if self.shape:
+            raise TypeError(f"unhashable type: a vTensor of shape {self.shape}")
+        value = self.item()
+        if id(self) not in HASHED:
+            self._operand = converted(self._operand, copy=True)
+            HASHED[id(self)] = self
+        return hash(value)
+
     def __len__(self) -> int:
         if not self.shape:
             raise TypeError("len() of a 0-d tensor")
@@ -152,6 +170,27 @@ class vTensor(_Base):
         if not self.shape:
             raise TypeError("iteration over a 0-d tensor")
         return (self[i] for i in range(len(self)))
+
+    @property
+    def shape(self) -> Sizes:
+        """The size of each axis. Assigning to it reshapes this tensor, if that needs no copy."""
+        return self._operand.geometry.sizes
+
+    @shape.setter
+    def shape(self, shape: SizesLike) -> None:
+        sizes = infer_sizes(shape, self.size)
+        if (geometry := reshape(self._operand.geometry, sizes)) is None:
+            raise AttributeError(f"this view needs a copy to take shape {sizes}; use reshape")
+        self._operand = self._operand.seen_as(geometry)
+
+    @property
+    def flat(self) -> FlatIterator:
+        """The elements in row-major order, to index as a vector, assign to or iterate over."""
+        return FlatIterator(self)
+
+    @flat.setter
+    def flat(self, value: Any) -> None:
+        self.flat[:] = value
 
     @property
     def T(self) -> vTensor:
@@ -308,7 +347,10 @@ class vTensor(_Base):
         return view
 
     def _or_own(self, dtype: DTypeLike | None) -> Any:
-        return self.dtype if dtype is None else as_dtype(dtype)
+        """Bytes are read as the dtype that is named, unless they may be narrowed doubles."""
+        if dtype is None:
+            return self.dtype
+        return as_dtype(dtype) if self.dtype in DOUBLES.values() else named_dtype(dtype)
 
     # Copies
 

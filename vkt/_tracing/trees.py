@@ -15,13 +15,14 @@ from typing import Any
 
 _SEQUENCE, _MAPPING, _SLICE, _RECORD = range(1, 5)
 _STRINGS = {str}
+MAPPINGS: set[type] = {dict, OrderedDict}
 
 
 @lru_cache(maxsize=1024)
 def _family(kind: Any) -> int:
     if kind is tuple or kind is list or (issubclass(kind, tuple) and hasattr(kind, "_make")):
         return _SEQUENCE
-    if kind is dict or kind is OrderedDict:
+    if kind in MAPPINGS:
         return _MAPPING
     if hasattr(kind, "__dataclass_fields__") and kind.__new__ is object.__new__:
         return _RECORD

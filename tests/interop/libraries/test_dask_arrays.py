@@ -274,8 +274,8 @@ def test_bad_input_is_refused_before_any_work():
 
 def test_the_functions_in_released_pickles_are_todays():
     stored = pickle.loads((FIXTURES / "0.1" / "dask.4.pickle").read_bytes())
-    assert stored == dask_functions()
     (upload,) = stored["tasks"]
+    assert stored | {"tasks": [vkt.dask._in_mode, upload]} == dask_functions()
     assert_same(upload(N, np.dtype("f4")), N.astype("f4"))
 
 
@@ -297,3 +297,22 @@ def test_every_function_runs_in_a_task_on_chunks(rng, name):
     chunks = [to_device(host, host.shape).to_delayed().item() for host in hosts]
     actual = dask.delayed(through_numpy)(name, *chunks).compute(scheduler="threads")
     compare(actual, on_host(run(name, vkt, *vkt.asarray(hosts))))
+
+
+@pytest.mark.parametrize("scheduler", ["sync", "threads"])
+def test_each_step_keeps_the_precision_mode_in_which_it_was_built(scheduler):
+    n = to_device(N, CHUNKS)
+    with vkt.precision("double"):
+        wide = [n / 7, np.sqrt(n).sum(axis=0), n @ to_device(X, CHUNKS).T]
+        later = dask.delayed(vkt.zeros)(2)
+    with vkt.precision("single"):
+        narrow = [n.mean(axis=0), n.astype("f8") / 7, n.std(), to_device(N / 7, CHUNKS)]
+    narrow.append(wide[0].astype("i4") / 7)
+    lazy = pickle.loads(cloudpickle.dumps([wide, narrow, later]))
+    for mode in "mixed", "double":
+        with vkt.precision(mode):
+            *results, zeros = dask.compute(*lazy, scheduler=scheduler)
+        for arrays, computed, dtype in zip([wide, narrow], results, ["f8", "f4"], strict=True):
+            assert {each.dtype for each in arrays + computed} == {np.dtype(dtype)}
+        assert_same(results[0][0], N / 7)
+        assert zeros.dtype == np.float64

@@ -35,6 +35,11 @@ def test_each_misfit_is_named_before_anything_is_wrapped():
         names = {list(INTERNALS)}
         originals = list(map(pkgutil.resolve_name, names))
 
+        def owner_of(name):
+            module, _, path = name.partition(":")
+            owner, _, member = path.rpartition(".")
+            return pkgutil.resolve_name(f"{{module}}:{{owner}}"), member
+
         def refusal(how, *what):
             with pytest.MonkeyPatch.context() as patch, pytest.raises(ImportError) as caught:
                 getattr(patch, how)(*what)
@@ -50,7 +55,7 @@ def test_each_misfit_is_named_before_anything_is_wrapped():
             refusal("delattr", "dask.array.reductions.moment_combine"),
             refusal("setattr", "dask.array.Array", type("Array", (), dict())),
             refusal("setattr", "dask.array.core.elemwise", 1),
-            *(refusal("setattr", name.replace(":", "."), lambda: 0) for name in names),
+            *(refusal("setattr", *owner_of(name), lambda: 0) for name in names),
         ]))
         assert vkt.dask.to_device([1, 2]).sum().compute().item() == 3
     """

@@ -1,7 +1,7 @@
 """What Dask must be told about vTensors while it builds a graph.
 
-Running a graph needs none of this: tasks reach vkt through NumPy's protocols, chunks travel by
-pickle, and `sys.getsizeof` gives their size.
+Running a graph needs only the mode, which `precision` records: tasks reach vkt through NumPy's
+protocols, chunks travel by pickle, and `sys.getsizeof` gives their size.
 """
 
 from __future__ import annotations
@@ -21,8 +21,10 @@ from dask.base import normalize_token
 
 from ..._dtypes import DOUBLES
 from ..._numpy.creation import empty
+from ..._precision import current_mode
 from ..._tensor.tensor import vTensor
 from .chunks import downloaded, has_tensors, uploaded
+from .precision import record_modes
 
 Builder = Callable[..., Any]
 
@@ -42,6 +44,7 @@ def install() -> None:
     routines.blockwise = _with_product_dtype(routines.blockwise)
     reductions.reduction = _with_moment_dtype(reductions.reduction)
     distributed.shuffle.rechunk_p2p = _through_host(distributed.shuffle.rechunk_p2p)
+    record_modes()
 
 
 def _token(tensor: vTensor) -> object:
@@ -82,7 +85,7 @@ def _with_product_dtype(blockwise: Builder) -> Builder:
     def wrapper(func: Builder, out_ind: Any, *args: Any, dtype: Any = None, **options: Any) -> Any:
         arrays = args[::2]
         asked = any(getattr(x, "dtype", None) in DOUBLES for x in arrays)
-        if not asked and any(map(_on_device, arrays)):
+        if not asked and current_mode() != "double" and any(map(_on_device, arrays)):
             dtype = DOUBLES.get(dtype, dtype)
         return blockwise(func, out_ind, *args, dtype=dtype, **options)
 

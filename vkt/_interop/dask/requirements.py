@@ -10,11 +10,16 @@ OLDEST = "2025.4.0"
 
 # What is wrapped or subclassed for want of a hook, and the parameters that are relied on.
 INTERNALS = {
+    "dask.array.core:Array.__new__": ("dask",),
     "dask.array.core:elemwise": ("op", "args", "dtype"),
     "dask.array.reductions:moment_combine": ("dtype",),
     "dask.array.reductions:reduction": ("x", "combine", "dtype"),
     "dask.array.routines:blockwise": ("func", "out_ind", "args", "dtype"),
     "dask.array.utils:meta_from_array": ("x",),
+    "dask.blockwise:Blockwise": ("task",),
+    "dask.delayed:Delayed.__init__": ("key", "dsk"),
+    "dask.highlevelgraph:MaterializedLayer": ("mapping",),
+    "dask.task_spec:Task.__init__": ("key", "func", "_data_producer"),
     "dask.task_spec:Task.__call__": ("self",),
     "distributed.shuffle:rechunk_p2p": ("x",),
     "distributed.spill:SpillBuffer": ("spill_directory", "target"),

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._dtypes import Array
+from ..._dtypes import Array, as_dtype
 from ..._errors import Error
 from ..._layout.geometry import Geometry, row_major
 from ..._layout.overlap import overlaps_itself
@@ -54,11 +54,14 @@ def imported(producer: Any, device: Device, copy: bool | None) -> Operand:
             "array's changes; call it outside the jitted function, and pass the tensor"
         )
     array, flags = capsules.from_capsule(_capsule_of(producer, copy))
+    dtype = as_dtype(array.dtype)
     if copy is False and array.size:
         if flags & IS_COPIED:
             raise BufferError(f"copy=False, but {type(producer).__name__} exported a copy")
+        if dtype != array.dtype:
+            raise BufferError(f"copy=False, but the precision mode makes {dtype} of {array.dtype}")
         return _borrowed(array, device)
-    result = allocate(device, row_major(array.shape), array.dtype, for_host=True)
+    result = allocate(device, row_major(array.shape), dtype, for_host=True)
     upload(result, array)
     return result
 

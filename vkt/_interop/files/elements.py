@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._dtypes import DType
+from ..._dtypes import DType, as_dtype
 from ..._kernels.elementwise.transfer import download, upload
 from ..._layout.geometry import Sizes, as_sizes, check_countable, row_major
 from ..._layout.indexing import slabs
@@ -58,7 +58,8 @@ def read_elements(file: Reader, header: ArrayHeader, device: Device) -> Operand:
         first = min(header.nbytes, SLAB_BYTES)
         if (arrived := len(file.peek(first))) < first:
             header.check_length(arrived)
-    whole = allocate(device, row_major(as_sizes(header.sizes)), header.dtype, for_host=True)
+    dtype = as_dtype(header.dtype)
+    whole = allocate(device, row_major(as_sizes(header.sizes)), dtype, for_host=True)
     in_file_order = whole.seen_as(reverse_axes(whole.geometry)) if header.fortran_order else whole
     for slab in _slabs_of(in_file_order):
         nbytes = slab.geometry.size * header.dtype.itemsize
@@ -66,7 +67,8 @@ def read_elements(file: Reader, header: ArrayHeader, device: Device) -> Operand:
             raise ValueError("it is truncated: the data ends before its header says")
         # To NumPy any byte but 0 is true, and shaders count on 1.
         array = data != 0 if header.dtype.kind == "b" else data.view(header.dtype)
-        upload(slab, (array.byteswap() if header.swapped else array).reshape(slab.geometry.sizes))
+        array = (array.byteswap() if header.swapped else array).astype(dtype, copy=False)
+        upload(slab, array.reshape(slab.geometry.sizes))
         del data, array  # so that the next slab can have their memory
     return whole
 

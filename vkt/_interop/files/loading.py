@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from ..._errors import Error
 from ..._storage.operand import Operand
+from ..._tensor.options import check_option
 from ..._tensor.tensor import wrap
 from ..._tracing import tracer
+from ..._tracing.trees import MAPPINGS
 from ..._vulkan.device import Device, DeviceLike
 from ..._vulkan.device import device as find_device
 from . import formats
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
 
 def load(
     path: PathLike | Readable,
+    mmap_mode: Literal["r", "c"] | None = None,
+    allow_pickle: bool = False,
     *,
     device: DeviceLike = None,
     keys: Iterable[str] | None = None,
@@ -43,6 +47,9 @@ def load(
             safetensors shards, such as `model.safetensors.index.json`. Or a binary file object,
             whose first bytes tell the format. That is read from its position and left open, just
             after the data. More may follow a `.npy` in it, but not the other formats.
+        mmap_mode: For NumPy's programs. The data is copied all the same, so a mode that would
+            write to the file is refused.
+        allow_pickle: For NumPy's programs, and ignored.
         device: Where to put the tensors; by default the current device.
         keys: The entries to load; by default all. The others are neither read nor checked.
         format: `"npy"`, `"npz"` or `"safetensors"`, whatever the file is called.
@@ -50,6 +57,7 @@ def load(
     Returns:
         A tensor for `.npy`, and otherwise a dict of them: in the order of `keys`, or else in the
             file's order for `.npz` and sorted for `.safetensors`. Each is a row-major buffer.
+            That of `.npz` has `files`, and may stand in a `with`, as NumPy's result does.
 
     Raises:
         ValueError: The format is another one, or the file is truncated or damaged.
@@ -75,18 +83,46 @@ def load(
     """
     file, keys = as_file(path, "load"), _as_keys(keys)
     formats.check_format(format)
-    if tracer():
-        raise Error(
-            f"cannot load {label_of(file)} while vkt.jit is tracing, since later calls would not "
-            "read it again; load it outside the jitted function"
-        )
+    check_option("load", "mmap_mode", mmap_mode, None, "r", "c")
+    check_not_tracing(file)
     chosen = find_device(device)
     with errors_about_file("load", file):
         read = _load_path if isinstance(file, Path) else _load_stream
         loaded = read(file, format, keys, chosen)
     if isinstance(loaded, dict):
-        return {key: wrap(operand) for key, operand in loaded.items()}
+        kind = _Archive if isinstance(loaded, _Archive) else dict
+        return kind({key: wrap(operand) for key, operand in loaded.items()})
     return wrap(loaded)
+
+
+class _Archive(dict[str, Any]):
+    """A dict that serves as NumPy's `NpzFile` too, though its file is closed already."""
+
+    @property
+    def files(self) -> list[str]:
+        return list(self)
+
+    def close(self, *_: object) -> None:
+        """There is nothing to close."""
+
+    __exit__ = close
+
+    def __enter__(self) -> _Archive:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+MAPPINGS.add(_Archive)
+
+
+def check_not_tracing(file: object) -> None:
+    if tracer():
+        raise Error(
+            f"cannot load {label_of(file)} while vkt.jit is tracing, since later calls would not "
+            "read it again; load it outside the jitted function"
+        )
 
 
 def _as_keys(keys: Iterable[str] | None) -> list[str] | None:
@@ -138,7 +174,7 @@ def _load_format(
     if format == "safetensors":
         return safetensors.load(file, keys, device)
     if format == "npz":
-        return npz.load(file, keys, device, more_may_follow=more_may_follow)
+        return _Archive(npz.load(file, keys, device, more_may_follow=more_may_follow))
     if keys is not None:
         raise ValueError("a .npy file holds one tensor with no key, so leave keys= out")
     return npy.load(file, device, more_may_follow=more_may_follow)

@@ -6,7 +6,7 @@ from io import BytesIO
 
 from numpy.lib import format as numpy_format
 
-from ..._dtypes import DType, as_dtype
+from ..._dtypes import DType, named_dtype
 from ..._errors import UnsupportedError
 from ..._storage.operand import Operand
 from ..._vulkan.device import Device
@@ -68,7 +68,7 @@ def _tensor_dtype(dtype: DType) -> DType:
             "it holds 2-byte items of no stated type; if they are bfloat16, use "
             "vkt.asarray(array.view(vkt.bfloat16)) on what np.load gives"
         )
-    return as_dtype(dtype)
+    return named_dtype(dtype)
 
 
 def check_savable(source: Operand) -> None:

@@ -105,9 +105,11 @@ def check_savable(key: str, source: Operand) -> None:
     npy.check_savable(source)
 
 
-def save(file: Writer, sources: dict[str, Operand]) -> None:
+def save(file: Writer, sources: dict[str, Operand], *, compressed: bool = False) -> None:
     with ZipFile(cast(IO[bytes], file), "w") as archive:
         for key, source in sources.items():
             # A ZipInfo's date is fixed, so the same tensors give the same file.
-            with archive.open(ZipInfo(f"{key}.npy"), "w", force_zip64=True) as member:
+            entry = ZipInfo(f"{key}.npy")
+            entry.compress_type = ZIP_DEFLATED if compressed else ZIP_STORED
+            with archive.open(entry, "w", force_zip64=True) as member:
                 npy.save(Writer(member), source)

@@ -11,7 +11,7 @@ import re
 import sys
 from typing import Any, NamedTuple
 
-from ..._dtypes import as_dtype
+from ..._dtypes import named_dtype
 from ..._errors import UnsupportedError
 from ..._storage.operand import Operand
 from ..._vulkan.device import Device
@@ -59,7 +59,7 @@ class Entry(NamedTuple):
             raise UnsupportedError(f"a tensor cannot have dtype {self.code}")
         if self.code not in _DTYPES:
             raise ValueError(f"its dtype {self.code!r} is unknown, or the header is damaged")
-        header = ArrayHeader(self.sizes, as_dtype(_DTYPES[self.code]), sys.byteorder == "big")
+        header = ArrayHeader(self.sizes, named_dtype(_DTYPES[self.code]), sys.byteorder == "big")
         header.check(self.end - self.begin, device)
         return header
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+from ..._numpy.arguments import operand_of
 from ..._storage.operand import Operand
-from ..._tensor.base import operand_of
 from ..._tensor.tensor import vTensor
 from ..._tracing import tracer
 from ..._vulkan.deferred import raise_deferred
@@ -20,6 +21,7 @@ def save(
     path: PathLike | Writable,
     tensors: vTensor | Mapping[str, vTensor],
     /,
+    allow_pickle: bool = True,
     *,
     format: Format | None = None,
 ) -> None:
@@ -40,6 +42,7 @@ def save(
         path: A path or a binary file object. The suffix of its name chooses the format. A file
             object with no such suffix gets `.npy` for a tensor and `.npz` for a mapping.
         tensors: One tensor for `.npy`; for the others, a mapping from strings to tensors.
+        allow_pickle: For NumPy's programs, and ignored.
         format: `"npy"`, `"npz"` or `"safetensors"`, whatever the file is called.
 
     Raises:
@@ -51,8 +54,8 @@ def save(
         Error: `vkt.jit` is tracing.
 
     Differences from NumPy:
-        It appends no suffix, and also does the work of `np.savez`. It refuses bfloat16, which
-        `np.save` turns into untyped bytes.
+        It appends `.npy` only to a name with no suffix, and also does the work of `np.savez`. It
+        refuses bfloat16, which `np.save` turns into untyped bytes.
 
     Examples:
         >>> vkt.save("model.npz", {"weights": vkt.ones((2, 3)), "step": vkt.asarray(7)})
@@ -63,11 +66,66 @@ def save(
         >>> vkt.load(io.BytesIO(file.getvalue()))["step"].item()
         7
     """
+    file = as_file(path, "save")
+    check_format(format)
+    is_bare = isinstance(file, Path) and "." not in file.name and not file.is_dir()
+    if is_bare and not format and not isinstance(tensors, Mapping):
+        file = file.with_suffix(".npy")
+    _save(file, tensors, format)
+
+
+def savez(file: PathLike | Writable, *args: Any, allow_pickle: bool = True, **kwds: Any) -> None:
+    """Write tensors to a `.npz` file, as `save` does with a dict.
+
+    Args:
+        file: A binary file object, or a path, to which `.npz` is appended if it lacks that.
+        *args: Tensors to store under the keys `arr_0`, `arr_1` and so on.
+        allow_pickle: For NumPy's programs, and ignored.
+        **kwds: Tensors to store under their keywords.
+
+    Examples:
+        >>> vkt.savez("state", vkt.ones(2), step=7)
+        >>> vkt.load("state.npz").files
+        ['step', 'arr_0']
+    """
+    _save(_as_npz(file), _keyed(args, kwds), "npz")
+
+
+def savez_compressed(
+    file: PathLike | Writable, *args: Any, allow_pickle: bool = True, **kwds: Any
+) -> None:
+    """Write tensors to a `.npz` file whose entries are deflated.
+
+    Args:
+        file: A binary file object, or a path, to which `.npz` is appended if it lacks that.
+        *args: Tensors to store under the keys `arr_0`, `arr_1` and so on.
+        allow_pickle: For NumPy's programs, and ignored.
+        **kwds: Tensors to store under their keywords.
+
+    Examples:
+        >>> vkt.savez_compressed("state", x=vkt.zeros(1000))
+        >>> vkt.load("state.npz")["x"].shape
+        (1000,)
+    """
+    _save(_as_npz(file), _keyed(args, kwds), "npz", compressed=True)
+
+
+def _as_npz(path: PathLike | Writable) -> Any:
+    file = as_file(path, "save")
+    return Path(f"{file}.npz") if isinstance(file, Path) and file.suffix != ".npz" else file
+
+
+def _keyed(args: tuple[Any, ...], kwds: dict[str, Any]) -> dict[str, Any]:
+    numbered = {f"arr_{number}": value for number, value in enumerate(args)}
+    for key in numbered.keys() & kwds.keys():
+        raise ValueError(f"the keyword {key} is also the key of a positional argument")
+    return kwds | numbered
+
+
+def _save(file: Any, tensors: Any, format: Format | None, **options: bool) -> None:
     from . import npy, npz, safetensors  # zipfile is slow to import
     from .streams import Writer
 
-    file = as_file(path, "save")
-    check_format(format)
     if tracing := tracer():
         tracing.read()
     raise_deferred()  # an earlier call's fault, which is not the file's
@@ -84,7 +142,7 @@ def save(
                 with errors_about(f"entry {key!r}"):
                     key.encode()  # refuses lone surrogates
                     archive.check_savable(key, each)
-            write = partial(archive.save, sources=sources)
+            write = partial(archive.save, sources=sources, **options)
         if isinstance(file, Path):
             replace(file, lambda temporary: write(Writer(temporary)))
         else:
