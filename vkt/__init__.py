@@ -96,6 +96,7 @@ bfloat16: _dtypes.DType
 if _typing.TYPE_CHECKING:
     from . import dask as dask
     from . import emath as emath
+    from . import fft as fft
     from . import kompute as kompute
     from . import lib as lib
     from . import linalg as linalg

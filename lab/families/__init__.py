@@ -1,11 +1,12 @@
 """The cases, with a module for each family of kernels. Their sizes are those that fill a GPU."""
 
 from lab.case import CASES
-from lab.families import elementwise, indexing, matmul, random, reduction, runtime, scan, sort
+from lab.families import elementwise, fft, indexing, matmul, random, reduction, runtime, scan, sort
 
 __all__ = [
     "CASES",
     "elementwise",
+    "fft",
     "indexing",
     "matmul",
     "random",

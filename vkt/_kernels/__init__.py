@@ -9,6 +9,7 @@ geometries into a plan, which is cached, and `launch/` builds and records the pl
 - sort/: sorting and binary search
 - matmul/: matrix products
 - linalg/: matrix decompositions and solvers
+- fft/: Fourier transforms
 - indexing/: gather, scatter and stream compaction
 - random/: random sampling
 """
