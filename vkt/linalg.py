@@ -10,10 +10,14 @@ from numpy.linalg import LinAlgError as LinAlgError
 from ._interop.public_names import publish as _publish
 from ._numpy.linalg.arguments import NAMES as _NAMES
 from ._numpy.linalg.cholesky import *
+from ._numpy.linalg.eig import *
+from ._numpy.linalg.hermitian import *
+from ._numpy.linalg.least_squares import *
 from ._numpy.linalg.lu import *
 from ._numpy.linalg.norms import *
 from ._numpy.linalg.products import *
 from ._numpy.linalg.qr import *
+from ._numpy.linalg.svd import *
 
 __all__ = ["LinAlgError", *_NAMES]  # noqa: PLE0604 - they are strings
 _publish(globals(), _NAMES)

@@ -84,7 +84,13 @@ def inv(a: Value) -> vTensor:
         vTensor([[ 1.  , -0.5 ],
                  [ 0.  ,  0.25]], dtype=float32)
     """
-    a = as_matrices(a, "inv", square=True)
+    x, pivots = inverse_and_pivots(as_matrices(a, "inv", square=True))
+    _check_regular(pivots)
+    return x
+
+
+def inverse_and_pivots(a: vTensor) -> tuple[vTensor, vTensor]:
+    """A matrix with a zero among its pivots is singular, and its inverse means nothing."""
     size = a.shape[-1]
     if factorization.fits_registers(size, size, a.dtype):
         x, pivots = map(wrap, factorization.small_inverse(a._operand))
@@ -92,8 +98,7 @@ def inv(a: Value) -> vTensor:
         factors, pivots, order = _factor(a)
         x = cast(order[..., None] == arange(size, dtype=int32, device=a.device), a.dtype)
         _substitute(factors, x)
-    _check_regular(pivots)
-    return x
+    return x, pivots
 
 
 @public

@@ -1,0 +1,64 @@
+"""The steps of the eigenvalue and singular value decompositions.
+
+They work in place on whole row-major buffers, whose first axis is the stack, and of which none is
+empty. All but `balance` expect the scaling that shaders/linalg/spectral/scaled.glsl describes.
+"""
+
+from __future__ import annotations
+
+from .._dtypes import DType, int32, part_of
+from .._kernels.elementwise.copy import fill
+from .._kernels.linalg.spectral import banded, condensing, schur
+from .._kernels.linalg.spectral.condensing import Condensed as Condensed
+from .._kernels.linalg.spectral.schur import back_substitute as back_substitute
+from .._layout.geometry import Geometry, Sizes
+from .._storage.operand import Operand, scratch
+from .scalars import as_scalar
+
+
+def condense(work: Operand, order: int, form: Condensed) -> Operand:
+    """Reduce the top left square of each matrix by reflectors, which also reach the rest.
+
+    Return two real rows for each: the diagonal if the form is bidiagonal, and the off-diagonal.
+    Those elements of `work` are left stale, as are the ones that stand for zeros.
+    """
+    bands = _full(work, (2, order), part_of(work.dtype), 0)
+    condensing.condense(work, bands, form)
+    return bands
+
+
+def diagonalize(bands: Operand, vectors: Operand | None, *, bidiagonal: bool) -> Operand:
+    """Turn the diagonals into eigenvalues or signed singular values. Return how many converged.
+
+    `vectors` has for each matrix one or two real ones, U^H and V^H, with rows of whole 16 bytes.
+    """
+    progress = _full(bands, (3,), int32, 0)
+    banded.diagonalize(bands, progress, vectors, bidiagonal=bidiagonal)
+    return _first_column(progress)
+
+
+def balance(work: Operand) -> Operand:
+    """Replace each complex A by D^-1 A D, and return the diagonals of D: powers of two."""
+    scales = _full(work, work.geometry.sizes[1:2], part_of(work.dtype), 1)
+    schur.balance(work, _full(work, (1,), int32, 0), scales)
+    return scales
+
+
+def triangularize(work: Operand) -> Operand:
+    """Take complex Hessenberg matrices to Schur form. Return how many eigenvalues converged.
+
+    Only the diagonals come out right unless the matrices have Z^H beside them.
+    """
+    progress = _full(work, (2,), int32, 0)
+    schur.triangularize(work, progress)
+    return _first_column(progress)
+
+
+def _full(stack: Operand, sizes: Sizes, dtype: DType, value: int) -> Operand:
+    result = scratch(stack, (stack.geometry.sizes[0], *sizes), dtype)
+    fill(result, as_scalar(value, dtype))
+    return result
+
+
+def _first_column(x: Operand) -> Operand:
+    return x.seen_as(Geometry(x.geometry.sizes[:1], x.geometry.strides[:1]))
