@@ -51,6 +51,7 @@ for _table in _TABLES:
 
 _TAKE_LIKE = {"arange", "array", "asanyarray", "asarray", "ascontiguousarray", "empty", "eye"}
 _TAKE_LIKE |= {"full", "identity", "ones", "zeros"}
+_TAKE_LIKE |= {"asfortranarray", "fromfunction", "require", "tri"}
 THROUGH_NUMPY = [name for name in CALLS if lookup(np, name) and name not in NOT_DISPATCHED]
 
 

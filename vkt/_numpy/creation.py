@@ -11,14 +11,12 @@ from .._layout.geometry import SizesLike, as_sizes
 from .._layout.kinds import MemoryLayout, StorageType
 from .._layout.views import is_only_column_major
 from .._primitives.copying import upload, uploaded
-from .._primitives.host_values import HoldsTensors, host_array
+from .._primitives.host_values import HoldsTensors, host_array, tensors_in
 from .._primitives.inputs import device_of
-from .._promotion import result_type
 from .._storage.host import SMALL_BYTES
 from .._storage.operand import allocate
-from .._tensor.copies import converted, fresh_geometry, joined
+from .._tensor.copies import assembled, converted, fresh_geometry, joined
 from .._tensor.options import Order, as_order
-from .._tensor.parts import nested
 from .._tensor.tensor import vTensor, wrap
 from .._tracing.floats import TracedFloat
 from .._vulkan.device import DeviceLike
@@ -147,15 +145,9 @@ def _as_column_major(a: Any, dtype: Any, device: DeviceLike, copy: bool | None) 
 
 
 def _from_nested(lists: Any, dtype: Any, device: DeviceLike, **placement: Any) -> vTensor:
-    sizes, parts = nested(lists, dtype)
-    if dtype is None:
-        dtype = result_type(*(part.dtype for part in parts.values()))
-    if device is None:
-        device = device_of(*(part.value for part in parts.values()))
-    result = vTensor(sizes, dtype, device=device, **placement)
-    for index, part in parts.items():
-        result[index].copyfrom(part.value)
-    return result
+    device = device_of(*tensors_in(lists)) if device is None else find_device(device)
+    whole = assembled(lists, dtype, device, across_devices=True)
+    return wrap(converted(whole._operand, **placement))
 
 
 @export

@@ -17,7 +17,7 @@ from .._layout.views import broadcast
 from .._primitives.indexing import gather
 from .._storage.operand import scratch
 from .._tensor.array_indexing import read_at
-from .._tensor.index_arrays import as_index_array, as_integer_array, chosen_axes, indices_of
+from .._tensor.index_arrays import as_integer_array, as_integers_or_bools, chosen_axes, indices_of
 from .._tensor.options import as_order
 from .._tensor.tensor import vTensor, wrap
 from .arguments import Axis, Out, Value, as_tensor, as_tensors, cast, stored
@@ -56,17 +56,11 @@ def take(
     """
     a = as_tensor(a, "take", indices, out)
     among, rest, at = chosen_axes(a._operand.geometry, axis)
-    indices = in_range(as_indices(indices, a, "take"), among.size, mode)
+    indices = in_range(
+        as_integers_or_bools(indices, a._operand, "take's indices"), among.size, mode
+    )
     key = ArrayKey((ArrayIndex(indices, at, among.sizes, among.strides),), rest, at)
     return stored(a._wrap(read_at(a._operand, key)), out, "take")
-
-
-def as_indices(indices: Any, beside: vTensor, function: str) -> Any:
-    """Return a tensor or a host array of integers. Bools count as 0 and 1."""
-    array = as_index_array(indices, beside._operand)
-    if array.dtype.kind not in "biu":
-        raise TypeError(f"{function}'s indices must be integers, not {array.dtype}")
-    return array.astype(int64) if array.dtype.kind == "b" else array
 
 
 def in_range(indices: Any, size: int, mode: str | None) -> Any:

@@ -7,11 +7,11 @@ from typing import Any
 from .._dtypes import bool_
 from .._layout import views
 from .._layout.geometry import as_axis
-from .._tensor.index_arrays import as_integer_array
+from .._tensor.index_arrays import as_integer_array, as_integers_or_bools
 from .._tensor.tensor import vTensor
 from .arguments import Axis, Value, as_target, raise_if
 from .creation import asarray
-from .indexing import Mode, as_indices, in_range
+from .indexing import Mode, in_range
 from .manipulation import copyto
 from .ranges import arange
 from .registry import export
@@ -35,7 +35,8 @@ def put(a: vTensor, ind: Value, v: Value, mode: Mode = "raise") -> None:
         vTensor([-1,  1, -2,  3, -1], dtype=int64)
     """
     a = as_target(a, "put")
-    indices = in_range(as_indices(ind, a, "put").reshape(-1), a.size, mode)
+    flat = as_integers_or_bools(ind, a._operand, "put's indices").reshape(-1)
+    indices = in_range(flat, a.size, mode)
     values = asarray(v, a.dtype, device=a.device)
     if values.size and indices.size:
         _put_flat(a, indices, cycled(values, indices.size))

@@ -5,13 +5,13 @@ Each part is copied once, into a view of the result, so host arrays need no tens
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from math import prod
 from typing import Any, SupportsIndex
 
-from .._dtypes import DTypeLike, as_dtype
-from .._layout.axes import along
+from .._dtypes import DType, DTypeLike, as_dtype
+from .._layout.axes import along, move
 from .._layout.geometry import Geometry, Sizes, as_axis, as_integers, row_major
 from .._primitives.inputs import device_of
 from .._promotion import result_type
@@ -19,6 +19,7 @@ from .._storage.operand import allocate
 from .._tensor.copies import assign, joined
 from .._tensor.parts import Part, one_shape
 from .._tensor.tensor import vTensor, wrap
+from . import data_types
 from .arguments import Axis, Out, Value, as_tensor, check_cast, stored
 from .registry import export
 
@@ -49,8 +50,19 @@ def concatenate(
         >>> vkt.concatenate([vkt.arange(2), [7, 8]])
         vTensor([0, 1, 7, 8], dtype=int64)
     """
+    if isinstance(arrays, vTensor) and arrays.ndim > 1 and len(arrays):
+        arrays = [_joined_rows(arrays, axis)]
     parts = parts_of(arrays, "concatenate", dtype, casting)
     return stored(concatenated(parts, axis, out), out, "concatenate", casting)
+
+
+def _joined_rows(x: vTensor, axis: Axis) -> vTensor:
+    """Join the subarrays of a tensor with no loop over them."""
+    if axis is None:
+        return x
+    axis, sizes = as_axis(axis, x.ndim - 1), list(x.shape[1:])
+    sizes[axis] *= len(x)
+    return x._view(move(x._operand.geometry, 0, axis)).reshape(sizes)
 
 
 concat = export(concatenate, "concat")
@@ -159,10 +171,9 @@ def split(ary: vTensor, indices_or_sections: Any, axis: SupportsIndex = 0) -> li
         cuts = as_integers(_on_host(indices_or_sections), "indices_or_sections")
     else:
         sections = int(indices_or_sections)
-        if sections <= 0 or size % sections or sections != _on_host(indices_or_sections):
+        if sections <= 0 or size % sections:
             raise ValueError(
-                f"axis {axis} of shape {x.shape} does not split into "
-                f"{indices_or_sections} equal sections"
+                f"axis {axis} of shape {x.shape} does not split into {sections} equal sections"
             )
         cuts = tuple(size // sections * i for i in range(1, sections))
     geometry = x._operand.geometry
@@ -212,6 +223,13 @@ def parts_of(
     for part in parts:
         check_cast(function, part.dtype, dtype, casting)
     return [part._replace(dtype=dtype) for part in parts]
+
+
+def promoted(values: Iterable[Any]) -> DType:
+    """Return the dtype that some values promote to, where Python's numbers have no width."""
+    return data_types.result_type(
+        *(Part.of(x).dtype if isinstance(x, Sequence) else x for x in joined(values))
+    )
 
 
 def _of_rank(least: int, parts: list[Part]) -> list[Part]:

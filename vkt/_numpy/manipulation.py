@@ -5,9 +5,10 @@ from __future__ import annotations
 from math import prod
 from typing import Any, SupportsIndex
 
+from .._errors import Error
 from .._layout import axes as axis_views
 from .._layout import views
-from .._layout.geometry import Sizes, SizesLike, as_axes, as_sizes, check_countable
+from .._layout.geometry import Sizes, SizesLike, as_axes, as_sizes, check_countable, is_row_major
 from .._layout.overlap import EXACT
 from .._primitives import ops
 from .._storage.operand import shares_bytes
@@ -15,6 +16,7 @@ from .._tensor.options import Order
 from .._tensor.parts import nested
 from .._tensor.tensor import vTensor, wrap
 from .._tensor.views import raveled, reshaped_in_order
+from .._tracing import tracer
 from .arguments import (
     Axes,
     Value,
@@ -24,7 +26,7 @@ from .arguments import (
     check_cast,
     operand_of,
 )
-from .creation import asarray
+from .creation import asarray, zeros
 from .data_types import result_type
 from .registry import export
 from .ufuncs import call
@@ -114,6 +116,37 @@ def reshape(
         raise TypeError("reshape takes one shape, as shape or as newshape")
     sizes = newshape if shape is None else shape
     return wrap(reshaped_in_order(operand_of(a, "reshape"), sizes, order, copy))
+
+
+def resize_in_place(self: vTensor, *new_shape: Any, refcheck: bool = True) -> None:
+    """Give this tensor another shape. Its elements are cut off, or filled up with zeros.
+
+    The tensor must be row-major or column-major, and stays so. This does not work under `jit`.
+
+    Args:
+        *new_shape: The new shape, as one sequence or as separate arguments.
+        refcheck: Has no effect. With another size the tensor gets a new buffer, and its earlier
+            views keep the old one.
+
+    Examples:
+        >>> t = vkt.arange(3)
+        >>> t.resize(2, 2)
+        >>> t.tolist()
+        [[0, 1], [2, 0]]
+    """
+    if not new_shape or new_shape[0] is None:
+        return
+    if tracer():
+        raise Error("jit cannot trace t.resize, which changes what t is; use vkt.resize or vkt.pad")
+    sizes = as_sizes(new_shape[0] if len(new_shape) == 1 else new_shape)
+    by_columns = views.is_only_column_major(self._operand.geometry)
+    if not by_columns and not is_row_major(self._operand.geometry):
+        raise ValueError("only a row-major or column-major tensor can be resized in place")
+    row = old = ravel(self, "A")
+    if prod(sizes) != old.size:
+        row = zeros(prod(sizes), old.dtype, device=old.device)
+        row[: old.size] = old[: row.size]
+    self._operand = row.reshape(sizes, order="F" if by_columns else "C")._operand
 
 
 @export

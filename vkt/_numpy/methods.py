@@ -23,7 +23,8 @@ from . import (
     sums,
     tiling,
 )
-from .arguments import Out
+from .arguments import Axis, Out, Value
+from .indexing import Mode
 
 _API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
@@ -51,6 +52,7 @@ class Methods:
     prod = sums.prod
     ravel = manipulation.ravel
     repeat = tiling.repeat
+    resize = manipulation.resize_in_place
     round = rounding.round
     searchsorted = sorting.searchsorted
     sort = sorting.sort_in_place
@@ -61,6 +63,64 @@ class Methods:
     take = indexing.take
     trace = matrices.trace
     var = statistics.var
+
+    # These three import their functions when they are called, to keep `import vkt` quick.
+
+    def choose(self: Any, choices: Any, out: Out = None, mode: Mode = "raise") -> vTensor:
+        """Take each element from the choice that this tensor names, as `vkt.choose` does.
+
+        Args:
+            choices: Tensors, arrays or numbers, or one tensor whose first axis lists them.
+            out: A tensor of the result's shape to write it into.
+            mode: For an index that is out of range, "raise" an error, "wrap" around, or "clip".
+
+        Returns:
+            The chosen values, or `out`.
+
+        Examples:
+            >>> vkt.asarray([1, 0]).choose([10, 20])
+            vTensor([20, 10], dtype=int64)
+        """
+        from .choosing import choose
+
+        return choose(self, choices, out, mode)
+
+    def compress(self: Any, condition: Value, axis: Axis = None, out: Out = None) -> vTensor:
+        """Keep the indices along an axis at which a condition holds, as `vkt.compress` does.
+
+        Args:
+            condition: A vector. A tensor makes the call wait for its count.
+            axis: The axis to choose along. By default the tensor is flattened.
+            out: A tensor of the result's shape to write it into.
+
+        Returns:
+            A new tensor, or `out`.
+
+        Examples:
+            >>> vkt.arange(3).compress([True, False, True])
+            vTensor([0, 2], dtype=int64)
+        """
+        from .choosing import compress
+
+        return compress(condition, self, axis, out)
+
+    def put(self: Any, indices: Value, values: Value, mode: Mode = "raise") -> None:
+        """Write values at flat indices, as `vkt.put` does.
+
+        Args:
+            indices: The indices. Among duplicates the last wins.
+            values: The values, which are repeated or cut to fit.
+            mode: For an index that is out of range, "raise" an error, "wrap" around, or "clip".
+
+        Examples:
+            >>> t = vkt.arange(3)
+            >>> t.put([0, 2], 9)
+            >>> t
+            vTensor([9, 1, 9], dtype=int64)
+        """
+        from .inserting import put
+
+        put(self, indices, values, mode)
 
     def conj(self: Any, out: Out = None, **kwargs: Any) -> vTensor:
         """Return the complex conjugates. Bools stay bools, of which the function makes int8.

@@ -19,6 +19,7 @@ from .._tracing.floats import TracedFloat
 from .arguments import Value, as_tensor
 from .creation import empty, zeros
 from .manipulation import broadcast_to, moveaxis
+from .quantiles import median
 from .ranges import linspace
 from .registry import export
 from .rounding import rint
@@ -174,5 +175,6 @@ _MODES = {
     "maximum": _Mode(partial(_statistic, amax), "stat_length"),
     "minimum": _Mode(partial(_statistic, amin), "stat_length"),
     "mean": _Mode(partial(_statistic, mean), "stat_length"),
+    "median": _Mode(partial(_statistic, median), "stat_length"),
     "empty": _Mode(lambda *_: None),
 }

@@ -20,7 +20,7 @@ from .._primitives.compaction import check_count, repeated_indices
 from .._primitives.copying import contiguous, copy
 from .._primitives.indexing import Index, gather
 from .._storage.operand import Operand, scratch
-from .._tensor.index_arrays import as_integer_array, chosen_axes
+from .._tensor.index_arrays import as_integers_or_bools, chosen_axes
 from .._tensor.tensor import vTensor, wrap
 from .arguments import Axis, Value, as_tensor
 from .registry import export
@@ -85,7 +85,9 @@ def repeat(a: vTensor, repeats: Value, axis: Axis = None) -> vTensor:
     """
     a = as_tensor(a, "repeat", repeats)
     x = a._operand
-    counts = as_integer_array(repeats, x, "repeats", TypeError)
+    if isinstance(repeats, float):  # NumPy cuts off the fraction of Python's, but of no array
+        repeats = int(repeats)
+    counts = as_integers_or_bools(repeats, x, "repeats")
     among, rest, at = chosen_axes(x.geometry, axis)
     if counts.shape in ((), (1,)):
         times = counts.item()

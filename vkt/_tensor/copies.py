@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from operator import mul
 from typing import Any
 
-from .._dtypes import DType, DTypeLike, as_dtype
+import numpy as np
+
+from .._dtypes import Array, DType, DTypeLike, as_dtype
 from .._layout.geometry import Geometry, Sizes, fresh, has_layout, layout_of, row_major
 from .._layout.kinds import MemoryLayout, StorageType
 from .._layout.views import broadcast_value, part
@@ -16,11 +21,15 @@ from .._primitives.scalars import varying_scalar
 from .._promotion import result_type
 from .._storage.operand import Operand, Scalar, allocate
 from .._storage.storage import texture_problem
+from .._tracing import tracer
 from .._tracing.floats import TracedFloat
 from .._vulkan.device import Device, DeviceLike
 from .._vulkan.device import device as find_device
 from .base import TensorBase
 from .parts import nested
+
+# Uploading this many more elements costs about what another upload does.
+_ELEMENTS_FOR_AN_UPLOAD = 1024
 
 
 def fresh_geometry(
@@ -88,14 +97,51 @@ def assembled(
     """Return a new tensor of nested lists that hold tensors."""
     sizes, parts = nested(value, dtype)
     if dtype is None:
-        dtype = result_type(*(each.dtype for each in parts.values()))
+        dtype = result_type(*dict.fromkeys(each.dtype for each in parts.values()))
     whole = allocate(device, row_major(sizes), dtype)
-    for index, each in parts.items():
-        assign(
-            whole.seen_as(part(whole.geometry, index)), each.value, across_devices=across_devices
-        )
-    tensor = next(each.value for each in parts.values() if isinstance(each.value, TensorBase))
-    return tensor._wrap(whole)
+    tensors = {index: x.value for index, x in parts.items() if isinstance(x.value, TensorBase)}
+    _put_host_values(whole, {i: x.value for i, x in parts.items() if i not in tensors})
+    for target, source in _copies_into(whole.geometry, tensors):
+        copying.copy(whole.seen_as(target), source, across_devices=across_devices)
+    return next(iter(tensors.values()))._wrap(whole)
+
+
+def _put_host_values(whole: Operand, arrays: dict[Sizes, Array]) -> None:
+    """Write arrays at their indices. Many small ones go in one upload, which zeroes the rest."""
+    if len(arrays) < 2 or whole.geometry.size > _ELEMENTS_FOR_AN_UPLOAD * len(arrays):
+        for index, array in arrays.items():
+            assign(whole.seen_as(part(whole.geometry, index)), array, across_devices=False)
+        return
+    staged = np.zeros(whole.geometry.sizes, whole.dtype)
+    for index, array in arrays.items():
+        staged[index] = host_array(array, whole.dtype)[0]
+    copying.upload(whole, staged)
+
+
+def _copies_into(
+    whole: Geometry, tensors: dict[Sizes, TensorBase]
+) -> Iterator[tuple[Geometry, Operand]]:
+    """Yield targets and sources. Evenly spaced views, as a loop over a tensor gives, are one."""
+    groups = defaultdict(list)
+    for index, tensor in tensors.items():
+        storage, (sizes, strides, _, _), dtype = source = tensor._operand
+        start = sum(map(mul, index, whole.strides))
+        target = Geometry(sizes, whole.strides[len(index) :], start)
+        groups[id(storage), dtype, sizes, strides].append((target, source))
+    for pairs in groups.values():
+        steps = {
+            (b.offset - a.offset, y.geometry.offset - x.geometry.offset)
+            for (a, x), (b, y) in pairwise(pairs)
+        }
+        if len(steps) != 1 or tracer():  # a replay's arguments may lie otherwise
+            yield from pairs
+            continue
+        [(to, from_)], (target, source), count = steps, pairs[0], len(pairs)
+        yield _spaced(target, count, to), source.seen_as(_spaced(source.geometry, count, from_))
+
+
+def _spaced(view: Geometry, count: int, step: int) -> Geometry:
+    return view._replace(sizes=(count, *view.sizes), strides=(step, *view.strides))
 
 
 def joined(values: Iterable[Any]) -> list[Any]:

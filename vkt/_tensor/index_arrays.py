@@ -71,6 +71,13 @@ def as_integer_array(value: Any, beside: Operand, what: str, error: type[Excepti
     return array
 
 
+def as_integers_or_bools(value: Any, beside: Operand, what: str) -> Any:
+    """Return a tensor or a host array of integers. Bools count as 0 and 1."""
+    array = as_index_array(value, beside)
+    is_bool = array.dtype.kind == "b"
+    return array.astype(int64) if is_bool else as_integer_array(array, beside, what, TypeError)
+
+
 def chosen_axes(view: Geometry, axis: SupportsIndex | None) -> tuple[Geometry, Geometry, int]:
     """Return the axes to choose along, the view without them, and their position.
 

@@ -14,6 +14,7 @@ OURS = {
     "_cffi_backend",
     "pycparser",
     "charset_normalizer",
+    "opt_einsum",
     "slangpy",
 }
 # Their state is caches and output, which change no result.
