@@ -68,9 +68,19 @@ def public_names(module_name: str) -> dict[str, Any]:
     return found
 
 
+def is_function(value: Any) -> bool:
+    return inspect.isfunction(value) or isinstance(value, vkt.ufunc)
+
+
+def result_of(function: Any) -> Any:
+    """Return the annotation of a function's result, or None."""
+    definition = function.__wrapped__ if isinstance(function, vkt.ufunc) else function
+    return definition.__annotations__.get("return")
+
+
 def docstring(value: Any) -> str:
     """Return a value's own docstring. That of a constant or a field would be its type's."""
-    has_one = inspect.isfunction(value) or inspect.isclass(value) or inspect.ismodule(value)
+    has_one = is_function(value) or inspect.isclass(value) or inspect.ismodule(value)
     return inspect.cleandoc(value.__doc__ or "") if has_one or is_property(value) else ""
 
 
@@ -113,10 +123,11 @@ def faults(path: str, value: Any) -> Iterator[str]:
     if not docstring(value):
         yield "has no description"
     elif callable(value):
-        is_function = inspect.isfunction(value)
-        if is_function or not path.startswith("vkt.types."):  # users do not construct results
+        if is_function(value) or not path.startswith(
+            "vkt.types."
+        ):  # users do not construct results
             yield from argument_faults(value)
-        has_result = is_function and value.__annotations__.get("return") not in (None, "None")
+        has_result = is_function(value) and result_of(value) not in (None, "None")
         if has_result and "Returns" not in sections(value):
             yield "does not describe its result"
         if ">>>" not in sections(value).get("Examples", ""):

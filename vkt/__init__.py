@@ -65,6 +65,7 @@ from ._numpy.statistics import *
 from ._numpy.sums import *
 from ._numpy.tiling import *
 from ._numpy.trigonometry import *
+from ._numpy.ufuncs import ufunc as ufunc
 from ._precision import precision as precision
 from ._precision import set_precision as set_precision
 from ._profiling.benchmarking import benchmark as benchmark

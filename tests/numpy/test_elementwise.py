@@ -100,7 +100,7 @@ def oracle(name, *arrays):
     with np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         result = np.asarray(function(*arrays))
-        if name in ("ceil", "floor", "trunc", "round") and arrays[0].dtype.kind in "biu":
+        if name in ("ceil", "floor", "trunc") and arrays[0].dtype.kind in "biu":
             return arrays[0]  # the standard keeps the dtype
         asked = any(getattr(array, "dtype", None) in DOUBLE_DTYPES for array in arrays)
         if result.dtype in DOUBLE_DTYPES and not asked:

@@ -22,6 +22,7 @@ from operations import (
     run,
     through_numpy,
 )
+from public_api import is_function
 
 import vkt
 
@@ -49,7 +50,7 @@ def test_no_function_is_left_out():
     assert set(FUNCTIONS) - WITHOUT_A_TWIN == set(CALLS)
     named_as_numpys = {name for name in vkt.__all__ if hasattr(numpy2, name)}
     own = {name for name in named_as_numpys if getattr(vkt, name) is not getattr(numpy2, name)}
-    functions = {name for name in own if inspect.isfunction(getattr(vkt, name))}
+    functions = {name for name in own if is_function(getattr(vkt, name))}
     files = "load save savez savez_compressed loadtxt genfromtxt savetxt fromfile"
     assert functions - set(FUNCTIONS) == {*files.split(), "show_config", "show_runtime"}
 

@@ -5,6 +5,7 @@ The rows of the op table meet their special values in the selftest, and their er
 
 import numpy as np
 import pytest
+from expressions import both, evaluated
 from helpers import assert_same, confirm_absent
 from numpy import inf, nan
 from operations import compare
@@ -23,14 +24,6 @@ HOSTS = {
 }
 
 
-def both(source):
-    """Return what an expression gives with vkt and with NumPy."""
-    return [
-        eval(source, {"xp": xp, "inf": inf} | {k: xp.array(v) for k, v in HOSTS.items()})
-        for xp in (vkt, np)
-    ]
-
-
 @pytest.mark.parametrize(
     "source",
     [
@@ -45,6 +38,7 @@ def both(source):
         "xp.isposinf(s), xp.isneginf(s), xp.isposinf(i)",
         "xp.angle(s), xp.angle(z[1:], deg=True), xp.isreal(z), xp.iscomplex(z)",
         "xp.real_if_close(z[2:]), xp.real_if_close(z[2:] * 1e-9), xp.real_if_close(z[3:] / 4, 0.5)",
+        "xp.signbit(s[:2] ** 0.5), s**0.5, m**2, xp.round(m)",
         "xp.sinc(x), xp.sinc(s[-3:])",
         "xp.array_equiv(x, x[0]), xp.array_equiv(x, [1, 2]), xp.array_equiv(x[:1], x[0])",
         "xp.emath.sqrt(x), xp.emath.sqrt(abs(x)), xp.emath.log(i[0, :2])",
@@ -57,28 +51,28 @@ def both(source):
     ],
 )
 def test_as_in_numpy(source):
-    compare(*both(source))
+    compare(*both(source, HOSTS))
 
 
 @pytest.mark.parametrize(
     ("source", "error"),
     [
-        ("vkt.ldexp(x, x)", TypeError),
-        ("vkt.gcd(x, x)", TypeError),
-        ("vkt.lcm(m, m)", TypeError),
-        ("vkt.isposinf(z)", TypeError),
-        ("vkt.i0(z)", TypeError),
-        ("vkt.frexp(x, out=(x,))", ValueError),
-        ("vkt.sin(i, casting='no')", TypeError),
-        ("vkt.add(x, x, out=i, casting='safe')", TypeError),
-        ("vkt.add(x, x, casting='any')", ValueError),
-        ("vkt.add(x, x, order='Z')", ValueError),
-        ("vkt.add(x, x, signature='ff')", ValueError),
+        ("xp.ldexp(x, x)", TypeError),
+        ("xp.gcd(x, x)", TypeError),
+        ("xp.lcm(m, m)", TypeError),
+        ("xp.isposinf(z)", TypeError),
+        ("xp.i0(z)", TypeError),
+        ("xp.frexp(x, out=(x,))", ValueError),
+        ("xp.sin(i, casting='no')", TypeError),
+        ("xp.add(x, x, out=i, casting='safe')", TypeError),
+        ("xp.add(x, x, casting='any')", ValueError),
+        ("xp.add(x, x, order='Z')", ValueError),
+        ("xp.add(x, x, signature='ff')", ValueError),
     ],
 )
 def test_bad_input(source, error):
     with pytest.raises(error):
-        eval(source, {"vkt": vkt} | {name: vkt.asarray(host) for name, host in HOSTS.items()})
+        evaluated(source, HOSTS)
 
 
 def test_where_without_out_leaves_zeros():
@@ -118,6 +112,12 @@ def test_i0_is_within_sixteen_ulps(dtype):
 def test_double_mode_gives_numpys_dtypes(source):
     if not confirm_absent(vkt.device(), "f8"):
         with vkt.precision("double"):
-            actual, expected = both(source)
+            actual, expected = both(source, HOSTS)
         assert actual.dtype == expected.dtype
         np.testing.assert_allclose(actual.numpy(), expected, 1e-14, 1e-15)
+
+
+def test_a_traced_exponent_of_a_half_is_a_root_too():
+    x, power = vkt.asarray(SPECIALS), vkt.jit(lambda x, p: x**p)
+    for exponent in 1.5, 0.5:
+        assert_same(power(x, exponent), (x**exponent).numpy(), any_nan=True)

@@ -370,7 +370,6 @@ def test_a_correction_that_leaves_no_freedom_gives_nan():
         (lambda x: x.sum(dtype="U3"), TypeError),
         (lambda x: x.var(correction=1, ddof=1), ValueError),
         (lambda x: x.std(correction="1"), TypeError),
-        (lambda x: vkt.sum(x.numpy()), TypeError),
         (lambda x: vkt.broadcast_to(x, (2**50, 2, 3)).sum(), vkt.LimitError),
         (lambda x: x.to("minimum").sum(dtype=vkt.float64), vkt.UnsupportedError),
     ],

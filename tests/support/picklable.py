@@ -103,7 +103,7 @@ def functions_of(module):
     return {
         path: value
         for path, value in values.items()
-        if inspect.isfunction(value) or inspect.isclass(value)
+        if inspect.isfunction(value) or inspect.isclass(value) or isinstance(value, vkt.ufunc)
     }
 
 

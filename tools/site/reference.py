@@ -120,8 +120,8 @@ class LiveObjects(griffe.Extension):
             text = public_api.docstring(value)
             if inspect.isclass(value):
                 member = griffe.Class(name)
-            elif inspect.isfunction(value):
-                returns = value.__annotations__.get("return")
+            elif public_api.is_function(value):
+                returns = public_api.result_of(value)
                 member = griffe.Function(name, parameters=signature(value), returns=returns)
                 text = function_text(f"{parent.path}.{name}", value)
             else:
@@ -144,8 +144,8 @@ def function_text(path: str, function: Any) -> str:
         method = ", with this tensor as the first argument" if path.count(".") > 1 else ""
         return f"The same as [`{home}`][{home}]{method}."
     text = public_api.docstring(function)
-    if methods := [f"`{name}`" for name in vars(function) if not name.startswith("_")]:
-        text += f"\n\nLike NumPy's ufunc, it also has {', '.join(sorted(methods))}."
+    if isinstance(function, vkt.ufunc):
+        text += "\n\nIt is a [`vkt.ufunc`][vkt.ufunc], with the methods of that class."
     return text
 
 

@@ -146,13 +146,3 @@ def stored(result: vTensor, out: Any, function: str, casting: str = "same_kind")
     check_cast(function, result.dtype, target.dtype, casting)
     target[...] = result
     return target
-
-
-def reduced_tensor(
-    a: Any, function: str, out: Any, initial: Any = None, where: Any = True
-) -> vTensor:
-    """Return the tensor that a reduction is given, and refuse the options that vkt lacks."""
-    if initial is not None or where is not True:
-        check_option(function, "initial", initial)
-        check_option(function, "where", where, True)
-    return a if isinstance(a, vTensor) else as_tensor(a, function, out)

@@ -12,6 +12,7 @@ from .registry import export
 from .ufuncs import Outs, call, call_both, ufunc
 
 
+@export
 @ufunc
 def add(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Add element by element, as `x1 + x2` does.
@@ -33,6 +34,7 @@ def add(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.add, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def subtract(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Subtract element by element, as `x1 - x2` does.
@@ -53,6 +55,7 @@ def subtract(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor
     return call(ops.subtract, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def multiply(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Multiply element by element, as `x1 * x2` does.
@@ -73,6 +76,7 @@ def multiply(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor
     return call(ops.multiply, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def divide(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Divide element by element, as `x1 / x2` does.
@@ -99,6 +103,7 @@ def divide(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
 true_divide = export(divide, "true_divide")
 
 
+@export
 @ufunc
 def floor_divide(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Divide and round towards minus infinity, as `x1 // x2` does.
@@ -122,6 +127,7 @@ def floor_divide(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTe
     return call(ops.floor_divide, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def remainder(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return what `floor_divide` leaves over, as `x1 % x2` does.
@@ -145,6 +151,7 @@ def remainder(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTenso
 mod = export(remainder, "mod")
 
 
+@export
 @ufunc
 def divmod(
     x1: Value, x2: Value, /, out: Outs = (None, None), out2: Out = None, **kwargs: Any
@@ -168,6 +175,7 @@ def divmod(
     return call_both((ops.floor_divide, ops.remainder), (x1, x2), out, out2, kwargs)
 
 
+@export
 @ufunc
 def pow(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Raise to a power, as `x1 ** x2` does.
@@ -196,6 +204,7 @@ def pow(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
 power = export(pow, "power")
 
 
+@export
 @ufunc
 def square(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Multiply each element by itself.
@@ -215,6 +224,7 @@ def square(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.square, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def reciprocal(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return `1 / x`, in the dtype of `x`.
@@ -237,6 +247,7 @@ def reciprocal(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.reciprocal, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def positive(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return `+x`.
@@ -256,6 +267,7 @@ def positive(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.positive, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def negative(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return `-x`.
@@ -275,6 +287,7 @@ def negative(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.negative, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def abs(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the absolute values.
@@ -297,6 +310,7 @@ def abs(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
 absolute = export(abs, "absolute")
 
 
+@export
 @ufunc
 def sign(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the signs.
@@ -319,6 +333,7 @@ def sign(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.sign, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def conj(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the complex conjugates.
@@ -341,6 +356,7 @@ def conj(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
 conjugate = export(conj, "conjugate")
 
 
+@export
 @ufunc
 def copysign(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Combine the magnitude of `x1` with the sign of `x2`.
@@ -364,6 +380,7 @@ def copysign(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor
     return call(ops.copysign, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def nextafter(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the float next to `x1` in the direction of `x2`.
@@ -387,6 +404,7 @@ def nextafter(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTenso
     return call(ops.nextafter, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def maximum(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the larger of each pair.
@@ -407,6 +425,7 @@ def maximum(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.maximum, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def minimum(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the smaller of each pair.

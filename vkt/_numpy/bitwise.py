@@ -11,6 +11,7 @@ from .registry import export
 from .ufuncs import call, ufunc
 
 
+@export
 @ufunc
 def bitwise_and(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return `x1 & x2`.
@@ -31,6 +32,7 @@ def bitwise_and(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTen
     return call(ops.bitwise_and, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def bitwise_or(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return `x1 | x2`.
@@ -51,6 +53,7 @@ def bitwise_or(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTens
     return call(ops.bitwise_or, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def bitwise_xor(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return `x1 ^ x2`.
@@ -71,6 +74,7 @@ def bitwise_xor(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTen
     return call(ops.bitwise_xor, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def bitwise_invert(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return `~x`.
@@ -94,6 +98,7 @@ invert = export(bitwise_invert, "invert")
 bitwise_not = export(bitwise_invert, "bitwise_not")
 
 
+@export
 @ufunc
 def bitwise_left_shift(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return `x1 << x2`.
@@ -117,6 +122,7 @@ def bitwise_left_shift(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) 
 left_shift = export(bitwise_left_shift, "left_shift")
 
 
+@export
 @ufunc
 def bitwise_right_shift(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return `x1 >> x2`.
@@ -140,6 +146,7 @@ def bitwise_right_shift(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any)
 right_shift = export(bitwise_right_shift, "right_shift")
 
 
+@export
 @ufunc
 def bitwise_count(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Count the bits that are set in each absolute value.

@@ -7,9 +7,11 @@ from typing import Any
 from .._primitives import ops
 from .._tensor.tensor import vTensor
 from .arguments import Out, Value
+from .registry import export
 from .ufuncs import call, ufunc
 
 
+@export
 @ufunc
 def fmod(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return what a division that rounds towards zero leaves over, as in C.
@@ -30,6 +32,7 @@ def fmod(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.fmod, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def gcd(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the greatest common divisors of the absolute values.
@@ -50,6 +53,7 @@ def gcd(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.gcd, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def lcm(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the least common multiples of the absolute values.

@@ -7,9 +7,11 @@ from typing import Any
 from .._primitives import ops
 from .._tensor.tensor import vTensor
 from .arguments import Out, Value
+from .registry import export
 from .ufuncs import call, ufunc
 
 
+@export
 @ufunc
 def sqrt(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the square roots.
@@ -32,6 +34,7 @@ def sqrt(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.sqrt, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def exp(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Raise e to a power.
@@ -54,6 +57,7 @@ def exp(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.exp, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def expm1(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return `exp(x) - 1`, accurately near zero.
@@ -77,6 +81,7 @@ def expm1(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.expm1, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def log(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the natural logarithms.
@@ -99,6 +104,7 @@ def log(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.log, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def log1p(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return `log(1 + x)`, accurately near zero.
@@ -121,6 +127,7 @@ def log1p(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.log1p, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def log2(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the logarithms to base 2.
@@ -143,6 +150,7 @@ def log2(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.log2, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def log10(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the logarithms to base 10.
@@ -165,6 +173,7 @@ def log10(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.log10, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def logaddexp(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return `log(exp(x1) + exp(x2))`, without overflow on the way.
@@ -188,6 +197,7 @@ def logaddexp(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTenso
     return call(ops.logaddexp, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def logaddexp2(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return `log2(2**x1 + 2**x2)`, without overflow on the way.
@@ -208,6 +218,7 @@ def logaddexp2(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTens
     return call(ops.logaddexp2, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def exp2(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return `2**x`.
@@ -227,6 +238,7 @@ def exp2(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.exp2, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def cbrt(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the cube roots of real numbers.
@@ -246,6 +258,7 @@ def cbrt(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.cbrt, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def float_power(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Raise to a power in floating point, whatever the operands' dtypes.

@@ -17,6 +17,7 @@ from .searching import where
 from .ufuncs import Outs, call, call_both, ufunc
 
 
+@export
 @ufunc
 def frexp(
     x: Value, /, out: Outs = None, out2: Out = None, **kwargs: Any
@@ -40,6 +41,7 @@ def frexp(
     return call_both(ops.frexp, (x,), out, out2, kwargs)
 
 
+@export
 @ufunc
 def modf(x: Value, /, out: Outs = None, out2: Out = None, **kwargs: Any) -> tuple[vTensor, vTensor]:
     """Split floats into their fractional and their whole parts.
@@ -60,6 +62,7 @@ def modf(x: Value, /, out: Outs = None, out2: Out = None, **kwargs: Any) -> tupl
     return call_both(ops.modf, (x,), out, out2, kwargs)
 
 
+@export
 @ufunc
 def ldexp(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return `x1 * 2**x2`, the inverse of `frexp`.
@@ -80,6 +83,7 @@ def ldexp(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.ldexp, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def spacing(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the step from each float to the next one away from zero.
@@ -99,6 +103,7 @@ def spacing(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.spacing, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def fabs(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the absolute values of real numbers, as floats.
@@ -118,6 +123,7 @@ def fabs(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.fabs, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def fmax(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the larger of each pair, where a NaN loses to any number.
@@ -138,6 +144,7 @@ def fmax(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.fmax, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def fmin(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the smaller of each pair, where a NaN loses to any number.

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Any
 
 from .._primitives import ops
-from .._primitives.reduction import reduce_logical
 from .._tensor.tensor import vTensor
-from .arguments import Axes, Out, Value, reduced_tensor, stored
+from .arguments import Axes, Out, Value
 from .foreign import comparable
+from .reducing import reduction
 from .registry import export
-from .ufuncs import call, serves_as, ufunc
+from .ufuncs import call, ufunc
 
 
+@export
 @ufunc
 def equal(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Compare element by element, as `x1 == x2` does.
@@ -33,6 +34,7 @@ def equal(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.equal, comparable(x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def not_equal(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Compare element by element, as `x1 != x2` does.
@@ -53,6 +55,7 @@ def not_equal(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTenso
     return call(ops.not_equal, comparable(x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def less(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Compare element by element, as `x1 < x2` does.
@@ -73,6 +76,7 @@ def less(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.less, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def less_equal(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Compare element by element, as `x1 <= x2` does.
@@ -93,6 +97,7 @@ def less_equal(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTens
     return call(ops.less_equal, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def greater(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Compare element by element, as `x1 > x2` does.
@@ -113,6 +118,7 @@ def greater(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.greater, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def greater_equal(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Compare element by element, as `x1 >= x2` does.
@@ -133,6 +139,7 @@ def greater_equal(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vT
     return call(ops.greater_equal, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def isnan(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Tell which elements are NaN, or have a NaN part.
@@ -152,6 +159,7 @@ def isnan(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.isnan, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def isinf(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Tell which elements are infinite, or have an infinite part.
@@ -171,6 +179,7 @@ def isinf(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.isinf, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def isfinite(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Tell which elements are neither infinite nor NaN.
@@ -190,6 +199,7 @@ def isfinite(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.isfinite, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def signbit(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Tell which elements have their sign bit set, as -0.0 does.
@@ -209,6 +219,7 @@ def signbit(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.signbit, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def logical_and(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Tell where both are true. Any number but zero is true.
@@ -229,6 +240,7 @@ def logical_and(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTen
     return call(ops.logical_and, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def logical_or(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Tell where at least one is true. Any number but zero is true.
@@ -249,6 +261,7 @@ def logical_or(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTens
     return call(ops.logical_or, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def logical_xor(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Tell where exactly one is true. Any number but zero is true.
@@ -269,6 +282,7 @@ def logical_xor(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTen
     return call(ops.logical_xor, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def logical_not(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Tell which elements are false, or zero.
@@ -289,14 +303,13 @@ def logical_not(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
 
 
 @export
-@serves_as(logical_and, "reduce")
 def all(
     a: vTensor,
     axis: Axes = None,
     out: Out = None,
     keepdims: bool = False,
     *,
-    where: Literal[True] = True,
+    where: Value = True,
 ) -> vTensor:
     """Tell whether every element over some axes is true. Any number but zero is true.
 
@@ -305,7 +318,7 @@ def all(
         axis: The axes to reduce: one, a tuple, or by default all.
         out: A tensor of the result's shape to write it into.
         keepdims: Keep the reduced axes, with size 1.
-        where: Must be True.
+        where: Bools that broadcast to `a`, and choose the elements that count.
 
     Returns:
         Bools, or `out`. No elements give True.
@@ -314,19 +327,17 @@ def all(
         >>> vkt.all(vkt.asarray([[1, 0], [2, 3]]), axis=1)
         vTensor([False,  True], dtype=bool)
     """
-    a = reduced_tensor(a, "all", out, None, where)
-    return stored(a._wrap(reduce_logical(ops.logical_and, a._operand, axis, keepdims)), out, "all")
+    return reduction("all", ops.logical_and, a, axis, None, out, keepdims, None, where)
 
 
 @export
-@serves_as(logical_or, "reduce")
 def any(
     a: vTensor,
     axis: Axes = None,
     out: Out = None,
     keepdims: bool = False,
     *,
-    where: Literal[True] = True,
+    where: Value = True,
 ) -> vTensor:
     """Tell whether some element over some axes is true. Any number but zero is true.
 
@@ -335,7 +346,7 @@ def any(
         axis: The axes to reduce: one, a tuple, or by default all.
         out: A tensor of the result's shape to write it into.
         keepdims: Keep the reduced axes, with size 1.
-        where: Must be True.
+        where: Bools that broadcast to `a`, and choose the elements that count.
 
     Returns:
         Bools, or `out`. No elements give False.
@@ -344,5 +355,4 @@ def any(
         >>> vkt.any(vkt.asarray([[1, 0], [2, 3]]), axis=1)
         vTensor([ True,  True], dtype=bool)
     """
-    a = reduced_tensor(a, "any", out, None, where)
-    return stored(a._wrap(reduce_logical(ops.logical_or, a._operand, axis, keepdims)), out, "any")
+    return reduction("any", ops.logical_or, a, axis, None, out, keepdims, None, where)

@@ -20,6 +20,10 @@ from .index_tricks import *
 from .inserting import *
 from .iteration import *
 from .iterators import *
+from .histograms import *
+from .inserting import *
+from .iteration import *
+from .nan_reductions import *
 from .padding import *
 from .products import *
 from .quantiles import *

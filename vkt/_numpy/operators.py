@@ -1,8 +1,12 @@
-"""Python's operators on tensors. Each forwards to a function of the namespace."""
+"""Python's operators on tensors. Each forwards to a function of the namespace.
+
+They call the definition inside a ufunc, since a small operation costs only Python's time.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from inspect import unwrap
 from math import nan
 from typing import Any, ClassVar, TypeAlias, TypeVar
 
@@ -21,10 +25,13 @@ _Operator: TypeAlias = Callable[[vTensor, Any], _Result]
 
 def _unary(function: Callable[[vTensor], vTensor]) -> Callable[[vTensor], vTensor]:
     """The method is not the function itself, since a bound method is pickled by its `__name__`."""
+    function = unwrap(function)
     return lambda self: function(self)  # noqa: PLW0108
 
 
 def _forward(function: Callable[..., _Result]) -> _Operator[_Result]:
+    function = unwrap(function)
+
     def operator(self: vTensor, other: Any, /) -> Any:
         known = isinstance(other, _OPERANDS) or is_plain_array(other)
         return function(self, other) if known else NotImplemented
@@ -34,7 +41,7 @@ def _forward(function: Callable[..., _Result]) -> _Operator[_Result]:
 
 def _equality(function: Callable[..., vTensor], name: str) -> _Operator[vTensor]:
     """Return `==` or `!=`. If both operands declined, Python would compare their identities."""
-    unequal = name == "__ne__"
+    function, unequal = unwrap(function), name == "__ne__"
 
     def operator(self: vTensor, other: Any, /) -> Any:
         if isinstance(other, _OPERANDS):
@@ -54,6 +61,7 @@ def _binary(
     function: Callable[..., _Result],
 ) -> tuple[_Operator[_Result], _Operator[_Result], _Operator[_Result]]:
     """Return the methods for `t + x`, `x + t` and `t += x`."""
+    function = unwrap(function)
 
     def reflected(self: vTensor, other: Any, /) -> Any:
         known = isinstance(other, _OPERANDS) or is_plain_array(other, on_left=True)
@@ -71,6 +79,13 @@ def _matmul(x1: Any, x2: Any, out: vTensor | None = None) -> vTensor:
     if out is not None and len(right := shape(x2)) < 2:
         raise ValueError(f"@= needs a matrix on the right, not shape {right}")
     return linear_algebra.matmul(x1, x2, out)
+
+
+def _power(x1: Any, x2: Any, out: vTensor | None = None) -> vTensor:
+    """NumPy's operator squares bools as int8, where its function gives int64."""
+    if type(x2) is int and x2 == 2 and x1.dtype.kind == "b":
+        return arithmetic.square(x1, out)
+    return arithmetic.pow.__wrapped__(x1, x2, out)
 
 
 def _contains(self: vTensor, value: Any, /) -> bool:
@@ -99,7 +114,7 @@ class Operators:  # noqa: PLW1641 - vTensor has the hash
     __floordiv__, __rfloordiv__, __ifloordiv__ = _binary(arithmetic.floor_divide)
     __mod__, __rmod__, __imod__ = _binary(arithmetic.remainder)
     __divmod__, __rdivmod__ = _binary(arithmetic.divmod)[:2]
-    __pow__, __rpow__, __ipow__ = _binary(arithmetic.pow)
+    __pow__, __rpow__, __ipow__ = _binary(_power)
     __matmul__, __rmatmul__, __imatmul__ = _binary(_matmul)
     __and__, __rand__, __iand__ = _binary(bitwise.bitwise_and)
     __or__, __ror__, __ior__ = _binary(bitwise.bitwise_or)

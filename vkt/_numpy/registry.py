@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from inspect import isfunction, unwrap
 from typing import Any, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -17,5 +18,6 @@ def export(function: Function, alias: str | None = None) -> Function:
     """
     name = alias or function.__name__
     FUNCTIONS[name] = function
-    function.__globals__.setdefault("__all__", []).append(name)
+    definition = function if isfunction(function) else unwrap(function)  # else it is a ufunc
+    definition.__globals__.setdefault("__all__", []).append(name)
     return function

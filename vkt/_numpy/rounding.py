@@ -22,6 +22,7 @@ from .ufuncs import call, ufunc, with_keywords
 _PAST_FLOATS, _PAST_INTEGERS = 309, 20
 
 
+@export
 @ufunc
 def ceil(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Round up to whole numbers.
@@ -41,6 +42,7 @@ def ceil(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.ceil, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def floor(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Round down to whole numbers.
@@ -60,6 +62,7 @@ def floor(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.floor, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def trunc(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Round towards zero to whole numbers.
@@ -97,6 +100,7 @@ def fix(x: Value, out: Out = None) -> vTensor:
     return trunc(x, out)
 
 
+@export
 @ufunc
 def rint(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Round to the nearest whole numbers, and a tie to the even one.
@@ -133,7 +137,7 @@ def round(a: Value, decimals: SupportsIndex = 0, out: Out = None) -> vTensor:
         out: A tensor to write the result into. It may overlap an input.
 
     Returns:
-        The rounded values, in the dtype of `a`.
+        The rounded values, in the dtype of `a`. As in NumPy, bools give float16.
 
     Differences from NumPy:
         Integers are rounded exactly, where NumPy goes through float64.
@@ -146,7 +150,8 @@ def round(a: Value, decimals: SupportsIndex = 0, out: Out = None) -> vTensor:
     """
     digits = index(decimals)
     if not digits:
-        return call(ops.round_, (a,), out, {})
+        is_bool = isinstance(a, vTensor) and a.dtype.kind == "b"
+        return rint(a, out) if is_bool else call(ops.round_, (a,), out, {})
     [x] = as_tensors([a], out)
     if x.dtype.kind == "b":
         raise TypeError(f"bools cannot be rounded to {digits} decimals; convert them with astype")

@@ -19,6 +19,7 @@ from .ufuncs import call, ufunc
 _BESSEL_SERIES = {float32: (9, 17, 12), float64: (20, 36, 28)}
 
 
+@export
 @ufunc
 def heaviside(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the step function: 0 below zero, and 1 above.

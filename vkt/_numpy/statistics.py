@@ -2,33 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from math import inf, nan
+from math import nan, prod
 from numbers import Real
-from typing import Any, Literal
+from typing import Any
 
-from .._dtypes import DTypeLike, as_dtype, default_float, float64, kind_of
+from .._dtypes import DType, DTypeLike, as_dtype, default_float, float32, float64, kind_of, part_of
 from .._primitives import ops
-from .._primitives.reduction import reduce_extreme, reduce_mean, variance
+from .._primitives.reduction import axes_of, reduce_mean, variance
+from .._promotion import accumulated, floating, result_type
 from .._tensor.tensor import vTensor
 from . import searching
-from .arguments import Axes, Out, cast, check_option, reduced_tensor, stored, unsupported
-from .arithmetic import maximum, minimum
-from .logic import isnan
+from .arguments import Axes, Out, Value, as_tensor, cast, stored, unsupported
+from .exponents import sqrt
+from .reducing import accumulator, as_mask, reduction
 from .registry import export
-from .sums import accumulator
-from .ufuncs import serves_as
+from .sums import sum
+from .ufuncs import call
 
 
 @export
-@serves_as(maximum, "reduce")
 def max(
     a: vTensor,
     axis: Axes = None,
     out: Out = None,
     keepdims: bool = False,
-    initial: None = None,
-    where: Literal[True] = True,
+    initial: Value | None = None,
+    where: Value = True,
 ) -> vTensor:
     """Return the largest element over some axes, or NaN if there is one.
 
@@ -39,8 +38,8 @@ def max(
         axis: The axes to reduce: one, a tuple, or by default all.
         out: A tensor of the result's shape to write it into.
         keepdims: Keep the reduced axes, with size 1.
-        initial: Must be None.
-        where: Must be True.
+        initial: A value that counts as one more element. `where` needs it.
+        where: Bools that broadcast to `a`, and choose the elements that count.
 
     Returns:
         The maxima, or `out`.
@@ -52,19 +51,17 @@ def max(
         >>> vkt.max(vkt.asarray([[1, 5], [3, 2]]), axis=1)
         vTensor([5, 3], dtype=int64)
     """
-    a = reduced_tensor(a, "max", out, initial, where)
-    return stored(a._wrap(reduce_extreme(ops.maximum, a._operand, axis, keepdims)), out, "max")
+    return reduction("max", ops.maximum, a, axis, None, out, keepdims, initial, where)
 
 
 @export
-@serves_as(minimum, "reduce")
 def min(
     a: vTensor,
     axis: Axes = None,
     out: Out = None,
     keepdims: bool = False,
-    initial: None = None,
-    where: Literal[True] = True,
+    initial: Value | None = None,
+    where: Value = True,
 ) -> vTensor:
     """Return the smallest element over some axes, or NaN if there is one.
 
@@ -75,8 +72,8 @@ def min(
         axis: The axes to reduce: one, a tuple, or by default all.
         out: A tensor of the result's shape to write it into.
         keepdims: Keep the reduced axes, with size 1.
-        initial: Must be None.
-        where: Must be True.
+        initial: A value that counts as one more element. `where` needs it.
+        where: Bools that broadcast to `a`, and choose the elements that count.
 
     Returns:
         The minima, or `out`.
@@ -88,8 +85,7 @@ def min(
         >>> vkt.min(vkt.asarray([[1, 5], [3, 2]]), axis=0)
         vTensor([1, 2], dtype=int64)
     """
-    a = reduced_tensor(a, "min", out, initial, where)
-    return stored(a._wrap(reduce_extreme(ops.minimum, a._operand, axis, keepdims)), out, "min")
+    return reduction("min", ops.minimum, a, axis, None, out, keepdims, initial, where)
 
 
 amax = export(max, "amax")
@@ -102,8 +98,8 @@ def nanmax(
     axis: Axes = None,
     out: Out = None,
     keepdims: bool = False,
-    initial: None = None,
-    where: Literal[True] = True,
+    initial: Value | None = None,
+    where: Value = True,
 ) -> vTensor:
     """Return the largest element over some axes that is not NaN.
 
@@ -112,8 +108,8 @@ def nanmax(
         axis: The axes to reduce: one, a tuple, or by default all.
         out: A tensor of the result's shape to write it into.
         keepdims: Keep the reduced axes, with size 1.
-        initial: Must be None.
-        where: Must be True.
+        initial: A value that counts as one more element. `where` needs it.
+        where: Bools that broadcast to `a`, and choose the elements that count.
 
     Returns:
         The maxima, or `out`. Where all are NaN, so is the result.
@@ -125,8 +121,7 @@ def nanmax(
         >>> vkt.nanmax(vkt.asarray([1, vkt.nan, 2])).item()
         2.0
     """
-    a = reduced_tensor(a, "nanmax", out, initial, where)
-    return stored(_skipping_nan(max, -inf, a, axis, keepdims), out, "nanmax")
+    return reduction("nanmax", ops.fmax, a, axis, None, out, keepdims, initial, where)
 
 
 @export
@@ -135,8 +130,8 @@ def nanmin(
     axis: Axes = None,
     out: Out = None,
     keepdims: bool = False,
-    initial: None = None,
-    where: Literal[True] = True,
+    initial: Value | None = None,
+    where: Value = True,
 ) -> vTensor:
     """Return the smallest element over some axes that is not NaN.
 
@@ -145,8 +140,8 @@ def nanmin(
         axis: The axes to reduce: one, a tuple, or by default all.
         out: A tensor of the result's shape to write it into.
         keepdims: Keep the reduced axes, with size 1.
-        initial: Must be None.
-        where: Must be True.
+        initial: A value that counts as one more element. `where` needs it.
+        where: Bools that broadcast to `a`, and choose the elements that count.
 
     Returns:
         The minima, or `out`. Where all are NaN, so is the result.
@@ -158,17 +153,28 @@ def nanmin(
         >>> vkt.nanmin(vkt.asarray([1, vkt.nan, 2])).item()
         1.0
     """
-    a = reduced_tensor(a, "nanmin", out, initial, where)
-    return stored(_skipping_nan(min, inf, a, axis, keepdims), out, "nanmin")
+    return reduction("nanmin", ops.fmin, a, axis, None, out, keepdims, initial, where)
 
 
-def _skipping_nan(
-    extreme: Callable[..., vTensor], worst: float, a: vTensor, axis: Axes, keepdims: bool
-) -> vTensor:
-    found = extreme(searching.without_nan(a, worst), axis, keepdims=keepdims)
-    if kind_of(a.dtype) not in "fc":
-        return found
-    return searching.where(isnan(a).all(axis, keepdims=keepdims), nan, found)
+@export
+def ptp(a: vTensor, axis: Axes = None, out: Out = None, keepdims: bool = False) -> vTensor:
+    """Return the range of the values over some axes: their maximum less their minimum.
+
+    Args:
+        a: A tensor.
+        axis: The axes to reduce: one, a tuple, or by default all.
+        out: A tensor of the result's shape to write it into.
+        keepdims: Keep the reduced axes, with size 1.
+
+    Returns:
+        The ranges, in the dtype of `a`, or `out`.
+
+    Examples:
+        >>> vkt.ptp(vkt.asarray([[1, 5], [3, 2]]), axis=1)
+        vTensor([4, 1], dtype=int64)
+    """
+    a = as_tensor(a, "ptp", out)
+    return stored(max(a, axis, None, keepdims) - min(a, axis, None, keepdims), out, "ptp")
 
 
 @export
@@ -179,17 +185,17 @@ def mean(
     out: Out = None,
     keepdims: bool = False,
     *,
-    where: Literal[True] = True,
+    where: Value = True,
 ) -> vTensor:
     """Return the mean over some axes.
 
     Args:
         a: A tensor.
         axis: The axes to reduce: one, a tuple, or by default all.
-        dtype: A float or complex dtype that the elements are converted to first.
+        dtype: The dtype that the elements are converted to first, and that of the result.
         out: A tensor of the result's shape to write it into.
         keepdims: Keep the reduced axes, with size 1.
-        where: Must be True.
+        where: Bools that broadcast to `a`, and choose the elements that count.
 
     Returns:
         The means, or `out`. That of no elements is NaN.
@@ -201,9 +207,19 @@ def mean(
         >>> vkt.mean(vkt.asarray([[1, 2], [3, 4]]), axis=0)
         vTensor([2., 3.], dtype=float32)
     """
-    a = reduced_tensor(a, "mean", out, None, where)
-    x = _averaged("mean", a, accumulator(a, dtype, out))
-    return stored(a._wrap(reduce_mean(x._operand, axis, keepdims)), out, "mean")
+    a = as_tensor(a, "mean", out, where)
+    mask = as_mask("mean", a, where)
+    if dtype is not None and as_dtype(dtype).kind in "iu":
+        total = sum(a, axis, dtype, None, keepdims, None, where)
+        count = cast(_count(a, mask, axis, keepdims), accumulated(total.dtype))
+        result = cast((total - call(ops.fmod, (total, count), None, {})) // count, dtype)
+    else:
+        x = _averaged("mean", a, dtype if _is_integer(out) else accumulator(a, dtype, out))
+        if mask is None:
+            result = a._wrap(reduce_mean(x._operand, axis, keepdims))
+        else:
+            result = cast(_masked_mean(x, mask, axis, keepdims), floating(x.dtype))
+    return stored(result, out, "mean", "unsafe")
 
 
 @export
@@ -215,8 +231,8 @@ def var(
     ddof: float | None = None,
     keepdims: bool = False,
     *,
-    where: Literal[True] = True,
-    mean: None = None,
+    where: Value = True,
+    mean: Value | None = None,
     correction: float = 0.0,
 ) -> vTensor:
     """Return the variance over some axes.
@@ -228,23 +244,25 @@ def var(
         out: A tensor of the result's shape to write it into.
         ddof: The squared deviations' sum is divided by their count less this; by default 0.
         keepdims: Keep the reduced axes, with size 1.
-        where: Must be True.
-        mean: Must be None.
+        where: Bools that broadcast to `a`, and choose the elements that count.
+        mean: The means, if they are known, in the shape that `keepdims` gives.
         correction: The standard's name for `ddof`.
 
     Returns:
         The variances, which are real, or `out`.
 
     Differences from NumPy:
-        Bools and integers give float32. Where the count less `ddof` is not positive, the result is
-        always NaN.
+        Bools and integers give float32. Where the count less `correction` is not positive, the
+        result is NaN, as in the standard. With `ddof` it is NumPy's.
 
     Examples:
         >>> vkt.var(vkt.asarray([1, 2, 3]), ddof=1).item()
         1.0
     """
-    a = reduced_tensor(a, "var", out, None, where)
-    return stored(_spread("var", a, axis, dtype, ddof, keepdims, mean, correction), out, "var")
+    a = as_tensor(a, "var", out, where, mean)
+    mask = as_mask("var", a, where)
+    result = spread("var", a, axis, dtype, ddof, keepdims, mask, mean, correction)
+    return stored(result, out, "var", "unsafe")
 
 
 @export
@@ -256,8 +274,8 @@ def std(
     ddof: float | None = None,
     keepdims: bool = False,
     *,
-    where: Literal[True] = True,
-    mean: None = None,
+    where: Value = True,
+    mean: Value | None = None,
     correction: float = 0.0,
 ) -> vTensor:
     """Return the standard deviation over some axes: the square root of `var`.
@@ -269,38 +287,81 @@ def std(
         out: A tensor of the result's shape to write it into.
         ddof: The squared deviations' sum is divided by their count less this; by default 0.
         keepdims: Keep the reduced axes, with size 1.
-        where: Must be True.
-        mean: Must be None.
+        where: Bools that broadcast to `a`, and choose the elements that count.
+        mean: The means, if they are known, in the shape that `keepdims` gives.
         correction: The standard's name for `ddof`.
 
     Returns:
         The deviations, which are real, or `out`.
 
     Differences from NumPy:
-        Bools and integers give float32. Where the count less `ddof` is not positive, the result is
-        always NaN.
+        Bools and integers give float32. Where the count less `correction` is not positive, the
+        result is NaN, as in the standard. With `ddof` it is NumPy's.
 
     Examples:
         >>> vkt.std(vkt.asarray([2, 6])).item()
         2.0
     """
-    a = reduced_tensor(a, "std", out, None, where)
-    return stored(_spread("std", a, axis, dtype, ddof, keepdims, mean, correction), out, "std")
+    a = as_tensor(a, "std", out, where, mean)
+    mask = as_mask("std", a, where)
+    result = spread("std", a, axis, dtype, ddof, keepdims, mask, mean, correction)
+    return stored(result, out, "std", "unsafe")
 
 
-def _spread(
-    name: str, a: vTensor, axis: Axes, dtype: Any, ddof: Any, keepdims: bool, mean: Any, less: Any
+def spread(
+    name: str,
+    a: vTensor,
+    axis: Axes,
+    dtype: Any,
+    ddof: Any,
+    keepdims: bool,
+    mask: vTensor | None,
+    mean: Any,
+    correction: Any,
+    *,
+    nan_if_unfree: bool = False,
 ) -> vTensor:
-    check_option(name, "mean", mean)
-    if ddof is not None and ddof != 0:
-        if less != 0:
-            raise ValueError("ddof and correction can't be provided simultaneously")
-        less = ddof
+    """Return a variance, or for a name that ends in "std" its root."""
+    if ddof is not None and ddof != 0 and correction != 0:
+        raise ValueError("ddof and correction can't be provided simultaneously")
+    less, root = ddof or correction, name.endswith("std")
     if not isinstance(less, Real):
         raise TypeError(f"the correction must be a real number, not {less!r}")
-    x = _averaged(name, a, dtype)._operand
-    result = a._wrap(variance(x, axis, float(less), keepdims, root=name == "std"))
+    x, nan_if_unfree = _averaged(name, a, dtype), nan_if_unfree or correction != 0
+    if mask is None and mean is None:
+        count = prod([a.shape[each] for each in axes_of(a._operand, axis)])
+        left = count and count - float(less)
+        divisor = left if left > 0 else nan if nan_if_unfree else 0
+        result = a._wrap(variance(x._operand, axis, divisor, keepdims, root=root))
+    else:
+        centre = _masked_mean(x, mask, axis, True) if mean is None else mean
+        deviations = cast(x, _wide(x)) - centre
+        squares = abs(deviations) ** 2 if deviations.dtype.kind == "c" else deviations**2
+        total = sum(squares, axis, None, None, keepdims, None, True if mask is None else mask)
+        freedom = cast(_count(a, mask, axis, keepdims), total.dtype) - float(less)
+        result = total / searching.where(freedom > 0, freedom, nan if nan_if_unfree else 0)
+        result = cast(sqrt(result) if root else result, part_of(floating(x.dtype)))
     return result if dtype is None else cast(result, dtype)
+
+
+def _masked_mean(x: vTensor, mask: vTensor | None, axis: Axes, keepdims: bool) -> vTensor:
+    total = sum(x, axis, _wide(x), None, keepdims, None, True if mask is None else mask)
+    return total / cast(_count(x, mask, axis, keepdims), part_of(total.dtype))
+
+
+def _count(a: vTensor, mask: vTensor | None, axis: Axes, keepdims: bool) -> vTensor:
+    if mask is not None:
+        return searching.count_nonzero(mask, axis, keepdims=keepdims)
+    return as_tensor(prod([a.shape[each] for each in axes_of(a._operand, axis)]), "a count", a)
+
+
+def _is_integer(out: Out) -> bool:
+    return isinstance(out, vTensor) and out.dtype.kind in "biu"
+
+
+def _wide(x: vTensor) -> DType:
+    """Return the dtype for the steps on the way, in which half floats would overflow."""
+    return result_type(floating(x.dtype), float32)
 
 
 def _averaged(name: str, a: vTensor, dtype: Any) -> vTensor:

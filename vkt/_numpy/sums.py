@@ -3,37 +3,34 @@
 from __future__ import annotations
 
 from operator import index
-from typing import Any, Literal, SupportsIndex
+from typing import Any, SupportsIndex
 
 from .._dtypes import DTypeLike, uint64
 from .._layout.axes import along
 from .._layout.geometry import as_axis
 from .._primitives import ops
-from .._primitives.reduction import reduce_prod, reduce_sum
 from .._primitives.scan import scan
 from .._tensor.parts import Part
 from .._tensor.tensor import vTensor
-from .arguments import Axes, Axis, Out, Value, as_output, as_tensor, reduced_tensor, stored
-from .arithmetic import add, multiply, subtract
+from .arguments import Axes, Axis, Out, Value, as_tensor, stored
+from .arithmetic import subtract
 from .creation import empty
-from .data_types import result_type
 from .joining import concatenated
 from .logic import not_equal
+from .reducing import accumulator, reduction
 from .registry import export
 from .searching import without_nan
-from .ufuncs import serves_as
 
 
 @export
-@serves_as(add, "reduce")
 def sum(
     a: vTensor,
     axis: Axes = None,
     dtype: DTypeLike | None = None,
     out: Out = None,
     keepdims: bool = False,
-    initial: None = None,
-    where: Literal[True] = True,
+    initial: Value | None = None,
+    where: Value = True,
 ) -> vTensor:
     """Return the sum over some axes.
 
@@ -44,8 +41,8 @@ def sum(
             integers give int64, and unsigned ones uint64.
         out: A tensor of the result's shape to write it into.
         keepdims: Keep the reduced axes, with size 1.
-        initial: Must be None.
-        where: Must be True.
+        initial: A value to start from.
+        where: Bools that broadcast to `a`, and choose the elements that count.
 
     Returns:
         The sums, or `out`.
@@ -61,21 +58,18 @@ def sum(
         >>> t.sum().item()
         10
     """
-    a = reduced_tensor(a, "sum", out, initial, where)
-    result = reduce_sum(a._operand, axis, accumulator(a, dtype, out), keepdims)
-    return stored(a._wrap(result), out, "sum")
+    return reduction("sum", ops.add, a, axis, dtype, out, keepdims, initial, where)
 
 
 @export
-@serves_as(multiply, "reduce")
 def prod(
     a: vTensor,
     axis: Axes = None,
     dtype: DTypeLike | None = None,
     out: Out = None,
     keepdims: bool = False,
-    initial: None = None,
-    where: Literal[True] = True,
+    initial: Value | None = None,
+    where: Value = True,
 ) -> vTensor:
     """Return the product over some axes.
 
@@ -86,8 +80,8 @@ def prod(
             integers give int64, and unsigned ones uint64.
         out: A tensor of the result's shape to write it into.
         keepdims: Keep the reduced axes, with size 1.
-        initial: Must be None.
-        where: Must be True.
+        initial: A value to start from.
+        where: Bools that broadcast to `a`, and choose the elements that count.
 
     Returns:
         The products, or `out`.
@@ -99,14 +93,7 @@ def prod(
         >>> vkt.prod(vkt.asarray([[1, 2], [3, 4]]), axis=1)
         vTensor([ 2, 12], dtype=int64)
     """
-    a = reduced_tensor(a, "prod", out, initial, where)
-    result = reduce_prod(a._operand, axis, accumulator(a, dtype, out), keepdims)
-    return stored(a._wrap(result), out, "prod")
-
-
-def accumulator(a: vTensor, dtype: DTypeLike | None, out: Out) -> DTypeLike | None:
-    """Without a dtype, NumPy accumulates in that of `out`, where it is the wider."""
-    return dtype if out is None or dtype is not None else result_type(a, as_output(out, "a sum"))
+    return reduction("prod", ops.multiply, a, axis, dtype, out, keepdims, initial, where)
 
 
 @export
@@ -116,8 +103,8 @@ def nansum(
     dtype: DTypeLike | None = None,
     out: Out = None,
     keepdims: bool = False,
-    initial: None = None,
-    where: Literal[True] = True,
+    initial: Value | None = None,
+    where: Value = True,
 ) -> vTensor:
     """Return the sum over some axes, in which a NaN counts as 0.
 
@@ -128,8 +115,8 @@ def nansum(
             integers give int64, and unsigned ones uint64.
         out: A tensor of the result's shape to write it into.
         keepdims: Keep the reduced axes, with size 1.
-        initial: Must be None.
-        where: Must be True.
+        initial: A value to start from.
+        where: Bools that broadcast to `a`, and choose the elements that count.
 
     Returns:
         The sums, or `out`.
@@ -138,8 +125,8 @@ def nansum(
         >>> vkt.nansum(vkt.asarray([1, vkt.nan, 2])).item()
         3.0
     """
-    a = reduced_tensor(a, "nansum", out, initial, where)
-    return sum(without_nan(a, 0), axis, dtype, out, keepdims)
+    a = as_tensor(a, "nansum", out, where)
+    return sum(without_nan(a, 0), axis, dtype, out, keepdims, initial, where)
 
 
 @export
@@ -149,8 +136,8 @@ def nanprod(
     dtype: DTypeLike | None = None,
     out: Out = None,
     keepdims: bool = False,
-    initial: None = None,
-    where: Literal[True] = True,
+    initial: Value | None = None,
+    where: Value = True,
 ) -> vTensor:
     """Return the product over some axes, in which a NaN counts as 1.
 
@@ -161,8 +148,8 @@ def nanprod(
             integers give int64, and unsigned ones uint64.
         out: A tensor of the result's shape to write it into.
         keepdims: Keep the reduced axes, with size 1.
-        initial: Must be None.
-        where: Must be True.
+        initial: A value to start from.
+        where: Bools that broadcast to `a`, and choose the elements that count.
 
     Returns:
         The products, or `out`.
@@ -171,8 +158,8 @@ def nanprod(
         >>> vkt.nanprod(vkt.asarray([3, vkt.nan, 2])).item()
         6.0
     """
-    a = reduced_tensor(a, "nanprod", out, initial, where)
-    return prod(without_nan(a, 1), axis, dtype, out, keepdims)
+    a = as_tensor(a, "nanprod", out, where)
+    return prod(without_nan(a, 1), axis, dtype, out, keepdims, initial, where)
 
 
 @export
@@ -229,7 +216,6 @@ def cumprod(
 
 
 @export
-@serves_as(add, "accumulate")
 def cumulative_sum(
     x: vTensor,
     /,
@@ -260,7 +246,6 @@ def cumulative_sum(
 
 
 @export
-@serves_as(multiply, "accumulate")
 def cumulative_prod(
     x: vTensor,
     /,
@@ -300,7 +285,7 @@ def _scanned(
         x = x.reshape(-1)
     axis = as_axis(0 if axis is None else axis, x.ndim)
     result = scan(op, x._operand, axis, accumulator(x, dtype, out), bool(include_initial))
-    return stored(a._wrap(result), out, name)
+    return stored(a._wrap(result), out, name, "unsafe")
 
 
 @export

@@ -11,6 +11,7 @@ from .registry import export
 from .ufuncs import call, ufunc
 
 
+@export
 @ufunc
 def sin(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the sines.
@@ -33,6 +34,7 @@ def sin(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.sin, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def cos(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the cosines.
@@ -55,6 +57,7 @@ def cos(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.cos, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def tan(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the tangents.
@@ -78,6 +81,7 @@ def tan(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.tan, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def asin(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the inverse sines.
@@ -103,6 +107,7 @@ def asin(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
 arcsin = export(asin, "arcsin")
 
 
+@export
 @ufunc
 def acos(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the inverse cosines.
@@ -128,6 +133,7 @@ def acos(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
 arccos = export(acos, "arccos")
 
 
+@export
 @ufunc
 def atan(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the inverse tangents.
@@ -153,6 +159,7 @@ def atan(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
 arctan = export(atan, "arctan")
 
 
+@export
 @ufunc
 def atan2(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the angles of points in the plane.
@@ -179,6 +186,7 @@ def atan2(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
 arctan2 = export(atan2, "arctan2")
 
 
+@export
 @ufunc
 def hypot(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return `sqrt(x1**2 + x2**2)`, without overflow on the way.
@@ -202,6 +210,7 @@ def hypot(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.hypot, (x1, x2), out, kwargs)
 
 
+@export
 @ufunc
 def sinh(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the hyperbolic sines.
@@ -224,6 +233,7 @@ def sinh(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.sinh, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def cosh(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the hyperbolic cosines.
@@ -246,6 +256,7 @@ def cosh(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.cosh, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def tanh(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the hyperbolic tangents.
@@ -269,6 +280,7 @@ def tanh(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     return call(ops.tanh, (x,), out, kwargs)
 
 
+@export
 @ufunc
 def asinh(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the inverse hyperbolic sines.
@@ -294,6 +306,7 @@ def asinh(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
 arcsinh = export(asinh, "arcsinh")
 
 
+@export
 @ufunc
 def acosh(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the inverse hyperbolic cosines.
@@ -319,6 +332,7 @@ def acosh(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
 arccosh = export(acosh, "arccosh")
 
 
+@export
 @ufunc
 def atanh(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Return the inverse hyperbolic tangents.
@@ -344,6 +358,7 @@ def atanh(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
 arctanh = export(atanh, "arctanh")
 
 
+@export
 @ufunc
 def deg2rad(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Convert angles from degrees to radians.
@@ -366,6 +381,7 @@ def deg2rad(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
 radians = export(deg2rad, "radians")
 
 
+@export
 @ufunc
 def rad2deg(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
     """Convert angles from radians to degrees.

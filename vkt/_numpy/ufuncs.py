@@ -1,238 +1,241 @@
-"""What makes a function a ufunc: `out`, NumPy's other keywords, and methods such as `outer`."""
+"""Universal functions."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from functools import update_wrapper
+from typing import Any, Generic, ParamSpec, TypeVar
 
-from .._dtypes import DType, as_dtype, bool_, complex_of
-from .._layout.geometry import is_row_major
-from .._layout.views import broadcast_sizes
+from .._dtypes import DTypeLike
 from .._primitives import ops
-from .._primitives.elementwise import apply, resolve
 from .._primitives.host_values import tensors_in
-from .._primitives.inputs import WEAK, device_of
-from .._storage.operand import Operand
-from .._tensor.parts import nested
-from .._tensor.tensor import vTensor, wrap
-from .arguments import (
-    Out,
-    as_arguments,
-    as_output,
-    as_tensors,
-    cast,
-    check_cast,
-    check_option,
-    unsupported,
-    wrap_like,
-)
-from .creation import asarray
-from .data_types import result_type
-from .registry import Function, export
+from .._tensor.tensor import vTensor
+from .arguments import Axes, Out, Value, as_tensors
+from .calling import Outs as Outs
+from .calling import call as call
+from .calling import call_both as call_both
+from .calling import optional_output
+from .calling import with_keywords as with_keywords
 
-Outs: TypeAlias = "Out | tuple[Out, Out]"
+P = ParamSpec("P")
+R = TypeVar("R")
 
-_CASTINGS = "no", "equiv", "safe", "same_kind", "unsafe"
+_ROWS = {op.name: op for op in vars(ops).values() if isinstance(op, ops.Op)} | {"rint": ops.round_}
 
 
-def ufunc(function: Function) -> Function:
-    """Export an element-wise function. One with two inputs also gets the method `outer`."""
+class ufunc(Generic[P, R]):
+    """The class of element-wise functions such as `add` and `sin`, with NumPy's methods.
 
-    def outer(a: Any, b: Any, /, **kwargs: Any) -> Any:
-        a, b = as_tensors((a, b), *tensors_in(kwargs.get("out")))
-        return function(a[(..., *(None,) * b.ndim)], b, **kwargs)
+    For an element-wise function of your own, see `ElementwiseKernel`.
 
-    if function.__code__.co_posonlyargcount == 2:
-        _add_method(function, "outer", outer)
-    return export(function)
+    Args:
+        function: One of vkt's own definitions.
 
+    Attributes:
+        nin: The number of inputs.
+        nout: The number of results.
+        nargs: The sum of those.
+        identity: What a reduction of no elements gives, or None if that is an error.
+        signature: None, since it works on single elements.
 
-def call(op: ops.Op, inputs: Sequence[Any], out: Out, kwargs: dict[str, Any]) -> vTensor:
-    """Apply a row of the op table to what the user passed."""
-    if kwargs:
-        return _call_with_keywords(op, inputs, out, kwargs)
-    # A small operation costs only Python's time, so the usual inputs skip the general helpers.
-    a, b = inputs[0], inputs[-1]
-    arguments: Sequence[Any] = ()
-    if len(inputs) == 1 and isinstance(a, vTensor):
-        arguments = (a._operand,)
-    elif len(inputs) == 2 and isinstance(a, vTensor):
-        if isinstance(b, vTensor):
-            arguments = a._operand, b._operand
-        elif type(b) in WEAK:
-            arguments = a._operand, b
-    elif len(inputs) == 2 and type(a) in WEAK and isinstance(b, vTensor):
-        arguments, a = (a, b._operand), b
-    if out is not None and not (out is a and arguments):
-        out = _as_output(out, op.name)
-    if out is not None:
-        apply(op, arguments or as_arguments(inputs), out._operand)
-        return out
-    if arguments and isinstance(a, vTensor):
-        return a._wrap(apply(op, arguments))
-    return wrap_like(inputs, apply(op, as_arguments(inputs)))
+    Examples:
+        >>> isinstance(vkt.add, vkt.ufunc), vkt.add.nin, vkt.add.identity
+        (True, 2, 0)
+    """
 
+    __name__: str
+    __wrapped__: Callable[P, R]
+    signature = None
 
-def call_both(
-    pair: tuple[ops.Op, ops.Op], inputs: Sequence[Any], out: Outs, out2: Out, kwargs: dict[str, Any]
-) -> tuple[vTensor, vTensor]:
-    """Apply the two rows of a ufunc that has two results."""
-    name, given = pair[0].name, out if isinstance(out, (tuple, list)) else (out, out2)
-    if len(given) != 2 or (given is out and out2 is not None):
-        raise ValueError(f"{name} has two results, so it takes two outputs, or a pair of them")
-    first, second = (_as_output(each, name) for each in given)
-    where, casting = kwargs.pop("where", True), kwargs.get("casting", "same_kind")
-    with device_of(*tensors_in(list(inputs)), first, second):
-        # Both come before either is stored, which may be over an input.
-        one, other = (call(op, inputs, None, dict(kwargs)) for op in pair)
-    if where is not True and (first is not None or second is not None):
-        where = as_tensors([where], one)[0].copy()
-    return _delivered(one, first, name, casting, where), _delivered(
-        other, second, name, casting, where
-    )
+    def __init__(self, function: Callable[P, R]) -> None:
+        update_wrapper(self, function)
+        self.__module__ = "vkt"
+        self._op = _ROWS.get(self.__name__)
+        self.nin = function.__code__.co_posonlyargcount
+        self.nargs = function.__code__.co_argcount
+        self.nout = self.nargs - self.nin
+        self.identity = self._op and self._op.identity
 
+    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        """Apply the function to each element, or to each pair.
 
-def _call_with_keywords(
-    op: ops.Op, inputs: Sequence[Any], out: Out, kwargs: dict[str, Any]
-) -> vTensor:
-    """`dtype` names the result, and the inputs are cast to it only where they share its dtype."""
-    loop = _read_signature(op.name, len(inputs), kwargs)
-    result = dtype = None if kwargs.get("dtype") is None else as_dtype(kwargs["dtype"])
-    casting = kwargs.get("casting", "same_kind")
-    if dtype is not None and (op.result == dtype.name or (dtype == bool_ and op.is_logical)):
-        dtype = None
-    elif dtype is not None and op.result == "real" and _dtype_of(inputs[0]).kind == "c":
-        dtype = complex_of(dtype)
-    wanted = [dtype if each is None else each for each in loop]
-    if op is ops.ldexp:
-        wanted[1] = loop[1]
-    if casting in ("no", "equiv") and all(each is None for each in wanted):
-        kinds = [type(x) if type(x) in WEAK else _dtype_of(x) for x in inputs]
-        wanted = [*resolve(op, kinds).inputs]
+        Args:
+            *args: The inputs, which broadcast together, and then any outputs.
+            **kwargs: `out`; `where`, a mask outside which `out` keeps its values, and a new result
+                is zero; `dtype` or `signature`, to choose the dtypes to compute in; `casting`, the
+                rule for those conversions; and `order`, the memory order of a new result.
 
-    def converting(*values: Any) -> vTensor:
-        pairs = zip(values, wanted, strict=True)
-        values = tuple(x if to is None else _converted(op.name, x, to, casting) for x, to in pairs)
-        found = call(op, values, None, {})
-        return found if op.result == "int32" else _checked(op.name, found, result)
+        Returns:
+            The result, or a pair of them.
 
-    kwargs.pop("dtype", None)
-    return with_keywords(op.name, converting, inputs, out, **kwargs)
+        Examples:
+            >>> x = vkt.asarray([4.0, -1.0])
+            >>> vkt.sqrt(x, out=x, where=x > 0)
+            vTensor([ 2., -1.], dtype=float32)
+        """
+        return self.__wrapped__(*args, **kwargs)
 
+    def reduce(
+        self,
+        array: Value,
+        axis: Axes = 0,
+        dtype: DTypeLike | None = None,
+        out: Out = None,
+        keepdims: bool = False,
+        initial: Value | None = None,
+        where: Value = True,
+    ) -> vTensor:
+        """Combine the elements along some axes, as `sum` does with `add`.
 
-def _read_signature(name: str, count: int, kwargs: dict[str, Any]) -> list[DType | None]:
-    """Return the inputs' dtypes from a `signature` such as "ff->f". The result's is `dtype`."""
-    signature = kwargs.pop("signature", None)
-    if signature is None:
-        return [None] * count
-    if kwargs.get("dtype") is not None:
-        raise TypeError(f"{name} cannot take both signature and dtype")
-    parts = signature.replace("->", "") if isinstance(signature, str) else signature
-    if len(parts) <= count:
-        raise ValueError(f"{name} needs a dtype for each input and output, not {signature!r}")
-    kwargs["dtype"] = parts[count]
-    return [None if part is None else as_dtype(part) for part in parts[:count]]
+        An operation that is not associative, such as `subtract`, goes from the left along one
+        axis, so it runs in parallel only across the other axes.
 
+        Args:
+            array: A tensor.
+            axis: The axes to reduce: one, a tuple, or None for all.
+            dtype: The dtype to compute in. By default it is the one that the ufunc gives for the
+                elements, but `add` and `multiply` widen integers to 64 bits.
+            out: A tensor of the result's shape to write it into.
+            keepdims: Keep the reduced axes, with size 1.
+            initial: The value to start from; by default the identity, or else the first element.
+            where: Bools that broadcast to `array`, and choose the elements that count. Without an
+                identity it needs `initial`.
 
-def with_keywords(
-    name: str,
-    function: Callable[..., vTensor],
-    inputs: Sequence[Any],
-    out: Out,
-    /,
-    *,
-    where: Any = True,
-    casting: str = "same_kind",
-    order: str | None = "K",
-    dtype: Any = None,
-    subok: bool = True,
-    signature: None = None,
-    **others: Any,
-) -> vTensor:
-    """Call `function(*inputs)` as a ufunc's keywords ask."""
-    for keyword, value in others.items():
-        raise unsupported(name, keyword, value)
-    check_option(name, "signature", signature)
-    if casting not in _CASTINGS:
-        raise ValueError(f"casting must be one of {_CASTINGS}, not {casting!r}")
-    order = "K" if order is None else str(order).upper()
-    if order not in ("C", "F", "A", "K"):
-        raise ValueError(f"order must be one of 'C', 'F', 'A' and 'K', not {order!r}")
-    out, tensors = _as_output(out, name), list(tensors_in(list(inputs)))
-    with device_of(*tensors, out, where):  # where host values go
-        if dtype is not None:
-            dtype = as_dtype(dtype)
-            inputs = [_converted(name, each, dtype, casting) for each in inputs]
-        result = _delivered(_checked(name, function(*inputs), dtype), out, name, casting, where)
-    if out is not None or order == "K":
-        return result
-    if order == "A" and tensors and all(_is_column_major(x._operand) for x in tensors):
-        order = "F"
-    return result.T.contiguous().T if order == "F" else result.contiguous()
+        Returns:
+            The results, or `out`.
 
+        Examples:
+            >>> vkt.gcd.reduce(vkt.asarray([12, 18, 27])).item()
+            3
+        """
+        from .folds import reduce
 
-def _is_column_major(x: Operand) -> bool:
-    return is_row_major(wrap(x).T._operand.geometry)
+        op, out = self._binary("reduce"), optional_output(out, self.__name__)
+        return reduce(op, array, axis, dtype, out, keepdims, initial, where)
 
+    def accumulate(
+        self, array: Value, axis: Axes = 0, dtype: DTypeLike | None = None, out: Out = None
+    ) -> vTensor:
+        """Return the running results along an axis, as `cumsum` does with `add`.
 
-def _as_output(out: Any, name: str) -> Out:
-    if type(out) is tuple and len(out) == 1:
-        [out] = out
-    return None if out is None or out is ... else as_output(out, name)
+        Args:
+            array: A tensor.
+            axis: The axis.
+            dtype: The dtype to compute in. By default it is the one that the ufunc gives for the
+                elements, but `add` and `multiply` widen integers to 64 bits.
+            out: A tensor of the result's shape to write it into.
 
+        Returns:
+            The results, in the shape of `array`, or `out`.
 
-def _checked(name: str, result: vTensor, dtype: DType | None) -> vTensor:
-    if dtype is not None and result.dtype != dtype:
-        raise TypeError(f"{name} cannot compute in dtype={dtype}: it gives {result.dtype}")
-    return result
+        Examples:
+            >>> vkt.maximum.accumulate(vkt.asarray([1, 3, 2, 5]))
+            vTensor([1, 3, 3, 5], dtype=int64)
+        """
+        from .folds import accumulate
 
+        op, out = self._binary("accumulate"), optional_output(out, self.__name__)
+        return accumulate(op, array, axis, dtype, out)
 
-def _delivered(result: vTensor, out: Out, name: str, casting: str, where: Any) -> vTensor:
-    """Store a result in an output, which may be larger, where a mask is true. Else it is zero."""
-    if where is None:  # which NumPy would read as False
-        raise unsupported(name, "where", where)
-    if out is None:
-        return result if where is True else call(ops.where, (where, result, False), None, {})
-    check_cast(name, result.dtype, out.dtype, casting)
-    if where is not True:
-        result = call(ops.where, (where, cast(result, out.dtype), out), None, {})
-    if broadcast_sizes(result.shape, out.shape) != out.shape:
-        raise ValueError(f"{name} gives shape {result.shape}, and out has shape {out.shape}")
-    out[...] = result
-    return out
+    def reduceat(
+        self,
+        array: Value,
+        indices: Value,
+        axis: Axes = 0,
+        dtype: DTypeLike | None = None,
+        out: Out = None,
+    ) -> vTensor:
+        """Reduce each slice of an axis that lies between one index and the next.
 
+        Args:
+            array: A tensor.
+            indices: Where the slices start. The last one goes to the end, and one whose next index
+                is no greater is a single element. If they are a tensor, one that is out of range
+                raises its `IndexError` at the next wait.
+            axis: The axis.
+            dtype: The dtype to compute in. By default it is the one that the ufunc gives for the
+                elements, but `add` and `multiply` widen integers to 64 bits.
+            out: A tensor of the result's shape to write it into.
 
-def _dtype_of(value: Any) -> DType:
-    return result_type(*(part.dtype for part in nested(value, None)[1].values()))
+        Returns:
+            A result for each index along the axis, or `out`.
 
+        Examples:
+            >>> vkt.add.reduceat(vkt.arange(6), [0, 2, 5])
+            vTensor([1, 9, 5], dtype=int64)
+        """
+        from .folds import reduceat
 
-def _converted(name: str, value: Any, dtype: DType, casting: str) -> vTensor:
-    is_weak = isinstance(value, (int, float, complex))  # it has a kind, and no width
-    check_cast(name, result_type(dtype, value) if is_weak else _dtype_of(value), dtype, casting)
-    return cast(value, dtype) if isinstance(value, vTensor) else asarray(value, dtype)
+        op, out = self._binary("reduceat"), optional_output(out, self.__name__)
+        return reduceat(op, array, indices, axis, dtype, out)
 
+    def outer(self, a: Value, b: Value, /, **kwargs: Any) -> R:
+        """Apply the function to each element of `a` with each of `b`.
 
-def serves_as(function: Callable[..., Any], method: str) -> Callable[[Function], Function]:
-    """Make a reduction a ufunc's method too, as `sum` is `add.reduce` with axis 0 by default."""
+        Args:
+            a: A tensor, an array, a number or nested lists.
+            b: Another.
+            **kwargs: Those of a call.
 
-    def decorate(reduction: Function) -> Function:
-        def fold(
-            array: Any, axis: Any = 0, dtype: Any = None, out: Any = None, **kwargs: Any
-        ) -> Any:
-            if "dtype" in reduction.__annotations__:
-                kwargs["dtype"] = dtype
-            elif dtype is not None and not (name.startswith("logical") and dtype == bool_):
-                raise unsupported(f"{name}.{method}", "dtype", dtype)
-            out = None if out is None else as_output(out, name)
-            return reduction(array, axis=axis, out=out, **kwargs)
+        Returns:
+            The results, with the axes of `a` and then those of `b`.
 
-        _add_method(function, method, fold)
-        return reduction
+        Examples:
+            >>> vkt.subtract.outer(vkt.asarray([10, 20]), [1, 2])
+            vTensor([[ 9,  8],
+                     [19, 18]], dtype=int64)
+        """
+        if self.nin != 2:
+            raise ValueError(f"outer needs a function of two inputs, and {self.__name__} has one")
+        x, y = as_tensors((a, b), *tensors_in(kwargs.get("out")))
+        function: Callable[..., R] = self.__wrapped__
+        return function(x[(..., *(None,) * y.ndim)], y, **kwargs)
 
-    name = function.__name__
-    return decorate
+    def at(self, a: vTensor, indices: Any, b: Value | None = None, /) -> None:
+        """Do `a[indices] = f(a[indices], b)` in place, once for each time that an index occurs.
 
+        The result is the same on every run. It waits only for the count of a mask tensor, and not
+        even then if that is the whole key and `b` is a number.
 
-def _add_method(function: Callable[..., Any], name: str, method: Callable[..., Any]) -> None:
-    method.__module__, method.__qualname__ = "vkt", f"{function.__name__}.{name}"
-    setattr(function, name, method)
+        Args:
+            a: The tensor to change.
+            indices: Any key that indexing takes. If an index in a tensor is out of range, nothing
+                is written, and the next wait raises an `IndexError`.
+            b: The second operand, if the function has one. It broadcasts to `a[indices]`.
+
+        Differences from NumPy:
+            Floats that meet in one element are added or multiplied in blocks, so the last bits may
+            differ.
+
+        Examples:
+            >>> t = vkt.zeros(3)
+            >>> vkt.add.at(t, [0, 2, 2], [1.0, 2.0, 3.0])
+            >>> t
+            vTensor([1., 0., 5.], dtype=float32)
+        """
+        from .unbuffered import apply_at
+
+        op, others = self._row("at"), () if b is None else (b,)
+        if len(others) != self.nin - 1:
+            raise ValueError(f"{self.__name__}.at takes {'no' if others else 'a'} second operand")
+        apply_at(op, a, indices, *others)
+
+    def _row(self, method: str) -> ops.Op:
+        if self._op is None:
+            raise ValueError(
+                f"{method} needs a function of one result, which {self.__name__} is not"
+            )
+        return self._op
+
+    def _binary(self, method: str) -> ops.Op:
+        if self.nin != 2:
+            raise ValueError(
+                f"{method} needs a function of two inputs, and {self.__name__} has one"
+            )
+        return self._row(method)
+
+    def __reduce__(self) -> str:
+        return self.__name__
+
+    def __repr__(self) -> str:
+        return f"<ufunc {self.__name__!r}>"

@@ -9,8 +9,10 @@ calls the planner of a family in `_kernels`.
 | `copying`     | `copy`, `masked_copy`, `fill`, `upload`, `download` | elementwise   |
 | `creation`    | `arange`, `linspace`, `triangle`                    | elementwise   |
 | `random`      | `sample`                                            | random        |
-| `reduction`   | `reduce_sum` and its kin, `arg_extreme`, `variance` | reduction     |
+| `reduction`   | `reduce_by`, `arg_extreme`, `variance`              | reduction     |
 | `scan`        | `scan`                                              | scan          |
+| `folding`     | `fold_in_order`, `fold_segments`                    | scan          |
+| `counting`    | `tally`                                             | indexing      |
 | `sorting`     | `sort`, `run_starts`                                | sort          |
 | `searching`   | `searchsorted`, `isin`                              | sort          |
 | `contraction` | `contract`                                          | matmul        |

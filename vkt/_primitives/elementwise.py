@@ -34,6 +34,13 @@ from .scalars import as_scalar, packer, varying_scalar
 
 _new = tuple.__new__
 
+# As in NumPy, which shows in the root of -0 and of minus infinity.
+_SIMPLE_POWERS = {2: ops.square, 0.5: ops.sqrt}
+# The same for an exponent that a jitted function gets anew on each call. `m_pow` has the square.
+_VARYING_POWER = Op(
+    "pow", f="mix(m_pow(a, b), m_sqrt(a), b == 0.5)", fast=ops.power.fast, weight=HEAVY
+)
+
 
 @dataclass(slots=True)
 class _PreparedOp:
@@ -61,7 +68,7 @@ def apply(op: Op, arguments: Sequence[Any], out: Operand | None = None) -> Opera
             if out is not None and storage is out.storage and argument is not out:
                 return _apply_anew(op, arguments, out, None)  # they may overlap
         elif type(argument) in WEAK:
-            matters = op.reads_numbers and (type(argument) is int or argument == 2)
+            matters = op.reads_numbers and (type(argument) is int or argument in (2, 0.5))
             key += type(argument), argument if matters else None
         else:
             return _apply_anew(op, arguments, out, None)
@@ -95,10 +102,12 @@ def _apply_anew(
         arguments = [nan if k in varying else each for k, each in enumerate(arguments)]
     if op is ops.power:
         _check_exponent(*arguments)
-    read = _as_compared if op.orders else as_input
+    read = as_compared if op.orders else as_input
     inputs = [read(argument, device, *arguments) for argument in arguments]
     if op.reads_numbers and (settled := _settle_numbers(op, *inputs)):
         (op, inputs), shortcut = settled, None
+    if op is ops.power and 1 in varying and _is_float_array(inputs[0]):
+        op = _VARYING_POWER
     forms = tuple([type(each) if type(each) in WEAK else each.form for each in inputs])
     from_host = tuple([type(argument) is not Operand for argument in arguments])
     runtime = device._runtime
@@ -134,7 +143,7 @@ def round_to_multiple(x: Operand, step: int) -> Operand:
     return result
 
 
-def _as_compared(value: Any, device: Device, *beside: Any) -> Any:
+def as_compared(value: Any, device: Device, *beside: Any) -> Any:
     """A comparison reads float64 as bits, so a host's needs no rounding and no device feature."""
     if isinstance(value, (np.ndarray, list, tuple)) and type(value) is not Operand:
         array, dtype = host_array(value, None)
@@ -157,14 +166,18 @@ def _check_exponent(base: Any, exponent: Any) -> None:
 def _settle_numbers(op: Op, a: Any, b: Any) -> tuple[Op, list[Any]] | None:
     """Apply the few rules that depend on a number's value. None means that nothing changes."""
     if op is ops.power:
-        squared = type(b) in (int, float) and b == 2 and type(a) not in WEAK
-        return (ops.square, [a]) if squared and kind_of(a.dtype) == "f" else None
+        simpler = _SIMPLE_POWERS.get(b) if type(b) in (int, float) else None
+        return (simpler, [a]) if simpler and _is_float_array(a) else None
     for number, other, order in (a, b, 1), (b, a, -1):
         if type(number) is int and type(other) not in WEAK and other.dtype.kind in "biu":
             low, high = integer_range(other.dtype)
             if not low <= number <= high:  # it is past every element, as infinity is
                 return op, [inf if number > 0 else -inf, other][::order]
     return None
+
+
+def _is_float_array(value: Any) -> bool:
+    return type(value) not in WEAK and kind_of(value.dtype) == "f"
 
 
 @cache

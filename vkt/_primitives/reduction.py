@@ -17,7 +17,6 @@ from .._kernels.reduction import reducers
 from .._kernels.reduction.planner import reduce
 from .._kernels.reduction.shader import Reduction
 from .._layout.geometry import Geometry, Sizes, as_axes, row_major
-from .._promotion import accumulated
 from .._storage.operand import Counter, Input, Operand, Scalar, scratch
 
 
@@ -35,37 +34,32 @@ def reduced(
     return out
 
 
-def reduce_sum(x: Operand, axis: Any, dtype: Any, keepdims: bool) -> Operand:
-    dtype = accumulated(x.dtype, dtype)
-    return reduced(reducers.sum_of(x.dtype, dtype), dtype, x, _axes(x, axis), keepdims)
+def reduce_by(op: Op, x: Operand, axis: Any, dtype: DType, keepdims: bool) -> Operand:
+    """Reduce by an associative row of the op table. The elements are cast to `dtype` first."""
+    axes = axes_of(x, axis)
+    if op.identity is None and not _count(x, axes):
+        raise no_identity(op, x, axis)
+    return reduced(reducers.reducer_of(op, x.dtype, dtype), dtype, x, axes, keepdims)
 
 
-def reduce_prod(x: Operand, axis: Any, dtype: Any, keepdims: bool) -> Operand:
-    dtype = accumulated(x.dtype, dtype)
-    return reduced(reducers.product_of(x.dtype, dtype), dtype, x, _axes(x, axis), keepdims)
+def no_identity(op: Op, x: Operand, axis: Any) -> ValueError:
+    return ValueError(
+        f"zero-size array to reduction operation {op.name} which has no identity: "
+        f"shape {x.geometry.sizes}, axis {axis}"
+    )
 
 
 def reduce_logical(op: Op, x: Operand, axis: Any, keepdims: bool) -> Operand:
-    return reduced(reducers.truth_of(op, x.dtype), bool_, x, _axes(x, axis), keepdims)
+    return reduce_by(op, x, axis, bool_, keepdims)
 
 
 def count_nonzero(x: Operand, axis: Any, keepdims: bool) -> Operand:
-    return reduced(reducers.count_of(x.dtype), int64, x, _axes(x, axis), keepdims)
-
-
-def reduce_extreme(op: Op, x: Operand, axis: Any, keepdims: bool) -> Operand:
-    axes = _axes(x, axis)
-    if not _count(x, axes):
-        raise ValueError(
-            f"zero-size array to reduction operation {op.name} which has no identity: "
-            f"shape {x.geometry.sizes}, axis {axis}"
-        )
-    return reduced(reducers.extreme_of(op, x.dtype), x.dtype, x, axes, keepdims)
+    return reduced(reducers.count_of(x.dtype), int64, x, axes_of(x, axis), keepdims)
 
 
 def arg_extreme(op: Op, x: Operand, axis: Any, keepdims: bool) -> Operand:
     sizes = x.geometry.sizes
-    axes = _axes(x, axis if axis is None else index(axis))
+    axes = axes_of(x, axis if axis is None else index(axis))
     if not _count(x, axes):
         raise ValueError(
             f"attempt to get arg{op.name[:3]} of an empty sequence: shape {sizes}, axis {axis}"
@@ -75,25 +69,27 @@ def arg_extreme(op: Op, x: Operand, axis: Any, keepdims: bool) -> Operand:
 
 
 def reduce_mean(x: Operand, axis: Any, keepdims: bool) -> Operand:
-    axes, dtype = _axes(x, axis), _inexact(x.dtype)
-    count = _divisor(_count(x, axes), dtype)
+    axes, dtype = axes_of(x, axis), _inexact(x.dtype)
+    count = _divisor(_count(x, axes) or nan, dtype)
     return reduced(reducers.mean_of(x.dtype), dtype, x, axes, keepdims, count)
 
 
-def variance(x: Operand, axis: Any, correction: float, keepdims: bool, *, root: bool) -> Operand:
-    """Find the mean, and then the deviations from it, both relative to the first element."""
-    axes, dtype = _axes(x, axis), part_of(_inexact(x.dtype))
+def variance(x: Operand, axis: Any, freedom: float, keepdims: bool, *, root: bool) -> Operand:
+    """Find the mean, and then the deviations from it, both relative to the first element.
+
+    The sum of their squares is divided by `freedom`.
+    """
+    axes, dtype = axes_of(x, axis), part_of(_inexact(x.dtype))
     count, wide = _count(x, axes), reducers.widened(_inexact(x.dtype))
     sizes, strides, offset, packing = x.geometry
     first = x.seen_as(Geometry(_kept(sizes, axes), strides, offset, packing))
     offsets = reducers.mean_offset_of(x.dtype, wide)
     centre = reduced(offsets, wide, x, axes, True, first, _divisor(count, dtype))
-    freedom = _divisor(count and count - correction, dtype)
     squares = reducers.variance_of(x.dtype, wide, dtype, root=root)
-    return reduced(squares, dtype, x, axes, keepdims, first, centre, freedom)
+    return reduced(squares, dtype, x, axes, keepdims, first, centre, _divisor(freedom, dtype))
 
 
-def _axes(x: Operand, axis: Any) -> Sizes:
+def axes_of(x: Operand, axis: Any) -> Sizes:
     rank = len(x.geometry.sizes)
     if axis is None:
         return tuple(range(rank))
@@ -117,6 +113,5 @@ def _inexact(dtype: DType) -> DType:
 
 
 def _divisor(n: float, dtype: DType) -> Scalar:
-    """Dividing by it gives NaN unless `n` is positive."""
     real = part_of(reducers.widened(dtype))
-    return Scalar(np.array(n if n > 0 else nan, real).tobytes(), real)
+    return Scalar(np.array(n, real).tobytes(), real)

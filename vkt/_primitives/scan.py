@@ -1,4 +1,4 @@
-"""Cumulative sums and products."""
+"""Cumulative sums, products, maxima and the like."""
 
 from __future__ import annotations
 
@@ -16,14 +16,14 @@ from .scalars import as_scalar
 def scan(
     op: ops.Op, x: Operand, axis: int, dtype: DTypeLike | None, include_initial: bool = False
 ) -> Operand:
-    """Return the inclusive scan by `ops.add` or `ops.multiply`, maybe after the op's identity."""
+    """Return the inclusive scan by an associative op with no loop, maybe after its identity."""
     sizes = list(x.geometry.sizes)
     sizes[axis] += include_initial
     result = rest = scratch(x, tuple(sizes), accumulated(x.dtype, dtype))
     warn_if_complex_is_lost(x.dtype, result.dtype)
     if include_initial:
         first = result.seen_as(along(result.geometry, axis, 0))
-        fill(first, as_scalar(int(op is ops.multiply), result.dtype))
+        fill(first, as_scalar(op.identity, result.dtype))
         rest = result.seen_as(along(result.geometry, axis, slice(1, None)))
     planner.scan(op, rest, x, axis)
     return result

@@ -8,6 +8,7 @@ expression for floats of up to 32 bits under `jit(fast_math=True)`.
 
 from __future__ import annotations
 
+from math import inf
 from typing import Any, Literal
 
 from ..._dtypes import DType
@@ -31,6 +32,8 @@ class Op:
         loops: str = "",
         fast: str | None = None,
         include: str | None = None,
+        identity: float | None = None,
+        associative: bool = False,
         **code: str,
     ) -> None:
         self.name = name
@@ -47,6 +50,10 @@ class Op:
         # For these families it has a loop that is not unrolled.
         self.loops = loops
         self.fast = fast
+        # NumPy's: what a reduction of no elements gives.
+        self.identity = identity
+        # It is commutative too, so a reduction may take its elements in any order.
+        self.is_associative = associative or identity is not None
         # A file with helpers that few operations need.
         self._own = (include,) if include else ()
         self.code = {letter: text for letters, text in code.items() for letter in letters}
@@ -82,10 +89,10 @@ def _skipping_nan(name: str, extreme: Op) -> Op:
     code: dict[str, Any] = extreme.code | dict.fromkeys(
         "fc", f"is_nan(b) ? a : is_nan(a) ? b : {extreme.name}(a, b)"
     )
-    return Op(name, **code)
+    return Op(name, associative=True, **code)
 
 
-def _of_divisors(name: str, loops: str, **floats: Any) -> Op:
+def _of_divisors(name: str, loops: str, **more: Any) -> Op:
     return Op(
         name,
         iu=f"{name}32(a, b)",
@@ -94,7 +101,7 @@ def _of_divisors(name: str, loops: str, **floats: Any) -> Op:
         include="math/divisors.glsl",
         weight=HEAVY,
         loops=loops,
-        **floats,
+        **more,
     )
 
 
@@ -112,9 +119,11 @@ def _ordering(name: str, orders: str, low: str, high: str) -> Op:
     return Op(name, result="bool", orders=orders, **code)
 
 
-add = Op("add", b="a || b", iufc="a + b", IU="add64(a, b)")
+add = Op("add", b="a || b", iufc="a + b", IU="add64(a, b)", identity=0)
 subtract = Op("subtract", iufc="a - b", IU="subtract64(a, b)", refuses_bool=True)
-multiply = Op("multiply", b="a && b", iuf="a * b", IU="multiply64(a, b)", c="multiply(a, b)")
+multiply = Op(
+    "multiply", b="a && b", iuf="a * b", IU="multiply64(a, b)", c="multiply(a, b)", identity=1
+)
 square = Op("square", iuf="a * a", IU="multiply64(a, a)", c="multiply(a, a)")
 divide = Op("divide", fc="m_divide(a, b)", fast="a * (1 / b)")
 reciprocal = Op(
@@ -197,6 +206,7 @@ maximum = Op(
     I="less64(a, b) ? b : a",
     U="below64(a, b) ? b : a",
     fc="maximum(a, b)",
+    associative=True,
 )
 minimum = Op(
     "minimum",
@@ -205,6 +215,7 @@ minimum = Op(
     I="less64(b, a) ? b : a",
     U="below64(b, a) ? b : a",
     fc="minimum(a, b)",
+    associative=True,
 )
 clip = Op(
     "clip",
@@ -230,14 +241,14 @@ isfinite = Op("isfinite", biuIU="true", fc="is_finite(a)", result="bool")
 signbit = Op("signbit", f="(a & SIGN) == SIGN", on_bits="f", result="bool")
 
 # Operands of these are cast to bool.
-logical_and = Op("logical_and", b="a && b")
-logical_or = Op("logical_or", b="a || b")
-logical_xor = Op("logical_xor", b="a != b")
+logical_and = Op("logical_and", b="a && b", identity=True)
+logical_or = Op("logical_or", b="a || b", identity=False)
+logical_xor = Op("logical_xor", b="a != b", identity=False)
 logical_not = Op("logical_not", b="!a")
 
-bitwise_and = Op("bitwise_and", b="a && b", iuIU="a & b")
-bitwise_or = Op("bitwise_or", b="a || b", iuIU="a | b")
-bitwise_xor = Op("bitwise_xor", b="a != b", iuIU="a ^ b")
+bitwise_and = Op("bitwise_and", b="a && b", iuIU="a & b", identity=-1)
+bitwise_or = Op("bitwise_or", b="a || b", iuIU="a | b", identity=0)
+bitwise_xor = Op("bitwise_xor", b="a != b", iuIU="a ^ b", identity=0)
 bitwise_invert = Op("bitwise_invert", b="!a", iuIU="~a")
 left_shift = Op(
     "bitwise_left_shift",
@@ -272,9 +283,9 @@ asinh = _elementary("asinh")
 acosh = _elementary("acosh")
 atanh = _elementary("atanh")
 atan2 = Op("atan2", f="m_atan2(a, b)", fast="fast_atan2(a, b)")
-hypot = Op("hypot", f="m_hypot(a, b)", fast="sqrt(a * a + b * b)")
-logaddexp = Op("logaddexp", f="m_logaddexp(a, b)")
-logaddexp2 = Op("logaddexp2", f="m_logaddexp2(a, b)")
+hypot = Op("hypot", f="m_hypot(a, b)", fast="sqrt(a * a + b * b)", identity=0)
+logaddexp = Op("logaddexp", f="m_logaddexp(a, b)", identity=-inf)
+logaddexp2 = Op("logaddexp2", f="m_logaddexp2(a, b)", identity=-inf)
 exp2 = _elementary("exp2")
 cbrt = Op("cbrt", f="m_cbrt(a)")
 float_power = Op("float_power", fc="m_pow(a, b)", weight=HEAVY)
@@ -287,7 +298,7 @@ fmax = _skipping_nan("fmax", maximum)
 fmin = _skipping_nan("fmin", minimum)
 
 fmod = _of_divisors("fmod", "IUf", f="m_fmod(a, b)")
-gcd = _of_divisors("gcd", "iuIU", refuses_bool=True)
+gcd = _of_divisors("gcd", "iuIU", refuses_bool=True, identity=0)
 lcm = _of_divisors("lcm", "iuIU", refuses_bool=True)
 bitwise_count = Op(
     "bitwise_count",

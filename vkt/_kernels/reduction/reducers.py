@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from functools import cache
+from math import inf, nan
+
+import numpy as np
 
 from ..._dtypes import DType, bool_, float32, int32, int64, kind_of, part_of, uint32, uint64
 from ..elementwise import ops
@@ -10,7 +13,7 @@ from ..elementwise.casts import cast
 from ..elementwise.evaluation import glsl_of
 from ..elementwise.ops import Op
 from ..elementwise.planner import LIGHT, MEDIUM
-from ..elementwise.values import decode, encode, family, value_type
+from ..elementwise.values import accumulator_of, decode, encode, family, value_type
 from ..launch.interface import bits_type
 from .shader import Reduction, Terms
 
@@ -89,10 +92,37 @@ def count_of(source: DType) -> Reduction:
 
 
 @cache
-def truth_of(op: Op, source: DType) -> Reduction:
-    """`op` is logical_and or logical_or."""
-    name, identity = ("all", "true") if op is ops.logical_and else ("any", "false")
-    return _folding(name, op, bool_, identity, _element(source, bool_))
+def reducer_of(op: Op, source: DType, dtype: DType) -> Reduction:
+    """Return the reduction by an associative row of the op table, in `dtype`."""
+    if op is ops.add:
+        return sum_of(source, dtype)
+    if op is ops.multiply:
+        return product_of(source, dtype)
+    if op in (ops.maximum, ops.minimum) and source == dtype:
+        return extreme_of(op, dtype)
+    name = {ops.logical_and: "all", ops.logical_or: "any"}.get(op, op.name)
+    return _folding(name, op, dtype, neutral(op, dtype), _element(source, dtype))._replace(
+        includes=(*_INCLUDES, *op.includes(dtype)[1:]),
+        weight=op.weight(dtype),
+        iterations=op.iterations(dtype),
+    )
+
+
+def neutral(op: Op, dtype: DType) -> str:
+    """Return the value that an associative operation ignores. Even `maximum` has one."""
+    dtype, is_maximum = accumulator_of(dtype), op in (ops.maximum, ops.fmax)
+    value: complex
+    if op.identity is not None:
+        value = op.identity
+    elif dtype.kind == "b":
+        value = not is_maximum
+    elif dtype.kind in "iu":
+        value = np.iinfo(dtype).min if is_maximum else np.iinfo(dtype).max
+    else:
+        part = nan if op in (ops.fmax, ops.fmin) else -inf if is_maximum else inf
+        value = complex(part, part) if dtype.kind == "c" else part
+    words = np.frombuffer(np.array(value).astype(dtype).tobytes().ljust(4, b"\0"), uint32)
+    return decode(f"{bits_type(dtype)}({', '.join(f'{word:#x}u' for word in words)})", dtype)
 
 
 @cache
@@ -247,10 +277,10 @@ def extreme_of(op: Op, dtype: DType) -> Reduction:
     finish = _returning("total.value", dtype)
     if kind_of(dtype) == "f":
         wide = widened(dtype)
-        nan = "uvec2(0, 0x7ff80000u)" if wide.itemsize == 8 else "0x7fc00000u"
+        quiet = "uvec2(0, 0x7ff80000u)" if wide.itemsize == 8 else "0x7fc00000u"
         finish = f"""
             {bits_type(wide)} bits = float_order({encode("total.value", key)});
-            bits = is_nan({decode("bits", wide)}) ? {nan} : bits;
+            bits = is_nan({decode("bits", wide)}) ? {quiet} : bits;
             return {cast("bits", wide, dtype)};"""
     folding = _folding(op.name[:3], op, key, _worst(op, dtype), term)._replace(finish=finish)
     if widened(dtype) != float32:

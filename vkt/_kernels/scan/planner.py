@@ -1,4 +1,4 @@
-"""Running sums and products along an axis.
+"""Running sums, products, maxima and the like along an axis.
 
 Rows are cut into segments. One pass finds each segment's total, the totals are scanned in the same
 way, and a second pass scans each segment from what precedes it. No workgroup waits for another, and
@@ -22,12 +22,13 @@ from ..elementwise.copy import copy, unaliased
 from ..elementwise.evaluation import glsl_of
 from ..elementwise.ops import Op
 from ..elementwise.planner import MEDIUM
-from ..elementwise.values import accumulator_of, decode, encode, family, value_type
+from ..elementwise.values import accumulator_of, decode, encode, value_type
 from ..launch import splitting
 from ..launch.builder import DispatchBuilder
 from ..launch.interface import Interface, bits_type
 from ..launch.plan import Dispatch, Plan, launch, planned
 from ..launch.tuning import tuning_for
+from ..reduction.reducers import neutral
 from ..reduction.shader import shuffle_lines
 
 # As in scan.glsl.
@@ -53,7 +54,7 @@ class _Level(NamedTuple):
 def scan(op: Op, out: Operand, source: Operand, axis: int) -> None:
     """Write the inclusive scan of `source`, cast to `out`'s dtype, along an axis.
 
-    `op` is `ops.add` or `ops.multiply`. The operands have one shape, and may overlap.
+    `op` is associative, and has no loop. The operands have one shape, and may overlap.
     """
     if not out.geometry.size:
         return
@@ -78,7 +79,7 @@ def _scan_level(op: Op, out: Operand, source: Operand, axis: int, of_states: boo
 
 
 def _parts(dtype: DType) -> int:
-    """Return how many values a state has."""
+    """Return how many values a state has room for."""
     return 2 if kind_of(dtype) in "fc" else 1
 
 
@@ -94,7 +95,7 @@ def _plan_level(
     sums = dense._replace(strides=tuple(_parts(wide) * step for step in dense.strides))
     forms = out, (sums, wide), source
     interface = Interface(("out", "sums", "source"), forms, outputs=2)
-    name = "cumulative_sum" if op is ops.add else "cumulative_prod"
+    name = "cumulative_" + {ops.add: "sum", ops.multiply: "prod"}.get(op, op.name)
     lines = [*shuffle_lines(runtime), *_source(interface, op, out[1], source[1], of_states)]
     builder, items = DispatchBuilder(runtime, name, interface, lines), splitting.items_of(forms)
     vectorise = out[0].size >= tuning.simple_below and not source[0].packing
@@ -179,10 +180,9 @@ def _source(
     interface: Interface, op: Op, dtype: DType, source: DType, of_states: bool
 ) -> list[str]:
     value, wide = value_type(dtype), accumulator_of(dtype)
-    one = int(op is ops.multiply)
-    identity = f"VALUE({one}, 0)" if family(dtype) in "IUc" else f"VALUE({one})"
-    lines = [*interface.declarations(), '#include "values.glsl"']
-    if kind_of(dtype) in "fc":
+    one, identity = op is ops.multiply, neutral(op, dtype)
+    lines = [*interface.declarations(), *(f'#include "{file}"' for file in op.includes(dtype))]
+    if kind_of(dtype) in "fc" and op in (ops.add, ops.multiply):
         real, pair, bias = ("double", "dvec2", 1023) if dtype in DOUBLES else ("float", "vec2", 127)
         identity = identity if one else "VALUE(uintBitsToFloat(0x80000000u))"  # -0.0 + x is x
         lines += [f"#define REAL {real}", f"#define COMPLEX {pair}", f"#define BIAS {bias}"]
