@@ -34,6 +34,7 @@ def members(owner: Any) -> dict[str, Any]:
         names = {*owner.__all__, *(FUNCTIONS if owner is vkt else ())}  # `import *` omits a few
         names -= {"LinAlgError"}  # NumPy documents it
         found = {name: getattr(owner, name) for name in sorted(sorted(names), key=str.lower)}
+        found = {name: getattr(value, "__func__", value) for name, value in found.items()}
         return {name: value for name, value in found.items() if _is_own(name, value)}
     found = {}
     for base in reversed(owner.__mro__):

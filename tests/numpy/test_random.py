@@ -249,7 +249,7 @@ def test_filling_a_view(placement, method):
 
 def test_draws_follow_each_other_and_compile_nothing(monkeypatch):
     rng, device = default_rng(11), vkt.device()
-    rng._position = start = 2**32 - 100
+    rng.bit_generator.advance(start := 2**32 - 100)
     parts = [rng.random(3)]
     compiled = device.stats().shaders_compiled
     monkeypatch.setattr(splitting, "MAX_ELEMENTS", 50)
@@ -321,7 +321,7 @@ def test_bad_seeds_outputs_and_devices():
     for error, words, call in [
         (ValueError, "negative", lambda: default_rng(-1)),
         (TypeError, "int", lambda: default_rng(1.5)),
-        (TypeError, "arrays", lambda: rng.integers([3, 4])),
+        (TypeError, "bounds", lambda: rng.integers("3")),
         (TypeError, "vTensor", lambda: rng.random(out=np.zeros(3))),
         (TypeError, "float16", lambda: rng.random(dtype="f2", out=out)),
         (ValueError, r"\(3,\)", lambda: rng.random(4, out=out)),

@@ -10,6 +10,4 @@ These modules are not chapters:
 - `folds` and `unbuffered`: the methods of ufuncs
 - `foreign`: operands that are not arrays of numbers, such as None
 - `methods` and `operators`: the members of `vTensor`, which forward to the functions
-
-`sampling` reads the arguments of `vkt.random`.
 """

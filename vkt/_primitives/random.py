@@ -24,11 +24,13 @@ class Request(NamedTuple):
     parameters: tuple[Operand | Scalar, ...] = ()
 
 
-def sample(request: Request, key: int, first_block: bytes) -> None:
+def sample(request: Request, key: bytes, first_block: bytes) -> None:
     """Fill the request's output in row-major order, from a 128-bit block number onwards."""
     distribution, out, parameters = request
     index = Counter(row_major(out.geometry.sizes))
-    evaluate(distribution, out, index, Scalar(first_block, _BLOCK), word(key), *parameters)
+    evaluate(
+        distribution, out, index, Scalar(first_block, _BLOCK), Scalar(key, uint64), *parameters
+    )
 
 
 def word(value: int) -> Scalar:

@@ -44,6 +44,20 @@ def known_stream(_: Rng) -> None:
     assert_same(rng.integers(-(10**15), 10**15, 3), integers, "integers")
 
 
+def known_samplers(_: Rng) -> None:
+    """So do those that loop, and that compute their own logarithms and roots."""
+    rng = vkt.random.default_rng(2025)
+    assert_same(
+        rng.gamma([0.1, 2, 1e6]),
+        np.array([0x1A022E71, 0x40243091, 0x49743F53], "u4").view("f4"),
+        "gamma",
+    )
+    assert_same(rng.poisson([3, 50, 1e15]), np.array([5, 45, 999999957078276], "i8"), "poisson")
+    assert_same(
+        rng.choice(10**12, 2, False), np.array([247094590871, 835676177219], "i8"), "choice"
+    )
+
+
 def normal_quantiles(rng: Rng, dtype: str) -> None:
     drawn = vkt.random.default_rng(7).standard_normal(100_000, dtype).numpy()
     shares = np.linspace(0.05, 0.95, 19)
@@ -54,5 +68,5 @@ def normal_quantiles(rng: Rng, dtype: str) -> None:
 def checks() -> Iterator[Check]:
     yield from (Check("creation", arange, (dtype,)) for dtype in ("int64", "float32"))
     yield from plain("creation", linspace, triangles)
-    yield Check("random", known_stream)
+    yield from plain("random", known_stream, known_samplers)
     yield from (Check("random", normal_quantiles, (dtype,)) for dtype in ("float32", "float64"))

@@ -1,4 +1,4 @@
 """Random sampling, as element-wise expressions of a counter.
 
-distributions.py has the expressions, over shaders/random/random.glsl. elementwise/ plans them.
+distributions.py has the expressions, over shaders/random/. elementwise/ plans them.
 """
