@@ -1,13 +1,25 @@
 """The cases, with a module for each family of kernels. Their sizes are those that fill a GPU."""
 
 from lab.case import CASES
-from lab.families import elementwise, fft, indexing, matmul, random, reduction, runtime, scan, sort
+from lab.families import (
+    elementwise,
+    fft,
+    indexing,
+    linalg,
+    matmul,
+    random,
+    reduction,
+    runtime,
+    scan,
+    sort,
+)
 
 __all__ = [
     "CASES",
     "elementwise",
     "fft",
     "indexing",
+    "linalg",
     "matmul",
     "random",
     "reduction",

@@ -64,23 +64,28 @@ def plan_teams(
     iterations: int,
 ) -> Plan:
     """Plan a shader that includes team.glsl. A single invocation would loop `iterations` times."""
-    tuning, rows = tuning_for(runtime), matrices_of(forms)[0].sizes[-2]
-    team = narrow = narrow_workgroup(runtime)
-    alone = _ALONE_ON_GPU if tuning.shared_tiles else _ALONE_ON_CPU
-    if max(matrices_of(forms)[0].sizes[-2:]) <= alone and tasks_of(forms).size >= _MANY:
-        team = 1
-    # Not all the members are busy all the time, hence the 2.
-    elif (tuning.shared_tiles and rows > team) or most_elements(
-        runtime, 2 * iterations // team
-    ) == 0:
-        team = tuning.workgroup
-    if most_elements(runtime, iterations // team) == 0:
-        raise LimitError(f"a matrix of {rows} rows needs longer loops than this driver runs")
+    team = _team_size(runtime, forms, iterations)
     across = min(team, _ACROSS)
     constants = {"ACROSS": across, "DOWN": team // across}
     shader = shader._replace(defines=("IN_TEAMS",))
-    workgroup = team if team > 1 else 2 * narrow
+    workgroup = team if team > 1 else _MANY
     return plan_tasks(runtime, shader, forms, parameters, constants, products, team, workgroup)
+
+
+def _team_size(runtime: Runtime, forms: Sequence[Form], iterations: int) -> int:
+    """A CPU pays for barriers, so it takes a large team only to keep within a limit on loops."""
+    tuning, narrow = tuning_for(runtime), narrow_workgroup(runtime)
+    rows, columns = matrices_of(forms)[0].sizes[-2:]
+    alone = _ALONE_ON_GPU if tuning.shared_tiles else _ALONE_ON_CPU
+    if max(rows, columns) <= alone and tasks_of(forms).size >= _MANY:
+        return 1
+    # Not all the members are busy all the time, hence the 2.
+    is_too_long = most_elements(runtime, 2 * iterations // narrow) == 0
+    if not is_too_long and (rows <= narrow or not tuning.shared_tiles):
+        return narrow
+    if most_elements(runtime, iterations // tuning.workgroup) == 0:
+        raise LimitError(f"a matrix of {rows} rows needs longer loops than this driver runs")
+    return tuning.workgroup
 
 
 def plan_tasks(
