@@ -222,7 +222,9 @@ def plan_every_check(monkeypatch):
         for runtime in _registry.runtimes.values():
             tuning.use(runtime, None)
         try:
-            assert run_check(target_text(), name).status != "failed", name
+            status, reason = run_check(target_text(), name)
+            # What is only planned leaves garbage, which may look like a singular matrix.
+            assert status != "failed" or (not really and "LinAlgError" in reason), name
         finally:
             for runtime in _registry.runtimes.values():
                 tuning.use(runtime, None)  # which drops the plans that have no pipeline
