@@ -13,13 +13,14 @@ from ..arguments import Axes, Value, as_floats, cast
 from ..exponents import sqrt
 from ..manipulation import expand_dims, moveaxis
 from .arguments import check_numbers, public
+from .svd import svdvals
 
 
 @public
 def norm(
     x: Value, ord: float | str | None = None, axis: Axes = None, keepdims: bool = False
 ) -> vTensor:
-    """Return the norms of vectors or of matrices.
+    """Return the norms of vectors or of matrices. Those made of singular values wait.
 
     Args:
         x: A tensor.
@@ -137,7 +138,7 @@ def _of_matrices(x: vTensor, order: Any) -> vTensor:
     if order in (1, -1, inf, -inf):
         sizes = abs(x).sum(-2 if order in (1, -1) else -1)
     elif order in (2, -2, "nuc"):
-        raise NotImplementedError("norms of singular values")
+        sizes = svdvals(x)
     else:
         raise ValueError(f"Invalid norm order for matrices: {order!r}")
     if order == "nuc":
