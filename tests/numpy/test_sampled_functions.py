@@ -51,6 +51,8 @@ CALLS = """
     xp.ediff1d(i, 0.5)
     xp.unwrap(a * 9), xp.unwrap(a * 9, 5, 0), xp.unwrap(i), xp.unwrap(i, period=4)
     xp.unwrap(-i, period=5), xp.unwrap([0, 2, 0, -2, nan, 1], period=4.0), xp.unwrap(v[:1])
+    xp.bartlett(6), xp.blackman(10), xp.hamming(2), xp.hanning(9.0), xp.kaiser(12, -5)
+    xp.hanning(1), xp.hamming(0), xp.bartlett(-3), xp.kaiser(1, 3), xp.kaiser(4, 0)
 """
 CALLS_OF_NUMPY_2 = """
     xp.trapezoid(a, t), xp.trapezoid(a, t[:3], axis=0), xp.trapezoid(a, a**2, axis=1)
@@ -81,6 +83,10 @@ def test_interp_is_accurate_beside_each_sample():
 def test_unwrap_adds_up_no_rounding_errors():
     phases = (np.arange(20000) * 2.5 % (2 * np.pi)).astype("f4")
     np.testing.assert_allclose(vkt.unwrap(phases).numpy(), np.arange(20000) * 2.5, rtol=2e-7)
+
+
+def test_a_narrow_kaiser_window_does_not_overflow():
+    np.testing.assert_allclose(vkt.kaiser(41, 120).numpy(), np.kaiser(41, 120), 1e-4, 1e-30)
 
 
 def test_lists_go_to_the_tensors_device():

@@ -1,5 +1,6 @@
 """Evaluates an expression twice: with NumPy on arrays, and with vkt on tensors."""
 
+import ast
 import warnings
 
 import numpy as np
@@ -32,6 +33,7 @@ def check(source, arrays, mode="mixed", ulps=8):
                 warnings.simplefilter("ignore")
                 expected = eval(source, theirs)
         except (ArithmeticError, IndexError, RuntimeError, TypeError, ValueError) as error:
+            assert not isinstance(ast.parse(source, mode="eval").body, ast.Tuple), "it hides others"
             with pytest.raises(type(error)):
                 eval(source, ours)
         else:

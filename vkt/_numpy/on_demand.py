@@ -16,15 +16,15 @@ from .floating_point import *
 from .formatting import *
 from .functional import *
 from .grids import *
+from .histograms import *
 from .index_tricks import *
 from .inserting import *
 from .iteration import *
 from .iterators import *
-from .histograms import *
-from .inserting import *
-from .iteration import *
 from .nan_reductions import *
 from .padding import *
+from .polynomial_class import poly1d as poly1d
+from .polynomials import *
 from .products import *
 from .quantiles import *
 from .rearranging import *
@@ -34,3 +34,4 @@ from .special import *
 from .stacking import *
 from .type_queries import *
 from .vectorizing import *
+from .windows import *

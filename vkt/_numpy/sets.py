@@ -16,7 +16,7 @@ from .._primitives.inputs import as_operand, device_of
 from .._primitives.sorting import run_starts, sort
 from .._tensor.tensor import vTensor, wrap
 from .._tensor.views import reshaped
-from .arguments import Axis, Value, as_arguments, as_tensor, check_option
+from .arguments import Axis, Value, as_arguments, as_tensor
 from .creation import empty, ones, zeros
 from .indexing import take
 from .logic import equal, not_equal
@@ -92,7 +92,8 @@ def isin(
         >>> vkt.isin(vkt.arange(4), [3, 1])
         vTensor([False,  True, False,  True], dtype=bool)
     """
-    check_option("isin", "kind", kind, "sort", "table")
+    if kind not in (None, "sort", "table"):
+        raise ValueError(f"isin's kind must be None, 'sort' or 'table', not {kind!r}")
     if isinstance(test_elements, (np.generic, int, float, complex)):
         return (not_equal if invert else equal)(element, test_elements).contiguous()
     values, table = as_arguments((element, test_elements))

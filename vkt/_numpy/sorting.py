@@ -147,7 +147,8 @@ def argsort(
 
 
 def _to_sort(a: vTensor, function: str, kind: SortKind | None, order: None) -> Operand:
-    if kind is not None and kind not in get_args(SortKind):
+    # NumPy reads only the first letter, so programs also say "merge" or "Stable".
+    if kind is not None and str(kind)[:1].lower() not in ("q", "m", "h", "s"):
         raise ValueError(f"a sort's kind must be one of {get_args(SortKind)}, not {kind!r}")
     check_option(function, "order", order)
     return operand_of(a, function)
