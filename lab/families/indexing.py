@@ -68,3 +68,10 @@ def compact() -> None:
         tensor(SIZE)[tensor(SIZE, dtype="bool")]
         vkt.unique_values(tensor(2**20))
         compaction.repeated_indices(tensor(2**20, dtype="int32")._operand, None)
+
+
+@case()
+def counting() -> None:
+    vkt.histogram(tensor(SIZE), 256, (0, 1))
+    vkt.add.at(tensor(256, dtype="int64"), tensor(SIZE, dtype="int32"), tensor(SIZE, dtype="int32"))
+    vkt.add.at(tensor(256), tensor(SIZE, dtype="int32"), tensor(SIZE))

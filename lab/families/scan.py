@@ -39,3 +39,11 @@ def others() -> None:
     vkt.cumulative_sum(tensor(4096, 4096, dtype="int32"), axis=1)
     vkt.cumulative_prod(tensor(4096, 4096), axis=1)
     vkt.cumulative_prod(tensor(4096, 4096, dtype="complex64"), axis=1)
+
+
+@case()
+def ufunc_methods() -> None:
+    vkt.maximum.accumulate(tensor(2**24))
+    vkt.logaddexp.accumulate(tensor(4096, 4096), axis=1)
+    vkt.subtract.accumulate(tensor(1024, 4096))
+    vkt.add.reduceat(tensor(2**24), tensor(4096, dtype="int64"))

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from expressions import both, evaluated
-from helpers import assert_same, confirm_absent, device_with
+from helpers import FULL_SWEEP, assert_same, confirm_absent, device_with
 from operations import compare
 
 import vkt
@@ -83,7 +83,7 @@ def test_many_values_in_few_bins(rng, size):
 
 @pytest.mark.numpy2("edges in the data's precision")
 @pytest.mark.parametrize("limits", [None, (-0.7, 2.3)])
-@pytest.mark.parametrize("tag", [None, "minimum"])
+@pytest.mark.parametrize("tag", [None, *["minimum"] * FULL_SWEEP])
 def test_values_on_and_next_to_edges(limits, tag):
     edges = np.linspace(-0.7, 2.3, 31)
     near = edges.astype("f4")

@@ -6,7 +6,7 @@ The rows of the op table meet their special values in the selftest, and their er
 import numpy as np
 import pytest
 from expressions import both, evaluated
-from helpers import assert_same, confirm_absent
+from helpers import FULL_SWEEP, assert_same, confirm_absent
 from numpy import inf, nan
 from operations import compare
 
@@ -80,7 +80,7 @@ def test_where_without_out_leaves_zeros():
     assert_same(vkt.add(x, 1, where=HOSTS["m"]), np.where(HOSTS["m"], HOSTS["x"] + 1, 0))
 
 
-@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+@pytest.mark.parametrize("dtype", ["f2", "f4", *["f8"] * FULL_SWEEP])
 def test_spacing_is_exact_down_to_subnormals(rng, dtype):
     if not confirm_absent(vkt.device(), dtype):
         info = np.finfo(dtype)
@@ -96,7 +96,7 @@ def test_whole_cubes_and_powers_of_two_are_exact():
     assert_same(vkt.exp2(vkt.asarray(n)), np.ldexp(np.float32(1), n.astype("i4")))
 
 
-@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("dtype", ["f4", *["f8"] * FULL_SWEEP])
 def test_i0_is_within_sixteen_ulps(dtype):
     if not confirm_absent(vkt.device(), dtype):
         x = np.linspace(-91, 91, 20_001).astype(dtype)

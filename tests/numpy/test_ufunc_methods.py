@@ -7,7 +7,7 @@ import pickle
 import numpy as np
 import pytest
 from expressions import both, evaluated
-from helpers import BUFFER, PLACEMENTS, assert_same, cases, confirm_absent, device_with
+from helpers import BUFFER, FULL_SWEEP, PLACEMENTS, assert_same, cases, confirm_absent, device_with
 from operations import compare
 
 import vkt
@@ -23,6 +23,8 @@ UFUNCS = {
 }
 BINARY = [name for name, f in UFUNCS.items() if (f.nin, f.nout) == (2, 1) and name != "ldexp"]
 UNARY = [name for name, f in UFUNCS.items() if (f.nin, f.nout) == (1, 1)]
+if not FULL_SWEEP:  # each is a new shader
+    BINARY, UNARY = ["bitwise_or", "copysign", "lcm", "less", "minimum"], ["negative", "rint"]
 HOSTS = {
     "x": np.array([[0.5, -1, 4, 2], [2, 8, -3, 1], [1, 1, 2, -2]], "f4"),
     "i": np.array([[12, -18, 27, 6], [1, 100, -2, 4], [0, 5, 5, 9]], "i8"),
@@ -73,7 +75,7 @@ METHODS = {
         BINARY,
         METHODS,
         ["?", "i1", "i8", "f4", "c8"],
-        count=24,
+        count=6,
         full_count=300,
         where=lambda name, _, dtype: name != "float_power" or dtype in ("f4", "c8"),
     ),
@@ -83,7 +85,7 @@ def test_every_binary_function(name, method, dtype):
     agree(lambda xp, a: METHODS[method](getattr(xp, name), a), host.astype(dtype))
 
 
-@pytest.mark.parametrize(("name", "dtype"), cases(UNARY, ["f4"], count=4, full_count=50))
+@pytest.mark.parametrize(("name", "dtype"), cases(UNARY, ["f4"]))
 def test_every_unary_function_at(name, dtype):
     host = np.array([0.75, 0.5, 0.25], dtype)
     agree(lambda xp, a: (getattr(xp, name).at(a, [0, 2, 0]), a), host)
@@ -170,15 +172,15 @@ def test_a_bool_view_that_starts_inside_a_word():
 @pytest.mark.parametrize(
     ("placement", "dtype"), [(BUFFER, "i8"), (BUFFER, "f4"), (PLACEMENTS[5], "f4")], ids=str
 )
-@pytest.mark.parametrize("size", [1, 50])
+@pytest.mark.parametrize("size", [50, 5000])
 def test_many_indices_collide(rng, placement, dtype, size):
     """The longest segments reach the third level of the pyramid. Whole numbers add up exactly."""
     index = rng.integers(size, size=40_000) * (rng.random(40_000) < 0.5)
     values = (rng.integers(-99, 99, index.size) * (2**40 + 1 if dtype == "i8" else 1)).astype(dtype)
-    host = np.arange(size).astype(dtype)
-    x = placement.upload(host)
-    vkt.add.at(x, vkt.asarray(index), vkt.asarray(values))
-    np.add.at(host, index, values)
+    host = np.arange(size).astype(dtype).reshape(50, -1)
+    x, key = placement.upload(host), np.unravel_index(index, host.shape)
+    vkt.add.at(x, tuple(map(vkt.asarray, key)), vkt.asarray(values))
+    np.add.at(host, key, values)
     assert_same(x, host)
 
 
@@ -202,7 +204,7 @@ def test_loops_are_not_cut_short(rng):
     assert_same(vkt.gcd.reduce(vkt.asarray(host)), np.gcd.reduce(host))
 
 
-@pytest.mark.parametrize("style", ["cpu", "gpu"])
+@pytest.mark.parametrize("style", ["gpu", *["cpu"] * FULL_SWEEP])
 def test_running_maxima_of_a_long_row(rng, tuned, style):
     host = (rng.normal(size=20_000) + np.linspace(-9, 0, 20_000)).astype("f4")
     host[-99] = np.nan

@@ -10,6 +10,7 @@ import numpy as np
 
 from .._dtypes import DType, default_float, float32, float64, kind_of
 from .._primitives.checks import raise_later_if
+from .._primitives.counting import equal_bins
 from .._primitives.elementwise import as_compared
 from .._primitives.host_values import tensors_in
 from .._primitives.inputs import as_operand
@@ -23,6 +24,8 @@ from .searching import where
 from .sorting import sort
 
 _ESTIMATORS = "auto", "fd", "doane", "scott", "stone", "rice", "sturges", "sqrt"
+# For so many even bins, float32 arithmetic tells a value's bin to within one.
+_MOST_EVEN = 2**20
 
 
 class Bins(NamedTuple):
@@ -30,6 +33,7 @@ class Bins(NamedTuple):
     # What values are compared with: the same tensor, or a host array. That keeps NumPy's float64,
     # which any device can compare by its bits.
     exact: Any
+    is_even: bool = False
 
     @property
     def size(self) -> int:
@@ -37,6 +41,9 @@ class Bins(NamedTuple):
 
     def slots(self, x: vTensor) -> vTensor:
         """Return one more than the number of each value's bin, or 0 if it is in none."""
+        has_one_dtype = x.dtype == self.edges.dtype == self.exact.dtype and x.dtype.itemsize >= 4
+        if self.is_even and has_one_dtype and self.size <= _MOST_EVEN:
+            return wrap(equal_bins(x._operand, self.edges._operand))
         return where(x <= self.exact[-1:], search(self.exact[:-1], x, right=True), 0)
 
     def widths(self, dtype: DType) -> vTensor:
@@ -113,7 +120,7 @@ def _divided_on_host(x: vTensor, low: Any, high: Any, count: int, *, wide: bool 
     exact = np.linspace(low, high, count + 1, dtype=float64 if in_double else dtype)
     refuse(exact[:-1] >= exact[1:], f"the range [{low}, {high}] is too narrow for {count} bins")
     dtype = result_type(dtype, default_float()) if in_double else dtype
-    return Bins(asarray(exact, dtype, device=x.device), exact)
+    return Bins(asarray(exact, dtype, device=x.device), exact, is_even=True)
 
 
 def _divided_on_device(x: vTensor, low: Any, high: Any, count: int, *, waits: bool) -> Bins:
@@ -130,7 +137,7 @@ def _divided_on_device(x: vTensor, low: Any, high: Any, count: int, *, waits: bo
         raise_if(faults, ValueError, message)
     else:
         refuse(faults, message)
-    return Bins(edges, edges)
+    return Bins(edges, edges, is_even=True)
 
 
 def _estimated(x: vTensor, estimator: str, limits: Any) -> Bins:

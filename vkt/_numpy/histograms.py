@@ -226,7 +226,7 @@ def histogramdd(
     if any(isinstance(each, str) for each in bins):
         raise TypeError(f"{name} has no rules for the number of bins; pass numbers or edges")
     axes = [bins_for(name, *each, wide=True) for each in zip(columns, bins, limits, strict=True)]
-    slots = axes[0].slots(columns[0])
+    slots = cast(axes[0].slots(columns[0]), int64)
     for axis, column in zip(axes[1:], columns[1:], strict=True):
         slots = slots * (axis.size + 1) + axis.slots(column)
     w, shape = _as_weights(name, weights, slots), [axis.size + 1 for axis in axes]

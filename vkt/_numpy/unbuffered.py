@@ -1,7 +1,8 @@
 """The method `at` of ufuncs, which applies an operation once for each occurrence of an index.
 
-The indices are sorted, so that the operands for each element form a segment, which is folded into
-it. That needs no atomics on floats, so the result is the same from run to run.
+In general the indices are sorted, so that the operands for each element form a segment, which is
+folded into it. Integers' sums, and small tensors, have ways with no sort. None of the three needs
+atomics on floats, so the result is the same from run to run.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ from .._primitives import ops
 from .._primitives.counting import tally
 from .._primitives.creation import arange
 from .._primitives.elementwise import apply, resolve
+from .._primitives.folding import fold_by_index
 from .._primitives.indexing import Index, flat_indices_of, gather, scatter
 from .._primitives.inputs import as_operand, device_of
 from .._primitives.searching import searchsorted
@@ -33,6 +35,8 @@ from .folds import fold_between, step_dtype
 _NO_INDEX = -(2**63)
 # With up to so many elements for each index, it pays to visit them all.
 _DENSE = 2
+# Up to so many elements to choose among, each invocation can have a copy of them.
+_FEW = 4096
 
 
 def apply_at(op: ops.Op, a: Any, key: Any, *others: Any) -> None:
@@ -64,15 +68,17 @@ def apply_at(op: ops.Op, a: Any, key: Any, *others: Any) -> None:
         return
     is_dense = among.size <= _DENSE * numbers.size
     is_count = _kind(loop) == "i" or (_kind(loop) == "f" and all(x.size == 1 for x in operands))
-    if op is ops.add and not in_order and is_count and is_dense and reading.rest.size == 1:
-        chosen = a._view(reading.rest._replace(sizes=among.sizes, strides=among.strides))
+    dtype = None if in_order else step_dtype(op, loop)
+    chosen = a._view(reading._replace(at=0).around(among))
+    if dtype is not None and is_dense and op is ops.add and is_count and reading.rest.size == 1:
         _add_tallies(chosen, numbers, operands[0], rows[0])
+    elif dtype is not None and is_dense and among.size <= _FEW and not op.iterations(dtype):
+        _fold_copies(op, chosen, among, numbers, cast(rows[0], dtype))
     else:
-        dtype = None if in_order else step_dtype(op, loop)
-        _fold_into(op, a._view(reading.rest), among, numbers, rows, dtype, is_dense)
+        _fold_sorted(op, a._view(reading.rest), among, numbers, rows, dtype, is_dense)
 
 
-def _fold_into(
+def _fold_sorted(
     op: ops.Op,
     first: vTensor,
     among: Geometry,
@@ -107,6 +113,16 @@ def _fold_into(
     scatter(table, 0, index, cast(totals, first.dtype)._operand, distinct=True)
 
 
+def _fold_copies(
+    op: ops.Op, chosen: vTensor, among: Geometry, numbers: vTensor, rows: vTensor
+) -> None:
+    totals, occurs = map(wrap, fold_by_index(op, numbers._operand, among.size, rows._operand))
+    changes = (occurs > 0) & (numbers.min() >= 0)  # a fault writes nothing
+    changes = changes.reshape((*among.sizes, *[1] * (rows.ndim - 1)))
+    result = cast(_applied(op, chosen, totals.reshape(chosen.shape)), chosen.dtype)
+    chosen[...] = _applied(ops.where, changes, result, chosen)
+
+
 def _add_tallies(chosen: vTensor, numbers: vTensor, b: vTensor, rows: vTensor) -> None:
     """Integers, and multiples of one number, add up by atomics and need no sort."""
     weights = None if b.size == 1 else rows._operand
@@ -136,7 +152,7 @@ def _as_rows(b: vTensor, reading: ArrayKey, shape: Sizes) -> vTensor:
     spread = broadcast_value(b._operand.geometry, reading.table(shape).sizes)
     axes = tuple(range(len(shape)))
     moved = move(spread, tuple(reading.at + axis for axis in axes), axes)
-    return b._view(moved).reshape(prod(shape), *reading.rest.sizes)
+    return b._view(moved).reshape((prod(shape), *reading.rest.sizes))
 
 
 def _as_operand(b: Any, a: vTensor) -> vTensor:

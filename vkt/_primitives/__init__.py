@@ -11,8 +11,8 @@ calls the planner of a family in `_kernels`.
 | `random`      | `sample`                                            | random        |
 | `reduction`   | `reduce_by`, `arg_extreme`, `variance`              | reduction     |
 | `scan`        | `scan`                                              | scan          |
-| `folding`     | `fold_in_order`, `fold_segments`                    | scan          |
-| `counting`    | `tally`                                             | indexing      |
+| `folding`     | `fold_in_order`, `fold_segments`, `fold_by_index`   | scan          |
+| `counting`    | `tally`, `equal_bins`                               | indexing      |
 | `sorting`     | `sort`, `run_starts`                                | sort          |
 | `searching`   | `searchsorted`, `isin`                              | sort          |
 | `contraction` | `contract`                                          | matmul        |

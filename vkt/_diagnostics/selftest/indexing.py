@@ -56,6 +56,21 @@ def repeat(rng: Rng) -> None:
     assert_same(vkt.repeat(vkt.asarray(a), vkt.asarray(counts)), np.repeat(a, counts), "repeat")
 
 
+def counting(rng: Rng) -> None:
+    """Most of the indices collide, and the sums carry from one word into the next."""
+    index = rng.integers(0, 9, 50_021) * (rng.random(50_021) < 0.3)
+    assert_same(vkt.bincount(vkt.asarray(index)), np.bincount(index).astype("i8"), "bincount")
+    floats = index.astype("f4")
+    counts, expected = (xp.histogram(xp.asarray(floats), 4, (0, 8))[0] for xp in (vkt, np))
+    assert_same(counts, expected.astype("i8"), "histogram")
+    for weights in random_bits(rng, index.shape, "int64"), floats:
+        a = np.zeros(9, weights.dtype)
+        x = vkt.asarray(a)
+        vkt.add.at(x, vkt.asarray(index), vkt.asarray(weights))
+        np.add.at(a, index, weights)
+        assert_same(x, a, "add.at")
+
+
 def out_of_range(rng: Rng) -> None:
     """A gather checks one index tensor itself, and a pass of their own checks two."""
     x, index = vkt.asarray(random_bits(rng, (101, 7), "float32")), vkt.asarray([5, 101, 7])
@@ -75,4 +90,4 @@ def checks() -> Iterator[Check]:
     for pair in ("float32", "int32"), ("uint8", "int64"):
         yield Check("indexing", lookup, pair)
     yield from (Check("indexing", scatter, (dtype,)) for dtype in ("uint8", "int64"))
-    yield from plain("indexing", mask, several_axes, repeat, out_of_range)
+    yield from plain("indexing", mask, several_axes, repeat, counting, out_of_range)

@@ -68,8 +68,25 @@ def of_textures(rng: Rng) -> None:
     assert_same(x.cumsum(axis=1), a.cumsum(axis=1), "cumsum")
 
 
+def running_maximum(rng: Rng) -> None:
+    a = whole_numbers(rng, (5003,), "float32", 99) + np.arange(5003, dtype="f4")
+    assert_same(vkt.maximum.accumulate(vkt.asarray(a)), np.maximum.accumulate(a), "accumulate")
+
+
+def left_fold(rng: Rng) -> None:
+    a = whole_numbers(rng, (301, 7), "float32") + np.float32(0.1)
+    assert_same(vkt.subtract.accumulate(vkt.asarray(a)), np.subtract.accumulate(a), "accumulate")
+
+
+def segments(rng: Rng) -> None:
+    a, starts = whole_numbers(rng, (5003,), "int32"), rng.integers(5003, size=101)
+    expected = np.add.reduceat(a, starts, dtype="i4")
+    assert_same(vkt.add.reduceat(vkt.asarray(a), starts, dtype="i4"), expected, "reduceat")
+
+
 def checks() -> Iterator[Check]:
     for name, dtypes in _DTYPES.items():
         family = "scans" if name.startswith("cum") else "reductions"
         yield from (Check(family, partial(of_rows, name), (dtype,), name) for dtype in dtypes)
     yield from plain("reductions", compensation, of_textures)
+    yield from plain("scans", running_maximum, left_fold, segments)

@@ -14,7 +14,8 @@ from ..._layout.geometry import row_major
 from ..._storage.operand import Counter, Operand, Scalar
 from ..elementwise.casts import cast
 from ..elementwise.evaluation import evaluate
-from ..elementwise.planner import HEAVY, Expression
+from ..elementwise.planner import HEAVY, MEDIUM, Expression
+from ..elementwise.values import decode, value_type
 from ..launch.interface import bits_type
 
 # So many neighbouring invocations read neighbouring indices, and share a copy of the table.
@@ -40,6 +41,26 @@ def add_up(tables: Operand, indices: Operand, weights: Operand | None) -> None:
     given = [indices] if weights is None else [indices, weights]
     expression = _tallying(*(each.dtype for each in given))
     evaluate(expression, words, Counter(row_major((invocations,))), *numbers, *given)
+
+
+@cache
+def binning(dtype: DType) -> Expression:
+    """From x0, the first and last edges, and a table of all edges, to one more than its bin, or 0.
+
+    The edges are evenly spaced but for their rounding, so arithmetic finds the bin to within one.
+    """
+    real = value_type(dtype)
+    x, low, high, below, above = (decode(bits, dtype) for bits in ("x0", "x1", "x2", "a", "b"))
+    body = f"""
+        {real} x = {x}, low = {low}, high = {high};
+        bool inside = all(bvec3(x >= low, x <= high, !is_nan(x)));
+        int last = int(size_x3()) - 2;
+        {real} share = (mix(low, x, inside) * 0.25 - low * 0.25) / (high * 0.25 - low * 0.25);
+        int bin = clamp(int(share * (last + 1)), 0, last);
+        {bits_type(dtype)} a = get_x3(uint(bin)), b = get_x3(uint(bin + 1));
+        bin += int(x >= {above}) - int(x < {below});
+        return inside ? uint(min(bin, last) + 1) : 0u;"""
+    return Expression(body, ("values.glsl",), MEDIUM, "bin", tables=(4,))
 
 
 @cache

@@ -109,8 +109,15 @@ def reducer_of(op: Op, source: DType, dtype: DType) -> Reduction:
 
 
 def neutral(op: Op, dtype: DType) -> str:
+    """Return the GLSL for the value of `neutral_bits`."""
+    dtype = accumulator_of(dtype)
+    words = np.frombuffer(neutral_bits(op, dtype).ljust(4, b"\0"), uint32)
+    return decode(f"{bits_type(dtype)}({', '.join(f'{word:#x}u' for word in words)})", dtype)
+
+
+def neutral_bits(op: Op, dtype: DType) -> bytes:
     """Return the value that an associative operation ignores. Even `maximum` has one."""
-    dtype, is_maximum = accumulator_of(dtype), op in (ops.maximum, ops.fmax)
+    is_maximum = op in (ops.maximum, ops.fmax)
     value: complex
     if op.identity is not None:
         value = op.identity
@@ -121,8 +128,7 @@ def neutral(op: Op, dtype: DType) -> str:
     else:
         part = nan if op in (ops.fmax, ops.fmin) else -inf if is_maximum else inf
         value = complex(part, part) if dtype.kind == "c" else part
-    words = np.frombuffer(np.array(value).astype(dtype).tobytes().ljust(4, b"\0"), uint32)
-    return decode(f"{bits_type(dtype)}({', '.join(f'{word:#x}u' for word in words)})", dtype)
+    return np.array(value).astype(dtype).tobytes()
 
 
 @cache

@@ -14,19 +14,22 @@ from math import prod
 from ..._dtypes import DType, uint32
 from ..._layout.geometry import row_major
 from ..._storage.operand import Counter, Input, Operand, Scalar, scratch
+from ..elementwise.copy import fill
 from ..elementwise.evaluation import Signature, evaluate, expression_of, resolve
 from ..elementwise.ops import Op
 from ..elementwise.planner import HEAVY, Expression
 from ..launch.interface import bits_type
 from ..launch.loops import most_elements
 from ..reduction.planner import reduce
-from ..reduction.reducers import reducer_of
+from ..reduction.reducers import neutral_bits, reducer_of
 
 # The steps of one dispatch, which a single lane of a GPU takes well before the watchdog's timeout.
 _MOST_STEPS = 2**15
 # A level of the pyramid has a total for each block of 2^7 elements of the level below.
 _BLOCK_BITS = 7
 _BLOCK = 1 << _BLOCK_BITS
+# So many neighbouring invocations of `fold_by_index` read neighbouring elements.
+_LANES = 32
 
 # x0 is the total, x1 and x2 are the bounds, x3 is the column and x4 the number of columns.
 _IN_ORDER = """
@@ -44,6 +47,16 @@ _ONE_LEVEL = f"""
         x0 = folded(x0, get_x6((k < from ? k : k + skipped) * x4 + x3.x));
     }}
     return x0;"""
+# x0 is the copy, x1 the column and x2 the number of columns, x3 the steps and x4 the indices.
+_BY_INDEX = f"""
+    uint first = x0.x & ~{_LANES - 1}u, at = first * x3 + x0.x - first;
+    uint lanes = min((size_x4() + x3 - 1u) / x3 - first, {_LANES}u);
+    for (uint k = 0u; k < x3 && at < size_x4(); k++, at += lanes) {{
+        uvec2 index = get_x4(at);
+        uint cell = index.y == 0u ? (x0.x * size_y1() + index.x) * x2 + x1.x : ~0u;
+        set_out(cell, folded(get_out(cell), get_x5(at * x2 + x1.x)));
+        if (get_y1(index.x) == 0u) set_y1(index.x, 1u);
+    }}"""
 
 
 def fold_in_order(
@@ -103,6 +116,33 @@ def fold_segments(op: Op, totals: Operand, begins: Input, ends: Input, elements:
         above = scratch(totals, (length // _BLOCK, *rest), totals.dtype)
         reduce(reducer_of(op, *dtypes), (1,), above, level.seen_as(blocks))
         level, shift = above, shift + _BLOCK_BITS
+
+
+def fold_by_index(
+    op: Op, indices: Operand, size: int, elements: Operand
+) -> tuple[Operand, Operand]:
+    """Return the total for each of a few indices, and a uint32 that says whether it occurred.
+
+    The op is associative and has no loop, and the int64 indices are below `size`. Each invocation
+    folds a share of the elements into a copy of the totals that is its own, so none collide.
+    """
+    (length, *rest), dtype = elements.geometry.sizes, elements.dtype
+    steps = max(size, _BLOCK)  # so that the copies take no more room than the elements
+    count = -(-length // steps)
+    copies, occurs = (
+        scratch(indices, (count, size, *rest), dtype),
+        scratch(indices, (size,), uint32),
+    )
+    fill(copies, Scalar(neutral_bits(op, dtype), dtype))
+    fill(occurs, _word(0))
+    expression = _stepping(op, resolve(op, (dtype, dtype)), (dtype, dtype))._replace(
+        body=_BY_INDEX, weight=HEAVY * steps, outputs=2, tables=(0, 1, 6, 7)
+    )
+    copy = Counter(row_major((count, *[1] * len(rest))))
+    evaluate(expression, copies, occurs, copy, *_columns(elements), _word(steps), indices, elements)
+    totals = scratch(indices, (size, *rest), dtype)
+    reduce(reducer_of(op, dtype, dtype), (0,), totals, copies)
+    return totals, occurs
 
 
 @cache
