@@ -89,7 +89,7 @@ RANGES = """
     np.logspace(s, 0, 3), np.logspace(0, v[:2], 3, axis=1),
         np.logspace(0, 2, 3, base=[2, 3], axis=-1)
     np.geomspace(1, 1000, 4, dtype=int), np.geomspace(-1, -8, 3, False), np.geomspace(1j, 8j, 4)
-    np.geomspace(-v, -8, 3, axis=1), np.geomspace(s, 9, 3, False), np.geomspace([1, 2], 8, 1)
+    np.geomspace(-v, v - 12, 3, axis=1), np.geomspace(s, 9, 3, False), np.geomspace([1, 2], 8, 1)
     np.geomspace(z, 8, 3)  # NumPy 2
 """
 FUNCTIONAL = """
@@ -108,7 +108,7 @@ FUNCTIONAL = """
         np.vectorize(len)(["a", "bc"])
     np.vectorize(otypes=["f4"])(math.sqrt)(i), np.vectorize(math.sin).__name__,
         np.vectorize(lambda: 1)()
-    np.vectorize("{:.0f}0".format)(v).tolist(), np.vectorize(lambda x: [x], "O")(i).tolist()
+    np.vectorize("{:.0f}0".format)(v).tolist(), np.vectorize(lambda x: (x, 1), "O")(i).tolist()
     seen = []; np.vectorize(lambda x: seen.append(x) or 1, cache=True)(i);
         np.vectorize(seen.append, "O")(i); seen
     np.vectorize(np.dot, signature="(m,n), (n) -> (m)")(t[:, None], m),

@@ -36,6 +36,7 @@ HOST_VALUES = """
     np.broadcast_to(1, 2), np.broadcast_arrays([1, 2], 3), np.atleast_3d(1, [1], [[1, 2]], t)
     np.concatenate(m), np.concatenate(t, -1), np.concatenate(t, None), np.stack(t, -1),
         np.hstack(t), np.vstack(t), np.dstack(t)
+    [f(x) for f in (np.stack, np.hstack, np.vstack) for x in (v, m.T)], np.stack(m, dtype="c8")
     np.array([s, 1.5]), np.array([[i[0], 7], i[:2]]), np.array([v[0], True]), np.full(2, [s, 1])
     np.array(list(m.T)[::-1]), np.array(list(zip(v, i))[1:], "f4"),
         np.array([v[0], v[3], v[4], s, s])
@@ -48,6 +49,8 @@ HOST_VALUES = """
     np.split(v, i[:2]), np.split(m, 2.0, 1), np.array_split(v, [4, 1, 9]), np.array_split(v, 7)
     np.split(v, [i[1], i[0]]), np.hsplit(v, 5), np.vsplit(m, i[0]), np.dsplit(t, [])
     np.repeat(v, [True, False, True, True, False]), np.repeat(v, True), np.repeat(v[:0], [])
+    np.shape(["a", "b"]), np.ndim(None), np.size(range(3))
+    np.roll(v, 1.5), np.roll(v, s)  # NumPy 2
     np.repeat(v, 2.0), np.repeat(m, i[0], 0), np.roll(m, i[:2], (0, 1))
     np.copyto(m, [1, 2, 3, 4], where=[True, False, True, False]), m
 """
@@ -120,6 +123,7 @@ REFUSED = """
     np.zeros(2, order="K")  # order must be one of
     m.copy(1)  # order must be a str
     np.reshape(m, -1, order="F", copy=False)  # NumPy 2: needs a copy
+    np.stack(m, 2)  # axis 2
     np.zeros(2, like=3)  # like= takes
     np.require(m, None, "CF")  # both
     np.require(m, None, "X")  # no flag
@@ -226,8 +230,11 @@ def test_as_strided_refuses_what_it_cannot_describe():
 
 def test_windows_slide_over_a_texture_and_refuse_writes_where_they_overlap():
     host = counting((2, 3, 5))
-    windows = sliding_window_view(TEXTURE.upload(host), (2, 3), (1, 2))
-    assert_same(windows, np.lib.stride_tricks.sliding_window_view(host, (2, 3), (1, 2)))
+    numpys, texture = np.lib.stride_tricks.sliding_window_view, TEXTURE.upload(host)
+    for function in numpys, sliding_window_view:
+        windows = function(texture, (2, 3), (1, 2))
+        assert isinstance(windows, vkt.vTensor)
+        assert_same(windows, numpys(host, (2, 3), (1, 2)))
     with pytest.raises(ValueError, match="cannot write"):
         windows[...] = 0
 
@@ -238,6 +245,12 @@ def test_column_major_order_is_for_buffers():
     for create in vkt.zeros, vkt.asarray:
         with pytest.raises(ValueError, match="layout of buffers"):
             create((2, 3), order="F", storage_type="texture_2d")
+
+
+def test_ndmax_limits_the_axes():
+    assert vkt.array([[1]], ndmax=2).shape == (1, 1)
+    with pytest.raises(ValueError, match="ndmax=1"):
+        vkt.array([[1]], ndmax=1)
 
 
 def test_jit_refuses_to_resize_in_place():

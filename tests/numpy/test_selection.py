@@ -111,7 +111,6 @@ def test_where_broadcasts_promotes_and_keeps_bits(rng, placement):
         ("vkt.take(t, [12])", IndexError, "index 12 .* size 12"),
         ("vkt.take(t, [0], axis=2)", np.exceptions.AxisError, "2"),
         ("vkt.take(t, 4, axis=1)", IndexError, "index 4 .* axis 1 with size 4"),
-        ("vkt.take(t, t > 1, axis=0)", TypeError, "bool"),
         ("vkt.take(None, [0])", TypeError, "takes a tensor"),
         ("t.take([0.5])", TypeError, "float"),
         ("vkt.take_along_axis(t, [0])", ValueError, r"\(1,\).*\(3, 4\)"),
@@ -128,7 +127,7 @@ def test_where_broadcasts_promotes_and_keeps_bits(rng, placement):
         ("t.repeat(vkt.asarray([2**40, 1, 1]), 0)", vkt.LimitError, "max_allocation_size"),
         ("t.repeat(2**62)", ValueError, "too big"),
         ("t.repeat([1, 2], 0)", ValueError, r"\(2,\).*\(3,\)"),
-        ("t.repeat(1.5)", TypeError, "float"),
+        ("t.repeat([1.5])", TypeError, "float"),
         ("t.repeat(2, 2)", np.exceptions.AxisError, "2"),
     ],
 )

@@ -21,7 +21,7 @@ from .._tensor.tensor import vTensor, wrap
 from .._tracing.floats import TracedFloat
 from .._vulkan.device import DeviceLike
 from .._vulkan.device import device as find_device
-from .arguments import Value, check_option
+from .arguments import Value
 from .registry import export
 
 
@@ -159,7 +159,7 @@ def array(
     order: Order = "K",
     subok: bool = False,
     ndmin: int = 0,
-    ndmax: Literal[0] = 0,
+    ndmax: int = 0,
     device: DeviceLike = None,
     like: Any = None,
     storage_type: StorageType | str | None = None,
@@ -174,7 +174,7 @@ def array(
         order: "K" keeps a tensor's storage type and layout. "C", "F" and "A" are as in `copy`.
         subok: Has no effect.
         ndmin: The least number of axes. Axes of size 1 are put in front to reach it.
-        ndmax: Must be 0.
+        ndmax: The most axes, beyond which the call is a `ValueError`; 0 for no limit.
         device: The device; by default a tensor's own, or else the current one.
         like: A tensor whose device is the default.
         storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
@@ -190,9 +190,10 @@ def array(
         >>> vkt.array([1, 2], ndmin=2)
         vTensor([[1, 2]], dtype=int64)
     """
-    check_option("array", "ndmax", ndmax, 0)
     placement: dict[str, Any] = {"storage_type": storage_type, "memory_layout": memory_layout}
     x = asarray(object, dtype, order, device=device, copy=copy, like=like, **placement)
+    if ndmax and max(x.ndim, ndmin) > ndmax:
+        raise ValueError(f"shape {x.shape} with ndmin={ndmin} has more axes than ndmax={ndmax}")
     return x[(None,) * (ndmin - x.ndim)] if x.ndim < ndmin else x
 
 

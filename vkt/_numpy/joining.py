@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from math import prod
-from typing import Any, SupportsIndex
+from typing import Any, SupportsIndex, TypeGuard
 
 from .._dtypes import DType, DTypeLike, as_dtype
 from .._layout.axes import along, move
@@ -26,7 +26,7 @@ from .registry import export
 
 @export
 def concatenate(
-    arrays: Sequence[Value],
+    arrays: Sequence[Value] | vTensor,
     axis: Axis = 0,
     out: Out = None,
     *,
@@ -50,14 +50,18 @@ def concatenate(
         >>> vkt.concatenate([vkt.arange(2), [7, 8]])
         vTensor([0, 1, 7, 8], dtype=int64)
     """
-    if isinstance(arrays, vTensor) and arrays.ndim > 1 and len(arrays):
+    if _is_stack(arrays) and arrays.ndim > 1:
         arrays = [_joined_rows(arrays, axis)]
     parts = parts_of(arrays, "concatenate", dtype, casting)
     return stored(concatenated(parts, axis, out), out, "concatenate", casting)
 
 
+def _is_stack(arrays: Any) -> TypeGuard[vTensor]:
+    """Tell whether the parts are the subarrays of one tensor, which then need no loop."""
+    return isinstance(arrays, vTensor) and arrays.ndim > 0 and len(arrays) > 0
+
+
 def _joined_rows(x: vTensor, axis: Axis) -> vTensor:
-    """Join the subarrays of a tensor with no loop over them."""
     if axis is None:
         return x
     axis, sizes = as_axis(axis, x.ndim - 1), list(x.shape[1:])
@@ -70,7 +74,7 @@ concat = export(concatenate, "concat")
 
 @export
 def stack(
-    arrays: Sequence[Value],
+    arrays: Sequence[Value] | vTensor,
     axis: SupportsIndex = 0,
     out: Out = None,
     *,
@@ -94,6 +98,9 @@ def stack(
         vTensor([[0, 7],
                  [1, 8]], dtype=int64)
     """
+    if _is_stack(arrays):
+        moved = arrays._view(move(arrays._operand.geometry, 0, axis))
+        return concatenate([moved], 0, out, dtype=dtype, casting=casting)
     parts = parts_of(arrays, "stack", dtype, casting)
     sizes = one_shape([part.sizes for part in parts])
     axis = as_axis(axis, len(sizes) + 1)
@@ -105,7 +112,7 @@ def stack(
 
 @export
 def hstack(
-    tup: Sequence[Value], *, dtype: DTypeLike | None = None, casting: str = "same_kind"
+    tup: Sequence[Value] | vTensor, *, dtype: DTypeLike | None = None, casting: str = "same_kind"
 ) -> vTensor:
     """Join tensors along their second axis, or vectors and numbers end to end.
 
@@ -121,13 +128,15 @@ def hstack(
         >>> vkt.hstack([vkt.arange(2), 9])
         vTensor([0, 1, 9], dtype=int64)
     """
+    if _is_stack(tup) and tup.ndim > 1:
+        return concatenate(tup, 1 if tup.ndim > 2 else None, dtype=dtype, casting=casting)
     parts = _of_rank(1, parts_of(tup, "hstack", dtype, casting))
     return concatenated(parts, 0 if len(parts[0].sizes) == 1 else 1)
 
 
 @export
 def vstack(
-    tup: Sequence[Value], *, dtype: DTypeLike | None = None, casting: str = "same_kind"
+    tup: Sequence[Value] | vTensor, *, dtype: DTypeLike | None = None, casting: str = "same_kind"
 ) -> vTensor:
     """Join tensors along their first axis. A vector counts as one row.
 
@@ -144,6 +153,8 @@ def vstack(
         vTensor([[0, 1],
                  [7, 8]], dtype=int64)
     """
+    if _is_stack(tup) and tup.ndim > 1:
+        return (stack if tup.ndim == 2 else concatenate)(tup, dtype=dtype, casting=casting)
     return concatenated(_of_rank(2, parts_of(tup, "vstack", dtype, casting)), 0)
 
 

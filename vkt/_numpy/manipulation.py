@@ -5,18 +5,22 @@ from __future__ import annotations
 from math import prod
 from typing import Any, SupportsIndex
 
+import numpy as np
+
 from .._errors import Error
 from .._layout import axes as axis_views
 from .._layout import views
 from .._layout.geometry import Sizes, SizesLike, as_axes, as_sizes, check_countable, is_row_major
 from .._layout.overlap import EXACT
 from .._primitives import ops
+from .._primitives.host_values import tensors_in
 from .._storage.operand import shares_bytes
 from .._tensor.options import Order
 from .._tensor.parts import nested
 from .._tensor.tensor import vTensor, wrap
 from .._tensor.views import raveled, reshaped_in_order
 from .._tracing import tracer
+from .._tracing.floats import TracedFloat
 from .arguments import (
     Axes,
     Value,
@@ -33,7 +37,7 @@ from .ufuncs import call
 
 
 @export
-def shape(a: Value) -> Sizes:
+def shape(a: Any) -> Sizes:
     """Return the size of each axis.
 
     Args:
@@ -46,7 +50,12 @@ def shape(a: Value) -> Sizes:
         >>> vkt.shape(vkt.zeros((2, 3)))
         (2, 3)
     """
-    return nested(a, None)[0]
+    if isinstance(a, vTensor):
+        return a.shape
+    if type(a) is TracedFloat:
+        return ()
+    # NumPy also gives a shape to what no tensor can hold, such as None or a list of strings.
+    return nested(a, None)[0] if tensors_in(a) else np.shape(a)
 
 
 @export

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import product
+from typing import Any
 
 from .._layout import views
 from .._layout.array_keys import ArrayKey
@@ -119,7 +120,7 @@ def _copy_of(source: Operand, axes: list[tuple[int, int]], shape: Sizes) -> Oper
 
 
 @export
-def roll(a: vTensor, shift: SizesLike, axis: SizesLike | None = None) -> vTensor:
+def roll(a: vTensor, shift: Any, axis: SizesLike | None = None) -> vTensor:
     """Shift the elements along some axes. What leaves at one end enters at the other.
 
     Args:
@@ -138,6 +139,8 @@ def roll(a: vTensor, shift: SizesLike, axis: SizesLike | None = None) -> vTensor
     source = a._operand
     if axis is None:
         return roll(a.reshape(-1), shift, 0)._view(row_major(a.shape))
+    if isinstance(shift, float) or getattr(shift, "shape", None) == ():
+        shift = int(shift)  # NumPy cuts off a fraction
     amounts, axes = as_integers(shift, "a shift"), as_integers(axis, "an axis")
     if len(amounts) == 1:
         amounts *= len(axes)

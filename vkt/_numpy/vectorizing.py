@@ -100,7 +100,8 @@ class vectorize:
             named = given | dict(zip(keys, values, strict=True))
             positional = [named.pop(i) for i in range(len(args))]
             result = function(*positional, **named)
-            return result if isinstance(result, tuple) else (result,)
+            several = isinstance(result, tuple) and len(self.otypes or ()) != 1
+            return tuple(result) if several else (result,)
 
         values = joined(given[key] for key in keys)
         with device_of(*values):
