@@ -50,6 +50,8 @@ nav:
       - install.md
       - tensors.md
       - arrays.md
+      - porting.md
+      - numpy-names.md
       - jit.md
       - devices.md
       - files.md

@@ -13,9 +13,9 @@ from PIL import Image
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-def picture_of(name, directory, *arguments):
+def picture_of(name, directory, *arguments, env=None):
     output = directory / "out" / "picture.png"
-    result = run(sys.executable, EXAMPLES / name, *arguments, "--output", output)
+    result = run(sys.executable, EXAMPLES / name, *arguments, "--output", output, env=env)
     assert (result.returncode, result.stderr) == (0, "")
     assert "agree" in result.stdout
     with Image.open(output) as image:
@@ -36,6 +36,13 @@ def test_heat_spreads(tmp_path):
     picture = picture_of("heat_equation.py", tmp_path, "--size", 48, "--steps", 32)
     warm = [np.count_nonzero(frame[:, :, 0]) for frame in np.split(picture, 4, axis=1)]
     assert 0 < warm[0] < warm[1] < warm[2] < warm[3]
+
+
+def test_shear_layers_roll_up_on_a_gpu_without_float64(tmp_path):
+    env = {"VKT_TARGET": target_text("apple-m1"), "VKT_PRECISION": "single"}
+    picture = picture_of("spectral_fluid.py", tmp_path, "--size", 32, env=env)
+    before, after = (np.ptp(half, axis=1).max() for half in np.split(picture, 2, axis=1))
+    assert before < 20 < 80 < after  # how much the colour varies along a row
 
 
 def test_blur_spreads_a_bar_into_a_gaussian(tmp_path):

@@ -17,6 +17,7 @@ _REASONS = {
     "ctypeslib f2py get_include": "a tensor's memory is not the host's; use asnumpy, or a Kernel",
     "getbufsize setbufsize": "vkt's ufuncs have no buffers",
     "geterrcall seterrcall": "a GPU reports no floating-point errors; test with isfinite",
+    "ndarray.ctypes ndarray.data": "a tensor's memory is not the host's; use t.numpy() or DLPack",
     "core": "it is NumPy's private module",
     "info": "use help, or the command `vkt info`",
     "test": "use the command `vkt selftest`",

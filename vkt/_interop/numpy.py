@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from .._errors import user_frame
 from .._tensor.base import TensorBase
 from .._tensor.tensor import extends_tensor
 from .._tracing.floats import TracedFloat
@@ -20,6 +21,8 @@ from .._tracing.floats import TracedFloat
 _KNOWN = (TensorBase, np.ndarray, TracedFloat)
 _COMPARISONS = {np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal}
 _NO_VALUE = np._NoValue
+# These draw on the host, and go on to use masks, objects and strides in bytes.
+_PLOTTING = "matplotlib.", "mpl_toolkits."
 _namesakes: dict[Any, Any] = {}
 
 
@@ -47,6 +50,8 @@ class NumPyProtocols(TensorBase):
     ) -> Any:
         if not all(issubclass(each, _KNOWN) for each in types):
             return NotImplemented
+        if user_frame()[0].f_globals.get("__name__", "").startswith(_PLOTTING):
+            return function(*map(_on_host, args), **{k: _on_host(v) for k, v in kwargs.items()})
         own = _namesake(function, f"{function.__module__}.{function.__name__}")
         if any(each is _NO_VALUE for each in args):
             args, kwargs = (), signature(own).bind(*args, **kwargs).arguments
@@ -56,6 +61,12 @@ class NumPyProtocols(TensorBase):
         if function is np.array and kwargs.get("copy") is False and np.__version__[:2] == "1.":
             kwargs["copy"] = None  # there it means "only if needed"
         return own(*args, **kwargs)
+
+
+def _on_host(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(_on_host, value))
+    return np.asarray(value) if isinstance(value, TensorBase) else value
 
 
 def _given(kwargs: dict[str, Any]) -> dict[str, Any]:

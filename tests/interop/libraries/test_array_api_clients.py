@@ -6,11 +6,20 @@ import numpy as np
 import pytest
 import sklearn
 from scipy import cluster, differentiate, fft, integrate, linalg, ndimage, signal, special, stats
-from sklearn import decomposition, metrics, model_selection, naive_bayes, preprocessing
+from sklearn import (
+    decomposition,
+    discriminant_analysis,
+    linear_model,
+    metrics,
+    model_selection,
+    naive_bayes,
+    preprocessing,
+)
 
 import vkt
 
 _MODULES = [cluster, differentiate, fft, integrate, linalg, ndimage, signal, special, stats]
+_MODULES += [decomposition, discriminant_analysis, linear_model]
 _MODULES += [metrics, model_selection, naive_bayes, preprocessing]
 MODULES = {each.__name__.split(".")[-1]: each for each in _MODULES} | {"einops": einops, "xpx": xpx}
 
@@ -39,6 +48,14 @@ SCIPY = [
     "integrate.cumulative_simpson(u)",
     "differentiate.derivative(lambda t: t * t, u).df",
     "cluster.vq.whiten(x)",
+    "fft.ifft(fft.fft(u, 2003))",
+    "fft.irfftn(fft.rfftn(x, norm='ortho'), x.shape, norm='ortho')",
+    "fft.fftshift(fft.rfft(u, norm='forward'))",
+    "signal.fftconvolve(u, v[:31])",
+    "signal.oaconvolve(u, v[:31], 'same')",
+    "signal.correlate(x, x[:9, :2], 'valid', 'fft')",
+    "signal.hilbert(u)",
+    "signal.resample(u, 1500)",
 ]
 SCIKIT_LEARN = [
     "preprocessing.MinMaxScaler().fit_transform(x)",
@@ -51,6 +68,10 @@ SCIKIT_LEARN = [
     "metrics.pairwise.rbf_kernel(x)",
     "model_selection.train_test_split(x, y, random_state=0)",
     "naive_bayes.GaussianNB().fit(x, y).predict_proba(x)",
+    "decomposition.PCA(2, svd_solver='full').fit_transform(x * x[0] ** 4)",
+    "decomposition.PCA(2, svd_solver='covariance_eigh').fit(x * x[0] ** 4).components_",
+    "linear_model.Ridge(solver='svd').fit(x, u[:400]).predict(x)",
+    "discriminant_analysis.LinearDiscriminantAnalysis().fit(x, y).predict_proba(x)",
 ]
 EINOPS = [
     "einops.rearrange(x, '(a b) c -> b (c a)', a=4)",
@@ -108,8 +129,7 @@ def test_scores_are_python_floats(source):
 @pytest.mark.parametrize(
     ("source", "kind"),
     [
-        ("fft.rfft(u)", vkt.vTensor),
-        ("signal.fftconvolve(u, u)", vkt.vTensor),
+        ("fft.dct(u)", vkt.vTensor),
         ("ndimage.gaussian_filter(u, 1)", vkt.vTensor),
         ("stats.entropy(u)", vkt.vTensor),
         ("linalg.svd(u.reshape(40, 50))[1]", np.ndarray),
@@ -122,11 +142,3 @@ def test_what_the_manual_says_computes_on_the_host(source, kind):
     assert vkt.device().stats().bytes_downloaded - before >= u.nbytes
     assert type(actual) is kind
     np.testing.assert_allclose(np.asarray(actual), eval(source, MODULES | ARRAYS), 1e-4, 1e-3)
-
-
-def test_an_estimator_that_needs_linalg_says_so():
-    with (
-        sklearn.config_context(array_api_dispatch=True),
-        pytest.raises(AttributeError, match="linalg"),
-    ):
-        decomposition.PCA(2, svd_solver="full").fit(vkt.asarray(ARRAYS["x"]))

@@ -77,6 +77,34 @@ def test_chunks_cross_between_workers_and_stay_tensors(client):
     assert_same(rolled.compute(), np.roll(X, 1, axis=0))
 
 
+def test_medians_and_transforms_stay_tensors(client):
+    x = spread(client, X)
+    for lazy, expected in (
+        (da.median(x, axis=0), np.median(X, axis=0)),
+        (da.fft.rfft(x.rechunk({1: -1})), np.fft.rfft(X)),
+        (da.fft.ifft2(da.fft.fft2(x.rechunk(-1))).real, X),
+    ):
+        result = lazy.compute()
+        assert (type(result), result.dtype) == (vkt.vTensor, lazy.dtype)
+        np.testing.assert_allclose(result.numpy(), expected, 1e-4, 1e-4)
+
+
+def test_tall_skinny_qr_and_svd(client):
+    x = spread(client, X)[:, :6]
+    q, r, u, s, vh = dask.compute(*da.linalg.qr(x), *da.linalg.svd(x))
+    assert {type(each) for each in (q, r, u, s, vh)} == {vkt.vTensor}
+    for product, expected in (q @ r, X[:, :6]), (u * s @ vh, X[:, :6]), (q.T @ q, np.eye(6)):
+        np.testing.assert_allclose(product.numpy(), expected, atol=1e-5)
+    np.testing.assert_allclose(s.numpy(), np.linalg.svd(X[:, :6])[1], 1e-5)
+
+
+def test_the_precision_mode_reaches_the_workers(client):
+    counts = np.arange(2400).reshape(60, 40)
+    with vkt.precision("double"):
+        lazy = spread(client, counts) / 7
+    assert_same(lazy.compute(), counts / 7)
+
+
 @pytest.mark.parametrize("method", ["tasks", "p2p"])
 def test_rechunk(client, method):
     columns = spread(client, X).rechunk((60, 8), method=method)
