@@ -30,17 +30,17 @@ def condense(work: Operand, order: int, form: Condensed) -> Operand:
 def diagonalize(bands: Operand, vectors: Operand | None, *, bidiagonal: bool) -> Operand:
     """Turn the diagonals into eigenvalues or signed singular values. Return how many converged.
 
-    `vectors` has for each matrix one or two real ones, U^H and V^H, with rows of whole 16 bytes.
+    `vectors` has U^H, and for a bidiagonal form V^H below it, in real rows of whole 16 bytes.
     """
-    progress = _full(bands, (3,), int32, 0)
+    progress = _full(bands, (1, 3), int32, 0)
     banded.diagonalize(bands, progress, vectors, bidiagonal=bidiagonal)
-    return _first_column(progress)
+    return _corners(progress)
 
 
 def balance(work: Operand) -> Operand:
-    """Replace each complex A by D^-1 A D, and return the diagonals of D: powers of two."""
-    scales = _full(work, work.geometry.sizes[1:2], part_of(work.dtype), 1)
-    schur.balance(work, _full(work, (1,), int32, 0), scales)
+    """Replace each complex A by D^-1 A D, and return D's diagonal, powers of two, as a row."""
+    scales = _full(work, (1, work.geometry.sizes[1]), part_of(work.dtype), 1)
+    schur.balance(work, _full(work, (1, 1), int32, 0), scales)
     return scales
 
 
@@ -49,9 +49,9 @@ def triangularize(work: Operand) -> Operand:
 
     Only the diagonals come out right unless the matrices have Z^H beside them.
     """
-    progress = _full(work, (2,), int32, 0)
+    progress = _full(work, (1, 2), int32, 0)
     schur.triangularize(work, progress)
-    return _first_column(progress)
+    return _corners(progress)
 
 
 def _full(stack: Operand, sizes: Sizes, dtype: DType, value: int) -> Operand:
@@ -60,5 +60,5 @@ def _full(stack: Operand, sizes: Sizes, dtype: DType, value: int) -> Operand:
     return result
 
 
-def _first_column(x: Operand) -> Operand:
+def _corners(x: Operand) -> Operand:
     return x.seen_as(Geometry(x.geometry.sizes[:1], x.geometry.strides[:1]))

@@ -5,12 +5,9 @@
 #include "linalg/spectral/scaled.glsl"
 
 CONSTANT(uint, TEAM) = 1;  // invocations that share a vector
-PARAMETER(uint, matrix_count);
-PARAMETER(uint, matrix_size);
-PARAMETER(uint, bands_size);
 PARAMETER(uint, beta_at);
 PARAMETER(uint, element_count);
-PARAMETER(uvec2, source);  // its first position, and its stride
+PARAMETER(uvec2, source);  // its first position from the matrix's corner, and its stride
 PARAMETER(uvec2, target);  // the same of the first target
 PARAMETER(uint, target_spacing);
 PARAMETER(Divisor, teams);  // for each matrix
@@ -32,11 +29,10 @@ void main() {
     uint id = local_id(), stride = target().y;
     uint member = stride == 1u ? id % TEAM : id / VECTORS;
     uint slot = stride == 1u ? id / TEAM : id % VECTORS;
-    uint vector, matrix = divide(group_number() * VECTORS + slot, teams(), vector);
-    bool is_spare = matrix >= matrix_count();
-    matrix = min(matrix, matrix_count() - 1u);
-    first_source = matrix * matrix_size() + source().x;
-    uint first = matrix * matrix_size() + target().x + (vector - 1u) * target_spacing();
+    uint vector;
+    bool is_spare = !take_task(divide(group_number() * VECTORS + slot, teams(), vector));
+    first_source = corners[0] + source().x;
+    uint first = corners[0] + target().x + (vector - 1u) * target_spacing();
     if (vector == 0u || is_spare) first = first_source, stride = 0u;
 
     VALUE head = decode(load_work(first)), product = VALUE(0);
@@ -57,7 +53,7 @@ void main() {
 
     Reflector h = reflector(source_element(0u), tail);
     if (vector == 0u) {
-        if (member == 0u) store_bands(matrix * bands_size() + beta_at(), encode_real(h.beta));
+        if (member == 0u) store_bands(corners[1] + beta_at(), encode_real(h.beta));
         return;
     }
     if (h.tau == VALUE(0)) return;

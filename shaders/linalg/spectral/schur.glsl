@@ -4,9 +4,16 @@
 //
 // A real matrix stays exactly real in the blocks that have yet to converge, since only the last
 // step on a 2x2 block is complex. So its eigenvalues are exactly real, or exact conjugates.
+//
+// All members of a team read the same elements to make their decisions, and so reach the same barriers.
 
 #include "linalg/spectral/scaled.glsl"
-#include "linalg/spectral/team.glsl"
+#include "linalg/team.glsl"
+
+#define get get_work
+#define set set_work
+
+PARAMETER(uint, sweep_count);
 
 // Sweeps with no new eigenvalue after which a shift is exceptional, and after which an element need
 // only be small beside the whole matrix.
@@ -76,15 +83,15 @@ void reflect_at(ivec2 at, ivec2 along, bool has_third, VALUE tau, VALUE v1, VALU
 
 // Chase a bulge through the block from `low` to `high`, or split it if it is 2x2.
 void sweep_block(int low, int high) {
-    bool is_whole = pitch() > order(), splits = high == low + 1;
-    int top = is_whole ? 0 : low, end = is_whole ? int(pitch()) : high + 1;
+    bool is_whole = columns_work() > rows_work(), splits = high == low + 1;
+    int top = is_whole ? 0 : low, end = is_whole ? int(columns_work()) : high + 1;
     Pair last = pair_at(high - 1);
     VALUE x[3] = {last.lead, get(high, high - 1), VALUE(0)};
     if (!splits) start_bulge(low, high, last, x);
     // These make a rotation of the reflector that splits, for eigenvectors with LAPACK's signs.
     REAL2 signs = splits ? REAL2(-1, 1) * copy_sign(REAL(1), last.lead.x) : REAL2(1);
-    synchronize();
-    if (member() == 0 && low > 0) set(low, low - 1, VALUE(0));
+    meet();
+    if (me == 0u && low > 0) set(low, low - 1, VALUE(0));
 
     for (int k = low; k < high; k++) {
         bool has_third = k + 2 <= high;
@@ -98,33 +105,32 @@ void sweep_block(int low, int high) {
         Reflector h = reflector(x[0], squared_modulus(x[1]) + squared_modulus(x[2]));
         VALUE v1 = times(x[1], h.scale), v2 = times(x[2], h.scale);
 
-        for (int column = k + member(); column < end; column += int(TEAM))
+        for (int column = k + int(me); column < end; column += int(TEAM))
             reflect_at(ivec2(k, column), ivec2(1, 0), has_third, conj(h.tau), v1, v2, signs);
-        synchronize();
-        for (int row = top + member(); row <= min(k + 3, high); row += int(TEAM))
+        meet();
+        for (int row = top + int(me); row <= min(k + 3, high); row += int(TEAM))
             reflect_at(ivec2(row, k), ivec2(0, 1), has_third, h.tau, conj(v1), conj(v2), signs);
-        if (member() == 0 && k > low) {
+        if (me == 0u && k > low) {
             set(k, k - 1, from_real(times_two_to(h.beta, exponent)));
             set(k + 1, k - 1, VALUE(0));
             if (has_third) set(k + 2, k - 1, VALUE(0));
         }
-        synchronize();
+        meet();
     }
-    if (member() == 0 && splits) {
+    if (me == 0u && splits) {
         set(low, low, last.first);
         set(high, high, last.second);
         set(high, low, VALUE(0));
     }
-    synchronize();
+    meet();
 }
 
 void main() {
-    uint matrix = matrix_number();
-    if (matrix >= matrix_count()) return;
-    int last = int(order()) - 1, high = last - int(load_progress(2u * matrix));
-    stalled = load_progress(2u * matrix + 1u);
+    if (!join_team()) return;
+    int last = int(rows_work()) - 1, high = last - int(bits_progress(0, 0));
+    stalled = bits_progress(0, 1);
     if (high < 0) return;
-    synchronize();
+    meet();
 
     for (uint sweep = 0u; sweep < sweep_count(); sweep++) {
         int low = high;
@@ -140,8 +146,8 @@ void main() {
         stalled++;
         sweep_block(low, high);
     }
-    if (member() == 0) {
-        store_progress(2u * matrix, uint(last - high));
-        store_progress(2u * matrix + 1u, stalled);
+    if (me == 0u) {
+        set_bits_progress(0, 0, uint(last - high));
+        set_bits_progress(0, 1, stalled);
     }
 }

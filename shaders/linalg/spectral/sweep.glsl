@@ -7,25 +7,22 @@
 #include "linalg/spectral/scaled.glsl"
 
 CONSTANT(bool, BIDIAGONAL) = false;
-PARAMETER(uint, matrix_count);
-PARAMETER(uint, order);
 PARAMETER(uint, sweep_count);
 PARAMETER(bool, logs);
 
-uint matrix, sweep;
+uint sweep;
 int first, direction, steps;
 
-uint diagonal_at(int k) { return 2u * matrix * order() + uint(first + k * direction); }
-uint off_diagonal_at(int k) { return diagonal_at(k) + order() - uint(direction < 0); }
-REAL d(int k) { return decode_real(load_bands(diagonal_at(k))); }
-REAL e(int k) { return decode_real(load_bands(off_diagonal_at(k))); }
-void set_d(int k, REAL x) { store_bands(diagonal_at(k), encode_real(x)); }
-void set_e(int k, REAL x) { store_bands(off_diagonal_at(k), encode_real(x)); }
+// The diagonal, and the off-diagonal element between the rows k and k + 1.
+REAL d(int k) { return get_bands(0, first + k * direction); }
+REAL e(int k) { return get_bands(1, first + k * direction - int(direction < 0)); }
+void set_d(int k, REAL x) { set_bands(0, first + k * direction, x); }
+void set_e(int k, REAL x) { set_bands(1, first + k * direction - int(direction < 0), x); }
 
-// Upwards, a sweep sees the transpose, whose left and right are exchanged.
+// Those from the left come first. Upwards, a sweep sees the transpose, which exchanges the sides.
 void log_rotation(int k, bool on_right, REAL2 turn) {
-    uint side = BIDIAGONAL ? 2u * matrix + uint(on_right == (direction > 0)) : matrix;
-    if (logs()) store_rotations((side * sweep_count() + sweep) * order() + uint(k), bits_of(turn));
+    uint side = uint(BIDIAGONAL && on_right == (direction > 0));
+    if (logs()) set_bits_rotations(side * sweep_count() + sweep, k, bits_of(turn));
 }
 
 // The cosine, which is not negative, and the sine of the rotation that takes (f, g) to (r, 0).
@@ -122,13 +119,17 @@ void unshifted_sweep() {
 }
 
 void main() {
-    matrix = invocation_number();
-    if (matrix >= matrix_count()) return;
-    // How many values have converged, how many rows lie from the last block's top on, and its direction.
-    int n = int(order()), high = n - 1 - int(load_progress(3u * matrix));
-    int top = n - int(load_progress(3u * matrix + 1u)), heading = int(load_progress(3u * matrix + 2u));
+    if (!take_task(invocation_number())) return;
+    // Progress is the values that have converged, and of the last block the rows from its top to the
+    // matrix's end, and its direction, which it keeps while it shrinks.
+    int n = int(columns_bands()), high = n - 1 - int(bits_progress(0, 0));
+    if (high < 0) {
+        set_bits_spans(0, 0, uvec2(0));
+        return;
+    }
+    int top = n - int(bits_progress(0, 1)), heading = int(bits_progress(0, 2));
 
-    for (sweep = 0u; sweep < sweep_count() && high >= 0; sweep++) {
+    for (sweep = 0u; sweep < sweep_count(); sweep++) {
         first = 0, direction = 1;
         int low = high;
         REAL below = abs(d(low)), least = below, greatest = below;
@@ -154,7 +155,7 @@ void main() {
         top = low;
         direction = !BIDIAGONAL && steps == 1 ? 1 : heading;
         first = direction > 0 ? low : high;
-        if (logs()) store_spans(matrix * sweep_count() + sweep, uvec2(first, direction * steps));
+        if (logs()) set_bits_spans(sweep, 0, uvec2(first, direction * steps));
 
         if (!BIDIAGONAL) {
             if (steps == 1) diagonalize_pair();
@@ -164,8 +165,8 @@ void main() {
             else bidiagonal_sweep();
         }
     }
-    if (logs() && sweep < sweep_count()) store_spans(matrix * sweep_count() + sweep, uvec2(0));
-    store_progress(3u * matrix, uint(n - 1 - high));
-    store_progress(3u * matrix + 1u, uint(n - top));
-    store_progress(3u * matrix + 2u, uint(heading));
+    if (logs() && sweep < sweep_count()) set_bits_spans(sweep, 0, uvec2(0));
+    set_bits_progress(0, 0, n - 1 - high);
+    set_bits_progress(0, 1, n - top);
+    set_bits_progress(0, 2, heading);
 }

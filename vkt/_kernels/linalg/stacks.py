@@ -92,7 +92,7 @@ def plan_tasks(
     runtime: Runtime,
     shader: Shader,
     forms: Sequence[Form],
-    parameters: Mapping[str, int],
+    parameters: Mapping[str, int | tuple[int, int]],
     constants: Mapping[str, int],
     products: int,
     threads: int = 1,

@@ -70,7 +70,8 @@ def diagonalized(
         width = n + -n % (16 // a.dtype.itemsize)
         padded = zeros((count, 1 + bidiagonal, n, width), a.dtype, device=a.device)
         # The rotations are real, and so treat real and imaginary parts alike.
-        vectors, rows = padded[..., :n], padded.view(part_of(a.dtype))._operand
+        rows = padded.reshape(count, -1, width).view(part_of(a.dtype))._operand
+        vectors = padded[..., :n]
         vectors[:, 0] = work[:, :n, n:]
         if bidiagonal:
             vectors[:, 1] = adjoint(work[:, n:, :n])

@@ -41,7 +41,7 @@ class _Schur(NamedTuple):
 
     eigenvalues: vTensor
     work: vTensor  # T, scaled, and maybe Z^H beside it
-    scales: vTensor  # D's diagonal
+    scales: vTensor  # D's diagonal, as a row
     order: vTensor  # the rows that P^T takes
 
 
@@ -79,7 +79,7 @@ def eig(a: Value) -> EigResult:
     vectors = zeros((count, n, n), work.dtype, device=a.device)
     diagonals(vectors)[...] = 1
     spectra.back_substitute(vectors._operand, work._operand)
-    vectors = scales[..., None] * (adjoint(work[..., n:]) @ vectors)
+    vectors = scales.mT * (adjoint(work[..., n:]) @ vectors)
     vectors = take_along_axis(vectors, argsort(order)[..., None], axis=-2)
     vectors = _normalized(vectors, values, is_real=a.dtype.kind != "c")
     if _stays_real(a, values):

@@ -43,7 +43,7 @@ def lstsq(
 
     Differences from NumPy:
         NumPy solves float32 problems in float64, and takes that epsilon. Here the default for them
-        is just above float32's rounding errors: `2 * sqrt(min(M, N))` of its epsilons.
+        is just above float32's rounding errors: `3 * sqrt(min(M, N))` of its epsilons.
 
     Examples:
         >>> x, residuals, rank, s = vkt.linalg.lstsq([[0, 1], [1, 1], [2, 1]], [1, 2, 6])
@@ -98,7 +98,7 @@ def pinv(
 
     Differences from NumPy:
         NumPy inverts float32 matrices in float64. Here the default for them is just above
-        float32's rounding errors: `2 * sqrt(min(M, N))` of its epsilons.
+        float32's rounding errors: `3 * sqrt(min(M, N))` of its epsilons.
 
     Examples:
         >>> vkt.linalg.pinv([[2, 0, 0], [0, 0, 0]])
@@ -193,4 +193,4 @@ def _default_rtol(a: vTensor, in_double: float) -> float:
     The standard one grows with the longer side, and would drop the slope of a long linear fit.
     """
     info = np.finfo(a.dtype)
-    return in_double if info.bits == 64 else 2 * sqrt(min(a.shape[-2:])) * float(info.eps)
+    return in_double if info.bits == 64 else 3 * sqrt(min(a.shape[-2:])) * float(info.eps)

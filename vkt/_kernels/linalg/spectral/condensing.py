@@ -12,12 +12,14 @@ from typing import Literal, NamedTuple, TypeAlias
 from ...._storage.operand import Form, Operand
 from ...._vulkan.runtime import Runtime
 from ...launch.interface import divisor
-from ...launch.plan import Plan, launch, planned
-from .stacks import Shader, Stack
+from ...launch.plan import Plan, Step, launch, planned
+from ...launch.tuning import tuning_for
+from ..stacks import Shader, matrices_of, plan_tasks
+from .rounds import WORKGROUP
 
 Condensed: TypeAlias = Literal["hessenberg", "tridiagonal", "bidiagonal"]
 
-_REFLECT = Shader("reflect", ("work", "bands"), outputs=2)
+_REFLECT = Shader("spectral/reflect", ("work", "bands"), outputs=2)
 # On a GPU, so many invocations share a vector that is longer than that.
 _TEAM = 16
 
@@ -35,25 +37,24 @@ class _Reflection(NamedTuple):
 
 def condense(work: Operand, bands: Operand, form: Condensed) -> None:
     """Reflect `work` in place, but store the last element that each reflector keeps in `bands`."""
-    runtime, n = work.storage._runtime, bands.geometry.sizes[-1]
-    launch(runtime, planned(runtime, _plan, form, n, work.form, bands.form), (work, bands))
+    runtime = work.storage._runtime
+    launch(runtime, planned(runtime, _plan, form, work.form, bands.form), (work, bands))
 
 
-def _plan(runtime: Runtime, form: Condensed, n: int, *forms: Form) -> Plan:
-    stack = Stack(runtime, _REFLECT, forms)
-    _, rows, pitch = stack.shape
-    team = _TEAM if stack.is_gpu and n > _TEAM else 1
-    layout = {"matrix_size": rows * pitch, "bands_size": 2 * n}
-    return [
-        dispatch
-        for targets, reflection in _reflections(form, n, rows, pitch)
-        for dispatch in stack.dispatches(
-            {**layout, **reflection._asdict(), "teams": divisor(1 + targets)},
-            {"TEAM": team},
-            threads=(1 + targets) * team,
-            iterations=2 * (reflection.element_count // team + team),
+def _plan(runtime: Runtime, form: Condensed, *forms: Form) -> Plan:
+    tuning = tuning_for(runtime)
+    (_, rows, pitch), (_, _, n) = (each.sizes for each in matrices_of(forms))
+    team = _TEAM if tuning.shared_tiles and n > _TEAM else 1
+    workgroup = tuning.workgroup if tuning.shared_tiles else WORKGROUP
+    plan: list[Step] = []
+    for targets, reflection in _reflections(form, n, rows, pitch):
+        teams = 1 + targets
+        parameters = {**reflection._asdict(), "teams": divisor(teams)}
+        products = 2 * teams * reflection.element_count
+        plan += plan_tasks(
+            runtime, _REFLECT, forms, parameters, {"TEAM": team}, products, teams * team, workgroup
         )
-    ]
+    return plan
 
 
 def _reflections(

@@ -5,17 +5,19 @@ from __future__ import annotations
 from ...._storage.operand import Form, Operand
 from ...._vulkan.runtime import Runtime
 from ...launch.interface import divisor
-from ...launch.plan import Plan, launch, planned
+from ...launch.plan import Plan, Step, launch, planned
 from ...launch.tuning import tuning_for
-from .stacks import Shader, Stack, most_sweeps, repeats_within_budget
+from ..stacks import Shader, matrices_of, plan_tasks
+from .rounds import WORKGROUP, most_sweeps, steps_in_a_round
 
-_BALANCE = Shader("balance", ("work", "progress", "scales"), outputs=3)
-_SCHUR = Shader("schur", ("work", "progress"), outputs=2)
-_EIGENVECTORS = Shader("eigenvectors", ("vectors", "work"), outputs=1)
+_BALANCE = Shader("spectral/balance", ("work", "progress", "scales"), 3, ("IN_TEAMS",))
+_SCHUR = Shader("spectral/schur", ("work", "progress"), 2, ("IN_TEAMS",))
+_EIGENVECTORS = Shader("spectral/eigenvectors", ("vectors", "work"), outputs=1)
 
 _BALANCING_SWEEPS = 64  # a matrix that is not quite balanced by then does no harm
-_LARGEST_ALONE = 16  # the order up to which one invocation takes a matrix
-_LARGEST_FOR_FEW = 512  # and up to which a CPU, whose barriers are slow, has a small team
+# The orders up to which a matrix has one invocation, and a small team on a GPU and on a CPU.
+_ALONE, _FEW_ON_GPU, _FEW_ON_CPU = 16, 64, 512
+_ACROSS = 16  # the width of a team's grid
 
 
 def balance(work: Operand, progress: Operand, scales: Operand) -> None:
@@ -31,8 +33,7 @@ def triangularize(work: Operand, progress: Operand) -> None:
 def back_substitute(vectors: Operand, work: Operand) -> None:
     """Turn identity matrices into the eigenvectors of triangular ones."""
     runtime = work.storage._runtime
-    plan = planned(runtime, _plan_substitution, work.geometry.sizes[2], vectors.form, work.form)
-    launch(runtime, plan, (vectors, work))
+    launch(runtime, planned(runtime, _plan_substitution, vectors.form, work.form), (vectors, work))
 
 
 def _iterate(shader: Shader, most: int, *operands: Operand) -> None:
@@ -42,36 +43,27 @@ def _iterate(shader: Shader, most: int, *operands: Operand) -> None:
 
 
 def _plan_sweeps(runtime: Runtime, shader: Shader, most: int, *forms: Form) -> Plan:
-    stack = Stack(runtime, shader, forms)
-    _, n, pitch = stack.shape
-    is_large = n > (64 if stack.is_gpu else _LARGEST_FOR_FEW)
-    workgroup = tuning_for(runtime).workgroup if is_large else 32
-    team = workgroup if n > _LARGEST_ALONE else 1
-    # For each row: its elements and its column's, and either a search or a tree of sums.
-    iterations = n * ((n + pitch) // team + team.bit_length() + 6)
-    sweeps = repeats_within_budget(iterations, most)
-    dispatches = stack.dispatches(
-        {"order": n, "pitch": pitch, "sweep_count": sweeps},
-        {"TEAM": team},
-        threads=team,
-        iterations=sweeps * iterations,
-        workgroup=workgroup,
-    )
-    return list(dispatches) * -(-most // sweeps)
+    tuning, (_, n, width) = tuning_for(runtime), matrices_of(forms)[0].sizes
+    is_large = n > (_FEW_ON_GPU if tuning.shared_tiles else _FEW_ON_CPU)
+    workgroup = tuning.workgroup if is_large else WORKGROUP
+    team = workgroup if n > _ALONE else 1
+    across = min(team, _ACROSS)
+    # For each row: its elements and its column's, a search, and in balancing the team's sum.
+    joining = across + team // across if shader is _BALANCE else 0
+    sweeps = steps_in_a_round(runtime, n * ((n + width) // team + joining + 8), most)
+    parameters, constants = {"sweep_count": sweeps}, {"ACROSS": across, "DOWN": team // across}
+    products = sweeps * n * (n + width)
+    plan = plan_tasks(runtime, shader, forms, parameters, constants, products, team, workgroup)
+    return list(plan) * -(-most // sweeps)
 
 
-def _plan_substitution(runtime: Runtime, pitch: int, *forms: Form) -> Plan:
-    stack = Stack(runtime, _EIGENVECTORS, forms)
-    n = stack.shape[-1]
-    iterations = 2 * n + 4
-    rows = repeats_within_budget(iterations, n)
-    return [
-        dispatch
-        for after in range(n, 0, -rows)
-        for dispatch in stack.dispatches(
-            {"order": divisor(n), "pitch": pitch, "rows": (max(after - rows, 0), after)},
-            {},
-            threads=n,
-            iterations=rows * iterations,
+def _plan_substitution(runtime: Runtime, *forms: Form) -> Plan:
+    n = matrices_of(forms)[0].sizes[-1]
+    rows = steps_in_a_round(runtime, 2 * n + 4, n)
+    plan: list[Step] = []
+    for after in range(n, 0, -rows):
+        parameters = {"order": divisor(n), "rows": (max(after - rows, 0), after)}
+        plan += plan_tasks(
+            runtime, _EIGENVECTORS, forms, parameters, {}, rows * n * n, n, WORKGROUP
         )
-    ]
+    return plan
