@@ -12,6 +12,7 @@ from lab.families import (
     runtime,
     scan,
     sort,
+    spectra,
 )
 
 __all__ = [
@@ -26,4 +27,5 @@ __all__ = [
     "runtime",
     "scan",
     "sort",
+    "spectra",
 ]
