@@ -93,7 +93,8 @@ precise REAL draw_gamma(inout SOURCE s, REAL shape, REAL scale) {
 precise REAL draw_beta(inout SOURCE s, REAL a, REAL b) {
     REAL2 x = draw_gamma_parts(s, a), y = draw_gamma_parts(s, b);
     REAL damping = p_exp(-abs(x.y - y.y));
-    REAL first = mix(x.x, x.x * damping, x.y > y.y), second = mix(y.x * damping, y.x, x.y > y.y);
+    REAL damped = p_flushed(mix(y.x, x.x, x.y > y.y) * damping);
+    REAL first = mix(x.x, damped, x.y > y.y), second = mix(damped, y.x, x.y > y.y);
     REAL lesser = min(first, second) * p_inverse(first + second);
     return mix(1 - lesser, lesser, first < second);
 }

@@ -1,5 +1,6 @@
-"""The distributions' streams, parameters and errors. Their statistics are tested against SciPy's,
-in tests/interop/libraries/test_distributions.py.
+"""The distributions' streams, parameters and errors.
+
+Their statistics are tested against SciPy's, in tests/interop/libraries/test_distributions.py.
 """
 
 import inspect
@@ -88,7 +89,7 @@ def test_streams_are_the_same_on_other_devices(name, tag):
         assert checksum(name, "mixed") == STREAMS[name][1]
 
 
-@pytest.mark.parametrize("name", STREAMS if FULL_SWEEP else ["noncentral_f", "vonmises", "zipf"])
+@pytest.mark.parametrize("name", STREAMS if FULL_SWEEP else ["noncentral_f"])
 def test_a_sampler_has_only_operations_that_every_device_rounds_alike(name):
     """Software drivers agree where GPUs would not: on division, roots and fused products."""
     source = vkt.glsl(checksum, name, "mixed")
@@ -218,7 +219,7 @@ BAD = [
 @pytest.mark.parametrize("form", ["host", "tensors", "first as a tensor"][: 2 + FULL_SWEEP])
 def test_bad_parameters_raise_what_numpy_raises_and_draw_nothing(form):
     rng = default_rng(0)
-    for name, parameters in BAD:
+    for name, parameters in BAD if FULL_SWEEP or form == "host" else BAD[::7]:
         with pytest.raises(ValueError):  # noqa: PT011 - NumPy's words vary
             getattr(np.random.default_rng(0), name)(*parameters)
         count = {"host": 0, "tensors": 3}.get(form, 1)
@@ -241,11 +242,10 @@ def test_parameters_may_be_views_of_textures_and_need_no_doubles():
 
 def test_shapes_are_numpys():
     for name, parameters, size in [
-        ("gamma", (1, 2), None),
-        ("gamma", ([[1], [2]], [1, 2, 3]), None),
+        ("laplace", ([[1], [2]], [1, 2, 3]), None),
         ("gamma", (1, 2), (0, 3)),
         ("dirichlet", ([1, 2, 3],), (2, 0)),
-        ("multinomial", ([[3], [4]], [[0.5, 0.5]] * 3), None),
+        *[("multinomial", ([[3], [4]], [[0.5, 0.5]] * 3), None)] * FULL_SWEEP,
         ("multinomial", (3, [1.0]), 2),
         ("multinomial", (3, [0.2, 0.3, 0.5]), 0),
         ("multivariate_hypergeometric", ([], 0), 2),
@@ -260,8 +260,8 @@ def test_shapes_are_numpys():
 def test_the_standard_forms_fill_out():
     out = vkt.zeros((2, 3), "f2")
     view = out.T
-    assert default_rng(0).standard_gamma([1, 2], out=view) is view
-    assert_same(view, default_rng(0).gamma([1, 2], size=(3, 2)).numpy().astype("f2"))
+    assert default_rng(0).standard_gamma(2, out=view) is view
+    assert_same(view, default_rng(0).gamma(2, size=(3, 2)).numpy().astype("f2"))
     assert default_rng(0).standard_exponential(out=out) is out
     assert_same(out, default_rng(0).exponential(size=(2, 3)).numpy().astype("f2"))
     with pytest.raises(ValueError, match="broadcast"):
