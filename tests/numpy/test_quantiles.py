@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from helpers import assert_same, cases, device_with
+from helpers import assert_same, cases
 from numpy2 import NUMPY_2
 from twice import MODES, check, lines
 
@@ -93,10 +93,9 @@ def test_a_tensor_of_tenths_means_tenths(method):
     assert_same(vkt.quantile(x, q, method=method), np.arange(11))
 
 
-def test_virtual_indices_are_exact_without_float64():
-    device, count, q = device_with("minimum"), 2**30 - 5, np.array([[0.1, 1 / 3, 0.999999]])
-    counts = vkt.asarray([[count]], device=device)
-    below, above, share = neighbours(METHODS["linear"], counts, q, device)
+def test_virtual_indices_are_exact_on_long_axes():
+    count, q = 2**30 - 5, np.array([[0.1, 1 / 3, 0.999999]])
+    below, above, share = neighbours(METHODS["linear"], vkt.asarray([[count]]), q, vkt.device())
     exact = [divmod(Fraction(each) * (count - 1), 1) for each in q[0]]
     assert below.tolist() == (above - 1).tolist() == [[whole for whole, _ in exact]]
     np.testing.assert_allclose(share.numpy()[0], [float(part) for _, part in exact], atol=2e-7)

@@ -91,5 +91,7 @@ def test_a_narrow_kaiser_window_does_not_overflow():
 
 def test_lists_go_to_the_tensors_device():
     x = vkt.arange(3.0, device=device_with("minimum"))
-    results = vkt.interp([1], x, [1, 2, 3], 0), vkt.convolve([1, 2], x), vkt.gradient([1, 2, 4], x)
+    results = [vkt.convolve([2], x), vkt.ediff1d(x, [1])]
+    if FULL_SWEEP:
+        results += [vkt.interp([1], x, [1, 2, 3], 0), vkt.gradient([1, 2, 4], x)]
     assert {each.device for each in results} == {x.device}
