@@ -16,6 +16,11 @@ def floats(shape: int | Sequence[int]) -> np.ndarray:
     return np.random.default_rng(0).random(shape, dtype=np.float32)
 
 
+def complexes(shape: Sequence[int]) -> np.ndarray:
+    """complex64 about zero, so that no term of their spectrum dwarfs the others."""
+    return (floats((*shape, 2)) - 0.5).view(np.complex64)[..., 0]
+
+
 def repeated_sum(count: int) -> np.ndarray:
     """The first row of `floats((2, SMALL))`, with the second added `count` times."""
     total, step = floats((2, SMALL))

@@ -29,6 +29,14 @@ def same_bits(result: Any, expected: Any) -> bool:
     return np.array_equal(result.ravel().view(np.uint8), expected.ravel().view(np.uint8))
 
 
+def near_spectrum(result: Any, expected: np.ndarray) -> bool:
+    """Whether a transform is right as a whole, even with a driver's rough sines."""
+    result = np.asarray(result)
+    if (result.shape, result.dtype) != (expected.shape, np.complex64):
+        return False
+    return bool(np.linalg.norm(result - expected) <= 1e-4 * np.linalg.norm(expected))
+
+
 def _difference(result: Any, expected: Any) -> str:
     if not isinstance(expected, np.ndarray | np.generic):
         return "wrong result"
