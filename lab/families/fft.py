@@ -40,11 +40,8 @@ def others() -> None:
     vkt.fft.fft(complexes(2**20, 8))
     vkt.fft.irfft(vkt.fft.rfft(tensor(4096, 7 * 11 * 13)), 7 * 11 * 13)
     vkt.fft.irfft(vkt.fft.rfft(tensor(2**24)))
-    vkt.fft.rfft(tensor(2 * 1_000_003))
+    vkt.fft.irfft(vkt.fft.rfft(tensor(2 * 1_000_003)))
 
-
-@case()
-def doubles() -> None:
     if vkt.device().features.float64:
         vkt.fft.fft(tensor(4096, 1024, dtype="complex128"))
         vkt.fft.irfft(tensor(4096, 13 * 15 + 1, dtype="complex128"))

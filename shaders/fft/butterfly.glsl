@@ -39,39 +39,34 @@ void dft_odd(int first, int step, int size, int radix) {
             int power = (j + 1) * (k + 1) % size;
             REAL2 root = unit_roots[min(power, size - power) * (radix / size)];
             even = fma(root.xx, sums[j], even);
-            odd = fma(2 * power < size ? root.yy : -root.yy, differences[j], odd);
+            odd = fma(mix(-root.yy, root.yy, bvec2(2 * power < size)), differences[j], odd);
         }
         held[first + (k + 1) * step] = even + times_i(odd);
         held[first + (size - 1 - k) * step] = even - times_i(odd);
     }
 }
 
-// Decimation in frequency: each block of `block` elements becomes `factor` shorter ones.
-void decimate(int radix, int block, int factor) {
-    int step = block / factor;
-    [[unroll]] for (int n = 0; n < radix / factor; n++) {
-        int first = n / step * block + n % step;
-        if (factor == 2) dft2(first, step);
-        else if (factor == 4) dft4(first, step);
-        else dft_odd(first, step, factor, radix);
-    }
-    if (step == 1) return;
-    [[unroll]] for (int k = 0; k < radix; k++) {
-        int power = k % block / step * (k % step) * (radix / block);
-        if (4 * power == radix) held[k] = -times_i(held[k]);
-        else if (power != 0) held[k] = times(held[k], unit_roots[power]);
+// Transform `radix / size` sequences, whose first elements are `apart`.
+void dfts(int radix, int size, int apart, int step) {
+    [[unroll]] for (int n = 0; n < radix / size; n++) {
+        if (size == 2) dft2(n * apart, step);
+        else if (size == 4) dft4(n * apart, step);
+        else dft_odd(n * apart, step, size, radix);
     }
 }
 
-int first_factor(int n) { return n % 4 == 0 ? 4 : n % 2 == 0 ? 2 : n % 3 == 0 ? 3 : n % 5 == 0 ? 5 : n; }
-
-// Three factors are enough for any radix below 49.
+// Cooley and Tukey's step on a matrix: a radix of up to 16 has two factors that those can take.
 void butterfly(int radix) {
-    int a = first_factor(radix), b = first_factor(radix / a), c = radix / a / b;
-    if (a > 1) decimate(radix, radix, a);
-    if (b > 1) decimate(radix, b * c, b);
-    if (c > 1) decimate(radix, c, c);
-    REAL2 sorted[HELD];
-    [[unroll]] for (int k = 0; k < radix; k++) sorted[k] = held[(k % a * b + k / a % b) * c + k / a / b];
-    [[unroll]] for (int k = 0; k < radix; k++) held[k] = sorted[k];
+    int rows = mix(mix(mix(radix, 3, radix % 3 == 0), 2, radix % 2 == 0), 4, radix % 4 == 0);
+    int columns = radix / rows;
+    dfts(radix, rows, 1, columns);
+    [[unroll]] for (int k = 0; k < radix; k++) {
+        int power = k / columns * (k % columns);
+        REAL2 z = held[k], exact = mix(z, -times_i(z), bvec2(power != 0));
+        held[k] = mix(times(z, unit_roots[power]), exact, bvec2(power * (4 * power - radix) == 0));
+    }
+    dfts(radix, columns, columns, 1);
+    REAL2 transposed[HELD];
+    [[unroll]] for (int k = 0; k < radix; k++) transposed[k] = held[k % rows * columns + k / rows];
+    [[unroll]] for (int k = 0; k < radix; k++) held[k] = transposed[k];
 }

@@ -108,8 +108,10 @@ def _stockham(length: int, room: Room, load: Access) -> list[Pass]:
     parts = (length,) if length <= room.row else balanced_factors(length, room.part or room.radix)
     for part in parts:
         radices = balanced_factors(part, room.radix)
-        passes.append(Pass(radices, length, span, load if span == 1 else Access.TWIDDLED))
-        span *= part
+        if load is Access.PACKED_HALF and len(radices) > 1 and part % 8 == 0:
+            radices = 8, *balanced_factors(part // 8, room.radix)  # 16 such loads spill on Adreno
+        passes.append(Pass(radices, length, span, load))
+        span, load = span * part, Access.TWIDDLED
     return passes
 
 

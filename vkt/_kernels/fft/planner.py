@@ -20,7 +20,7 @@ from ..elementwise.copy import contiguous
 from ..elementwise.planner import MEDIUM
 from ..launch import splitting
 from ..launch.builder import DispatchBuilder
-from ..launch.interface import Interface, divisor
+from ..launch.interface import Interface, divisor, uses_lines
 from ..launch.plan import Dispatch, Plan, launch, planned
 from ..launch.tuning import tuning_for
 from .factors import is_smooth, padded_length
@@ -33,8 +33,7 @@ _MAX_TILE_BYTES = 64 << 10
 _TILE_BYTES = 16 << 10
 # Of neighbours in memory: the least that is worth an access, and what fills a cache line.
 _SECTOR_BYTES, _LINE_BYTES = 32, 128
-# A CPU's large butterflies save passes, but take so long to compile that only large work gets them.
-_LARGE_WORK = 2**18
+_LINE = 8  # elements, as in lines.glsl
 
 _Form: TypeAlias = "tuple[Geometry, DType]"
 
@@ -111,8 +110,9 @@ def _plan_steps(runtime: Runtime, source: _Form, axis: int, transform: Transform
 def _room(runtime: Runtime, sizes: Sizes, axis: int, transform: Transform, itemsize: int) -> Room:
     tuning, length = tuning_for(runtime), transform.complex_length
     if not tuning.shared_tiles:
-        size = prod(sizes) // sizes[axis] * length
-        return Room(8 if size < tuning.simple_below else 16 if size < _LARGE_WORK else 32, 0, 0)
+        # Small work takes small butterflies, which are fewer and quicker to compile.
+        is_small = prod(sizes) // sizes[axis] * length < tuning.simple_below
+        return Room(8 if is_small else 16, 0, 0)
     capacity, sector = _tile_capacity(runtime, itemsize), _SECTOR_BYTES // itemsize
     side_by_side = min(prod(sizes[axis + 1 :]), sector)
     # A short row is shared too, or neighbouring invocations would be a whole row apart.
@@ -202,12 +202,16 @@ def _dispatches(
     most = max(splitting.MAX_ELEMENTS // MEDIUM // pass_.length, 1)
     for (axes, offsets), (*shifts, skipped) in splitting.pieces(whole, items, most, row):
         loop = Loop(axes, (*offsets[:2], offsets[2] + skipped // real.itemsize))
+        in_lines, run = _has_lines(runtime, pass_, from_, loop, real), axes[0].size
+        lines = -(-run // _LINE)
+        tasks = loop.size // run * lines * _LINE if in_lines else loop.size
+        counts = {"dft_count": loop.size, "run_length": run, "lines_per_run": divisor(lines)}
         yield builder.dispatch(
-            {"dft_count": loop.size, **parameters},
-            constants,
+            {**counts, **parameters},
+            {"IN_LINES": in_lines, **constants},
             loop,
             [*shifts, 0, 0],
-            threads=-(-loop.size // tiling["BATCH"]) * workgroup,
+            threads=-(-tasks // tiling["BATCH"]) * workgroup,
             work=loop.size * pass_.length * 4 * real.itemsize * MEDIUM,
             workgroup=workgroup,
         )
@@ -223,14 +227,29 @@ def _loop(to: _Side, from_: _Side, inner: int, dfts_per_row: int) -> Loop:
     return Loop((*axes, *[Axis(1, (0, 0, 0))] * (3 - len(axes))), (target, source, 0))
 
 
+def _has_lines(runtime: Runtime, pass_: Pass, from_: _Side, loop: Loop, real: DType) -> bool:
+    """Tell whether to read each element of eight DFTs from one address, as lavapipe 26 likes."""
+    run, (_, source_step, number_step) = loop.axes[0]
+    is_large = loop.size * pass_.length >= tuning_for(runtime).simple_below
+    is_plain = from_.access in (Access.COMPLEX, Access.TWIDDLED) and not pass_.chirps
+    is_dense = run >= _LINE and source_step + number_step * from_.stride == 2
+    is_whole = from_.length >= pass_.row_length and not pass_.uses_tile
+    is_single = real.itemsize == 4
+    return uses_lines(runtime) and is_large and is_plain and is_dense and is_whole and is_single
+
+
 def _tiling(runtime: Runtime, pass_: Pass, inner: int, itemsize: int) -> tuple[int, dict[str, int]]:
     """Return the workgroup's size, and the constants that say how it shares its DFTs."""
     workgroup, length = tuning_for(runtime).workgroup, pass_.length
     batch, tile, loads_across, stores_across = workgroup, 1, False, False
     if pass_.uses_tile:
         loads_across, stores_across = inner > 1 or pass_.dfts_per_row > 1, inner * pass_.span > 1
-        neighbours = min(inner * pass_.dfts_per_row, _LINE_BYTES // itemsize)
-        wanted = max(_TILE_BYTES // itemsize // length, neighbours)
+        neighbours, taken = inner * pass_.dfts_per_row, length * itemsize
+        wanted = max(
+            _TILE_BYTES // taken,
+            min(neighbours, _LINE_BYTES // itemsize, 2 * _TILE_BYTES // taken),
+            min(neighbours, _SECTOR_BYTES // itemsize),
+        )
         batch = 1 << min(wanted, _tile_capacity(runtime, itemsize) // length).bit_length() - 1
         tile = -(-batch * length // 16) * 16  # the swizzle stays within blocks of 16
         workgroup = min(workgroup, -(-batch * length // max(pass_.radices) // 64) * 64)

@@ -87,7 +87,7 @@ class Interface:
         features = {
             "HAS_INT64": runtime.features.int64,
             "WIDE_LANES": tuning.wide_lanes,
-            "SUBGROUPS_OF_8": tuning.lines and _has_subgroups_of_eight(runtime),
+            "SUBGROUPS_OF_8": uses_lines(runtime),
             "READONLY_INPUTS": tuning.readonly_inputs,
             "HAS_STORAGE_8BIT": runtime.features.storage_8bit and 1 in self._sizes,
             "HAS_STORAGE_16BIT": runtime.features.storage_16bit and 2 in self._sizes,
@@ -130,6 +130,11 @@ def float_modes(runtime: Runtime, *, subnormals: bool = True) -> FloatModes:
         FloatMode.RoundingModeRTE: controls.to_even,
     }
     return tuple((mode, width) for mode in widths for width in sorted(widths[mode]))
+
+
+def uses_lines(runtime: Runtime) -> bool:
+    """Tell whether each subgroup of a workgroup can read lines, as lines.glsl describes."""
+    return tuning_for(runtime).lines > 0 and _has_subgroups_of_eight(runtime)
 
 
 def _has_subgroups_of_eight(runtime: Runtime) -> bool:
