@@ -1,6 +1,7 @@
 """Evaluates an expression with vkt and with NumPy, as `xp`, on copies of some arrays."""
 
 import numpy as np
+from helpers import FULL_SWEEP
 
 import vkt
 
@@ -12,3 +13,8 @@ def evaluated(source, hosts, xp=vkt):
 
 def both(source, hosts):
     return evaluated(source, hosts), evaluated(source, hosts, np)
+
+
+def sampled(sources):
+    """Nearly each expression needs new shaders, so only the full sweep takes them all."""
+    return sources if FULL_SWEEP else sources[::4]

@@ -182,7 +182,7 @@ def histogram2d(
     x, y = as_tensors((x, y), weights)
     if x.ndim != 1 or x.shape != y.shape:
         raise ValueError(f"histogram2d takes vectors of one length, not {x.shape} and {y.shape}")
-    if _is_sequence(bins) and len(bins) != 2:
+    if _is_sequence(bins) and len(bins) not in (1, 2):
         bins = bins, bins
     counts, (first, second) = histogramdd([x, y], bins, range, density, weights)
     return counts, first, second

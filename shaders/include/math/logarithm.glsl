@@ -92,8 +92,11 @@ REAL m_logaddexp2(REAL a, REAL b) {
     REAL2 gap = unrounded_sum(low, -high);
     REAL ratio = m_exp2(gap.x);
     bool near = all(bvec2(is_finite(gap.x), gap.x > -2 * REAL_BIAS));
-    REAL excess = m_log1p(ratio) * M_LOG2E + gap.y * ratio / (1 + ratio);
-    precise REAL result = high + mix(REAL(0), excess, near);
+    REAL natural = m_log1p(ratio);
+    precise REAL2 excess = unrounded_product(natural, M_LOG2E_HIGH);
+    excess.y += natural * M_LOG2E_LOW + gap.y * ratio / (1 + ratio);
+    excess = mix(REAL2(0), excess, bvec2(near));
+    precise REAL result = (high + excess.x) + excess.y;
     return mix(result, M_NAN, any(bvec2(is_nan(a), is_nan(b))));
 }
 
