@@ -18,25 +18,23 @@ HOSTS = {
 }
 
 
-@pytest.mark.parametrize(
-    "source",
-    sampled(
-        [
-            "xp.bincount(k), xp.bincount(k, w, 12), xp.bincount(k, k, 2), xp.bincount(k > 2)",
-            "xp.bincount(k[:0]), xp.bincount(k[:0], minlength=2)",
-            "xp.digitize(x, [0, 2, 2, 4]), xp.digitize(x, [4, 2, 0], True), xp.digitize(s, [0, 1])",
-            "xp.digitize(x, xp.sort(w)), xp.digitize(x, xp.sort(w)[::-1]), xp.digitize(x, [])",
-            "xp.histogram(x, 4), xp.histogram(k, 3), xp.histogram(x[3:5], 2), xp.histogram(x[:0], 2)",
-            "xp.histogram(s, 2, (0, 1)), xp.histogram(s, [-inf, 0, inf]), xp.histogram(x, [1, 2, 2])",
-            "xp.histogram(x, xp.sort(w)), xp.histogram(x, 3, (w.min(), w.max()))",
-            "xp.histogram(x, 4, weights=w), xp.histogram(x, [0, 1, 5], weights=k, density=True)",
-            "xp.histogram(x.reshape(2, 4), 2, (1, 1), True), xp.histogram(x, range(3))",
-            "xp.histogram2d(x, w, (4, 3)), xp.histogram2d(x, w, [0, 1, 5], density=True, weights=k)",
-            "xp.histogram2d(x, w, ([0, 3, 9], 2), [None, (0, 8)], weights=w)",
-            "xp.histogramdd(x, 2), xp.histogramdd([x, w, x], (2, 1, 4), density=True)",
-        ]
-    ),
-)
+EXPRESSIONS = [
+    "xp.bincount(k), xp.bincount(k, w, 12), xp.bincount(k, k, 2), xp.bincount(k > 2)",
+    "xp.bincount(k[:0]), xp.bincount(k[:0], minlength=2)",
+    "xp.digitize(x, [0, 2, 2, 4]), xp.digitize(x, [4, 2, 0], True), xp.digitize(s, [0, 1])",
+    "xp.digitize(x, xp.sort(w)), xp.digitize(x, xp.sort(w)[::-1]), xp.digitize(x, [])",
+    "xp.histogram(x, 4), xp.histogram(k, 3), xp.histogram(x[3:5], 2), xp.histogram(x[:0], 2)",
+    "xp.histogram(s, 2, (0, 1)), xp.histogram(s, [-inf, 0, inf]), xp.histogram(x, [1, 2, 2])",
+    "xp.histogram(x, xp.sort(w)), xp.histogram(x, 3, (w.min(), w.max()))",
+    "xp.histogram(x, 4, weights=w), xp.histogram(x, [0, 1, 5], weights=k, density=True)",
+    "xp.histogram(x.reshape(2, 4), 2, (1, 1), True), xp.histogram(x, range(3))",
+    "xp.histogram2d(x, w, (4, 3)), xp.histogram2d(x, w, [0, 1, 5], density=True, weights=k)",
+    "xp.histogram2d(x, w, ([0, 3, 9], 2), [None, (0, 8)], weights=w)",
+    "xp.histogramdd(x, 2), xp.histogramdd([x, w, x], (2, 1, 4), density=True)",
+]
+
+
+@pytest.mark.parametrize("source", sampled(EXPRESSIONS))
 def test_as_in_numpy(source):
     compare(*both(source, HOSTS))
 

@@ -24,34 +24,32 @@ HOSTS = {
 }
 
 
-@pytest.mark.parametrize(
-    "source",
-    sampled(
-        [
-            "xp.frexp(s)[0], xp.frexp(s[:8])[1]",
-            "xp.frexp(x, x, i), x, i",
-            "xp.modf(x, out=(None, x)), x",
-            "xp.divmod(x, 2, out=(x, x.copy()), where=m)",
-            "xp.ldexp(x, xp.asarray([2**40, -(2**40), 3])), xp.ldexp(s[6], 140)",
-            "xp.ldexp(x, 1, dtype='f4')",
-            "xp.nan_to_num(s), xp.nan_to_num(z), xp.nan_to_num(i)",
-            "xp.nan_to_num(s, False, 1, 2, 3) is s, s",
-            "xp.isposinf(s), xp.isneginf(s), xp.isposinf(i)",
-            "xp.angle(s), xp.angle(z[1:], deg=True), xp.isreal(z), xp.iscomplex(z)",
-            "xp.real_if_close(z[2:]), xp.real_if_close(z[2:] * 1e-9), xp.real_if_close(z[3:] / 4, 0.5)",
-            "xp.signbit(s[:2] ** 0.5), s**0.5, m**2, xp.round(m)",
-            "xp.sinc(x), xp.sinc(s[-3:])",
-            "xp.array_equiv(x, x[0]), xp.array_equiv(x, [1, 2]), xp.array_equiv(x[:1], x[0])",
-            "xp.emath.sqrt(x), xp.emath.sqrt(abs(x)), xp.emath.log(i[0, :2])",
-            "xp.emath.arccos(x), xp.emath.power(x[0], x[1]), xp.emath.power(abs(i[1]), -1)",
-            "xp.abs(z[2:], dtype='f4'), xp.isnan(x, dtype=bool)",
-            "xp.add(i, i, signature='ff->f', casting='unsafe')",
-            "xp.add(x, x, casting='no'), xp.add(x, x, casting='safe', out=(None,))",
-            "[xp.add(v, v, order=o).strides[0] == t for v in (x, x.T) for o in 'CFA'"
-            " for t in [xp.ones(2, 'f4').strides[0]]]",
-        ]
-    ),
-)
+EXPRESSIONS = [
+    "xp.frexp(s)[0], xp.frexp(s[:8])[1]",
+    "xp.frexp(x, x, i), x, i",
+    "xp.modf(x, out=(None, x)), x",
+    "xp.divmod(x, 2, out=(x, x.copy()), where=m)",
+    "xp.ldexp(x, xp.asarray([2**40, -(2**40), 3])), xp.ldexp(s[6], 140)",
+    "xp.ldexp(x, 1, dtype='f4')",
+    "xp.nan_to_num(s), xp.nan_to_num(z), xp.nan_to_num(i)",
+    "xp.nan_to_num(s, False, 1, 2, 3) is s, s",
+    "xp.isposinf(s), xp.isneginf(s), xp.isposinf(i)",
+    "xp.angle(s), xp.angle(z[1:], deg=True), xp.isreal(z), xp.iscomplex(z)",
+    "xp.real_if_close(z[2:]), xp.real_if_close(z[2:] * 1e-9), xp.real_if_close(z[3:] / 4, 0.5)",
+    "xp.signbit(s[:2] ** 0.5), s**0.5, m**2, xp.round(m)",
+    "xp.sinc(x), xp.sinc(s[-3:])",
+    "xp.array_equiv(x, x[0]), xp.array_equiv(x, [1, 2]), xp.array_equiv(x[:1], x[0])",
+    "xp.emath.sqrt(x), xp.emath.sqrt(abs(x)), xp.emath.log(i[0, :2])",
+    "xp.emath.arccos(x), xp.emath.power(x[0], x[1]), xp.emath.power(abs(i[1]), -1)",
+    "xp.abs(z[2:], dtype='f4'), xp.isnan(x, dtype=bool)",
+    "xp.add(i, i, signature='ff->f', casting='unsafe')",
+    "xp.add(x, x, casting='no'), xp.add(x, x, casting='safe', out=(None,))",
+    "[xp.add(v, v, order=o).strides[0] == t for v in (x, x.T) for o in 'CFA'"
+    " for t in [xp.ones(2, 'f4').strides[0]]]",
+]
+
+
+@pytest.mark.parametrize("source", sampled(EXPRESSIONS))
 def test_as_in_numpy(source):
     compare(*both(source, HOSTS))
 

@@ -91,36 +91,34 @@ def test_every_unary_function_at(name, dtype):
     agree(lambda xp, a: (getattr(xp, name).at(a, [0, 2, 0]), a), host)
 
 
-@pytest.mark.parametrize(
-    "source",
-    sampled(
-        [
-            "xp.subtract.reduce(x), xp.subtract.reduce(x, -1, keepdims=True)",
-            "xp.subtract.reduce(x, ())",
-            "xp.subtract.reduce(x, 1, initial=1, where=m), xp.subtract.reduce(x[:0], initial=3)",
-            "xp.subtract.accumulate(x), xp.subtract.accumulate(x[:0])",
-            "xp.subtract.accumulate(x, 1, out=x)",
-            "xp.divide.reduce(i[:2]), xp.subtract.reduce(x[0, 0])",
-            "xp.gcd.reduce(i, None), xp.gcd.reduce(i[:1]), xp.gcd.accumulate(i), xp.gcd.reduce(i[:0])",
-            "xp.hypot.reduce(x[:1]), xp.hypot.accumulate(x)",
-            "xp.logaddexp.reduce(x, 1, where=m), xp.logaddexp.reduce(x[:0])",
-            "xp.logaddexp.accumulate(x)",
-            "xp.bitwise_and.reduce(i, 1, where=m), xp.logical_xor.accumulate(i, 1)",
-            "xp.maximum.accumulate(n[1:]), xp.fmin.accumulate(n), xp.fmin.reduce(n[:1])",
-            "xp.add.reduceat(x, abs(k)), xp.add.reduceat(x, k[:0], 1), xp.add.reduceat(m, [0, 1])",
-            "xp.add.reduceat(x, [0, 2, 1], out=x), xp.divmod.outer(k[:2], [3, 4])",
-            "xp.add.at(x, k, 1), xp.add.at(x, (k, k), 0.5), x",
-            "xp.subtract.at(x, (..., k), x[:, :1].copy()), x",
-            "xp.add.at(i, (k, k), k), xp.add.at(i, (1, k), -3), xp.add.at(i, (k[:, None], k), k), i",
-            "xp.add.at(i, (k, k), 0.75), xp.add.at(i[0], k, k), i",
-            "xp.add.at(x, 1, x[0]), xp.add.at(x, np.s_[:, ::2], 1), xp.add.at(x, [], 1), x",
-            "xp.add.at(x, x > 1, 2), xp.add.at(x, (0, m), [1, 2, 3]), xp.add.at(x, True, 1), x",
-            "xp.add.at(x[::-1, ::-2], (k, None, [0]), 1), xp.add.at(x.T, np.array([[0], [0]]), 1), x",
-            "xp.maximum.at(n, k, n[::-1].copy()), xp.multiply.at(x, k, x[0].copy()), n, x",
-            "xp.ldexp.at(x, k, 1), xp.power.at(x, [0, 0], 2), x",
-        ]
-    ),
-)
+EXPRESSIONS = [
+    "xp.subtract.reduce(x), xp.subtract.reduce(x, -1, keepdims=True)",
+    "xp.subtract.reduce(x, ())",
+    "xp.subtract.reduce(x, 1, initial=1, where=m), xp.subtract.reduce(x[:0], initial=3)",
+    "xp.subtract.accumulate(x), xp.subtract.accumulate(x[:0])",
+    "xp.subtract.accumulate(x, 1, out=x)",
+    "xp.divide.reduce(i[:2]), xp.subtract.reduce(x[0, 0])",
+    "xp.gcd.reduce(i, None), xp.gcd.reduce(i[:1]), xp.gcd.accumulate(i), xp.gcd.reduce(i[:0])",
+    "xp.hypot.reduce(x[:1]), xp.hypot.accumulate(x)",
+    "xp.logaddexp.reduce(x, 1, where=m), xp.logaddexp.reduce(x[:0])",
+    "xp.logaddexp.accumulate(x)",
+    "xp.bitwise_and.reduce(i, 1, where=m), xp.logical_xor.accumulate(i, 1)",
+    "xp.maximum.accumulate(n[1:]), xp.fmin.accumulate(n), xp.fmin.reduce(n[:1])",
+    "xp.add.reduceat(x, abs(k)), xp.add.reduceat(x, k[:0], 1), xp.add.reduceat(m, [0, 1])",
+    "xp.add.reduceat(x, [0, 2, 1], out=x), xp.divmod.outer(k[:2], [3, 4])",
+    "xp.add.at(x, k, 1), xp.add.at(x, (k, k), 0.5), x",
+    "xp.subtract.at(x, (..., k), x[:, :1].copy()), x",
+    "xp.add.at(i, (k, k), k), xp.add.at(i, (1, k), -3), xp.add.at(i, (k[:, None], k), k), i",
+    "xp.add.at(i, (k, k), 0.75), xp.add.at(i[0], k, k), i",
+    "xp.add.at(x, 1, x[0]), xp.add.at(x, np.s_[:, ::2], 1), xp.add.at(x, [], 1), x",
+    "xp.add.at(x, x > 1, 2), xp.add.at(x, (0, m), [1, 2, 3]), xp.add.at(x, True, 1), x",
+    "xp.add.at(x[::-1, ::-2], (k, None, [0]), 1), xp.add.at(x.T, np.array([[0], [0]]), 1), x",
+    "xp.maximum.at(n, k, n[::-1].copy()), xp.multiply.at(x, k, x[0].copy()), n, x",
+    "xp.ldexp.at(x, k, 1), xp.power.at(x, [0, 0], 2), x",
+]
+
+
+@pytest.mark.parametrize("source", sampled(EXPRESSIONS))
 def test_as_in_numpy(source):
     compare(*both(source, HOSTS))
 
