@@ -1,7 +1,7 @@
 """Where each estimator of a quantile reads a sorted row.
 
 The arithmetic runs on NumPy's arrays where the host knows the count and the fractions, and on
-tensors otherwise. So it uses only operators and methods.
+tensors otherwise. So it uses only operators, methods and ufuncs.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._dtypes import default_float, float32, float64, int32, int64
+from .._dtypes import default_float, float32, float64, int32, int64, uint32
 from .._tensor.tensor import vTensor
 from .._vulkan.device import Device
 from .creation import asarray
@@ -43,7 +43,7 @@ METHODS = {
     "lower": Method(-1, 0, rule=lambda _, part: part < 0),
     "higher": Method(-1, 0, rule=lambda _, part: part > 0),
     "midpoint": Method(-1, 0, rule=lambda _, part: 0.5 * (part > 0)),
-    "nearest": Method(-1, 0, rule=lambda whole, part: part + (whole & 1) / 4 > 0.5),
+    "nearest": Method(-1, 0, rule=lambda whole, part: part + 0.25 * (whole & 1 == 1) > 0.5),
 }
 
 
@@ -63,9 +63,9 @@ def neighbours(method: Method, count: int | vTensor, q: Any, device: Device) -> 
         q = asarray(q, excess.dtype, device=device)
     if method.rule:  # only the side matters, and it must outlast the rounding of the next sum
         excess = 0.25 * (excess > 0) - 0.25 * (excess < 0)
-    rest = (halves & 1) / 2 + method.offset + excess + method.slope * q
-    carry = rest // 1
-    whole, share = (halves >> 1) + carry.astype(int64), rest - carry
+    rest = 0.5 * (halves & 1 == 1) + method.offset + excess + method.slope * q
+    carry = np.floor(rest)
+    whole, share = (halves >> 1) + carry.astype(int32), rest - carry
     if method.rule:
         share = method.rule(whole, share)
     if share.dtype.kind == "b":
@@ -85,14 +85,14 @@ def _exact_product(count: int | vTensor, q: Any, device: Device) -> tuple[vTenso
     precision = float64 if q.dtype == float64 else float32
     is_double = isinstance(q, vTensor) and precision == float64
     scaled = q.astype(precision) * 2.0**32
-    words = scaled.astype(int64), (scaled % 1 * 2.0**32).astype(int64)
+    words = scaled.astype(int64), ((scaled - np.floor(scaled)) * 2.0**32).astype(int64)
     high, low = (asarray(word, device=device) * count for word in words)
     high += low >> 32
     halves = (high + 2**30) >> 31
     excess = ((high - (halves << 31)) << 32) + (low & 2**32 - 1)
     excess = excess.astype(float64 if is_double else default_float()) * 2.0**-64
     # A product in the precision of `q` drops an excess of up to half an ulp, so that 10 * 0.1 is 1.
-    magnitude = ((high >> 31).astype(float32) / 2).clip(0.25)
+    magnitude = ((high >> 31).astype(uint32).astype(float32) / 2).clip(0.25)
     power_of_two = (magnitude.view(int32) & 0x7F800000).view(float32)
     half_ulp = power_of_two * float(np.finfo(precision).eps / 2)
     return halves, excess * (abs(excess) > half_ulp.clip(None, 2.0**-10))
