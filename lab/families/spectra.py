@@ -19,6 +19,8 @@ def _schur(count: int, n: int) -> None:
     spectra.balance(square)
     spectra.triangularize(work)
     spectra.back_substitute(square, work)
+    scales, order = (tensor(count, 1, n, dtype=dtype)._operand for dtype in ("float32", "int64"))
+    spectra.normalize(square, work, scales, order, is_real=True)
 
 
 @case()

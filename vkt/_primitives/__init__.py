@@ -17,7 +17,7 @@ calls the planner of a family in `_kernels`.
 | `searching`   | `searchsorted`, `isin`                              | sort          |
 | `contraction` | `contract`                                          | matmul        |
 | `factorization` | the unblocked steps of LU, Cholesky and QR      | linalg        |
-| `spectra`     | `condense`, `diagonalize`, `triangularize`, `balance` | linalg      |
+| `spectra`     | `condense`, `diagonalize`, `triangularize` and their kin | linalg      |
 | `fourier`     | `fourier`                                           | fft           |
 | `indexing`    | `gather`, `scatter`                                 | indexing      |
 | `checks`      | `raise_later_if`                                    | reduction     |

@@ -54,6 +54,18 @@ def triangularize(work: Operand) -> Operand:
     return _corners(progress)
 
 
+def normalize(
+    vectors: Operand, work: Operand, scales: Operand, order: Operand, *, is_real: bool
+) -> Operand:
+    """Return the unit eigenvectors of the original matrices, given those of the balanced ones.
+
+    `work` has the eigenvalues on its diagonals, and `order` is a row of the original rows' numbers.
+    """
+    result = scratch(vectors, vectors.geometry.sizes, vectors.dtype)
+    schur.normalize(result, vectors, work, scales, order, is_real=is_real)
+    return result
+
+
 def _full(stack: Operand, sizes: Sizes, dtype: DType, value: int) -> Operand:
     result = scratch(stack, (stack.geometry.sizes[0], *sizes), dtype)
     fill(result, as_scalar(value, dtype))

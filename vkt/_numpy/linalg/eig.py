@@ -11,14 +11,12 @@ from ..._tensor.tensor import vTensor, wrap
 from ..._tracing import tracer
 from ..arguments import Value, cast, raise_if
 from ..creation import empty, zeros
-from ..exponents import sqrt
 from ..indexing import take_along_axis
 from ..logic import isfinite
 from ..matrices import eye, triu
 from ..ranges import arange
 from ..searching import where
 from ..sorting import argsort
-from ..tiling import roll
 from .arguments import LinAlgError, adjoint, as_matrices, public
 from .condensed import bordered, diagonals, scaled
 
@@ -42,7 +40,7 @@ class _Schur(NamedTuple):
     eigenvalues: vTensor
     work: vTensor  # T, scaled, and maybe Z^H beside it
     scales: vTensor  # D's diagonal, as a row
-    order: vTensor  # the rows that P^T takes
+    order: vTensor  # a row of the rows that P^T takes
 
 
 @public
@@ -79,9 +77,8 @@ def eig(a: Value) -> EigResult:
     vectors = zeros((count, n, n), work.dtype, device=a.device)
     diagonals(vectors)[...] = 1
     spectra.back_substitute(vectors._operand, work._operand)
-    vectors = scales.mT * (adjoint(work[..., n:]) @ vectors)
-    vectors = take_along_axis(vectors, argsort(order)[..., None], axis=-2)
-    vectors = _normalized(vectors, values, is_real=a.dtype.kind != "c")
+    operands = (x._operand for x in (adjoint(work[..., n:]) @ vectors, work, scales, order))
+    vectors = wrap(spectra.normalize(*operands, is_real=a.dtype.kind != "c"))
     if _stays_real(a, values):
         values, vectors = values.real.copy(), vectors.real.copy()
     return EigResult(values.reshape(a.shape[:-1]), vectors.reshape(a.shape))
@@ -120,9 +117,9 @@ def _schur(a: vTensor, *, with_vectors: bool) -> _Schur:
     n = a.shape[-1]
     a = a.reshape(-1, n, n)
     raise_if(~isfinite(a), LinAlgError, "Array must not contain infs or NaNs")
-    order = _block_triangular_order(a)
+    order = _block_triangular_order(a)[:, None]
     balanced = empty(a.shape, result_type(a.dtype, complex64), device=a.device)
-    balanced[...] = take_along_axis(take_along_axis(a, order[:, None]), order[..., None], axis=-2)
+    balanced[...] = take_along_axis(take_along_axis(a, order), order.mT, axis=-2)
     scales = wrap(spectra.balance(balanced._operand))
     matrices, unit, _ = scaled(balanced)
 
@@ -149,18 +146,3 @@ def _block_triangular_order(a: vTensor) -> vTensor:
         reaches = paths @ paths > 0
     latest = (reaches * arange(n, dtype=int32, device=a.device)[:, None]).max(-2)
     return argsort(latest * n + reaches.sum(-2, int32))
-
-
-def _normalized(vectors: vTensor, values: vTensor, *, is_real: bool) -> vTensor:
-    """Give each column the length 1, and a real greatest element."""
-    rows = abs(vectors).argmax(-2, keepdims=True)
-    greatest = take_along_axis(vectors, rows, axis=-2)
-    is_greatest = rows == arange(vectors.shape[-2], device=vectors.device)[:, None]
-    vectors = where(is_greatest, 1, vectors / greatest)
-    if is_real:
-        heights = values.imag[:, None]
-        vectors = where(
-            heights == 0, where(greatest.real < 0, -vectors.real, vectors.real), vectors
-        )
-        vectors = where(heights < 0, roll(vectors, 1, axis=-1).conj(), vectors)
-    return vectors / sqrt((abs(vectors) ** 2).sum(-2, keepdims=True))

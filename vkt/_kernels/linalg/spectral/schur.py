@@ -13,6 +13,7 @@ from .rounds import WORKGROUP, most_sweeps, steps_in_a_round
 _BALANCE = Shader("spectral/balance", ("work", "progress", "scales"), 3, ("IN_TEAMS",))
 _SCHUR = Shader("spectral/schur", ("work", "progress"), 2, ("IN_TEAMS",))
 _EIGENVECTORS = Shader("spectral/eigenvectors", ("vectors", "work"), outputs=1)
+_NORMALIZE = Shader("spectral/normalize", ("result", "vectors", "work", "scales", "permutation"), 1)
 
 _BALANCING_SWEEPS = 64  # a matrix that is not quite balanced by then does no harm
 # The orders up to which a matrix has one invocation, and a small team on a GPU and on a CPU.
@@ -34,6 +35,12 @@ def back_substitute(vectors: Operand, work: Operand) -> None:
     """Turn identity matrices into the eigenvectors of triangular ones."""
     runtime = work.storage._runtime
     launch(runtime, planned(runtime, _plan_substitution, vectors.form, work.form), (vectors, work))
+
+
+def normalize(*operands: Operand, is_real: bool) -> None:
+    """The operands are the shader's."""
+    runtime, forms = operands[0].storage._runtime, [each.form for each in operands]
+    launch(runtime, planned(runtime, _plan_normalization, is_real, *forms), operands)
 
 
 def _iterate(shader: Shader, most: int, *operands: Operand) -> None:
@@ -67,3 +74,9 @@ def _plan_substitution(runtime: Runtime, *forms: Form) -> Plan:
             runtime, _EIGENVECTORS, forms, parameters, {}, rows * n * n, n, WORKGROUP
         )
     return plan
+
+
+def _plan_normalization(runtime: Runtime, is_real: bool, *forms: Form) -> Plan:
+    n = matrices_of(forms)[0].sizes[-1]
+    parameters: dict[str, int | tuple[int, int]] = {"order": divisor(n), "is_real": is_real}
+    return plan_tasks(runtime, _NORMALIZE, forms, parameters, {}, 3 * n * n, n, WORKGROUP)
