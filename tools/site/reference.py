@@ -45,10 +45,7 @@ SUBJECTS = {
 def subjects() -> dict[str, str]:
     """Return the subject of each name that vkt imports, at once or on demand."""
     found = {}
-    for importer in (
-        vkt,
-        *(import_module(f"vkt.{name}.on_demand") for name in ("_interop", "_numpy")),
-    ):
+    for importer in map(import_module, ["vkt", "vkt._interop.on_demand", "vkt._numpy.on_demand"]):
         for node in ast.parse(inspect.getsource(importer)).body:
             if isinstance(node, ast.ImportFrom) and node.level and node.module:
                 module = import_module("." * node.level + node.module, importer.__package__)
@@ -57,7 +54,8 @@ def subjects() -> dict[str, str]:
                 if package == "_numpy":
                     subject = module.__doc__.splitlines()[0].removesuffix(".")
                 names = [alias.asname or alias.name for alias in node.names]
-                found |= dict.fromkeys(module.__all__ if names == ["*"] else names, subject)
+                exported = getattr(module, "__all__", ()) if names == ["*"] else names
+                found |= dict.fromkeys(exported, subject)
     return found
 
 

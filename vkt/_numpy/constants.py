@@ -6,10 +6,10 @@ None of these takes a tensor. The names of C's types, such as `intc`, are NumPy'
 import numpy as _np
 from numpy import typing as typing
 
-from .._tensor.flat import FlatIterator as _FlatIterator
+from .._tensor.flat import flatiter as flatiter
 from .._tensor.tensor import vTensor as _vTensor
 
-ndarray, flatiter = _vTensor, _FlatIterator
+ndarray = _vTensor
 
 euler_gamma = _np.euler_gamma
 little_endian = _np.little_endian

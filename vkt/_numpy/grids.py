@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from operator import index
 from typing import Any, SupportsIndex
 
@@ -28,7 +28,7 @@ _LONGEST_TABLE = 2**16
 
 @export
 def indices(
-    dimensions: SizesLike,
+    dimensions: Iterable[SupportsIndex],
     dtype: DTypeLike = int,
     sparse: bool = False,
     *,
@@ -49,7 +49,9 @@ def indices(
         >>> vkt.indices((1, 3)).tolist()
         [[[0, 0, 0]], [[0, 1, 2]]]
     """
-    lines = open_grid([arange(size, dtype=dtype, device=device) for size in as_sizes(dimensions)])
+    lines = open_grid(
+        [arange(size, dtype=dtype, device=device) for size in as_sizes(tuple(dimensions))]
+    )
     return lines if sparse else dense_grid(lines, dtype, device)
 
 

@@ -3,25 +3,25 @@
 A primitive takes `Operand`s, applies its shape rule and its dtype rule, allocates the result, and
 calls the planner of a family in `_kernels`.
 
-| module        | primitives                                          | kernel family |
-|---------------|-----------------------------------------------------|---------------|
-| `elementwise` | `apply`, for any row of `ops`; `round_to_multiple`  | elementwise   |
-| `copying`     | `copy`, `masked_copy`, `fill`, `upload`, `download` | elementwise   |
-| `creation`    | `arange`, `linspace`, `triangle`                    | elementwise   |
-| `random`      | `sample`                                            | random        |
-| `reduction`   | `reduce_by`, `arg_extreme`, `variance`              | reduction     |
-| `scan`        | `scan`                                              | scan          |
-| `folding`     | `fold_in_order`, `fold_segments`, `fold_by_index`   | scan          |
-| `counting`    | `tally`, `equal_bins`                               | indexing      |
-| `sorting`     | `sort`, `run_starts`                                | sort          |
-| `searching`   | `searchsorted`, `isin`                              | sort          |
-| `contraction` | `contract`                                          | matmul        |
-| `factorization` | the unblocked steps of LU, Cholesky and QR      | linalg        |
-| `spectra`     | `condense`, `diagonalize`, `triangularize` and their kin | linalg      |
-| `fourier`     | `fourier`                                           | fft           |
-| `indexing`    | `gather`, `scatter`                                 | indexing      |
-| `checks`      | `raise_later_if`                                    | reduction     |
-| `compaction`  | `nonzero`, `repeated_indices`                       | indexing      |
+| module          | primitives                                               | kernel family |
+|-----------------|----------------------------------------------------------|---------------|
+| `elementwise`   | `apply`, for any row of `ops`; `round_to_multiple`       | elementwise   |
+| `copying`       | `copy`, `masked_copy`, `fill`, `upload`, `download`      | elementwise   |
+| `creation`      | `arange`, `linspace`, `triangle`                         | elementwise   |
+| `random`        | `sample`                                                 | random        |
+| `reduction`     | `reduce_by`, `arg_extreme`, `variance`                   | reduction     |
+| `scan`          | `scan`                                                   | scan          |
+| `folding`       | `fold_in_order`, `fold_segments`, `fold_by_index`        | scan          |
+| `counting`      | `tally`, `equal_bins`                                    | indexing      |
+| `sorting`       | `sort`, `run_starts`                                     | sort          |
+| `searching`     | `searchsorted`, `isin`                                   | sort          |
+| `contraction`   | `contract`                                               | matmul        |
+| `factorization` | the unblocked steps of LU, Cholesky and QR               | linalg        |
+| `spectra`       | `condense`, `diagonalize`, `triangularize` and their kin | linalg        |
+| `fourier`       | `fourier`                                                | fft           |
+| `indexing`      | `gather`, `scatter`                                      | indexing      |
+| `checks`        | `raise_later_if`                                         | reduction     |
+| `compaction`    | `nonzero`, `repeated_indices`                            | indexing      |
 
 `inputs`, `host_values` and `scalars` turn numbers and host arrays into operands.
 """

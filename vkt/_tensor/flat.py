@@ -13,7 +13,7 @@ from .._dtypes import Array
 from .copies import joined
 
 
-class FlatIterator:
+class flatiter:
     """A tensor's elements in row-major order, to index as a vector or to iterate over."""
 
     def __init__(self, base: Any) -> None:

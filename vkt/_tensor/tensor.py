@@ -21,7 +21,7 @@ from .._vulkan.target import Target
 from . import array_indexing, views
 from .base import Unusable
 from .copies import assign, converted, fresh_geometry
-from .flat import FlatIterator
+from .flat import flatiter
 from .options import Order
 from .readback import Readback
 
@@ -184,9 +184,9 @@ class vTensor(_Base):
         self._operand = self._operand.seen_as(geometry)
 
     @property
-    def flat(self) -> FlatIterator:
+    def flat(self) -> flatiter:
         """The elements in row-major order, to index as a vector, assign to or iterate over."""
-        return FlatIterator(self)
+        return flatiter(self)
 
     @flat.setter
     def flat(self, value: Any) -> None:

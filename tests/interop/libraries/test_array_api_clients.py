@@ -130,6 +130,7 @@ def test_scores_are_python_floats(source):
     ("source", "kind"),
     [
         ("fft.dct(u)", vkt.vTensor),
+        ("signal.lfilter(u[:2], u[2:3], u)", vkt.vTensor),
         ("ndimage.gaussian_filter(u, 1)", vkt.vTensor),
         ("stats.entropy(u)", vkt.vTensor),
         ("linalg.svd(u.reshape(40, 50))[1]", np.ndarray),
