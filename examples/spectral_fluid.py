@@ -15,7 +15,7 @@ from pictures import write_png
 import vkt
 
 DURATION = 1.2
-TOLERANCE = 2e-3  # of the strongest vorticity: the flow is unstable, and amplifies rounding
+TOLERANCE = 1e-3  # of the strongest vorticity: the flow is unstable, and amplifies rounding
 
 
 def simulate(np: ModuleType, size: int) -> numpy.ndarray:
@@ -56,7 +56,7 @@ def diverging(values: numpy.ndarray) -> numpy.ndarray:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=int, default=256)
+    parser.add_argument("--size", type=int, default=128)
     parser.add_argument("--output", type=Path, default=Path("out/spectral_fluid.png"))
     arguments = parser.parse_args()
     if arguments.size < 8:

@@ -66,6 +66,10 @@ def pytest_configure(config):
     logging.getLogger("vkt").addHandler(_recorder)
 
 
+def pytest_collection_finish():
+    gc.freeze()  # vkt collects garbage when memory runs out, which need not walk all the tests
+
+
 def pytest_unconfigure():
     logging.getLogger("vkt").removeHandler(_recorder)
 

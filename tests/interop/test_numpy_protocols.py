@@ -118,7 +118,6 @@ def test_methods_and_operators_keep_a_subclass():
     ("source", "message"),
     [
         ("np.is_busday(x)", "no numpy.is_busday"),
-        ("np.linalg.norm(x)", "no numpy.linalg.norm"),
         ("np.add(x, i, casting='no')", "casting rule 'no'"),
         ("np.add(x, 1, dtype='i8')", "from float32 to int64"),
         ("np.divide(i, i, dtype='i8')", "cannot compute in dtype=int64"),

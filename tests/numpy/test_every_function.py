@@ -43,7 +43,9 @@ PASSING_ON = [
 ]
 SMALLEST = {"empty": lambda x: x[:, :0], "0-d": lambda x: x[0, 0, 0, ...]}
 
-pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:.*discards the imaginary")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::RuntimeWarning", "ignore:.*discards the imaginary", "ignore:.*row_stack"
+)
 
 
 def test_no_function_is_left_out():

@@ -13,7 +13,7 @@ import vkt
 def flat_indices_of_axes(function):
     try:
         parameters = inspect.signature(function).parameters.values()
-    except ValueError:
+    except (ValueError, TypeError):  # it has no signature, or is None
         return set()
     return {
         place

@@ -88,7 +88,7 @@ def agree(actual, expected, ulps, dtype_of):
 
 
 @pytest.mark.skipif(not NUMPY_2, reason="NumPy 1.26 promotes otherwise")
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:.*row_stack")
 @pytest.mark.parametrize(
     ("name", "mode"),
     cases([name for name in CALLS if lookup(numpy2, name)], ["double", "single"])[

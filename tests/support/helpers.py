@@ -108,8 +108,14 @@ def _covering_sample(rows, count):
     remaining = random.Random(0).sample(range(len(rows)), len(rows))
     uncovered = set().union(*values)
     chosen = []
+
+    def gain(index):
+        return len(values[index] & uncovered)
+
     while uncovered:
-        best = max(remaining, key=lambda index: len(values[index] & uncovered))
+        most = len({axis for axis, _ in uncovered})
+        best = next((index for index in remaining if gain(index) == most), None)
+        best = max(remaining, key=gain) if best is None else best
         uncovered -= values[best]
         remaining.remove(best)
         chosen.append(best)

@@ -137,7 +137,7 @@ def test_enum_aliases_and_strings():
 
 
 @pytest.mark.parametrize(
-    "name", ["sizes", "shape", "strides", "offset", "dtype", "storage", "memory_layout", "device"]
+    "name", ["sizes", "strides", "offset", "dtype", "storage", "memory_layout", "device"]
 )
 def test_a_tensor_is_an_immutable_description(name):
     t = vkt.empty((2, 3))

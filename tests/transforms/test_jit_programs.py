@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 from helpers import BUFFER, FULL_SWEEP, TEXTURES, assert_same, device_with
-from operations import CALLS, WAITING
+from operations import CALLS, ULPS, WAITING, compare
 from strict_driver import Reversing
 
 import vkt
@@ -123,4 +123,7 @@ def test_a_public_function_gives_the_same_between_fused_copies(rng, name):
     for _ in range(2):
         a, b = vkt.asarray(rng.integers(1, 4, (2, 2, 3, 5), "i4"))
         for got, wanted in zip(jitted(a, b), plain(a, b), strict=True):
-            assert_same(got, wanted.numpy(), any_nan=True)
+            if name in ULPS:  # it has a float reduction, which may add in another order
+                compare(got, wanted.numpy(), ULPS[name])
+            else:
+                assert_same(got, wanted.numpy(), any_nan=True)

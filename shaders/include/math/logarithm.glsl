@@ -95,7 +95,7 @@ REAL m_logaddexp2(REAL a, REAL b) {
     REAL natural = m_log1p(ratio);
     precise REAL2 excess = unrounded_product(natural, M_LOG2E_HIGH);
     excess.y += natural * M_LOG2E_LOW + gap.y * ratio / (1 + ratio);
-    excess = mix(REAL2(0), excess, bvec2(near));
+    excess = mix(REAL2(0), mix(excess, REAL2(1, 0), bvec2(gap.x == 0)), bvec2(near));
     precise REAL result = (high + excess.x) + excess.y;
     return mix(result, M_NAN, any(bvec2(is_nan(a), is_nan(b))));
 }

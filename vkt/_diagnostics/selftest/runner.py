@@ -93,7 +93,7 @@ def run_check(target: str, name: str, asked: bool = True) -> Result:
         raise
     except MismatchError as error:
         return Result("failed", str(error))
-    except Error as error:
+    except (Error, np.linalg.LinAlgError) as error:
         return Result("failed", describe(error))
     finally:
         chosen.memory_limit = limit

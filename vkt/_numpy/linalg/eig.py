@@ -28,6 +28,10 @@ class EigResult(NamedTuple):
     Attributes:
         eigenvalues: In no particular order, each as often as it is repeated.
         eigenvectors: Columns of length 1, one for each eigenvalue.
+
+    Examples:
+        >>> vkt.linalg.eig(vkt.eye(2)).eigenvalues.tolist()
+        [1.0, 1.0]
     """
 
     eigenvalues: vTensor

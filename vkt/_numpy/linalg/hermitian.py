@@ -22,6 +22,10 @@ class EighResult(NamedTuple):
     Attributes:
         eigenvalues: Real, and in ascending order.
         eigenvectors: Orthonormal columns, one for each eigenvalue.
+
+    Examples:
+        >>> vkt.linalg.eigh(vkt.eye(2)).eigenvalues.tolist()
+        [1.0, 1.0]
     """
 
     eigenvalues: vTensor

@@ -25,6 +25,10 @@ class SVDResult(NamedTuple):
         U: Orthonormal columns, the left singular vectors.
         S: The singular values, in descending order.
         Vh: Orthonormal rows, the conjugates of the right singular vectors.
+
+    Examples:
+        >>> vkt.linalg.svd(vkt.eye(2)).S.tolist()
+        [1.0, 1.0]
     """
 
     U: vTensor
