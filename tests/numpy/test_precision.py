@@ -130,6 +130,20 @@ def test_plans_and_traces_are_not_shared_between_modes(double):
     assert len(traces) == 3
 
 
+def test_traced_floats_promote_as_plain_ones(double):
+    x = vkt.ones(2, "f4")
+    for function in vkt.multiply, lambda x, s: vkt.negative(s):
+        for number in 0.1, np.float64(0.1), np.float32(0.1):
+            assert_same(vkt.jit(function)(x, number), function(x, number).numpy())
+
+
+def test_single_takes_a_double_that_exists_already(double):
+    x = vkt.asarray(host := np.array([0.1, 0.2, 0.7]))
+    with vkt.precision("single"):
+        assert_same(vkt.tril(x), np.tril(host).astype("f4"))
+        assert vkt.histogram(x, 2)[0].tolist() == [2, 1]
+
+
 def test_single_narrows_what_is_stored_or_shared(single):
     values = np.arange(6).reshape(2, 3) / 7
     np.save(file := io.BytesIO(), np.asfortranarray(values.astype(">f8")))

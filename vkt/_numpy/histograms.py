@@ -274,7 +274,7 @@ def _as_real(name: str, value: Value, *beside: Any) -> vTensor:
     x = as_tensor(value, name, *beside)
     if x.dtype.kind == "c":
         raise TypeError(f"{name} takes real numbers, not {x.dtype}")
-    return x
+    return cast(x, x.dtype)  # `single` mode narrows it, as it does the edges
 
 
 def _as_weights(name: str, weights: Value | None, x: vTensor) -> vTensor | None:

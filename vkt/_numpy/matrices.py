@@ -11,7 +11,7 @@ from .._layout.kinds import MemoryLayout, StorageType
 from .._primitives.creation import triangle
 from .._tensor.tensor import vTensor
 from .._vulkan.device import DeviceLike
-from .arguments import Out, Value, as_tensor
+from .arguments import Out, Value, as_tensor, cast
 from .creation import empty, zeros
 from .manipulation import moveaxis
 from .registry import export
@@ -166,7 +166,7 @@ def triu(
 
 def _triangle(function: str, m: vTensor, k: SupportsIndex, **placement: Any) -> vTensor:
     m = as_tensor(m, function)
-    source = m._operand
+    source = cast(m, m.dtype)._operand  # `single` mode narrows it, as it does the result
     if not m.ndim:
         raise TypeError(f"{function} needs a tensor with at least one dimension")
     out = empty(m.shape * 2 if m.ndim == 1 else m.shape, m.dtype, device=m.device, **placement)

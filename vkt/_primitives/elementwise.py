@@ -99,14 +99,14 @@ def _apply_anew(
     device = device_of(*arguments, out)
     varying = {k: each for k, each in enumerate(arguments) if type(each) is TracedFloat}
     if varying:  # no rule depends on the value of a NaN
-        arguments = [nan if k in varying else each for k, each in enumerate(arguments)]
+        arguments = [_nan_like(each) if k in varying else each for k, each in enumerate(arguments)]
     if op is ops.power:
         _check_exponent(*arguments)
     read = as_compared if op.orders else as_input
     inputs = [read(argument, device, *arguments) for argument in arguments]
     if op.reads_numbers and (settled := _settle_numbers(op, *inputs)):
         (op, inputs), shortcut = settled, None
-    if op is ops.power and 1 in varying and _is_float_array(inputs[0]):
+    if op is ops.power and 1 in varying and type(inputs[1]) in WEAK and _is_float_array(inputs[0]):
         op = _VARYING_POWER
     forms = tuple([type(each) if type(each) in WEAK else each.form for each in inputs])
     from_host = tuple([type(argument) is not Operand for argument in arguments])
@@ -174,6 +174,12 @@ def _settle_numbers(op: Op, a: Any, b: Any) -> tuple[Op, list[Any]] | None:
             if not low <= number <= high:  # it is past every element, as infinity is
                 return op, [inf if number > 0 else -inf, other][::order]
     return None
+
+
+def _nan_like(number: TracedFloat) -> Any:
+    """NumPy's floats keep their type, which promotes otherwise than Python's in `double` mode."""
+    value = number.unguarded
+    return value.dtype.type(nan) if isinstance(value, np.generic) else nan
 
 
 def _is_float_array(value: Any) -> bool:
