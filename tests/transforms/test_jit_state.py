@@ -1,5 +1,6 @@
 """What a jitted function captures, keeps and changes outside itself."""
 
+from dataclasses import dataclass
 from types import SimpleNamespace
 
 import numpy as np
@@ -180,3 +181,42 @@ def test_a_function_that_keeps_tensors_is_traced_until_it_stops():
         [keeping(x) for _ in range(8)]
     assert [t.tolist()[0] for t in log[::2]] == list(range(0, 16, 2))
     assert all(t.storage is x.storage for t in log[1::2])
+
+
+@pytest.mark.parametrize("change", ["t.shape = 2, 2", "t.resize(3)", "hash(e); t += 1"])
+@pytest.mark.parametrize("use", ["lambda: (t + 1, e + 1)", "lambda: [x + 1 for x in both]"])
+def test_a_captured_tensor_that_becomes_another_view_is_traced_again(change, use):
+    t = vkt.ones(4)
+    names = {"t": t, "e": (e := t[0]), "both": [t, e], "keeps_the_storage": t[...]}
+    jitted = vkt.jit(plain := eval(use, names))
+    jitted()
+    exec(change, names)
+    assert [x.tolist() for x in jitted()] == [x.tolist() for x in plain()]
+
+
+def test_only_its_own_tensors_may_be_given_a_shape():
+    t = vkt.ones(4)
+
+    def fold(x):
+        x.shape = 2, 2
+        return x
+
+    for function in fold, lambda _: fold(t):
+        with pytest.raises(vkt.Error, match="did not make"):
+            vkt.jit(function)(t)
+    assert vkt.jit(lambda x: fold(x[:]))(t).shape == (2, 2)
+    assert t.shape == (4,)
+
+
+def test_looking_at_an_argument_does_not_make_a_key_of_its_tensors():
+    @dataclass(frozen=True)
+    class State:
+        step: vkt.vTensor
+        table: np.ndarray
+
+    t = vkt.ones(4)
+    state = State(t[0], np.ones(2))
+    vkt.jit(lambda state: state.step + 1)(state)
+    assert state.step.storage is t.storage
+    with pytest.raises(TypeError, match=r"unhashable.*under jit"):
+        vkt.jit(lambda x: {x})(t[0])

@@ -155,7 +155,7 @@ def resize_in_place(self: vTensor, *new_shape: Any, refcheck: bool = True) -> No
     if prod(sizes) != old.size:
         row = zeros(prod(sizes), old.dtype, device=old.device)
         row[: old.size] = old[: row.size]
-    self._operand = row.reshape(sizes, order="F" if by_columns else "C")._operand
+    self._become(row.reshape(sizes, order="F" if by_columns else "C")._operand)
 
 
 @export

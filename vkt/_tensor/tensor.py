@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
+from contextvars import ContextVar
 from inspect import isfunction
 from types import GenericAlias
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar, cast
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, getweakrefs
 
 from .._dtypes import DOUBLES, DTypeLike, as_dtype, default_float, named_dtype
+from .._errors import Error
 from .._layout.geometry import Geometry, Sizes, SizesLike, as_sizes, check_countable, is_row_major
 from .._layout.geometry import row_major as row_major_of
 from .._layout.indexing import select
 from .._layout.kinds import MemoryLayout, StorageType
 from .._layout.views import broadcast, infer_sizes, permute, reshape, reverse_axes
 from .._storage.operand import Operand, allocate, complex_part
+from .._tracing import CapturedRef, tracer
 from .._vulkan.device import Device, DeviceLike
 from .._vulkan.device import device as find_device
 from .._vulkan.target import Target
@@ -43,6 +47,9 @@ _Class = TypeVar("_Class", bound=type)
 _new_object, _new_tuple = object.__new__, tuple.__new__
 # By id, the 0-d tensors that may be keys.
 HASHED: WeakValueDictionary[int, vTensor] = WeakValueDictionary()
+# False while vkt only asks whether an object has a hash, which must leave its tensors as they are.
+MAY_HASH = ContextVar("vkt.may_hash", default=True)
+_DASK = "dask.", "distributed."
 
 
 class vTensor(_Base):
@@ -153,13 +160,28 @@ class vTensor(_Base):
 
         A key must not change. So it stops being a view, and `+=` on it gives a new tensor.
         """
-        if self.shape:
+        # Dask hashes whatever it is given, in search of its own keys.
+        if self.shape or sys._getframe(1).f_globals.get("__name__", "").startswith(_DASK):
             raise TypeError(f"unhashable type: a vTensor of shape {self.shape}")
+        if tracer() or not MAY_HASH.get():
+            raise TypeError("unhashable type: a vTensor under jit, where it has no value yet")
         value = self.item()
         if id(self) not in HASHED:
-            self._operand = converted(self._operand, copy=True)
+            self._become(converted(self._operand, copy=True))
             HASHED[id(self)] = self
-        return hash(value)
+        return hash(value) if value == value else id(self)  # a NaN's hash is by identity
+
+    def _become(self, operand: Operand) -> None:
+        """Take another operand. The traces that captured this tensor have the old one, and end."""
+        if (tracing := tracer()) and id(self) in tracing.outside:
+            raise Error(
+                "a jitted function cannot change the shape of a tensor that it did not make; "
+                "use the view that reshape returns"
+            )
+        self._operand = operand
+        for reference in getweakrefs(self):
+            if type(reference) is CapturedRef:
+                reference.__callback__(reference)
 
     def __len__(self) -> int:
         if not self.shape:
@@ -181,7 +203,8 @@ class vTensor(_Base):
         sizes = infer_sizes(shape, self.size)
         if (geometry := reshape(self._operand.geometry, sizes)) is None:
             raise AttributeError(f"this view needs a copy to take shape {sizes}; use reshape")
-        self._operand = self._operand.seen_as(geometry)
+        if sizes != self.shape:
+            self._become(self._operand.seen_as(geometry))
 
     @property
     def flat(self) -> flatiter:

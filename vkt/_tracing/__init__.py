@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
 from threading import get_ident
 from typing import TYPE_CHECKING, Any, NoReturn, Protocol
+from weakref import ref
 
 if TYPE_CHECKING:  # types of the layers that call a tracer, which all lie above this one
     from weakref import WeakSet
@@ -26,6 +27,7 @@ class Tracer(Protocol):
         scalars: Host arithmetic that each replay repeats, such as advancing a random generator.
         generators: The random generators that the traced function seeded itself. Their samples
             are the same on each call, so their positions are constants of the trace.
+        outside: The ids of the objects that the traced function was given, or has captured.
         is_lowering: True once fusion is over, and the launches that arrive are those that will
             be replayed. Until then, most are fused away and need no pipeline.
         fast_math: The setting of the innermost jitted function that is running; None for off
@@ -34,6 +36,7 @@ class Tracer(Protocol):
 
     scalars: ScalarExpressions
     generators: WeakSet[object]
+    outside: Container[int]
     is_lowering: bool
     fast_math: bool | None
 
@@ -63,6 +66,12 @@ class Tracer(Protocol):
 
     def read(self) -> NoReturn:
         """Raise the error for reading a tensor's values on the host, since there are none yet."""
+
+
+class CapturedRef(ref[Any]):
+    """A trace's reference to an object. A tensor calls its callback on taking another operand."""
+
+    __slots__ = ()
 
 
 # By thread id. Hot paths test this before calling `tracer()`, since it is nearly always empty.

@@ -316,3 +316,10 @@ def test_each_step_keeps_the_precision_mode_in_which_it_was_built(scheduler):
             assert {each.dtype for each in arrays + computed} == {np.dtype(dtype)}
         assert_same(results[0][0], N / 7)
         assert zeros.dtype == np.float64
+
+
+def test_a_0d_argument_stays_a_view():
+    t = vkt.ones(2)
+    element = t[0]
+    to_device(X, CHUNKS).map_blocks(np.add, element).compute()
+    assert element.storage is t.storage

@@ -11,6 +11,7 @@ import numpy as np
 from ..._precision import current_mode
 from ..._storage.operand import Operand
 from ..._tensor.base import TensorBase
+from ..._tensor.tensor import MAY_HASH
 from ..._tracing.trees import Flattener
 from ..._vulkan.device import device as current_device
 from .state.objects import is_frozen
@@ -124,10 +125,13 @@ def _is_hashed_by_id(value: Any) -> bool:
 
 
 def _has_hash(value: Any) -> bool:
+    token = MAY_HASH.set(False)
     try:
         hash(value)
     except TypeError:
         return False
+    finally:
+        MAY_HASH.reset(token)
     return True
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import operator
+from collections import ChainMap
 from collections.abc import Callable, Hashable
 from threading import get_ident
 from typing import Any, NamedTuple
@@ -129,6 +130,7 @@ def _run(
     stand_ins = [*(each for each in given if isinstance(each, TensorBase)), *nodes]
     watcher = Watcher([function, *call.objects], stand_ins, tracer.hide_writes)
     log, result = watcher.log, None
+    tracer.outside = ChainMap[int, Any](dict.fromkeys(map(id, stand_ins)), log.outside)
     try:
         with traced_by(tracer):
             result = watcher.call(function, tree[0], tree[1] if len(tree) > 1 else {})
@@ -141,6 +143,7 @@ def _run(
             log.findings.append(Finding(Problem.UNTRACEABLE, subject, tracer.read_at))
     finally:
         tracer.restore_hidden()
+        tracer.outside = ()  # the log would keep what it read alive
 
     changed = [
         (node, contents(node))

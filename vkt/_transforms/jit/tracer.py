@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import linecache
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
 from typing import Any, NoReturn
 from weakref import WeakKeyDictionary, WeakSet, ref
 
@@ -39,6 +39,7 @@ class GraphTracer:
         self.values: WeakKeyDictionary[vTensorStorage, Value] = WeakKeyDictionary()
         self.pinned: set[Value] = set()  # arguments whose absolute offset the trace depends on
         self.generators: WeakSet[object] = WeakSet()
+        self.outside: Container[int] = ()
         self.conditions: dict[tuple[Callable[..., bool], tuple[Hashable, ...]], None] = {}
         self.read_at: tuple[str, int] | None = None  # a line that tried to read values
         self._provided: dict[Hashable, Operand] = {}

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
-from weakref import ref
 
+from ...._tracing import CapturedRef
 from . import objects
 from .objects import MISSING, Reader, is_same
 from .reads import Problem, Read, ReadLog
@@ -83,7 +83,7 @@ class Guards:
         if objects.is_immutable(value):
             return value
         is_weak = type(value).__weakrefoffset__
-        self._references[id(value)] = ref(value, self._expire) if is_weak else value
+        self._references[id(value)] = CapturedRef(value, self._expire) if is_weak else value
         return MISSING
 
     @property
