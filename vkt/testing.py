@@ -10,10 +10,14 @@ from numpy.testing import (
     assert_allclose,
     assert_approx_equal,
     assert_array_almost_equal,
+    assert_array_almost_equal_nulp,
     assert_array_equal,
     assert_array_less,
+    assert_array_max_ulp,
+    assert_no_warnings,
     assert_raises,
     assert_raises_regex,
+    assert_string_equal,
 )
 
 from ._tensor.tensor import vTensor
@@ -24,11 +28,15 @@ __all__ = [
     "assert_almost_equal",
     "assert_approx_equal",
     "assert_array_almost_equal",
+    "assert_array_almost_equal_nulp",
     "assert_array_equal",
     "assert_array_less",
+    "assert_array_max_ulp",
     "assert_equal",
+    "assert_no_warnings",
     "assert_raises",
     "assert_raises_regex",
+    "assert_string_equal",
 ]
 
 

@@ -47,7 +47,7 @@ def test_calls_give_what_they_do_in_numpy(call):
 @pytest.mark.parametrize(
     ("call", "error", "cause"),
     [
-        ("x.tobytes('F')", TypeError, "tobytes does not support order='F'"),
+        ("x.tobytes('X')", ValueError, "order must be one of"),
         ("x.astype('f2', casting='safe')", TypeError, "float32 to float16"),
         ("x.astype('i4', casting='same_kind')", TypeError, "float32 to int32"),
         ("x.astype('i4', casting='kind')", ValueError, "casting"),

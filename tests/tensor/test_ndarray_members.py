@@ -1,6 +1,7 @@
 """The members that NumPy's `ndarray` and CuPy's have, beyond the functions of the namespace."""
 
 import io
+import math
 import pickle
 from collections import Counter
 
@@ -61,6 +62,7 @@ def test_assigning_a_shape_changes_this_tensor_alone():
         "r = x.flat[:]; x[...] = 0",
         "r = xp.asarray(list(x.flat))",
         "r = xp.asarray(x.flat)",
+        "r = x.flat == 2",
         "x.flat[1] = 50",
         "x.flat[::3] = 50",
         "x.flat[[3, 0]] = [7, 8]",
@@ -138,6 +140,8 @@ def test_0d_tensors_are_keys_as_numpys_scalars_are():
     labels = vkt.asarray([2, 1, 2])
     assert Counter(labels) == {2: 2, 1: 1}
     assert {1.0: "one"}[labels[1]] == "one"
+    key = vkt.asarray(math.nan)
+    assert hash(key) == hash(key) == id(key)
     with pytest.raises(TypeError, match="unhashable"):
         hash(labels)
 
@@ -173,3 +177,14 @@ def test_nditer_visits_as_numpys_does():
 
     for order in "CF":
         assert visit(vkt, order) == visit(np, order)
+
+
+@pytest.mark.parametrize("order", "CFAK")
+def test_orders_of_a_column_major_tensor(order):
+    host = counting((2, 3))
+    t, host = vkt.asarray(host).T, host.T
+    assert t.tobytes(order) == host.tobytes(order)
+    ours, theirs = vkt.nditer(t, order=order), np.nditer(host, order=order)
+    assert list(map(math.trunc, ours)) == list(map(int, theirs))
+    ours.reset()
+    assert (ours.value.item(), ours.itersize) == (host[0, 0], theirs.itersize)

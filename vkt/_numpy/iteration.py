@@ -28,10 +28,11 @@ class nditer:
         flags: Any of "multi_index", "c_index" and "f_index". "external_loop" is not supported.
         op_flags: Accepted, and ignored: every view can be written.
         op_dtypes: Must be None.
-        order: "F" varies the first index fastest, and the others the last.
+        order: "F" varies the first index fastest, and "C" the last. "A" is "F" if all the tensors
+            are column-major.
 
     Differences from NumPy:
-        Order "K" is row-major, whatever the strides.
+        Order "K" is "A", and does not follow other strides.
 
     Examples:
         >>> t = vkt.zeros((2, 2))
@@ -55,28 +56,48 @@ class nditer:
         check_option("nditer", "op_dtypes", op_dtypes)
         check_option("nditer", "order", order, "K", "C", "A", "F")
         tensors = as_tensors(op if isinstance(op, (list, tuple)) else [op])
-        self._shape = broadcast_sizes(*(x.shape for x in tensors))
-        self._views = [broadcast_to(x, self._shape) for x in tensors]
-        self._order: Any = "F" if order == "F" else "C"
+        self.shape = broadcast_sizes(*(x.shape for x in tensors))
+        self._views = [broadcast_to(x, self.shape) for x in tensors]
+        by_columns = order != "C" and all(
+            x.flags.f_contiguous and x.shape in (self.shape, ()) for x in tensors
+        )
+        self._order: Any = "F" if order == "F" or by_columns else "C"
         self._index_order: Any = "F" if "f_index" in (flags or ()) else "C"
+        self.operands, self.itersize = tuple(tensors), prod(self.shape)
+        self.reset()
+
+    def reset(self) -> None:
+        """Go back to the first element.
+
+        Examples:
+            >>> it = vkt.nditer(vkt.zeros(2))
+            >>> it.iternext(), it.reset(), it.index
+            (True, None, 0)
+        """
         self._position, self._started = 0, False
+
+    @property
+    def value(self) -> Any:
+        """The current element, or a tuple with that of each tensor."""
+        elements = tuple(view[self.multi_index] for view in self._views)
+        return elements if len(elements) > 1 else elements[0]
 
     @property
     def finished(self) -> bool:
         """Whether the iterator is past the last element."""
-        return self._position >= prod(self._shape)
+        return self._position >= self.itersize
 
     @property
     def multi_index(self) -> tuple[int, ...]:
         """The current element's index along each axis."""
         if self.finished:
             raise ValueError("the iterator is past the end")
-        return tuple(map(int, np.unravel_index(self._position, self._shape, self._order)))
+        return tuple(map(int, np.unravel_index(self._position, self.shape, self._order)))
 
     @property
     def index(self) -> int:
         """The current element's flat index: column-major with "f_index", and else row-major."""
-        return int(np.ravel_multi_index(self.multi_index, self._shape, order=self._index_order))
+        return int(np.ravel_multi_index(self.multi_index, self.shape, order=self._index_order))
 
     def iternext(self) -> bool:
         """Go to the next element.
@@ -105,8 +126,7 @@ class nditer:
         self._started = True
         if self.finished:
             raise StopIteration
-        elements = tuple(view[self.multi_index] for view in self._views)
-        return elements if len(elements) > 1 else elements[0]
+        return self.value
 
     def __enter__(self) -> nditer:
         return self

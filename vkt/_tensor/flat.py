@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from math import prod
-from operator import index
+from operator import eq, ge, gt, index, le, lt, ne
 from typing import Any
 
 import numpy as np
 
 from .._dtypes import Array
 from .copies import joined
+
+
+def _on_vector(compare: Callable[[Any, Any], Any]) -> Any:
+    def method(self: flatiter, other: Any) -> Any:
+        return compare(self.copy(), other.copy() if isinstance(other, flatiter) else other)
+
+    return method
 
 
 class flatiter:
@@ -62,6 +69,8 @@ class flatiter:
             vector[key] = values[0]
         if vector.storage is not self.base.storage:
             self.base[...] = vector.reshape(self.base.shape)
+
+    __eq__, __ne__, __lt__, __le__, __gt__, __ge__ = map(_on_vector, (eq, ne, lt, le, gt, ge))
 
     def copy(self) -> Any:
         return self.base.flatten()

@@ -12,7 +12,7 @@ from .._layout.indexing import select
 from .._primitives.copying import download
 from . import printing
 from .base import TensorBase, Unusable
-from .options import check_option
+from .options import Order, as_order, check_option
 
 
 class Readback(TensorBase):
@@ -108,21 +108,22 @@ class Readback(TensorBase):
         """
         return self.numpy().tolist()
 
-    def tobytes(self, order: Literal["C"] = "C") -> bytes:
+    def tobytes(self, order: Order = "C") -> bytes:
         """Download the elements' bytes, as `bytes(t)` does. This waits for the device.
 
         Args:
-            order: Only "C".
+            order: "C" for row-major order, "F" for column-major, or "A", as in `vkt.reshape`.
 
         Returns:
-            The bytes in row-major order, whatever the view and its storage.
+            The bytes in that order, whatever the view and its storage.
 
         Examples:
             >>> vkt.asarray([1, 2], "i2").tobytes().hex(" ")
             '01 00 02 00'
         """
-        check_option("tobytes", "order", order, "C")
-        return self.numpy().tobytes()
+        letter = as_order(order, "C")
+        is_as_stored = letter == "A" and self.flags.f_contiguous
+        return self.numpy().tobytes("F" if letter == "F" or is_as_stored else "C")
 
     def tofile(self, fid: Any, /, sep: str = "", format: str = "%s") -> None:
         """Write the elements alone, in row-major order. This waits for the device.
@@ -161,6 +162,8 @@ class Readback(TensorBase):
 
     def __int__(self) -> int:
         return int(self._scalar())
+
+    __trunc__ = __int__
 
     def __float__(self) -> float:
         return float(self._scalar())
