@@ -136,3 +136,9 @@ def test_double_mode_gives_numpys_dtypes():
         with vkt.precision("double"):
             for ours, theirs in zip(*both(f"[{source}]", HOSTS), strict=True):
                 assert_same(ours, theirs)
+
+
+def test_a_range_of_doubles_is_not_rounded_to_the_values_dtype():
+    if not confirm_absent(vkt.device(), "f8"):
+        counts, edges = vkt.histogram(vkt.ones(1), 1, vkt.asarray([1 + 2**-52, 2], "f8"))
+        assert (counts.tolist(), edges.dtype) == ([0], vkt.float64)

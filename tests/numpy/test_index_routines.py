@@ -210,3 +210,10 @@ def test_host_numbers_keep_double_precision_beside_doubles():
         *(vkt.linspace(0.1, x), vkt.geomspace(0.1, x + 1), vkt.einsum("i,", x + 1, 0.1)),
     ]
     assert [result.item(0) for result in results] == [0.1] * len(results)
+
+
+def test_indices_from_the_host_that_are_out_of_range_raise_at_once():
+    with pytest.raises(ValueError, match="index -1 is out of bounds for size 4"):
+        vkt.unravel_index([0, -1], (2, 2))
+    with pytest.raises(ValueError, match="index 3 is out of bounds for size 3"):
+        vkt.ravel_multi_index((5, 3), (2, 3), ("wrap", "raise"))

@@ -123,3 +123,9 @@ def test_half_floats_do_not_overflow():
 def test_too_few_observations_warn():
     with pytest.warns(RuntimeWarning, match="Degrees of freedom"):
         assert np.isnan(vkt.cov([1.0]).item())
+
+
+def test_a_numpy_scalar_as_q_promotes_as_an_array_does():
+    halves = vkt.ones(2, "f2")
+    assert vkt.quantile(halves, 0.5).dtype == vkt.float16
+    assert vkt.quantile(halves, np.float64(0.5)).dtype == vkt.float32

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._dtypes import DTypeLike, as_dtype, default_float, kind_of
+from .._dtypes import DType, DTypeLike, as_dtype, default_float, float32, kind_of
 from .._errors import warn
 from .._layout.geometry import as_axes
 from .._promotion import result_type
 from .._tensor.tensor import vTensor
 from .arguments import Axes, Value, as_tensor, cast, raise_if
-from .common_dtype import as_common, as_peers, widened
+from .common_dtype import as_common, as_peers, difference, widened
 from .exponents import sqrt
 from .joining import concatenate
 from .manipulation import atleast_2d, broadcast_to, moveaxis
@@ -115,12 +115,13 @@ def cov(
         dtype = result_type(*(part.dtype for part in parts), default_float())
     elif kind_of(as_dtype(dtype)) not in "fc":
         raise TypeError(f"a covariance needs a float or complex dtype, not {as_dtype(dtype)}")
-    variables = [_as_variables(cast(part, dtype), rowvar) for part in parts]
+    variables = [_as_variables(part, rowvar) for part in parts]
     if not rowvar and len(parts) == 2 and parts[1].shape[:-1] == (1,):
         variables[1] = variables[1].T  # NumPy reads a single row of `y` as one variable
+    variables = [_as_floats(each, as_dtype(dtype)) for each in variables]
     if not len(variables[0]):
-        return variables[0].reshape(0, 0).copy()
-    x = widened(variables[0] if y is None else concatenate(variables))
+        return variables[0].reshape(0, 0).astype(dtype)
+    x = variables[0] if y is None else concatenate(variables)
 
     if fweights is None and aweights is None:
         if x.shape[1] <= ddof:
@@ -142,6 +143,13 @@ def _as_variables(m: vTensor, rowvar: bool) -> vTensor:
     if m.ndim > 2:
         raise ValueError(f"observations have at most 2 dimensions, and these have shape {m.shape}")
     return m.T if m.ndim == 2 and not rowvar else atleast_2d(m)
+
+
+def _as_floats(variables: vTensor, dtype: DType) -> vTensor:
+    """Count integers from each variable's first, which changes no covariance and saves digits."""
+    if variables.dtype.kind in "iu" and dtype == float32:
+        return difference(variables, variables[:, :1], dtype)
+    return widened(cast(variables, dtype))
 
 
 def _observation_weights(name: str, values: Value | None, x: vTensor) -> Any:

@@ -18,6 +18,7 @@ from .._primitives.searching import searchsorted
 from .._promotion import floating, result_type
 from .._tensor.tensor import vTensor, wrap
 from .arguments import as_tensor, cast, raise_if
+from .common_dtype import difference
 from .creation import asarray
 from .ranges import arange
 from .searching import where
@@ -125,7 +126,7 @@ def _divided_on_host(x: vTensor, low: Any, high: Any, count: int, *, wide: bool 
 
 def _divided_on_device(x: vTensor, low: Any, high: Any, count: int, *, waits: bool) -> Bins:
     """Take the steps of `linspace`, in the dtype that NumPy does."""
-    dtype = floating(x.dtype)
+    dtype = floating(x.dtype, *(each.dtype for each in (low, high) if isinstance(each, vTensor)))
     low, high = (asarray(each, dtype, device=x.device) for each in (low, high))
     is_empty = low == high
     low, high = where(is_empty, low - 0.5, low), where(is_empty, high + 0.5, high)
@@ -170,9 +171,9 @@ def _width(x: vTensor, estimator: str, low: Any, high: Any) -> Any:
         case "doane":
             if n <= 2 or not (deviation := x.std()):
                 return 0
-            skewness = float(
-                (((cast(x, floating(x.dtype, float32)) - x.mean()) / deviation) ** 3).mean()
-            )
+            dtype = floating(x.dtype, float32)
+            values = difference(x, least, dtype) if x.dtype.kind in "iu" else cast(x, dtype)
+            skewness = float((((values - values.mean()) / deviation) ** 3).mean())
             error = sqrt(6 * (n - 2) / ((n + 1) * (n + 3)))
             return extent / (1 + np.log2(n) + np.log2(1 + abs(skewness) / error))
         case "stone":

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from math import tau
+from numbers import Integral
 from typing import Any, SupportsIndex
 
-from .._dtypes import default_float, int64, part_of
+from .._dtypes import DType, default_float, float32, int64, part_of, uint64
 from .._layout.geometry import as_axes, as_axis
 from .._promotion import check_same_kind
 from .._tensor.tensor import vTensor
 from .arguments import Axes, Value, as_tensor, cast
-from .common_dtype import as_common, as_peers, widened
+from .common_dtype import as_common, as_peers, difference, widened
 from .creation import asarray, empty
 from .data_types import result_type
 from .joining import concatenate
@@ -60,8 +61,11 @@ def interp(
     dtype = result_type(x.dtype, xp.dtype, fp.dtype, default_float())
     result, fp = empty(x.shape, dtype, device=x.device), cast(fp, dtype)
     # Integers, such as timestamps, may have more digits than a float. Their differences have fewer.
-    whole = result_type(x.dtype, xp.dtype, int64) == int64 and period is None
-    x, xp = as_common([x, xp], least=int64 if whole else part_of(dtype))
+    whole = {x.dtype.kind, xp.dtype.kind} <= set("biu") and isinstance(period, Integral | None)
+    if whole:
+        x, xp = (each if each.dtype == uint64 else cast(each, int64) for each in (x, xp))
+    else:
+        x, xp = as_common([x, xp], least=part_of(dtype))
     if period is not None:
         x, xp, fp = _one_period(x, xp, fp, abs(period))
         left = right = None
@@ -69,7 +73,9 @@ def interp(
     above = searchsorted(xp, x, "right")
     ends = (above - 1).clip(0), above.clip(None, xp.size - 1)
     x0, x1 = (xp[end] for end in ends)
-    distances = [cast(each, part_of(dtype)) for each in (x - x0, x1 - x, x1 - x0)]
+    # Between two samples no distance is negative, so unsigned integers hold them all.
+    low, at, high = (each.view(uint64) if whole else each for each in (x0, x, x1))
+    distances = [cast(each, part_of(dtype)) for each in (at - low, high - at, high - low)]
     for part in ("real", "imag") if dtype.kind == "c" else ("real",):
         f0, f1 = (getattr(fp, part)[end] for end in ends)
         setattr(result, part, where((x == x0) | (f0 == f1), f0, _between(f0, f1, *distances)))
@@ -87,10 +93,15 @@ def _one_period(x: vTensor, xp: vTensor, fp: vTensor, period: float) -> tuple[vT
     """Move all points into one period, and repeat a sample beyond each of its ends."""
     if not isinstance(period, vTensor) and period == 0:
         raise ValueError("interp's period cannot be zero")
-    order = argsort(xp := xp % period)
+    if x.dtype.kind in "iu":
+        period = int(period)
+        x, xp = cast(x % period, int64), cast(xp % period, int64)
+    else:
+        x, xp = x % period, xp % period
+    order = argsort(xp)
     xp, fp = xp[order], fp[order]
     xp = concatenate([xp[-1:] - period, xp, xp[:1] + period])
-    return x % period, xp, concatenate([fp[-1:], fp, fp[:1]])
+    return x, xp, concatenate([fp[-1:], fp, fp[:1]])
 
 
 def _between(f0: vTensor, f1: vTensor, since: vTensor, until: vTensor, width: vTensor) -> vTensor:
@@ -128,39 +139,41 @@ def gradient(f: Value, *varargs: Value, axis: Axes = None, edge_order: int = 1) 
         raise TypeError(f"gradient got {len(spacings)} spacings for {len(axes)} axes")
     if edge_order not in (1, 2):
         raise ValueError(f"edge_order must be 1 or 2, not {edge_order}")
-    if f.dtype.kind in "iu":
-        f = cast(f, default_float())
+    if f.dtype.kind == "b":
+        raise TypeError("gradient cannot subtract bools; convert them with astype")
+    dtype = default_float() if f.dtype.kind in "iu" else f.dtype
     results = tuple(
-        cast(_derivative(widened(f), spacing, along, edge_order), f.dtype)
+        cast(_derivative(f, spacing, along, edge_order, result_type(dtype, float32)), dtype)
         for along, spacing in zip(axes, spacings, strict=True)
     )
     return results[0] if len(results) == 1 else results
 
 
-def _derivative(f: vTensor, spacing: Any, axis: int, edge_order: int) -> vTensor:
+def _derivative(f: vTensor, spacing: Any, axis: int, edge_order: int, dtype: DType) -> vTensor:
     if f.shape[axis] <= edge_order:
         raise ValueError(
             f"a gradient with edge_order={edge_order} needs {edge_order + 1} elements along each "
             f"axis, and the shape is {f.shape}"
         )
-    result = empty(f.shape, f.dtype, device=f.device)
+    result = empty(f.shape, dtype, device=f.device)
     f, out = moveaxis(f, axis, -1), moveaxis(result, axis, -1)
-    central = f[..., 2:] - f[..., :-2]
+    central = difference(f[..., 2:], f[..., :-2], dtype)
     if ndim(spacing):
-        steps = _steps(spacing, f)
-        before, after, slopes = steps[:-1], steps[1:], diff(f) / steps
+        steps = _steps(spacing, out)
+        before, after = steps[:-1], steps[1:]
+        slopes = difference(f[..., 1:], f[..., :-1], dtype) / steps
         # Even steps give the sample in the middle no weight, so that a NaN there must not count.
         uneven = slopes[..., :-1] * after + slopes[..., 1:] * before
         out[..., 1:-1] = where((before == after).all(), central, uneven) / (before + after)
     else:
-        step = _operand(spacing, f)
+        step = _operand(spacing, out)
         out[..., 1:-1] = central / (2.0 * step)
     for edge, inner, innermost in (0, 1, 2), (-1, -2, -3):
         h0, h1 = (steps[edge], steps[inner * (edge_order - 1)]) if ndim(spacing) else (step, step)
         inwards = inner - edge
-        slope = (f[..., inner] - f[..., edge]) / (inwards * 1.0 * h0)
+        slope = difference(f[..., inner], f[..., edge], dtype) / (inwards * 1.0 * h0)
         if edge_order == 2:
-            following = (f[..., innermost] - f[..., inner]) / (inwards * 1.0 * h1)
+            following = difference(f[..., innermost], f[..., inner], dtype) / (inwards * 1.0 * h1)
             slope = slope + (slope - following) * (h0 / (1.0 * h0 + h1))
         out[..., edge] = slope
     return result

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from .._dtypes import DType, float32, kind_of
+from .._dtypes import DType, float32, kind_of, part_of, uint32, uint64
 from .._primitives.inputs import as_operand, device_of
 from .._promotion import Weak, result_type
 from .._tensor.tensor import vTensor, wrap
 from .arguments import as_arguments, cast
+from .searching import where
 
 
 def as_peers(values: Iterable[Any], *beside: Any) -> list[vTensor]:
@@ -29,3 +30,16 @@ def as_common(values: Iterable[Any], *beside: Any, least: DType | Weak = bool) -
 def widened(x: vTensor) -> vTensor:
     """Return half floats as float32, in which sums neither overflow nor lose their last digits."""
     return cast(x, float32) if kind_of(x.dtype) == "f" and x.dtype.itemsize == 2 else x
+
+
+def difference(a: vTensor, b: vTensor, dtype: DType) -> vTensor:
+    """Return `a - b`, of one dtype, as floats of `dtype`.
+
+    Integers, such as timestamps, may have more digits than float32, and their differences fewer.
+    So they are subtracted first. In double precision they are converted first, as in NumPy.
+    """
+    if a.dtype.kind not in "iu" or a.dtype.itemsize < 4 or part_of(dtype).itemsize == 8:
+        return cast(a, dtype) - cast(b, dtype)
+    falls, unsigned = a < b, uint64 if a.dtype.itemsize == 8 else uint32
+    distance = cast(cast(where(falls, b - a, a - b), unsigned), dtype)  # which cannot overflow
+    return where(falls, -distance, distance)

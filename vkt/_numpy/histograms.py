@@ -214,10 +214,7 @@ def histogramdd(
         [[1.0], [2.0]]
     """
     name = "histogramdd"
-    points = _as_real(name, sample, weights)
-    if points.ndim > 2 or not points.ndim:
-        raise ValueError(f"{name} takes a vector or a matrix, not shape {points.shape}")
-    columns = points[None] if points.ndim == 1 else points.T if hasattr(sample, "shape") else points
+    columns = _coordinates(name, sample, weights)
     rank = len(columns)
     bins = bins if _is_sequence(bins) else [bins] * rank
     limits = [None] * rank if range is None else range
@@ -234,6 +231,22 @@ def histogramdd(
     counts = _totals(slots, prod(shape), None if w is None else cast(w, dtype)).reshape(shape)
     counts = cast(counts[(slice(1, None),) * rank], dtype).contiguous()
     return _density(counts, axes) if density else counts, [axis.edges for axis in axes]
+
+
+def _coordinates(name: str, sample: Any, weights: Value | None) -> list[vTensor]:
+    """Return a vector for each coordinate of some points."""
+    points = _as_real(name, sample, weights)
+    if points.ndim > 2 or not points.ndim:
+        raise ValueError(f"{name} takes a vector or a matrix, not shape {points.shape}")
+    if points.ndim == 1:
+        return [points]
+    if hasattr(sample, "shape"):
+        return list(points.T)
+    if points.dtype.kind != "f" or points.dtype.itemsize == 8:
+        return list(points)
+    # Integers stay as they are, since the floats of another coordinate may have too few digits.
+    pairs = zip(as_tensors(sample, points), points, strict=True)
+    return [given if given.dtype.kind in "iu" else rounded for given, rounded in pairs]
 
 
 def _binned(

@@ -14,6 +14,7 @@ from .._dtypes import int64
 from .._layout.array_keys import ArrayIndex, ArrayKey, common_shape
 from .._layout.geometry import Sizes, SizesLike, as_axis, as_sizes, check_countable
 from .._layout.views import broadcast
+from .._primitives.host_values import tensors_in
 from .._primitives.indexing import gather
 from .._storage.operand import scratch
 from .._tensor.array_indexing import read_at
@@ -131,13 +132,15 @@ def unravel_index(
         An int64 tensor for each axis, in the shape of `indices`.
 
     Differences from NumPy:
-        An index that is out of range is an `IndexError` when this thread next waits for the device.
+        An index in a tensor that is out of range is an `IndexError` when this thread next waits for
+        the device.
 
     Examples:
         >>> [t.tolist() for t in vkt.unravel_index(vkt.asarray([1, 5]), (2, 3))]
         [[0, 1], [1, 2]]
     """
     sizes = as_sizes(shape)
+    _check_on_host(indices, prod(sizes))
     flat = checked(as_tensors([indices])[0], prod(sizes))
     return tuple(
         flat // step % size for step, size in zip(_steps(sizes, order), sizes, strict=True)
@@ -163,7 +166,8 @@ def ravel_multi_index(
         The int64 indices.
 
     Differences from NumPy:
-        An index that is out of range is an `IndexError` when this thread next waits for the device.
+        An index in a tensor that is out of range is an `IndexError` when this thread next waits for
+        the device.
 
     Examples:
         >>> vkt.ravel_multi_index((vkt.asarray([0, 1]), 2), (2, 3))
@@ -176,6 +180,9 @@ def ravel_multi_index(
             f"shape {sizes} needs {len(sizes)} indices and modes, "
             f"not {len(coordinates)} and {len(modes)}"
         )
+    for given, size, each in zip(multi_index, sizes, modes, strict=True):
+        if each == "raise" or not size:
+            _check_on_host(given, size)
     terms: Iterable[vTensor] = map(
         mul, map(checked, coordinates, sizes, modes), _steps(sizes, order)
     )
@@ -186,6 +193,14 @@ def _steps(sizes: Sizes, order: Literal["C", "F"]) -> list[int]:
     check_countable(sizes)
     by_columns = as_order(order, "C", "CF") == "F"
     return [prod(sizes[:i] if by_columns else sizes[i + 1 :]) for i in range(len(sizes))]
+
+
+def _check_on_host(indices: Value, size: int) -> None:
+    """Raise NumPy's error at once, for indices that can be read without a wait."""
+    if not tensors_in([indices]) and (given := np.asarray(indices)).dtype.kind in "biu":
+        outside = given[(given < 0) | (given >= size)]
+        if outside.size:
+            raise ValueError(f"index {outside[0]} is out of bounds for size {size}")
 
 
 def checked(indices: vTensor, size: int, mode: str = "raise") -> vTensor:

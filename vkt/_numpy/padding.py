@@ -12,17 +12,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._dtypes import default_float, float32, int64, uint64
 from .._layout.geometry import as_axis
 from .._primitives.host_values import tensors_in
 from .._tensor.tensor import vTensor
 from .._tracing.floats import TracedFloat
-from .arguments import Value, as_tensor
+from .arguments import Value, as_tensor, cast
 from .creation import empty, zeros
 from .manipulation import broadcast_to, moveaxis
 from .quantiles import median
 from .ranges import linspace
 from .registry import export
 from .rounding import rint
+from .sorting import sort
 from .statistics import amax, amin, mean
 
 
@@ -137,8 +139,26 @@ def _statistic(
     length = size if length is None else min(round(float(length)), size)
     if length < 0:
         raise ValueError(f"stat_length cannot be negative: {length}")
-    value = function(x[width : width + length], axis=0)
+    value = function(x[width : width + length])
     x[:width] = rint(value) if x.dtype.kind in "iu" and value.dtype.kind == "f" else value
+
+
+def _mean(x: vTensor) -> vTensor:
+    """Return the mean; of integers, whose digits float32 would lose, the nearest integer."""
+    count = len(x)
+    if x.dtype.kind not in "iu" or default_float() != float32 or not count:
+        return mean(x, 0)
+    x = x if x.dtype == uint64 else cast(x, int64)
+    rest = (x % count).sum(0)
+    floor = (x // count).sum(0) + rest // count
+    result: vTensor = floor + (2 * (rest % count) + (floor & 1) > count)  # a tie goes to even
+    return result
+
+
+def _median(x: vTensor) -> vTensor:
+    if x.dtype.kind not in "iu":
+        return median(x, 0)
+    return _mean(sort(x, 0)[(len(x) - 1) // 2 : len(x) // 2 + 1])
 
 
 def _wrap(x: vTensor, width: int, size: int, _: None) -> None:
@@ -172,9 +192,9 @@ _MODES = {
     "reflect": _Mode(partial(_mirror, 1), "reflect_type", "even"),
     "symmetric": _Mode(partial(_mirror, 0), "reflect_type", "even"),
     "linear_ramp": _Mode(_ramp, "end_values", 0),
-    "maximum": _Mode(partial(_statistic, amax), "stat_length"),
-    "minimum": _Mode(partial(_statistic, amin), "stat_length"),
-    "mean": _Mode(partial(_statistic, mean), "stat_length"),
-    "median": _Mode(partial(_statistic, median), "stat_length"),
+    "maximum": _Mode(partial(_statistic, partial(amax, axis=0)), "stat_length"),
+    "minimum": _Mode(partial(_statistic, partial(amin, axis=0)), "stat_length"),
+    "mean": _Mode(partial(_statistic, _mean), "stat_length"),
+    "median": _Mode(partial(_statistic, _median), "stat_length"),
     "empty": _Mode(lambda *_: None),
 }

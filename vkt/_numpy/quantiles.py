@@ -299,7 +299,8 @@ def _chosen_method(method: str, interpolation: str | None, *, weighted: bool) ->
 def _read_fractions(name: str, q: Any, a: vTensor) -> tuple[Any, DType]:
     """Return `q` as a tensor or an array of fractions, and the dtype of interpolated values."""
     [q] = joined([q])
-    is_number, on_host = isinstance(q, (int, float)), not isinstance(q, vTensor)
+    is_number = isinstance(q, (int, float)) and not isinstance(q, np.generic)
+    on_host = not isinstance(q, vTensor)
     q = np.asarray(q) if on_host else q
     if q.dtype.kind in "cOSUMm":
         raise TypeError(f"{name} takes real numbers for q, not {q.dtype}")
