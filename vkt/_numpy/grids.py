@@ -9,7 +9,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from .._dtypes import DTypeLike, bool_, default_complex, default_float, int64
-from .._layout.geometry import SizesLike, as_sizes
+from .._layout.geometry import as_sizes
 from .._tensor.tensor import vTensor
 from .._vulkan.device import DeviceLike
 from .arguments import Value, as_floats, as_tensors, cast, raise_if
@@ -95,7 +95,7 @@ def ix_(*args: Value) -> tuple[vTensor, ...]:
 @export
 def fromfunction(
     function: Callable[..., Any],
-    shape: SizesLike,
+    shape: Iterable[SupportsIndex],
     *,
     dtype: DTypeLike | None = None,
     device: DeviceLike = None,
