@@ -70,7 +70,7 @@ def snapshot(folder: Path) -> None:
         run(folder, *git, *words, GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
 
 
-def check(folder: Path, checkout: Path, source: str) -> None:
+def check(folder: Path, checkout: Path, source: str, *checks: str) -> None:
     """Install into an empty environment, so that an undeclared dependency is missed."""
     venv.create(folder, symlinks=True)
     python = folder / "bin" / "python"
@@ -94,7 +94,7 @@ def check(folder: Path, checkout: Path, source: str) -> None:
     if not Path(info["compiler"]["path"]).is_relative_to(package.parent):
         sys.exit(f"the compiler is not the one that pip installed: {info['compiler']}")
     run(folder, python, checkout / "examples" / "photo_views.py", **bare)
-    run(folder, "vkt", "selftest", **bare)
+    run(folder, "vkt", "selftest", *checks, **bare)
     print(f"{source} holds all {len(shaders)} shader files, and runs on {device}", flush=True)
     shutil.rmtree(folder)
 
@@ -109,12 +109,12 @@ def main() -> None:
         run(folder, sys.executable, *PIP, "wheel", "--no-deps", repository)
         (wheel,) = folder.glob("*.whl")
         readme = (ROOT / "README.md").read_text("utf-8")
-        for source in (
-            f"{wheel}[slang,demo]",
+        check(folder / "venv", repository, f"{wheel}[slang,demo]")
+        for source in (  # these have the same shaders, so one family of checks will do
             f"vkt[slang,demo] @ git+file://localhost{repository}",  # pip 23 wants a host
             re.findall(r'^pip install "(.*?)"', readme, re.MULTILINE)[0],
         ):
-            check(folder / "venv", repository, source)
+            check(folder / "venv", repository, source, "storage")
 
 
 if __name__ == "__main__":
