@@ -31,7 +31,8 @@ def members(owner: Any) -> dict[str, Any]:
     Submodules are left out, and so are the fields that a class describes under `Attributes`.
     """
     if inspect.ismodule(owner):
-        names = {*owner.__all__, *(FUNCTIONS if owner is vkt else ())}  # `import *` omits a few
+        omitted = {"vkt": FUNCTIONS, "vkt.random": ("bytes", "random")}  # by `import *`
+        names = {*owner.__all__, *omitted.get(owner.__name__, ())}
         names -= {"LinAlgError"}  # NumPy documents it
         found = {name: getattr(owner, name) for name in sorted(sorted(names), key=str.lower)}
         found = {name: getattr(value, "__func__", value) for name, value in found.items()}

@@ -12,6 +12,7 @@ from ._random.generator import Generator, default_rng
 from ._random.legacy import RandomState
 from ._random.streams import MT19937, PCG64, PCG64DXSM, SFC64, BitGenerator, Philox, SeedSequence
 
+# Without `bytes` and `random`, with which `import *` would hide Python's own.
 __all__ = [
     "MT19937",
     "PCG64",
@@ -24,7 +25,6 @@ __all__ = [
     "SeedSequence",
     "beta",
     "binomial",
-    "bytes",
     "chisquare",
     "choice",
     "default_rng",
@@ -53,7 +53,6 @@ __all__ = [
     "rand",
     "randint",
     "randn",
-    "random",
     "random_integers",
     "random_sample",
     "ranf",

@@ -188,3 +188,17 @@ def test_orders_of_a_column_major_tensor(order):
     assert list(map(math.trunc, ours)) == list(map(int, theirs))
     ours.reset()
     assert (ours.value.item(), ours.itersize) == (host[0, 0], theirs.itersize)
+
+
+def test_a_0d_tensor_that_cannot_hold_the_result_is_replaced_as_a_scalar_is():
+    count = total = vkt.arange(4).sum()
+    count /= 4
+    total += vkt.arange(2)
+    assert (count.item(), total.tolist()) == (1.5, [6, 7])
+
+
+def test_the_index_tricks_pickle_by_their_public_names():
+    for trick in vkt.r_, vkt.c_, vkt.mgrid, vkt.ogrid:
+        stream = pickle.dumps(trick)
+        assert pickle.loads(stream) is trick
+        assert b"_numpy" not in stream

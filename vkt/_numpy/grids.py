@@ -121,7 +121,7 @@ def fromfunction(
                  [10., 11.]], dtype=float32)
     """
     dtype = default_float() if dtype is None else dtype
-    return function(*indices(shape, dtype, device=device_for(device, like)), **kwargs)
+    return function(*indices(as_sizes(shape), dtype, device=device_for(device, like)), **kwargs)
 
 
 @export

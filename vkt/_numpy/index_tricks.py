@@ -37,7 +37,19 @@ def _device_for(items: tuple[Any, ...]) -> Device:
     return device_of(*tensors_in(values))
 
 
-class _Grid:
+class _Named:
+    """An object that is pickled by its public name."""
+
+    _name: str
+
+    def __init_subclass__(cls) -> None:
+        cls.__module__ = "vkt"
+
+    def __reduce__(self) -> str:
+        return self._name
+
+
+class _Grid(_Named):
     """A grid of coordinates, with a slice for each axis.
 
     `mgrid` gives one tensor, whose first axis lists the coordinates, and `ogrid` a tuple of tensors
@@ -50,8 +62,8 @@ class _Grid:
         [[[0.0], [1.0]], [[0.0, 0.5, 1.0]]]
     """
 
-    def __init__(self, *, sparse: bool) -> None:
-        self._sparse = sparse
+    def __init__(self, name: str, *, sparse: bool) -> None:
+        self._name, self._sparse = name, sparse
 
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, slice):
@@ -69,7 +81,7 @@ class _Joining(NamedTuple):
     position: int  # where an item's own axes then start; if it is negative, where they end
 
 
-class _Concatenator:
+class _Concatenator(_Named):
     """Joins tensors, numbers and the ranges of slices, which are read as `mgrid` reads them.
 
     `r_` joins along the first axis. `c_` joins along the last, and takes vectors as columns. A
@@ -83,8 +95,8 @@ class _Concatenator:
         [[1, 3], [2, 4]]
     """
 
-    def __init__(self, joining: _Joining) -> None:
-        self._joining = joining
+    def __init__(self, name: str, joining: _Joining) -> None:
+        self._name, self._joining = name, joining
 
     def __getitem__(self, key: Any) -> vTensor:
         items, joining = key if isinstance(key, tuple) else (key,), self._joining
@@ -119,5 +131,5 @@ def _with_rank(part: Part, joining: _Joining) -> Part:
     return Part(part.value.reshape(sizes), sizes, part.dtype)
 
 
-mgrid, ogrid = _Grid(sparse=False), _Grid(sparse=True)
-r_, c_ = _Concatenator(_Joining(0, 1, -1)), _Concatenator(_Joining(-1, 2, 0))
+mgrid, ogrid = _Grid("mgrid", sparse=False), _Grid("ogrid", sparse=True)
+r_, c_ = _Concatenator("r_", _Joining(0, 1, -1)), _Concatenator("c_", _Joining(-1, 2, 0))

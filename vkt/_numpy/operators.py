@@ -6,6 +6,7 @@ They call the definition inside a ufunc, since a small operation costs only Pyth
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from inspect import unwrap
 from math import nan
 from typing import Any, ClassVar, TypeAlias, TypeVar
@@ -69,8 +70,12 @@ def _binary(
 
     def in_place(self: vTensor, other: Any, /) -> Any:
         known = isinstance(other, _OPERANDS) or is_plain_array(other)
-        may_change = self._operand.geometry.sizes or id(self) not in HASHED
-        return function(self, other, self) if known and may_change else NotImplemented
+        if known and self._operand.geometry.sizes:
+            return function(self, other, self)
+        if known and id(self) not in HASHED:
+            with suppress(TypeError, ValueError):  # as on NumPy's scalars, `n /= 2` makes a new one
+                return function(self, other, self)
+        return NotImplemented
 
     return _forward(function), reflected, in_place
 
