@@ -48,6 +48,7 @@ from ._numpy.closeness import *
 from ._numpy.creation import *
 from ._numpy.data_types import *
 from ._numpy.exponents import *
+from ._numpy.extrema import *
 from ._numpy.indexing import *
 from ._numpy.inspection import __array_namespace_info__ as __array_namespace_info__
 from ._numpy.joining import *

@@ -11,9 +11,9 @@ from .._tensor.copies import joined
 from .._tensor.parts import Part
 from .._tensor.tensor import vTensor
 from .arguments import Value, cast
-from .arithmetic import maximum, minimum
 from .creation import asarray
 from .data_types import result_type
+from .extrema import maximum, minimum
 from .foreign import comparable
 from .logic import equal, isfinite, isnan
 from .registry import export

@@ -11,6 +11,7 @@ from . import (
     arithmetic,
     creation,
     data_types,
+    extrema,
     indexing,
     linear_algebra,
     logic,
@@ -38,7 +39,7 @@ class Methods:
     argpartition = sorting.argpartition
     argsort = sorting.argsort
     astype = data_types.astype
-    clip = arithmetic.clip
+    clip = extrema.clip
     copy = creation.copy
     cumprod = sums.cumprod
     cumsum = sums.cumsum
