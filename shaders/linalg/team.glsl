@@ -24,13 +24,14 @@ void meet() {
 }
 
 // Defines name(x), which combines all the members' values, and name_down(x), which combines those
-// in one column of the grid. Each gives its result to all who took part.
+// in one column of the grid. Each gives its result to all who took part. They meet, since a member
+// may then overwrite an element that the others have loaded, and barrier() orders only shared memory.
 #define TEAM_REDUCTION(name, Type, combine) \
     shared Type name##_parts[TEAM]; \
     Type name##_of(Type x, uint first, uint apart, uint count) { \
         if (count > 1u) { \
             name##_parts[me] = x; \
-            barrier(); \
+            meet(); \
             x = name##_parts[first]; \
             [[unroll]] for (uint i = 1u; i < count; i++) { \
                 x = combine(x, name##_parts[first + i * apart]); \

@@ -14,7 +14,7 @@ PARAMETER(Divisor, teams);  // for each matrix
 PARAMETER(bool, conjugates);  // the source
 
 const uint VECTORS = WORKGROUP / TEAM;
-shared VALUE products[WORKGROUP];
+shared VALUE products[WORKGROUP], heads[VECTORS];
 shared REAL squares[WORKGROUP];
 
 uint first_source;
@@ -45,8 +45,10 @@ void main() {
     if (TEAM > 1u) {
         products[member * VECTORS + slot] = product;
         squares[member * VECTORS + slot] = tail;
+        // Another member's own load could come after the barrier, and so after this one's store.
+        if (member == 0u) heads[slot] = head;
         barrier();
-        product = VALUE(0), tail = REAL(0);
+        head = heads[slot], product = VALUE(0), tail = REAL(0);
         for (uint i = slot; i < WORKGROUP; i += VECTORS) product += products[i], tail += squares[i];
     }
     if (is_spare) return;
