@@ -180,6 +180,10 @@ def test_frequencies_are_numpys_rounded_once(name):
     ours, numpys = getattr(vkt.fft, name), getattr(np.fft, name)
     for n, d in (1, 1.0), (2, 3), (1000, 0.003), (np.int32(333), np.float64(1 / 44_100)):
         assert_same(ours(n, d), numpys(n, d).astype("f4"))
+    assert_same(ours(np.uint8(255)), ours(255))
+    assert_same(ours(vkt.asarray(4)), ours(4))
+    spacings = np.array([[1], [2]], "f4")
+    assert_same(ours(4, spacings), numpys(4, spacings).astype("f4"))
     np.testing.assert_allclose(ours(9, -0.3).numpy(), numpys(9, -0.3), 1e-7)
     assert ours(4, dtype="f2").dtype == "f2"
 

@@ -36,8 +36,7 @@ def fftfreq(
         >>> vkt.fft.fftfreq(4, d=0.125)
         vTensor([ 0.,  2., -4., -2.], dtype=float32)
     """
-    half = _non_negative("fftfreq", n, d, device, dtype)
-    return concatenate([half[: (n + 1) // 2], -half[:0:-1]])
+    return _frequencies("fftfreq", n, d, device, dtype)
 
 
 def rfftfreq(
@@ -58,21 +57,27 @@ def rfftfreq(
         >>> vkt.fft.rfftfreq(4, d=0.125)
         vTensor([0., 2., 4.], dtype=float32)
     """
-    return _non_negative("rfftfreq", n, d, device, dtype)
+    return _frequencies("rfftfreq", n, d, device, dtype)
 
 
-def _non_negative(name: str, n: Any, d: Any, device: DeviceLike, dtype: Any) -> vTensor:
-    if not isinstance(n, (int, np.integer)) or n < 0:
+def _frequencies(name: str, n: Any, d: Any, device: DeviceLike, dtype: Any) -> vTensor:
+    n = n.item() if isinstance(n, (vTensor, np.integer)) and not n.ndim else n
+    if not isinstance(n, int) or n < 0:
         raise ValueError(f"{name}'s n should be an integer that is not negative, not {n!r}")
     if dtype is not None and kind_of(as_dtype(dtype)) != "f":
         raise TypeError(f"{name} gives real floats, not {as_dtype(dtype)}")
-    count, step = int(n) // 2 + 1, 1.0 / (int(n) * d)
+    count, step = n // 2 + 1, 1.0 / (n * d)
     device = device_of(d) if device is None else device
+
+    def mirrored(half: vTensor) -> vTensor:
+        return concatenate([half[: (n + 1) // 2], -half[:0:-1]]) if name == "fftfreq" else half
+
     if type(step) in (float, np.float64) and 0 < abs(step) < inf:  # then it is rounded only once
         wide = dtype if dtype is not None and as_dtype(dtype).itemsize == 8 else None
-        result = arange(0.0, (count - 0.5) * float(step), float(step), wide, device=device)
+        stop = (count - 0.5) * float(step)
+        result = mirrored(arange(0.0, stop, float(step), wide, device=device))
     else:
-        result = arange(count, device=device) * step
+        result = mirrored(arange(count, device=device)) * step
     return result if dtype is None else cast(result, dtype)
 
 
