@@ -193,6 +193,7 @@ def test_tiny_concentrations_give_corners_and_not_the_centre():
     assert (d.max(1) < 0.3).mean() < 1e-3
     assert (d.max(1) > 0.99).mean() > 0.9
     assert not default_rng(0).dirichlet([1e-3, 0, 1e-3, 0], 20000)[:, 1::2].any()
+    assert not default_rng(0).dirichlet([0] * 4, 20000).any()
 
 
 BAD = [

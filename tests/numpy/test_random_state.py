@@ -29,6 +29,15 @@ def test_each_spelling_of_a_seed_gives_one_stream():
         assert words(rng) == words(default_rng(7))
 
 
+def test_a_seed_may_hold_tensors():
+    three, legacy = vkt.asarray(3), RandomState()
+    legacy.seed((7, three))
+    for seed in [7, three], legacy, random.SeedSequence(vkt.asarray([7, 3])):
+        assert words(default_rng(seed)) == words(default_rng([7, 3]))
+    child = random.SeedSequence(three, spawn_key=(three,))
+    assert words(default_rng(child)) == words(default_rng(3).spawn(4)[3])
+
+
 def test_numpys_generators_are_seeds():
     for make in np.random.default_rng, np.random.PCG64, np.random.RandomState:
         theirs = make(1)

@@ -20,7 +20,7 @@ from .continuous import Continuous
 from .discrete import Discrete
 from .half_line import HalfLine
 from .multivariate import Multivariate
-from .streams import NAME, BitGenerator, Philox, Seed, fill_from
+from .streams import NAME, BitGenerator, Philox, Seed, fill_from, on_host
 
 # A sample depends only on its distribution and its place in the stream. So one wait fetches those
 # of the next places too, and a loop that draws single numbers seldom waits.
@@ -66,7 +66,7 @@ class RandomState(
             vTensor([6, 1, 7, 5], dtype=int64)
         """
         bits = self._bit_generator
-        bits._change(bits._seed, seed.tolist() if isinstance(seed, vTensor) else seed)
+        bits._change(bits._seed, on_host(seed))
 
     def get_state(self, legacy: bool = True) -> Any:
         """Return the state, for `set_state`.

@@ -29,7 +29,7 @@ class Multivariate(Sampler[Drawn]):
         """Return vectors that sum to 1, from the Dirichlet distribution.
 
         Args:
-            alpha: A vector of concentrations, none negative.
+            alpha: A vector of concentrations, none negative. Where one is 0, so is the sample.
             size: The shape of the stack of vectors.
 
         Returns:
@@ -39,15 +39,16 @@ class Multivariate(Sampler[Drawn]):
             >>> vkt.random.default_rng(1).dirichlet([10, 5, 3]).round(2)
             vTensor([0.49, 0.34, 0.17], dtype=float32)
         """
-        shape = read_parameter("dirichlet", alpha)[0].shape
-        if len(shape) != 1:
+        given, _ = read_parameter("dirichlet", alpha)
+        if len(shape := given.shape) != 1:
             raise ValueError(f"dirichlet: alpha must be a vector, and has shape {shape}")
         parts = self._sample(rules.gamma_parts, (*_stack(size), *shape), alpha)
         if not parts.size:
             return parts.real.copy()
         # Gamma variates, each scaled by the vector's greatest factor, so that not all underflow.
         gammas = parts.real * exp(parts.imag.min(-1, keepdims=True) - parts.imag)
-        return gammas / gammas.sum(-1, keepdims=True)
+        is_drawn = (given != 0).any()  # else all are 0
+        return where(is_drawn, gammas / gammas.sum(-1, keepdims=True), 0)
 
     def multinomial(self, n: Value, pvals: Value, size: SizesLike | None = None) -> vTensor:
         """Return how often each outcome comes up in `n` trials.

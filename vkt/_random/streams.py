@@ -40,6 +40,9 @@ class SeedSequence(np.random.SeedSequence):
         [48, 91]
     """
 
+    def __init__(self, entropy: Any = None, *, spawn_key: Any = (), **options: Any) -> None:
+        super().__init__(on_host(entropy), spawn_key=on_host(spawn_key), **options)
+
 
 class BitGenerator:
     """The state of a stream of random bits, which `Generator` and `RandomState` draw from.
@@ -302,4 +305,11 @@ def _as_sequence(seed: Any) -> np.random.SeedSequence:
         seed = np.random.Generator(seed)
     if isinstance(seed, (np.random.Generator, np.random.RandomState)):
         seed = int.from_bytes(seed.bytes(16), "little")
-    return SeedSequence(seed.tolist() if isinstance(seed, vTensor) else seed)
+    return SeedSequence(seed)
+
+
+def on_host(seed: Any) -> Any:
+    """Replace tensors with Python's numbers. `[7, i]` has one if `i` comes from `arange`."""
+    if type(seed) in (list, tuple):
+        return type(seed)(map(on_host, seed))
+    return seed.tolist() if isinstance(seed, vTensor) else seed
