@@ -34,6 +34,8 @@ SUMS = """
         np.einsum("i,i", z, z)
     np.einsum("ij,ij->i", m, m[:, :1]), np.einsum("ij,jk", m[:, :0], m[:0]),
         np.einsum("ij,j,k", m[:0], m[0], v)
+    np.einsum("i,j->i", [np.inf, 1], v[:0]), np.einsum(b"i,i", v, v),
+        np.einsum_path("i,j,k", v, v, v, optimize=("greedy", 0))[0]
     np.einsum(m, [0, 1], m, [2, 1]), np.einsum(t, [..., 30, 1], [1, ...,30]), np.einsum(m, [26, 0]),
         np.einsum(v, [0], [])
     np.einsum("ij,kj", im > 4, im > 6), np.einsum("ij->i", im > 8),

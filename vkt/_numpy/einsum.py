@@ -17,7 +17,7 @@ from .._tensor.options import Order
 from .._tensor.tensor import vTensor, wrap
 from . import subscripts
 from .arguments import Out, as_output, cast, check_cast, check_option, stored
-from .creation import asarray, resolved_order
+from .creation import asarray, resolved_order, zeros
 from .joining import concatenate
 from .linear_algebra import as_factors
 from .manipulation import shape
@@ -70,7 +70,11 @@ def einsum(
     layouts = {resolved_order(order, x) for x in factors}
     if not plan.steps and plan.reduced == plan.distinct:
         return stored(cast(terms[0].seen_as(output), dtype), out, "einsum", casting)
-    result = cast(_evaluated(terms, plan, dtype), dtype).reshape([sizes[x] for x in output])
+    result_shape = [sizes[x] for x in output]
+    if 0 in sizes.values():  # in pairs, an empty sum could meet an infinity
+        result = zeros(result_shape, dtype, device=factors[0].device)
+    else:
+        result = cast(_evaluated(terms, plan, dtype), dtype).reshape(result_shape)
     if out is None and layouts == {"F"}:
         return asarray(result, order="F")
     return stored(result, out, "einsum", casting)

@@ -57,8 +57,8 @@ def split_arguments(arguments: Sequence[Any]) -> tuple[str, Sequence[Any]]:
     """Return the subscripts and the operands, from either of `einsum`'s two forms."""
     if len(arguments) < 2:
         raise ValueError("einsum needs subscripts, and at least one operand")
-    if isinstance(arguments[0], str):
-        return arguments[0], arguments[1:]
+    if isinstance(text := arguments[0], (str, bytes)):
+        return text.decode() if isinstance(text, bytes) else text, arguments[1:]
     inputs = ",".join(map(_spelled, arguments[1::2]))
     output = f"->{_spelled(arguments[-1])}" if len(arguments) % 2 else ""
     return inputs + output, arguments[:-1:2]
@@ -82,7 +82,7 @@ def as_order(optimize: Any) -> Order:
         if first == "einsum_path":
             return Order(tuple(tuple(map(index, step)) for step in rest))
         if isinstance(first, str) and len(rest) == 1:
-            return Order(first, int(rest[0]))
+            return Order(first, int(rest[0]) or 1)  # opt_einsum refuses a limit of 0
     raise TypeError(f"optimize is a bool, a method's name or a path, not {optimize!r}")
 
 
