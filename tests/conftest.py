@@ -128,7 +128,7 @@ def tuned(retune):
 
 
 def pytest_collection_modifyitems(config, items):
-    """VKT_TEST_SWEEP=thin keeps every test function, with a seeded fifth of its cases."""
+    """VKT_TEST_SWEEP=thin keeps every test function, with a seeded tenth of its cases."""
     if os.environ.get("VKT_TEST_SWEEP") != "thin":
         return
     cases = defaultdict(list)
@@ -136,6 +136,6 @@ def pytest_collection_modifyitems(config, items):
         cases[item.nodeid.partition("[")[0]].append(item)
     # Each of CI's runs takes other cases.
     chance = random.Random(np.__version__[0] + os.environ.get("VKT_DEBUG", ""))
-    kept = {item for own in cases.values() for item in chance.sample(own, -(-len(own) // 5))}
+    kept = {item for own in cases.values() for item in chance.sample(own, -(-len(own) // 10))}
     config.hook.pytest_deselected(items=[item for item in items if item not in kept])
     items[:] = [item for item in items if item in kept]

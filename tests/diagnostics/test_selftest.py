@@ -217,14 +217,15 @@ def plan_every_check(monkeypatch):
     monkeypatch.setattr(tiling, "choose", choosing)
     monkeypatch.setattr(Tree, "compile", compiling)
     monkeypatch.setattr(comparison, "_report", lambda *_: None)
+    # What is only planned leaves garbage, which may look like a singular matrix.
+    monkeypatch.setattr("vkt._numpy.arguments.tracer", lambda: True)
+    monkeypatch.setattr("vkt._numpy.arguments.raise_later_if", lambda *_: None)
     for name in all_checks():
         really = bool(re.match("indexing/|sorting/unique|kernels/|jit/|.*fused_rows", name))
         for runtime in _registry.runtimes.values():
             tuning.use(runtime, None)
         try:
-            status, reason = run_check(target_text(), name)
-            # What is only planned leaves garbage, which may look like a singular matrix.
-            assert status != "failed" or (not really and "LinAlgError" in reason), name
+            assert run_check(target_text(), name).status != "failed", name
         finally:
             for runtime in _registry.runtimes.values():
                 tuning.use(runtime, None)  # which drops the plans that have no pipeline

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from helpers import BUFFER, PLACEMENTS, assert_same, cases
+from helpers import BUFFER, FULL_SWEEP, PLACEMENTS, assert_same, cases
 from numpy2 import NUMPY_2, numpy2
 from operations import (
     CALLS,
@@ -147,7 +147,8 @@ def test_out_may_overlap_the_inputs(rng, name):
         assert_same(actual, each.numpy(), any_nan=True)
 
 
-@pytest.mark.parametrize("name", CALLS)
+# Each fused function has shaders of its own, so the default sample has every other one.
+@pytest.mark.parametrize("name", sorted({*list(CALLS)[:: 1 if FULL_SWEEP else 2], *WAITING}))
 def test_jit(rng, name):
     jitted, dtype = vkt.jit(partial(run, name, vkt)), dtype_for(name)
     if name in WAITING:

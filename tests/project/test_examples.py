@@ -10,6 +10,8 @@ import pytest
 from helpers import run, target_text
 from PIL import Image
 
+import vkt
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
@@ -39,7 +41,7 @@ def test_heat_spreads(tmp_path):
 
 
 def test_shear_layers_roll_up_on_a_gpu_without_float64(tmp_path):
-    env = {"VKT_TARGET": target_text("apple-m1"), "VKT_PRECISION": "single"}
+    env = {"VKT_TARGET": f"{vkt.device().kind}+apple-m1", "VKT_PRECISION": "single"}
     picture = picture_of("spectral_fluid.py", tmp_path, "--size", 32, env=env)
     before, after = (np.ptp(half, axis=1).max() for half in np.split(picture, 2, axis=1))
     assert before < 20 < 80 < after  # how much the colour varies along a row
