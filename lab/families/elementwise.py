@@ -76,6 +76,7 @@ def functions() -> None:
     vkt.sin(x), vkt.log(x), vkt.sqrt(x), x**x, x % x
     vkt.tan(tensor(N, dtype="complex64"))
     tensor(N, dtype="int64") // 7
+    vkt.spacing(x), vkt.gcd(tensor(N, dtype="int64"), 360)
     if vkt.device().features.float64:
         vkt.exp(tensor(N, dtype="float64"))
 
