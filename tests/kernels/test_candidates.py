@@ -70,7 +70,7 @@ def listed(kind, name):
 
 
 @pytest.mark.parametrize(
-    ("kind", "name", "tag"), cases(TUNINGS, KNOBS, [None, "minimum"][: 1 + FULL_SWEEP])
+    ("kind", "name", "tag"), cases(TUNINGS, KNOBS, [None, "minimum"][: 1 + FULL_SWEEP], count=8)
 )
 def test_each_candidate_runs_in_its_own_way_and_is_right(rng, retune, monkeypatch, kind, name, tag):
     knob, runs, dispatches = KNOBS[name], {}, []

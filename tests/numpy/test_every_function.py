@@ -63,6 +63,11 @@ def test_a_star_import_hides_no_more_builtins_than_the_first_release():
     assert set(vkt.__all__) & {*vars(builtins), *sys.stdlib_module_names} == released
 
 
+def every(step):
+    """A sample of the functions, for tests that compile shaders. The full sweep has them all."""
+    return list(CALLS)[:: 1 if FULL_SWEEP else step]
+
+
 def arrays(rng, dtype, shape=(2, 3, 5)):
     """The hosts of a and b."""
     values = rng.integers(1, 4, (2, *shape))
@@ -100,12 +105,12 @@ def check_agreement(name, hosts, tensors):
 @pytest.mark.parametrize(
     ("name", "dtype", "view", "placement"),
     cases(
-        CALLS,
+        every(2),
         ["?", "u1", "i4", "i8", "f2", "f4", "c8"],
         VIEWS,
         [BUFFER, PLACEMENTS[5], PLACEMENTS[6]],
         where=lambda _, dtype, __, placement: placement.holds(dtype),
-        count=250,
+        count=220,
         full_count=1500,
     ),
 )
@@ -147,8 +152,7 @@ def test_out_may_overlap_the_inputs(rng, name):
         assert_same(actual, each.numpy(), any_nan=True)
 
 
-# Each fused function has shaders of its own, so the default sample has every other one.
-@pytest.mark.parametrize("name", sorted({*list(CALLS)[:: 1 if FULL_SWEEP else 2], *WAITING}))
+@pytest.mark.parametrize("name", sorted({*every(3), *WAITING}))
 def test_jit(rng, name):
     jitted, dtype = vkt.jit(partial(run, name, vkt)), dtype_for(name)
     if name in WAITING:

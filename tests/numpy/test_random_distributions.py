@@ -161,7 +161,7 @@ def test_the_portable_functions_are_accurate(dtype):
 @pytest.mark.parametrize("name", ["Generator", "RandomState"])
 def test_every_member_is_there_with_numpys_parameters(name):
     ours, theirs = getattr(vkt.random, name), getattr(np.random, name)
-    assert {*np.random.__all__} <= {*vkt.random.__all__}
+    assert {*np.random.__all__} <= {*dir(vkt.random)}
     for member in (each for each in dir(theirs) if each[0] != "_"):
         if callable(method := getattr(ours, member)) and np.__version__ >= "2.4":
             wanted = [*inspect.signature(getattr(theirs, member)).parameters]

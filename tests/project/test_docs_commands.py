@@ -21,6 +21,7 @@ ELSEWHERE = (
     "python3 vkt-bundle/",
     "pip install",  # see tools/check_wheel.py
     "python examples/generate_text.py",  # it downloads; see test_generate_text.py
+    ".venv/bin/python examples/spectral_fluid.py",  # test_examples.py runs a smaller one
     "ARRAY_API_TESTS_MODULE=",  # it needs a checkout of that suite
 )
 COMMANDS = [

@@ -25,7 +25,7 @@ _STATUSES = "passed", "failed", "skipped"
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.description = "All checks take under a minute. Exits with status 1 if a check fails."
+    parser.description = "All checks take about a minute. Exits with status 1 if a check fails."
     parser.add_argument(
         "checks", nargs="*", metavar="CHECK", help="a name, its first parts or a pattern"
     )

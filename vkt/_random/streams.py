@@ -32,7 +32,12 @@ _lock = threading.Lock()
 
 
 class SeedSequence(np.random.SeedSequence):
-    """NumPy's own `SeedSequence(entropy, spawn_key=…)`, which turns seeds into independent states.
+    """NumPy's own `SeedSequence`, which turns seeds into independent states.
+
+    Args:
+        entropy: An integer or integers, which may be in tensors; by default fresh ones.
+        spawn_key: Integers that tell it from others with the same entropy.
+        **options: NumPy's `pool_size` and `n_children_spawned`.
 
     Examples:
         >>> children = vkt.random.SeedSequence(1).spawn(2)
