@@ -32,6 +32,7 @@ from ._errors import Error as Error
 from ._errors import LimitError as LimitError
 from ._errors import NoDeviceError as NoDeviceError
 from ._errors import OutOfMemoryError as OutOfMemoryError
+from ._errors import RaceError as RaceError
 from ._errors import UnsupportedError as UnsupportedError
 from ._interop import namespace as _namespace
 from ._interop import released_names as _released_names
@@ -104,7 +105,7 @@ if _typing.TYPE_CHECKING:
     from . import linalg as linalg
     from . import random as random
     from . import testing as testing
-    from ._interop.on_demand import *
+    from ._on_demand import *
 else:
     __getattr__, __dir__ = _namespace.complete_on_demand(globals())
 

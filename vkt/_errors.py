@@ -100,6 +100,18 @@ class OutOfMemoryError(Error, MemoryError):
     """
 
 
+class RaceError(Error):
+    """A `Kernel` with `checks="all"` has a race, or a barrier that some invocations skip.
+
+    It is raised no later than the next wait. The message gives the file and line of each access
+    or barrier, the variable, the index and the invocations.
+
+    Examples:
+        >>> issubclass(vkt.RaceError, vkt.Error)
+        True
+    """
+
+
 class UnsupportedError(Error, TypeError):
     """The device or the storage type cannot hold this dtype or do this operation.
 

@@ -11,7 +11,7 @@ from spirv_tools import assembled, assert_valid, foreign, optimized
 
 import vkt
 from vkt._compiler import report_buffer
-from vkt._custom import debug_output
+from vkt._custom import checks, debug_output
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +29,7 @@ def _validated(monkeypatch):
 @pytest.fixture
 def debug(monkeypatch):
     """The checks, without the validation layers, which not every driver works with."""
-    monkeypatch.setattr(debug_output, "debugging", lambda: True)
+    monkeypatch.setattr(checks, "debugging", lambda: True)
 
 
 def fault():
@@ -170,7 +170,7 @@ def test_a_read_out_of_range_gives_zero_in_foreign_spirv_too(debug, tmp_path, fo
 
 
 def test_without_debug_mode_nothing_is_added(monkeypatch):
-    monkeypatch.setattr(debug_output, "debugging", lambda: False)
+    monkeypatch.setattr(checks, "debugging", lambda: False)
     monkeypatch.delattr(debug_output, "rewrite")
     out = vkt.zeros(4)
     vkt.Kernel(SHIFT)(vkt.ones(4), out, threads=4, push=[0, 0])

@@ -45,7 +45,7 @@ SUBJECTS = {
 def subjects() -> dict[str, str]:
     """Return the subject of each name that vkt imports, at once or on demand."""
     found = {}
-    for importer in map(import_module, ["vkt", "vkt._interop.on_demand", "vkt._numpy.on_demand"]):
+    for importer in map(import_module, ["vkt", "vkt._on_demand", "vkt._numpy.on_demand"]):
         for node in ast.parse(inspect.getsource(importer)).body:
             if isinstance(node, ast.ImportFrom) and node.level and node.module:
                 module = import_module("." * node.level + node.module, importer.__package__)

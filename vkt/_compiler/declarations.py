@@ -149,7 +149,8 @@ class Declarations:
         if op in (Op.TypePointer, Op.TypeForwardPointer):
             if args[0] != StorageClass.PhysicalStorageBuffer:
                 return Opaque("pointer")
-            return Reference(self._module.name(self.pointers[id_].type))
+            pointee = self.pointers[id_].type
+            return Reference(self._module.name(pointee), pointee)
         return Opaque(_OPAQUE.get(op, "unknown"))
 
     def _array(self, id_: int, element: Type, length_id: int | None) -> Array:

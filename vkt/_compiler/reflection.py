@@ -59,6 +59,7 @@ class Binding:
     readonly: bool
     writeonly: bool
     used: bool
+    alignment: int = 0  # that the shader assumes of a `buffer_reference`
 
     def __str__(self) -> str:
         location = f"set {self.set}, " * bool(self.set) + f"binding {self.binding}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -38,6 +38,9 @@ def load(
     shader: str | os.PathLike[str] | bytes,
     *,
     defines: Mapping[str, object] | None = None,
+    include_dirs: Sequence[Path] = (),
+    entry: str = "main",
+    language: str | None = None,
     includes: Mapping[str, str] | None = None,
     earlier: Shader | None = None,
 ) -> Shader:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import numpy as np
@@ -113,6 +113,7 @@ class Reference:
     """A buffer's address."""
 
     name: str
+    pointee: int = field(default=0, compare=False)  # the id of its type, which may lead back here
     size = 8
 
     def __str__(self) -> str:

@@ -3,71 +3,76 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import Any
 
-from .._compiler.types import Image
-from .._errors import UnsupportedError
 from .._kernels.elementwise.copy import copy
 from .._kernels.launch.plan import launch
-from .._layout.geometry import Geometry, fresh, row_major
+from .._layout.geometry import Geometry, row_major
 from .._layout.overlap import EXACT, QUICK, overlaps_itself
 from .._storage.operand import Operand, allocate, shares_bytes
 from .._vulkan.device import Device
 from .._vulkan.runtime import Runtime
-from .bindings import TENSOR, KernelBinding, check_buffer, check_image, is_whole_image
-from .dispatch import BUFFER, IMAGE, SAMPLER, VALUES, Descriptor, DispatchStep
+from .bindings import GROUPS, REFERENCE, TENSOR, KernelBinding
+from .buffer_bindings import check_buffer
+from .dispatch import BUFFER, VALUES, Descriptor, DispatchStep
+from .image_bindings import bind_opaque, check_separate_filters
+from .indirect import within_limit
 from .tensor_bindings import BoundTensor, check_tensor
 
-Modes = tuple[str, str]  # a sampler's filter and address mode
 Overlaps = tuple[tuple[int, int], ...]  # pairs of slots
-_DEFAULT_MODES = "nearest", "clamp_to_edge"
+_BLOCKS = "storage buffer", "uniform buffer", REFERENCE
 
 
 class BoundLaunch:
     """Serves all arguments of the same geometries and dtypes that overlap in the same way.
 
-    `overlaps` is from `find_overlaps`, and `modes` has an entry for each `Sampled`. `plan` makes
-    the dispatch from the descriptors, the tensors of vkt.glsl and the bytes that it may move.
+    `overlaps` is from `find_overlaps`, and `modes` has an entry for each argument that wraps its
+    tensor, such as a `Sampled`. `threads` is None for an indirect dispatch, whose counts are the
+    last operand. `plan` makes the dispatch from the descriptors, the tensors of vkt.glsl and the
+    bytes that it may move.
     """
 
     def __init__(
         self,
+        name: str,
         device: Device,
         bindings: Sequence[KernelBinding],
         operands: Sequence[Any],
-        modes: dict[int, Modes],
+        modes: dict[int, Any],
         overlaps: Overlaps,
-        groups: tuple[int, int, int],
+        threads: tuple[int, ...] | None,
         plan: Callable[[list[Descriptor], list[BoundTensor], int], DispatchStep],
     ) -> None:
-        self._device = device
+        self._name, self._device, self._is_indirect = name, device, threads is None
         self._runtime = runtime = device._runtime
         self._copies: dict[int, Geometry] = {}  # by slot, the operands that need a temporary copy
         self._aliases: dict[int, int] = {}  # outputs that are the same view as an earlier one
         overlapping = self._resolve_overlaps(bindings, operands, overlaps)
         descriptors, tensors, nbytes = [], [], 0
         for slot, (binding, operand) in enumerate(zip(bindings, operands, strict=True)):
-            if type(operand) is not Operand:
-                descriptors += [Descriptor(slot, VALUES)] * binding.used
+            if type(operand) is not Operand or binding.kind == GROUPS:
+                if binding.used and binding.kind == "uniform buffer":
+                    descriptors.append(Descriptor(slot, VALUES))
                 continue
-            descriptor, dense, direct = _check(runtime, slot, binding, operand, modes.get(slot))
+            descriptor, dense, direct = _check(
+                runtime, slot, binding, operand, modes.get(slot), threads
+            )
             if not binding.used:
                 continue
-            size = operand.geometry.size * operand.dtype.itemsize
-            if descriptor and descriptor.kind == IMAGE and not size and all(groups):
-                raise ValueError(f"{binding} is an image, and Vulkan has no empty ones")
             if not direct or slot in overlapping:
                 self._copies[slot] = dense
             if descriptor:
                 descriptors.append(descriptor)
-            else:
+            elif binding.kind == TENSOR:
                 geometry = self._copies.get(slot, operand.geometry)
                 tensors.append((slot, binding, geometry, operand.dtype))
+            size = operand.geometry.size * operand.dtype.itemsize
             nbytes += min(size, operand.storage._length or size)
-        _check_separate_filters(self._runtime, bindings, operands, modes)
+        check_separate_filters(self._runtime, bindings, operands, modes)
         self._outputs = [n for n in self._copies if bindings[n].written and n not in self._aliases]
         step = plan(descriptors, tensors, nbytes)
-        self._plan = (step,) if all(groups) else ()
+        self._plan = (step,) if threads is None or all(threads) else ()
+        self._is_plain = bool(self._plan) and not (self._copies or self._is_indirect)
 
     def _resolve_overlaps(
         self, bindings: Sequence[KernelBinding], operands: Sequence[Any], overlaps: Overlaps
@@ -78,7 +83,7 @@ class BoundLaunch:
             one, other = bindings[first], bindings[second]
             if not (one.written and other.written):
                 inputs.add(second if one.written else first)
-            elif operands[first] == operands[second] and one.kind == other.kind:
+            elif operands[first] == operands[second] and _can_alias(one, other):
                 self._aliases.setdefault(second, first)
             else:
                 raise ValueError(
@@ -89,12 +94,14 @@ class BoundLaunch:
 
     def run(self, operands: list[Any]) -> None:
         """Record the call. The operands end with the push constants."""
-        if not self._plan:
-            return
-        if not self._copies:
+        if self._is_plain:
             launch(self._runtime, self._plan, operands)
             return
+        if not self._plan:
+            return
         bound = operands.copy()
+        if self._is_indirect:
+            bound[-2] = within_limit(operands[-2], self._name)
         for slot, geometry in self._copies.items():
             if slot in self._aliases:
                 bound[slot] = bound[self._aliases[slot]]
@@ -105,6 +112,10 @@ class BoundLaunch:
         launch(self._runtime, self._plan, bound)
         for slot in self._outputs:
             copy(operands[slot], bound[slot])
+
+
+def _can_alias(one: KernelBinding, other: KernelBinding) -> bool:
+    return one.kind == other.kind or (one.kind in _BLOCKS and other.kind in _BLOCKS)
 
 
 def find_overlaps(bindings: Sequence[KernelBinding], operands: Sequence[Any]) -> Overlaps:
@@ -122,63 +133,30 @@ def find_overlaps(bindings: Sequence[KernelBinding], operands: Sequence[Any]) ->
 
 
 def _check(
-    runtime: Runtime, slot: int, binding: KernelBinding, operand: Operand, modes: Modes | None
+    runtime: Runtime,
+    slot: int,
+    binding: KernelBinding,
+    operand: Operand,
+    modes: Any,
+    threads: tuple[int, ...] | None,
 ) -> tuple[Descriptor | None, Geometry, bool]:
     """Return an operand's descriptor, the geometry of a copy, and whether it can do without one."""
     _, geometry, dtype = operand
-    if modes and binding.kind not in ("combined sampler", "texture", "sampler"):
-        raise TypeError(f"{binding} is a {binding.kind}, not a sampler; pass the tensor itself")
     if binding.written and overlaps_itself(geometry):
         raise ValueError(
             f"{binding} may be written, but several indices of its view share an element, as "
             "in a broadcast; declare it `readonly`, or pass a copy"
         )
+    if binding.kind not in (TENSOR, *_BLOCKS):
+        return bind_opaque(runtime, slot, binding, operand, modes, threads)
+    if modes:
+        raise TypeError(f"{binding} is a {binding.kind}, not a sampler; pass the tensor itself")
     dense = row_major(geometry.sizes)
     if binding.kind == TENSOR:
         return None, dense, check_tensor(binding, operand)
-    if binding.kind.endswith("buffer"):
-        # Vulkan has no empty range. One byte holds no element of a wider type.
-        nbytes = max(geometry.size * dtype.itemsize, 1)
-        descriptor = Descriptor(slot, BUFFER, binding.written, nbytes)
-        return descriptor, dense, check_buffer(runtime, binding, operand)
-    modes = modes or _DEFAULT_MODES
-    if binding.kind == "sampler":
-        # Only the border's type depends on this. Narrow integers mostly read as floats.
-        integers = dtype.kind != "f" and dtype.itemsize > 2
-        descriptor = Descriptor(slot, SAMPLER, False, _sampler(runtime, modes, integers))
-        return descriptor, dense, True
-    view = check_image(runtime, binding, operand, modes[0])
-    integers = cast(Image, binding.variable.type).scalar.dtype.kind != "f"
-    sampler = _sampler(runtime, modes, integers) if binding.kind == "combined sampler" else 0
-    packing: Any = geometry.packing
-    whole = fresh(geometry.sizes, packing.storage_type, packing.layout)
-    descriptor = Descriptor(slot, IMAGE, binding.written, (sampler, *view))
-    return descriptor, whole, is_whole_image(operand)
-
-
-def _check_separate_filters(
-    runtime: Runtime,
-    bindings: Sequence[KernelBinding],
-    operands: Sequence[Any],
-    modes: dict[int, Modes],
-) -> None:
-    """A linear sampler needs a texture that it can filter. Only the shader knows which."""
-    separate = [slot for slot in modes if bindings[slot].kind == "sampler" and bindings[slot].used]
-    if all(modes[slot][0] != "linear" for slot in separate):
-        return
-    refusals = []
-    for binding, operand in zip(bindings, operands, strict=True):
-        if binding.kind == "texture" and binding.used:
-            try:
-                check_image(runtime, binding, operand, "linear")
-            except UnsupportedError as error:
-                refusals.append(error)
-            else:
-                return
-    if refusals:
-        raise refusals[0]
-
-
-def _sampler(runtime: Runtime, modes: Modes, integers: bool) -> int:
-    with runtime.stream.lock:
-        return runtime.sampler(*modes, integers=integers)
+    direct = check_buffer(runtime, binding, operand)
+    if binding.kind == REFERENCE:
+        return None, dense, direct
+    # Vulkan has no empty range. One byte holds no element of a wider type.
+    nbytes = max(geometry.size * dtype.itemsize, 1)
+    return Descriptor(slot, BUFFER, binding.written, nbytes), dense, direct

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -10,6 +10,7 @@ from typing import TypeVar
 from .._compiler.reflection import reflect
 from .._compiler.shaders import Shader, load
 from .._vulkan.runtime import Runtime
+from .options import Options
 from .readonly import readonly_buffers
 from .tensor_bindings import INCLUDE
 
@@ -27,10 +28,17 @@ def remember(cache: dict[Hashable, T], key: Hashable, value: T, capacity: int) -
 
 
 class CompiledShader:
-    def __init__(
-        self, name: str, origin: str | Path | bytes, defines: Mapping[str, object] | None
-    ) -> None:
-        self.name, self._load = name, partial(load, origin, defines=defines)
+    def __init__(self, name: str, origin: str | Path | bytes, options: Options) -> None:
+        self.name, self.options = name, options
+        self._load = partial(
+            load,
+            origin,
+            defines=options.defines,
+            include_dirs=options.include_dirs,
+            entry=options.entry,
+            language=options.language,
+        )
+        self.warned: set[str] = set()  # see `KernelBinding`
         self.shader = self._load()
         self.reflection = reflect(self.shader.spirv)
         self.readonly_buffers = readonly_buffers(self.shader.spirv)

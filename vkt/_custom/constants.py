@@ -5,15 +5,16 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator, Mapping, Sequence
 from operator import index
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from .._compiler.declarations import SpecConstant
-from .._compiler.types import Array, Matrix, Scalar, Struct, Type, Vector
+from .._compiler.types import Array, Matrix, Reference, Scalar, Struct, Type, Vector
 from .._dtypes import DType, uint64
 
 _CODES = {"b": "I", "i": "bhiq", "u": "BHIQ", "f": " efd"}  # by the log2 of the item size
+_LENIENT = "; Kernel(strict_spec=False) ignores ids that an optimiser has removed"
 
 
 class _OutOfRange(OverflowError, ValueError):
@@ -23,7 +24,12 @@ class _OutOfRange(OverflowError, ValueError):
 class _Leaf(NamedTuple):
     path: str
     offset: int
-    dtype: DType
+    type: Type
+
+    @property
+    def dtype(self) -> DType:
+        """A buffer reference is an address."""
+        return self.type.dtype if isinstance(self.type, Scalar) else uint64
 
 
 class Packer:
@@ -31,17 +37,18 @@ class Packer:
 
     def __init__(self, block: Struct, noun: str, owner: str = "") -> None:
         self._block, self._noun, self._owner = block, noun, owner or "the shader"
-        self._what = f"{owner} {noun}".lstrip()
-        self._leaves = list(_leaves(block, 0, ""))
+        self.what = f"{owner} {noun}".lstrip()
+        self.leaves = list(_leaves(block, 0, ""))
         self.size = block.size + -block.size % 4
-        self._order = sorted(range(len(self._leaves)), key=lambda i: self._leaves[i].offset)
+        self._order = sorted(range(len(self.leaves)), key=lambda i: self.leaves[i].offset)
         codes, end = "<", 0
-        for _, offset, dtype in (self._leaves[i] for i in self._order):
-            codes += f"{offset - end}x{_code(dtype)}"
-            end = offset + dtype.itemsize
+        for leaf in (self.leaves[i] for i in self._order):
+            codes += f"{leaf.offset - end}x{_code(leaf.dtype)}"
+            end = leaf.offset + leaf.dtype.itemsize
         self._pack = struct.Struct(f"{codes}{self.size - end}x").pack
         self._in_order = self._order == sorted(self._order)
-        self._names = [leaf.path for leaf in self._leaves]
+        self._names = [leaf.path for leaf in self.leaves]
+        self.has_references = any(isinstance(leaf.type, Reference) for leaf in self.leaves)
         self._flat = all(isinstance(member.type, Scalar) for member in block.members)
 
     def pack(self, values: Any) -> bytes:
@@ -54,23 +61,23 @@ class Packer:
             except (struct.error, OverflowError, KeyError, TypeError):
                 pass
         numbers = [
-            _number(value, leaf.dtype, f"{self._what} '{leaf.path}'")
-            for leaf, value in zip(self._leaves, self._leaf_values(values), strict=True)
+            _number(value, leaf.dtype, f"{self.what} '{leaf.path}'")
+            for leaf, value in zip(self.leaves, self.leaf_values(values), strict=True)
         ]
         return self._pack(*[numbers[i] for i in self._order])
 
-    def _leaf_values(self, values: Any) -> list[Any]:
+    def leaf_values(self, values: Any) -> list[Any]:
         values = {} if values is None else _plain(values)
         if not isinstance(values, (Mapping, list)):
             values = [values]
         if isinstance(values, list) and not any(
             isinstance(_plain(v), (Mapping, list)) for v in values
         ):
-            if len(values) == len(self._leaves):
+            if len(values) == len(self.leaves):
                 return values
             # The block's words with its padding, which is how Kompute takes them.
-            if 4 * len(values) == self.size and all(x.dtype.itemsize == 4 for x in self._leaves):
-                return [values[leaf.offset // 4] for leaf in self._leaves]
+            if 4 * len(values) == self.size and all(x.dtype.itemsize == 4 for x in self.leaves):
+                return [values[leaf.offset // 4] for leaf in self.leaves]
         return list(self._flatten(self._block, values, ""))
 
     def _flatten(self, type_: Type, value: Any, path: str) -> Iterator[Any]:
@@ -90,7 +97,7 @@ class Packer:
             if not path:
                 raise TypeError(f"got {_values(len(value))}, but {self.listing()}")
             raise TypeError(
-                f"{self._what} '{path}' is a {type_}: give {_values(len(parts))}, not {given}"
+                f"{self.what} '{path}' is a {type_}: give {_values(len(parts))}, not {given}"
             )
         for (part, _, part_path), item in zip(parts, value, strict=True):
             yield from self._flatten(part, item, part_path)
@@ -106,10 +113,10 @@ class Packer:
                 known = f"'{path}' has {', '.join(positions)}" if path else self.listing()
                 raise TypeError(f"there is no {self._noun} {key!r}; {known}")
             if position in found:
-                raise TypeError(f"{self._what} '{paths[position]}' is given twice")
+                raise TypeError(f"{self.what} '{paths[position]}' is given twice")
             found[position] = value
         if missing := [f"'{name}'" for i, name in enumerate(paths) if i not in found]:
-            raise TypeError(f"missing {self._what} {', '.join(missing)}")
+            raise TypeError(f"missing {self.what} {', '.join(missing)}")
         return [found[i] for i in range(len(paths))]
 
     def _columns(self, type_: Matrix, value: list[Any], path: str) -> list[Any]:
@@ -121,7 +128,7 @@ class Packer:
             not isinstance(r, list) or len(r) != type_.columns for r in rows
         ):
             raise TypeError(
-                f"{self._what} '{path}' is a {type_}: give {height} rows of {type_.columns} values"
+                f"{self.what} '{path}' is a {type_}: give {height} rows of {type_.columns} values"
             )
         return [list(column) for column in zip(*rows, strict=True)]
 
@@ -146,18 +153,27 @@ def _values(count: int) -> str:
     return f"{count} value{'s' * (count != 1)}"
 
 
-def pack_spec(declared: Sequence[SpecConstant], given: Any) -> tuple[tuple[int, bytes], ...]:
+def pack_spec(
+    declared: Sequence[SpecConstant], given: Any, strict: bool = True
+) -> tuple[tuple[int, bytes], ...]:
     """Return the id and the bytes of each specialization constant that is given, by id."""
     given = _plain(given)
     if not isinstance(given, Mapping):
-        given = _by_id(declared, given if isinstance(given, list) else [given])
+        values = given if isinstance(given, list) else [given]
+        given = _by_id(declared, values) if strict else dict(enumerate(values))
     packed: dict[int, bytes] = {}
     for key, value in given.items():
         for constant in declared:
             if key == constant.id or (key and key == constant.name):
                 break
         else:
-            raise TypeError(f"there is no specialization constant {key!r}; {_list_spec(declared)}")
+            is_id = isinstance(key, (int, np.integer)) and key >= 0
+            if is_id and not strict:
+                continue
+            raise TypeError(
+                f"there is no specialization constant {key!r}; {_list_spec(declared)}"
+                + _LENIENT * bool(is_id)
+            )
         dtype = constant.type.dtype
         what = f"specialization constant {constant.name or constant.id!r}"
         if constant.id in packed:
@@ -178,7 +194,9 @@ def _by_id(declared: Sequence[SpecConstant], values: list[Any]) -> dict[int, Any
         return dict(zip(ids, values, strict=False))
     if ids and len(values) == ids[-1] + 1:  # a value for each id, used or not, as Kompute has
         return {id_: values[id_] for id_ in ids}
-    raise TypeError(f"got {len(values)} specialization constants, but {_list_spec(declared)}")
+    raise TypeError(
+        f"got {len(values)} specialization constants, but {_list_spec(declared)}{_LENIENT}"
+    )
 
 
 def _list_spec(declared: Sequence[SpecConstant]) -> str:
@@ -187,8 +205,10 @@ def _list_spec(declared: Sequence[SpecConstant]) -> str:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray):
-        return value.tolist()
+    if isinstance(value, (np.ndarray, np.void)):
+        if value.dtype.names and not value.ndim:
+            return {name: cast(Any, value)[name] for name in value.dtype.names}
+        return list(cast(Any, value)) if value.dtype.names else value.tolist()
     return list(value) if isinstance(value, (tuple, range)) else value
 
 
@@ -240,7 +260,7 @@ def _parts(type_: Type, at: int, path: str) -> list[tuple[Type, int, str]] | Non
 
 def _leaves(type_: Type, at: int, path: str) -> Iterator[_Leaf]:
     parts = _parts(type_, at, path)
-    if parts is None:  # a buffer reference is an address
-        yield _Leaf(path, at, type_.dtype if isinstance(type_, Scalar) else uint64)
+    if parts is None:
+        yield _Leaf(path, at, type_)
     for part in parts or ():
         yield from _leaves(*part)

@@ -23,7 +23,6 @@ from .._storage.storage import new_buffer
 from .._tracing import traced_by
 from .._vulkan.deferred import defer, inherit, shared_ticket
 from .._vulkan.device import Device
-from .._vulkan.instance import debugging
 from .._vulkan.quirks import LOOP_LIMIT
 
 _buffers: dict[Device, _ReportBuffer] = {}
@@ -43,11 +42,13 @@ class _Reporter:
 
 
 class InstrumentedShader(_Reporter):
-    def __init__(self, buffer: _ReportBuffer, shader: Shader, name: str, *, guard: bool) -> None:
+    def __init__(
+        self, buffer: _ReportBuffer, shader: Shader, name: str, checks: str, *, guard: bool
+    ) -> None:
         address, first = buffer.span.address, buffer.next_site
         # The new module has the interface that the shader had.
         self.spirv, sites = rewrite(
-            shader.spirv, shader.texts, address, first, check_bounds=debugging()
+            shader.spirv, shader.texts, address, first, check_bounds=checks != "none"
         )
         if guard:
             self.spirv = with_loop_guard(self.spirv, address, first + len(sites))
@@ -70,13 +71,15 @@ class _BodyGuard(_Reporter):
         self.buffer.before_dispatch(self, outputs)
 
 
-def instrument(device: Device, shader: Shader, name: str) -> InstrumentedShader | None:
+def instrument(
+    device: Device, shader: Shader, name: str, spec: Mapping[int, Any], checks: str
+) -> InstrumentedShader | None:
     """Return what to run in place of a shader, unless it has nothing to report."""
     guard = device._runtime.physical.quirks.limits_loops and has_loops(shader.spirv)
-    if not (guard or debugging() or reflect(shader.spirv).prints):
+    if not (guard or checks != "none" or reflect(shader.spirv).prints):
         return None
     with device._runtime.stream.lock:
-        return _buffer_of(device).get(shader, name, guard=guard)
+        return _buffer_of(device).get(shader, name, checks, guard=guard)
 
 
 def loop_guard(device: Device, name: str) -> _BodyGuard | None:
@@ -124,11 +127,13 @@ class _ReportBuffer:
         self._launches: _ThreadLaunches | None = None
         self._clear()
 
-    def get(self, shader: Shader, name: str, *, guard: bool) -> InstrumentedShader | None:
-        key = shader.spirv, repr(shader.texts), name, debugging()
+    def get(
+        self, shader: Shader, name: str, checks: str, *, guard: bool
+    ) -> InstrumentedShader | None:
+        key = shader.spirv, repr(shader.texts), name, checks
         instrumented = self._shaders.get(key)
         if instrumented is None:
-            instrumented = InstrumentedShader(self, shader, name, guard=guard)
+            instrumented = InstrumentedShader(self, shader, name, checks, guard=guard)
             self._shaders[key] = instrumented
         return instrumented if instrumented.sites else None
 

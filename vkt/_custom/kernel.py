@@ -15,7 +15,10 @@ from typing import Any
 
 from .._compiler.glslang import SHADERS
 from .._errors import CompileError, warn
+from .._tensor.tensor import vTensor
 from .._tracing import tracer, tracers
+from . import checks as _checks
+from .options import Options
 
 
 class Kernel:
@@ -39,6 +42,16 @@ class Kernel:
         name: What profiles and messages call it. By default a file's stem, or else `"kernel"`.
         reload: Whether each call first compares the file and its includes with what was loaded,
             and reloads on a change.
+        checks: `"none"`; `"bounds"`, which raises an `IndexError` for an index out of range; or
+            `"all"`, which also raises a `RaceError` for a race. Both come by the next wait. None
+            is `"bounds"` under `VKT_DEBUG=1`, and else `"none"`.
+        include_dirs: More folders for `#include` to look in.
+        entry: The function to run. `"main"` also stands for a module's only entry point.
+        language: `"glsl"`, `"hlsl"` or `"slang"`. By default a file's suffix says, and text is
+            GLSL. The last two need the extra `[slang]`.
+        subgroup_size: The invocations that each subgroup must have. By default the driver chooses.
+        strict_spec: If false, a call may give specialization constants whose ids the shader lacks,
+            as when an optimiser has removed them. A list then has a value for each id from 0.
 
     Raises:
         CompileError: The shader has an error. The message gives its file, line and text.
@@ -66,9 +79,23 @@ class Kernel:
         defines: Mapping[str, object] | None = None,
         name: str | None = None,
         reload: bool = False,
+        checks: str | None = None,
+        include_dirs: Iterable[str | os.PathLike[str]] = (),
+        entry: str = "main",
+        language: str | None = None,
+        subgroup_size: int | None = None,
+        strict_spec: bool = True,
     ) -> None:
         self._origin = Path(shader).absolute() if isinstance(shader, os.PathLike) else shader
-        self._defines = dict(defines) if isinstance(defines, Mapping) else defines
+        self._options = Options.checked(
+            defines=defines,
+            checks=checks,
+            include_dirs=include_dirs,
+            entry=entry,
+            language=language,
+            subgroup_size=subgroup_size,
+            strict_spec=strict_spec,
+        )
         if name is not None and not isinstance(name, str):
             raise TypeError(f"a kernel's name is a string, not {name!r}")
         self._name = name or _default_name(self._origin)
@@ -83,11 +110,13 @@ class Kernel:
 
     def __call__(
         self,
+        /,
         *arguments: Any,
         threads: int | Iterable[int] | None = None,
-        groups: int | Iterable[int] | None = None,
+        groups: int | Iterable[int] | vTensor | None = None,
         push: Any = None,
         spec: Any = None,
+        **named: Any,
     ) -> None:
         """Record a dispatch, with an argument for each binding in (set, binding) order.
 
@@ -110,19 +139,26 @@ class Kernel:
 
         Among constants, a vector or an array is a sequence, and a struct is a dict or a sequence.
         A matrix is its rows, as in NumPy, or flat numbers column by column, as in GLSL. Each
-        number is packed to its declared type; an integer type takes only whole numbers.
+        number is packed to its declared type; an integer type takes only whole numbers. A
+        `buffer_reference` takes a tensor, which is checked and tracked as for a `buffer`; None for
+        null; or host values for its block, such as a list of more tensors.
 
         Args:
             *arguments: One for each binding. Gaps in the numbers take none, and a binding that
                 the shader never uses may be given None.
             threads: One to three counts of invocations, x first. They are rounded up to whole
                 workgroups, so the shader must guard against the extra ones. Zero runs nothing.
-            groups: One to three counts of workgroups, in place of `threads`.
+            groups: One to three counts of workgroups, in place of `threads`. A tensor of three
+                uint32 makes an indirect dispatch, which downloads nothing. If its counts are past
+                the device's limit, nothing runs, and the next wait raises the `LimitError`.
             push: Every push constant: a dict by name or position, or a list. A list has a value
                 for each member, all their numbers flat, or a number for each 4-byte word.
             spec: Specialization constants: a dict by name or id, or a list in the order of the
                 ids. Those left out keep their defaults. Each new set of values makes a pipeline,
                 but runs no compiler.
+            **named: Arguments by the name of a binding's variable, its block or a member. They
+                follow any given by position, and bindings that the shader never uses may be left
+                out.
 
         Raises:
             LimitError: The shader or the call is past a limit of the device or its tags.
@@ -148,8 +184,11 @@ class Kernel:
         if self._watching and not _are_current(self._seen):
             self.reload()
         if tracers and (tracing := tracer()):
-            tracing.requires(self._is_still, self._specialize)
-        self._specialize(spec).call(arguments, threads, groups, push)
+            tracing.requires(self._is_still, self._specialize, _checks.default)
+        specialization = self._specialize(spec)
+        if named:
+            arguments = specialization.in_order(arguments, named)
+        specialization.call(arguments, threads, groups, push)
 
     def reload(self) -> bool:
         """Compile the file again, and tell whether that worked.
@@ -190,7 +229,7 @@ class Kernel:
         from .compiled import CompiledShader
         from .specialization import specializer
 
-        compiled = CompiledShader(self._name, self._origin, self._defines)
+        compiled = CompiledShader(self._name, self._origin, self._options)
         self._specialize = specializer(compiled)
         if self._watching:
             files = _contents(compiled.shader.files)
@@ -198,11 +237,11 @@ class Kernel:
         if tracing := tracer():  # the plain function would read the files on each call
             tracing.requires(partial(_are_current, _contents(compiled.shader.files)))
 
-    def _is_still(self, version: object) -> bool:
+    def _is_still(self, version: object, checks: str | None) -> bool:
         """Tell whether a call would now run the version that a trace recorded."""
         if self._watching and not _are_current(self._seen):
             self.reload()
-        return self._specialize is version
+        return self._specialize is version and checks == _checks.default
 
     def _need_file(self) -> Path:
         if not isinstance(self._origin, Path):
@@ -210,7 +249,7 @@ class Kernel:
         return self._origin
 
     def __reduce__(self) -> tuple[partial[Kernel], tuple[object]]:
-        again = partial(Kernel, defines=self._defines, name=self._name, reload=self._watching)
+        again = partial(Kernel, name=self._name, reload=self._watching, **self._options.changed())
         return again, (self._origin,)
 
     def __repr__(self) -> str:

@@ -6,11 +6,12 @@ from .._layout.kinds import StorageType
 from .._tensor.base import operand_of
 from .._tensor.tensor import vTensor
 from .._vulkan.samplers import ADDRESSES, FILTERS
+from .wrapped import WrappedTensor
 
 _SHORT = {"clamp": "clamp_to_edge", "border": "clamp_to_border", "mirror": "mirrored_repeat"}
 
 
-class Sampled:
+class Sampled(WrappedTensor):
     """A texture, and how a `Kernel`'s sampler reads it.
 
     Coordinates run from 0 to 1. A tensor of shape (4, H, W) in a `texture_2d` is a W × H picture
@@ -37,7 +38,7 @@ class Sampled:
         [0.5, 2.5, 4.5, 6.5]
     """
 
-    __slots__ = ("_modes", "_tensor")
+    __slots__ = ()
 
     def __init__(
         self, tensor: vTensor, /, filter: str = "nearest", address: str = "clamp_to_edge"

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import lru_cache, partial
 from math import prod
+from operator import mul
 from typing import Any, cast
 
 from .._compiler.metal import for_metal
 from .._compiler.reflection import reflect
-from .._compiler.requirements import require
 from .._compiler.types import Struct
 from .._dtypes import uint8
 from .._errors import LimitError, UnsupportedError
@@ -22,14 +22,19 @@ from .._vulkan.device import Device
 from .._vulkan.device import device as current_device
 from .._vulkan.pool import ALIGNMENT
 from .._vulkan.programs import Program
-from .bindings import TENSOR, check_supported, kernel_bindings
-from .bound_launch import BoundLaunch, Modes, find_overlaps
+from . import checks
+from .bindings import GROUPS, TENSOR, KernelBinding, check_supported, kernel_bindings
+from .bound_launch import BoundLaunch, Overlaps, find_overlaps
 from .compiled import CompiledShader, remember
 from .constants import Packer, pack_spec, unpack_spec
 from .debug_output import InstrumentedShader, instrument
-from .dispatch import Descriptor, DispatchStep
-from .sampled import Sampled
+from .dispatch import Descriptor, DispatchStep, Link
+from .fitness import require_of
+from .image_bindings import check_image_type
+from .indirect import COUNTS, is_indirect
+from .references import References
 from .tensor_bindings import BoundTensor, TensorTable
+from .wrapped import WrappedTensor
 
 _MAX_SPECIALIZATIONS, _MAX_PROGRAMS, _MAX_LAUNCHES = 64, 64, 512
 # A shader's cost is unknown. An invocation counts as this many bytes moved.
@@ -39,23 +44,37 @@ _new = tuple.__new__
 
 def specializer(compiled: CompiledShader) -> Callable[[Any], Specialization]:
     """Return a cached function from a call's `spec` to the shader under those constants."""
-    cached = lru_cache(_MAX_SPECIALIZATIONS)(lambda pairs: Specialization(compiled, dict(pairs)))
-    return lambda spec: cached(() if spec is None else pack_spec(compiled.reflection.spec, spec))
+    declared, options = compiled.reflection.spec, compiled.options
+
+    @lru_cache(_MAX_SPECIALIZATIONS)
+    def cached(pairs: tuple[tuple[int, bytes], ...], default: str | None) -> Specialization:
+        return Specialization(compiled, dict(pairs), options.checks or default)
+
+    def specialize(spec: Any) -> Specialization:
+        pairs = () if spec is None else pack_spec(declared, spec, options.strict_spec)
+        return cached(pairs, checks.default)
+
+    return specialize
 
 
 class Specialization:
     """Caches pipelines by device, and bound launches by the arguments' shapes and dtypes."""
 
-    def __init__(self, compiled: CompiledShader, constants: Mapping[int, bytes]) -> None:
-        self.compiled, self.constants = compiled, constants
+    def __init__(
+        self, compiled: CompiledShader, constants: Mapping[int, bytes], level: str | None = None
+    ) -> None:
+        self.compiled, self.constants, self._level = compiled, constants, level
         self._values = unpack_spec(compiled.reflection.spec, constants)
         self.reflection = reflection = reflect(compiled.shader.spirv, self._values)
         if min(reflection.local_size) < 1:
             raise ValueError(f"the local size must be at least 1, not {reflection.local_size}")
         self.push = Packer(reflection.push or Struct("", ()), "push constant")
-        self.bindings = kernel_bindings(reflection.bindings, compiled.readonly_buffers)
+        self.bindings = kernel_bindings(
+            reflection.bindings, compiled.readonly_buffers, compiled.warned
+        )
         for binding in self.bindings:
             check_supported(binding)
+            check_image_type(binding)
             if binding.kind == TENSOR and not compiled.shader.source:
                 raise UnsupportedError(
                     f"{binding} is a tensor of vkt.glsl, which is compiled for each call's "
@@ -65,6 +84,10 @@ class Specialization:
         self.descriptors = [each for each in self.bindings for _ in range(each.layout.length)]
         self._has_arrays = any(binding.variable.is_array for binding in self.bindings)
         self._packers: dict[int, Packer] = {}
+        self._references = None
+        if "PhysicalStorageBufferAddresses" in reflection.capabilities:
+            self._references = References(compiled.shader.spirv, self._values, compiled.warned)
+        self._positions: dict[str, int] = {}
         self._launches: dict[Hashable, BoundLaunch] = {}
         self._programs: dict[Hashable, tuple[Program, InstrumentedShader | None]] = {}
 
@@ -73,14 +96,28 @@ class Specialization:
             raise TypeError(self._wrong_count(len(arguments)))
         if self._has_arrays:
             arguments = self._flatten_arrays(arguments)
+        bindings, links = self.descriptors, cast("tuple[Link, ...]", ())
+        if push is None:
+            if self.push.size:
+                raise TypeError(f"push= is missing; {self.push.listing()}")
+            push = ()
+        if self._references:
+            arguments, bindings, links, push = self._with_references(arguments, push)
         # All that the checks depend on goes into the key.
-        key: list[Any] = [_hashable(threads, "threads"), _hashable(groups, "groups")]
+        key: list[Any] = [links, threads, groups]
+        if threads is not None and type(threads) is not int:
+            key[1] = as_integers(threads, "threads")
+        if groups is not None and type(groups) is not int:
+            if is_indirect(groups):
+                arguments, bindings, key[2] = [*arguments, groups], [*bindings, COUNTS], GROUPS
+            else:
+                key[2] = as_integers(groups, "groups")
         operands: list[Any] = []
-        modes: dict[int, Modes] = {}
+        modes: dict[int, Any] = {}
         storages = set()
         for argument in arguments:
             if not isinstance(argument, TensorBase):
-                if type(argument) is not Sampled:
+                if not isinstance(argument, WrappedTensor):
                     operands.append(self._values_for(len(operands), argument))
                     key.append(None)
                     continue
@@ -97,21 +134,34 @@ class Specialization:
         if not storages:
             key.append(current_device())
         may_overlap = len(storages) < len(operands)
-        overlaps = find_overlaps(self.descriptors, operands) if may_overlap else ()
-        if push is None:
-            if self.push.size:
-                raise TypeError(f"push= is missing; {self.push.listing()}")
-            push = ()
+        overlaps = find_overlaps(bindings, operands) if may_overlap else ()
         bits = packed(self.push.pack, push) if tracers else self.push.pack(push)
         bound = self._launches.get(form := (overlaps, *key))
         if bound is None:
-            device = self._device_of(operands)
-            counts = self.groups(device, threads, groups)
-            plan = partial(self._plan, device, counts)
-            bound = BoundLaunch(device, self.descriptors, operands, modes, overlaps, counts, plan)
+            bound = self._bind(bindings, operands, modes, links, overlaps, *key[1:3])
             remember(self._launches, form, bound, _MAX_LAUNCHES)
         operands.append(_new(Scalar, (bits, uint8)))
         bound.run(operands)
+
+    def _bind(
+        self,
+        bindings: Sequence[KernelBinding],
+        operands: Sequence[Any],
+        modes: dict[int, Any],
+        links: tuple[Link, ...],
+        overlaps: Overlaps,
+        threads: Any,
+        groups: Any,
+    ) -> BoundLaunch:
+        device = _device_of(bindings, operands)
+        if groups is GROUPS and threads is None:
+            plan, threads = partial(self._plan, device, links, len(operands) - 1), None
+        else:
+            counts = self.groups(device, threads, groups)
+            plan = partial(self._plan, device, links, counts)
+            threads = tuple(map(mul, counts, self.reflection.local_size))
+        name = self.compiled.name
+        return BoundLaunch(name, device, bindings, operands, modes, overlaps, threads, plan)
 
     def groups(self, device: Device, threads: Any, groups: Any) -> tuple[int, int, int]:
         """Return the number of workgroups along each axis."""
@@ -134,17 +184,19 @@ class Specialization:
     def _plan(
         self,
         device: Device,
-        groups: tuple[int, int, int],
+        links: tuple[Link, ...],
+        groups: tuple[int, int, int] | int,
         descriptors: list[Descriptor],
         tensors: list[BoundTensor],
         nbytes: int,
     ) -> DispatchStep:
         table = TensorTable(device._runtime, tensors, self.reflection) if tensors else None
-        program, instrumented = self._program(device, table)
-        work = nbytes + _INVOCATION_WORK * prod(groups) * prod(self.reflection.local_size)
-        return DispatchStep(program, descriptors, table, instrumented, groups, work)
+        program, instrumented = self.program(device, table)
+        counts = groups if isinstance(groups, tuple) else ()
+        work = nbytes + _INVOCATION_WORK * prod(counts) * prod(self.reflection.local_size)
+        return DispatchStep(program, descriptors, links, table, instrumented, groups, work)
 
-    def _program(
+    def program(
         self, device: Device, table: TensorTable | None
     ) -> tuple[Program, InstrumentedShader | None]:
         """Return the pipeline for a device that can run it, and the tensors of vkt.glsl."""
@@ -154,10 +206,9 @@ class Specialization:
         key = runtime, shader.spirv, *constants.items()
         if made := self._programs.get(key):
             return made
-        where = f"{device} ({device.name})"
-        reflection = reflect(shader.spirv, self._values)
-        require(reflection, device.limits, device.features, name=name, where=where)
-        instrumented = instrument(device, shader, name)
+        subgroup_size = self.compiled.options.subgroup_size
+        require_of(device, shader.spirv, self._values, subgroup_size, name)
+        instrumented = instrument(device, shader, name, self._values, checks.level(self._level))
         spirv = (instrumented or shader).spirv
         if table and runtime.via_metal and runtime.features.int64:  # for vkt.glsl's indexing
             spirv = for_metal(spirv, precise=False, int64=True)
@@ -172,8 +223,49 @@ class Specialization:
                 constants=constants,
                 bindings=layout + (table.layout if table else []),
                 push_bytes=self.push.size,
+                subgroup_size=subgroup_size,
             )
         return remember(self._programs, key, (program, instrumented), _MAX_PROGRAMS)
+
+    def in_order(self, arguments: Sequence[Any], named: Mapping[str, Any]) -> tuple[Any, ...]:
+        """Return a call's arguments, some of which are given by name, by position."""
+        given = dict(enumerate(arguments))
+        for name, argument in named.items():
+            if (position := self.position_of(name)) in given:
+                raise TypeError(f"{self.bindings[position]} is given twice")
+            given[position] = argument
+        bindings = list(enumerate(self.bindings))
+        if missing := [each.label for n, each in bindings if each.used and n not in given]:
+            raise TypeError(f"no argument for {', '.join(missing)}")
+        return tuple(given.get(n) for n in range(max(len(bindings), len(arguments))))
+
+    def position_of(self, name: str) -> int:
+        """Return the number of the argument that a name stands for."""
+        if name not in self._positions:
+            found = [n for n, each in enumerate(self.bindings) if name in each.names[:1]]
+            found = found or [n for n, each in enumerate(self.bindings) if name in each.names]
+            labels = ", ".join(self.bindings[n].label for n in found or range(len(self.bindings)))
+            if not found:
+                raise TypeError(f"there is no binding {name!r}; the shader has {labels or 'none'}")
+            if len(found) > 1:
+                raise TypeError(f"the name {name!r} is in {labels}; give those by position")
+            self._positions[name] = found[0]
+        return self._positions[name]
+
+    def _with_references(
+        self, given: Sequence[Any], push: Any
+    ) -> tuple[list[Any], list[KernelBinding], tuple[Link, ...], Any]:
+        """Make further arguments of the tensors among the host values."""
+        arguments, bindings, links = [*given], [*self.descriptors], list[Link]()
+        take_out = cast(References, self._references).taken_out
+        for slot, (binding, values) in enumerate(zip(self.descriptors, given, strict=True)):
+            is_host = values is not None and not isinstance(values, (TensorBase, WrappedTensor))
+            if is_host and binding.kind == "uniform buffer" and self._packer(slot).has_references:
+                packer = self._packer(slot)
+                arguments[slot] = take_out(packer, values, slot, arguments, bindings, links)
+        if self.push.has_references:
+            push = take_out(self.push, push, -1, arguments, bindings, links)
+        return arguments, bindings, tuple(links), push
 
     def _wrong_count(self, given: int) -> str:
         labels = [binding.label for binding in self.bindings]
@@ -196,6 +288,8 @@ class Specialization:
         return flat
 
     def _values_for(self, slot: int, values: Any) -> Scalar | None:
+        if slot >= len(self.descriptors):  # the block behind a reference, which is packed already
+            return cast(Scalar, values)
         binding = self.descriptors[slot]
         if values is None and not binding.used:
             return None
@@ -204,25 +298,26 @@ class Specialization:
                 f"{binding} takes a vTensor, not {type(values).__name__}; "
                 "convert it with vkt.asarray"
             )
+        return Scalar(packed(self._packer(slot).pack, values), uint8)
+
+    def _packer(self, slot: int) -> Packer:
         if slot not in self._packers:
+            binding = self.descriptors[slot]
             block = cast(Struct, binding.variable.type)
             self._packers[slot] = Packer(block, "member", binding.label)
-        return Scalar(packed(self._packers[slot].pack, values), uint8)
-
-    def _device_of(self, operands: Sequence[Any]) -> Device:
-        placed = [
-            (binding.label, operand.storage._device)
-            for binding, operand in zip(self.descriptors, operands, strict=True)
-            if type(operand) is Operand
-        ]
-        for label, device in placed:
-            if device is not placed[0][1]:
-                raise ValueError(
-                    f"cannot mix devices: {placed[0][0]} is on {placed[0][1]} and {label} on "
-                    f"{device}; move one with .to(device=...)"
-                )
-        return placed[0][1] if placed else current_device()
+        return self._packers[slot]
 
 
-def _hashable(counts: Any, what: str) -> Hashable:
-    return counts if counts is None or type(counts) is int else as_integers(counts, what)
+def _device_of(bindings: Sequence[KernelBinding], operands: Sequence[Any]) -> Device:
+    placed = [
+        (binding.label, operand.storage._device)
+        for binding, operand in zip(bindings, operands, strict=True)
+        if type(operand) is Operand
+    ]
+    for label, device in placed:
+        if device is not placed[0][1]:
+            raise ValueError(
+                f"cannot mix devices: {placed[0][0]} is on {placed[0][1]} and {label} on "
+                f"{device}; move one with .to(device=...)"
+            )
+    return placed[0][1] if placed else current_device()

@@ -32,7 +32,7 @@ def complete_on_demand(
 
     @cache
     def load() -> None:
-        chapters = vars(import_module("vkt._interop.on_demand"))
+        chapters = vars(import_module("vkt._on_demand"))
         namespace.update({name: chapters[name] for name in _public(chapters)})
         publish(namespace, _public(chapters))
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from .._errors import Error
 from .api import Handle, array, check, create, destroy, ffi, struct, vk
+from .pipelines import DESCRIPTOR_TYPES
 
 _SETS_PER_POOL = 64
 _DESCRIPTORS_PER_POOL = 4 * _SETS_PER_POOL
-_DESCRIPTOR_TYPES = 0, 1, 2, 3, 6, 7  # all but texel buffers
 
 
 def command_buffer(device: Handle, pool: Handle, level: int) -> Handle:
@@ -68,7 +68,7 @@ class Batch:
     def _next_pool(self, room: int) -> None:
         pools, number = self._descriptor_pools, self._pools_used
         if number == len(pools) or pools[number][1] < room:
-            sizes = [(type_, room) for type_ in _DESCRIPTOR_TYPES]
+            sizes = [(type_, room) for type_ in DESCRIPTOR_TYPES.values()]
             pool = create("DescriptorPool", self._device, maxSets=_SETS_PER_POOL, pPoolSizes=sizes)
             pools.insert(number, (pool, room))
         self._pools_used += 1

@@ -18,8 +18,9 @@ from .heaps import CACHED, COHERENT, LOCAL, VISIBLE, Heaps, MemoryType
 from .instance import name_object
 from .leaks import unreferenced
 
-# VkBufferUsageFlagBits: transfer source and destination, uniform, storage, and device address.
-USAGE = 0x1 | 0x2 | 0x10 | 0x20 | 0x20000
+# VkBufferUsageFlagBits: transfer source and destination, both kinds of texel buffer, uniform,
+# storage, indirect counts, and device address.
+USAGE = 0x1 | 0x2 | 0x4 | 0x8 | 0x10 | 0x20 | 0x100 | 0x20000
 _HUGE_PAGE = 2 << 20
 
 

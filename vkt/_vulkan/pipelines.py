@@ -18,6 +18,8 @@ DESCRIPTOR_TYPES = {
     "combined sampler": 1,
     "texture": 2,
     "storage image": 3,
+    "uniform texel buffer": 4,
+    "storage texel buffer": 5,
     "uniform buffer": 6,
     "storage buffer": 7,
 }

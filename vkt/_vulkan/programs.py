@@ -32,8 +32,9 @@ class Program:
         constants: Mapping[int, bytes],
         bindings: Sequence[LayoutBinding],
         push_bytes: int,
+        subgroup_size: int | None = None,
     ) -> None:
-        self.key = spirv, tuple(constants.items())
+        self.key = spirv, tuple(constants.items()), subgroup_size
         self._owned = OwnedHandles(runtime.deletion_queue)
         self._create = self._owned.create
         self._device, self._stream = runtime.handle, runtime.stream
@@ -70,12 +71,15 @@ class Program:
         self,
         descriptors: Sequence[int],
         push: bytes,
-        groups: tuple[int, int, int],
+        groups: tuple[int, int, int] | Span,
         writes: Sequence[Span],
         reads: Sequence[Span],
         work: int,
     ) -> None:
-        """Record one dispatch. `descriptors` are the words of the bindings, in their order."""
+        """Record one dispatch. `descriptors` are the words of the bindings, in their order.
+
+        For an indirect dispatch, `groups` is the one of the `reads` that starts with the counts.
+        """
         stream, pipeline = self._stream, self.pipeline
         commands = stream.bind(pipeline, writes, reads)
         if self._templates:
@@ -87,7 +91,10 @@ class Program:
             )
         if push:
             vk.vkCmdPushConstants(commands, pipeline.layout, _SHADER_COMPUTE, 0, len(push), push)
-        vk.vkCmdDispatch(commands, *groups)
+        if isinstance(groups, tuple):
+            vk.vkCmdDispatch(commands, *groups)
+        else:
+            stream.dispatch_indirect(groups)
         stream.dispatches += 1
         stream.unestimated = True
         stream.recorded(work)

@@ -40,6 +40,7 @@ _STAGES = _COMPUTE_STAGE | _TRANSFER_STAGE
 _WRITES = 0x40 | 0x1000  # VK_ACCESS_SHADER_WRITE_BIT and VK_ACCESS_TRANSFER_WRITE_BIT
 ACCESSES = _WRITES | 0x20 | 0x800 | 0x8  # and the reads: shader, transfer and uniform
 _HOST_READ = 0x2000
+_INDIRECT_STAGE, _INDIRECT_READ = 0x2, 0x1
 _BIND_COMPUTE, _SHADER_COMPUTE = 1, 0x20
 
 
@@ -198,6 +199,15 @@ class Stream:
         self._work += work + COMMAND_WORK  # as `recorded` does, without the call
         if self._work >= self.quota:
             self._submit_full()
+
+    def dispatch_indirect(self, counts: Span) -> None:
+        """Record a dispatch of the bound pipeline, with the workgroup counts that a span has."""
+        # Other barriers leave out the stage that reads them, which would stall a GPU's prefetch.
+        written = struct("VkMemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=_INDIRECT_READ)
+        commands, null = self._commands, ffi.NULL
+        vk.vkCmdPipelineBarrier(commands, _STAGES, _INDIRECT_STAGE, 0, 1, written, 0, null, 0, null)
+        self.barriers += 1
+        vk.vkCmdDispatchIndirect(commands, counts.block.buffer, counts.offset)
 
     def copy(self, target: Span, target_at: int, source: Span, source_at: int, size: int) -> None:
         """Copy bytes between ranges that do not overlap."""

@@ -1,0 +1,18 @@
+"""Whether a device can run a user's shader."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from .._compiler.constants import Number
+from .._compiler.reflection import reflect
+from .._compiler.requirements import require
+from .._vulkan.device import Device
+
+
+def require_of(
+    device: Device, spirv: bytes, spec: Mapping[int, Number], subgroup_size: int | None, name: str
+) -> None:
+    """Raise one error that lists all that keeps the device from running the shader."""
+    where = f"{device} ({device.name})"
+    require(reflect(spirv, spec), device.limits, device.features, name=name, where=where)

@@ -1,0 +1,3 @@
+"""Textures with mip levels."""
+
+__all__: list[str] = []

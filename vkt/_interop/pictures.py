@@ -1,0 +1,3 @@
+"""Tensors as pictures."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Compares two kernels."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Tunes a user's kernel."""
+
+__all__: list[str] = []
