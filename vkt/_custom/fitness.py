@@ -6,8 +6,17 @@ from collections.abc import Mapping
 
 from .._compiler.constants import Number
 from .._compiler.reflection import reflect
-from .._compiler.requirements import require
+from .._compiler.requirements import problems, require
+from .._errors import LimitError, UnsupportedError
 from .._vulkan.device import Device
+
+
+def problems_of(
+    device: Device, spirv: bytes, spec: Mapping[int, Number], subgroup_size: int | None = None
+) -> list[LimitError | UnsupportedError]:
+    """Return all that keeps the device from running the shader. No device is opened for it."""
+    found = reflect(spirv, spec)
+    return problems(found, device.limits, device.features)
 
 
 def require_of(
