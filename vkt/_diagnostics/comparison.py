@@ -7,17 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from .._dtypes import Array, DType, kind_of, part_of
+from .._dtypes import Array, kind_of
+from .._interop.ulps import float_info as float_info
 
 
 class MismatchError(Exception):
     """A result is not the expected one."""
-
-
-def float_info(dtype: DType) -> Any:
-    import ml_dtypes
-
-    return ml_dtypes.finfo(part_of(dtype))
 
 
 def assert_same(actual: Any, expected: Any, what: str, operands: Sequence[Array] = ()) -> None:
