@@ -59,6 +59,7 @@ def pytest_configure(config):
     # A cache of the suite's own, for child processes too, has no tuning of the user's in it.
     if _cache.directory().name != "test-suite":
         os.environ["VKT_CACHE_DIR"] = str(_cache.directory().absolute() / "test-suite")
+    os.environ.setdefault("VKT_LAB", str(config.rootpath / ".tools" / "lab"))  # of `make lab`
     config.addinivalue_line("filterwarnings", "ignore:.*software:RuntimeWarning")
     # So every jitted function of the suite shows that a pure one does not warn.
     config.addinivalue_line("filterwarnings", "error:.*the jitted function:RuntimeWarning")

@@ -7,8 +7,8 @@ import time
 
 import pytest
 
-from vkt._diagnostics import isolation
-from vkt._diagnostics.isolation import run_isolated
+from vkt import _isolation
+from vkt._isolation import run_isolated
 
 
 def misbehave(how):
@@ -50,7 +50,7 @@ def test_a_second_process_starts_in_the_middle():
 
 def test_a_hang_costs_one_call(monkeypatch):
     now = [0.0]
-    monkeypatch.setattr(isolation, "monotonic", lambda: now[0])
+    monkeypatch.setattr(_isolation, "monotonic", lambda: now[0])
     running = run_isolated(misbehave, [[""], ["hang"], [""]], timeout=60, workers=2)
     assert {next(running)[::2], next(running)[::2]} == {(0, None), (2, None)}
     now[0] = 61

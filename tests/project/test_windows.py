@@ -45,7 +45,7 @@ def test_no_child_process_gets_a_console_window(tmp_path):
     source = """if True:
         import console, sys
         from vkt._compiler import executables
-        from vkt._diagnostics.isolation import run_isolated
+        from vkt._isolation import run_isolated
         print(*executables.run([sys.executable, "-c", "import console; print(console.window())"]))
         print(*[outcome.value for outcome in run_isolated(console.window, [[]], timeout=300)])
     """

@@ -42,16 +42,17 @@ class CompiledShader:
         self.shader = self._load()
         self.reflection = reflect(self.shader.spirv)
         self.readonly_buffers = readonly_buffers(self.shader.spirv)
-        self._uncounted = self.shader.compiled  # until there is a device to count it on
+        self._uncounted = int(self.shader.compiled)  # until there is a device to count it on
         self._variants: dict[Hashable, Shader] = {"": self.shader}
 
-    def variant(self, runtime: Runtime, operands: str) -> Shader:
+    def variant(self, runtime: Runtime | None, operands: str) -> Shader:
         """Return the shader with this GLSL for the tensors of vkt.glsl, if it has any."""
-        runtime.shaders_compiled += self._uncounted
-        self._uncounted = False
         shader = self._variants.get(operands) if operands else self.shader
         if shader is None:
             shader = self._load(includes={INCLUDE: operands}, earlier=self.shader)
-            runtime.shaders_compiled += shader.compiled
+            self._uncounted += shader.compiled
             remember(self._variants, operands, shader, _MAX_VARIANTS)
+        if runtime:
+            runtime.shaders_compiled += self._uncounted
+            self._uncounted = 0
         return shader

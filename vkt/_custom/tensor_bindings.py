@@ -62,13 +62,17 @@ _VALUES = {
 }
 
 
-def check_tensor(binding: KernelBinding, operand: Operand) -> bool:
-    """Check a tensor for a declaration, and tell whether the shader can use it without a copy."""
-    _, geometry, dtype = operand
+def declared_dtype(binding: KernelBinding) -> dtypes.DType:
     type_, _ = binding.tensor_declaration
     if type_ not in _VALUES:
         raise TypeError(f"{binding} is declared as {type_}; use one of {', '.join(_VALUES)}")
-    value = _VALUES[type_].dtype
+    return _VALUES[type_].dtype
+
+
+def check_tensor(binding: KernelBinding, operand: Operand) -> bool:
+    """Check a tensor for a declaration, and tell whether the shader can use it without a copy."""
+    _, geometry, dtype = operand
+    (type_, _), value = binding.tensor_declaration, declared_dtype(binding)
     if dtype.kind == "c" and value.kind != "c":
         raise TypeError(f"{binding} is declared as {type_}, but a {dtype} tensor needs a vec2")
     if binding.written and value.kind == "c" and dtype.kind != "c":
@@ -89,11 +93,12 @@ class TensorTable:
     """The vkt.glsl tensors of one launch, outputs first.
 
     Their parameters are a uniform block after the shader's last binding in set 0, and their images
-    follow it. Their specialization constants come after the shader's own too.
+    follow it. Their specialization constants come after the shader's own too. With no runtime,
+    the GLSL is for any device, and has no range checks.
     """
 
     def __init__(
-        self, runtime: Runtime, tensors: Sequence[BoundTensor], shader: Reflection
+        self, runtime: Runtime | None, tensors: Sequence[BoundTensor], shader: Reflection
     ) -> None:
         first_binding = 1 + max((b.binding for b in shader.bindings if b.set == 0), default=-1)
         first_id = 1 + max((constant.id for constant in shader.spec), default=-1)
@@ -115,17 +120,14 @@ class TensorTable:
         self.pack_addresses = interface.slots.pack
         self.words = struct.pack(f"<{len(words)}I", *words) + views.tobytes()
         wide = any(binding.tensor_declaration[0].endswith("64_t") for _, binding, _, _ in tensors)
+        head = interface.head(runtime, ()) if runtime else []
         lines = [
             *["#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require"] * wide,
-            *(
-                line
-                for line in interface.head(runtime, ())
-                if line.startswith("#define HAS_STORAGE")
-            ),
+            *(line for line in head if line.startswith("#define HAS_STORAGE")),
             f"#define FIRST_BINDING {first_binding + 1}",
             f"#define VKT_WORDS {interface.slots.size // 4 + len(words)}",
             f"#define VKT_VIEWS {len(tensors)}",
-            *["#include <custom/faults.glsl>"] * runtime.debugging,
+            *["#include <custom/faults.glsl>"] * bool(runtime and runtime.debugging),
             "#include <custom/parameters.glsl>",
             *(re.sub('"(.*)"', r"<\1>", line) for line in interface.declarations()),
             *accessors,

@@ -13,12 +13,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..._dtypes import Array
+from ..._isolation import run_isolated
 from ..._profiling.benchmarking import Timing
 from ..._vulkan.budget import limit_from_environment
 from ..._vulkan.device import Device
 from ..._vulkan.device import device as find_device
 from ..comparison import MismatchError, assert_within
-from ..isolation import run_isolated
 from .libraries import PEERS, CuPy, NumPy, PyTorch, UnavailableError, Vkt
 from .rows import Row, rows_for
 

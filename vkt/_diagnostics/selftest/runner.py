@@ -15,11 +15,11 @@ import numpy as np
 
 from ..._dtypes import DOUBLES
 from ..._errors import DeviceLostError, Error
+from ..._isolation import run_isolated
+from ..._isolation.worker import describe
 from ..._kernels.launch import tuning
 from ..._vulkan.device import Device, device
 from ..comparison import MismatchError
-from ..isolation import run_isolated
-from ..worker import describe
 from .check import Check
 
 _MODULES = (

@@ -6,7 +6,7 @@ import json
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from threading import Thread
@@ -33,16 +33,26 @@ class Outcome(NamedTuple):
     error: str | None = None  # it raised, crashed, hung or was not run
 
 
+class Python(NamedTuple):
+    """How to start a child. By default it is like this process."""
+
+    command: Sequence[str] = ()
+    environment: Mapping[str, str] | None = None
+    quiet: bool = False  # what it prints is shown only if it crashes
+
+
 class _Worker:
-    def __init__(self, replies: SimpleQueue[tuple[_Worker, bytes]]) -> None:
+    def __init__(self, python: Python, replies: SimpleQueue[tuple[_Worker, bytes]]) -> None:
         pipe = subprocess.PIPE
         self._process: Any = subprocess.Popen(
-            [sys.executable, "-c", _START, *map(str, sys.path)],
+            [*(python.command or [sys.executable]), "-c", _START, *map(str, sys.path)],
+            env=python.environment,
             stdin=pipe,
             stdout=pipe,
             stderr=pipe,
             creationflags=NO_WINDOW,
         )
+        self._quiet = python.quiet
         self._messages: list[str] = []
         self._forwarder = Thread(target=self._forward_messages, daemon=True)
         self._forwarder.start()
@@ -59,8 +69,9 @@ class _Worker:
         with self._process.stderr as lines:
             for line in lines:
                 self._messages.append(line.decode("ascii", "backslashreplace").rstrip())
-                with suppress(OSError, ValueError):
-                    print(self._messages[-1], file=sys.stderr, flush=True)
+                if not self._quiet:
+                    with suppress(OSError, ValueError):
+                        print(self._messages[-1], file=sys.stderr, flush=True)
 
     def send(self, function: Callable[..., Any], arguments: Sequence[Any]) -> None:
         self._messages.clear()
@@ -103,6 +114,7 @@ def run_isolated(
     *,
     timeout: float,
     workers: int = 1,
+    python: Python | None = None,
 ) -> Generator[Outcome, None, None]:
     """Yield each call's outcome as it ends. Arguments and results travel as JSON.
 
@@ -114,11 +126,11 @@ def run_isolated(
     waiting = list(range(len(calls)))
     busy: dict[_Worker, tuple[int, float]] = {}  # the call's number and deadline
     idle: dict[_Worker, int] = {}  # the number after its last call
-    hangs = 0
+    hangs, python = 0, python or Python()
     try:
         while busy or (waiting and hangs < _MAX_HANGS):
             while waiting and len(busy) < workers and hangs < _MAX_HANGS:
-                worker, number = idle.popitem() if idle else (_Worker(replies), -1)
+                worker, number = idle.popitem() if idle else (_Worker(python, replies), -1)
                 if number not in waiting:
                     number = waiting[len(waiting) // 2 if busy else 0]
                 waiting.remove(number)

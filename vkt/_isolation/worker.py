@@ -1,4 +1,4 @@
-"""The child's side of `isolation`: calls one function for each line that it reads."""
+"""The child's side of `run_isolated`: calls one function for each line that it reads."""
 
 from __future__ import annotations
 
