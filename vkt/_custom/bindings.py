@@ -54,7 +54,7 @@ class KernelBinding(NamedTuple):
     @property
     def tensor_declaration(self) -> tuple[str, str]:
         """The value type and the name of a tensor."""
-        return _declaration(self.variable)
+        return cast("tuple[str, str]", tensor_declaration(self.variable))
 
 
 def kernel_bindings(
@@ -64,11 +64,11 @@ def kernel_bindings(
     bindings = []
     for location, group in groupby(declared, lambda each: (each.set, each.binding)):
         variables = tuple(group)
-        kinds = {TENSOR if _is_tensor(each) else each.kind for each in variables}
+        kinds = {TENSOR if tensor_declaration(each) else each.kind for each in variables}
         kind, label = " and ".join(sorted(kinds)), str(variables[0])
-        if kind == TENSOR:
+        if kind == TENSOR and (tensor := tensor_declaration(variables[0])):
             kind = " and ".join([TENSOR] * len(variables))
-            label = f"binding {variables[0].binding} ('{_declaration(variables[0])[1]}')"
+            label = f"binding {variables[0].binding} ('{tensor[1]}')"
         writable = kind.startswith((TENSOR, "storage")) and location not in readonly
         written = writable and any(each.used and not each.readonly for each in variables)
         used = kind == TENSOR or any(each.used for each in variables)
@@ -76,12 +76,11 @@ def kernel_bindings(
     return bindings
 
 
-def _is_tensor(variable: Binding) -> bool:
-    return isinstance(variable.type, Struct) and variable.type.name.startswith(_TENSOR_BLOCK)
-
-
-def _declaration(variable: Binding) -> tuple[str, str]:
-    type_, _, name = cast(Struct, variable.type).name[len(_TENSOR_BLOCK) :].partition("_named_")
+def tensor_declaration(variable: Binding) -> tuple[str, str] | None:
+    """Return the value type and the name of a tensor of vkt.glsl, if it is one."""
+    if not (isinstance(variable.type, Struct) and variable.type.name.startswith(_TENSOR_BLOCK)):
+        return None
+    type_, _, name = variable.type.name[len(_TENSOR_BLOCK) :].partition("_named_")
     return type_, name
 
 

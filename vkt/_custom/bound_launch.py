@@ -17,6 +17,7 @@ from .buffer_bindings import check_buffer
 from .dispatch import BUFFER, VALUES, Descriptor, DispatchStep
 from .image_bindings import bind_opaque, check_separate_filters
 from .indirect import within_limit
+from .struct_layout import StructLayout
 from .tensor_bindings import BoundTensor, check_tensor
 
 Overlaps = tuple[tuple[int, int], ...]  # pairs of slots
@@ -147,14 +148,17 @@ def _check(
             f"{binding} may be written, but several indices of its view share an element, as "
             "in a broadcast; declare it `readonly`, or pass a copy"
         )
+    structs = modes if isinstance(modes, StructLayout) else None
+    if structs and binding.kind not in _BLOCKS:
+        raise TypeError(f"{binding} is a {binding.kind}, and takes no structs; pass one field")
     if binding.kind not in (TENSOR, *_BLOCKS):
         return bind_opaque(runtime, slot, binding, operand, modes, threads)
-    if modes:
+    if modes and not structs:
         raise TypeError(f"{binding} is a {binding.kind}, not a sampler; pass the tensor itself")
     dense = row_major(geometry.sizes)
     if binding.kind == TENSOR:
         return None, dense, check_tensor(binding, operand)
-    direct = check_buffer(runtime, binding, operand)
+    direct = check_buffer(runtime, binding, operand, structs)
     if binding.kind == REFERENCE:
         return None, dense, direct
     # Vulkan has no empty range. One byte holds no element of a wider type.

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import prod
 from typing import cast
 
 from .._compiler.types import Array, Struct, Vector, scalars
 from .._errors import LimitError
-from .._layout.geometry import is_row_major
+from .._layout.geometry import Sizes, is_row_major
 from .._storage.operand import Operand
 from .._vulkan.runtime import Runtime
 from .bindings import REFERENCE, KernelBinding
+from .struct_layout import StructLayout, element_of, lacks_padding, layout_for
 
 
-def check_buffer(runtime: Runtime, binding: KernelBinding, operand: Operand) -> bool:
-    """Check a tensor for a block, and tell whether it can be bound without a copy."""
+def check_buffer(
+    runtime: Runtime, binding: KernelBinding, operand: Operand, structs: StructLayout | None
+) -> bool:
+    """Check a tensor, or the bytes of `structs`, and tell whether it can do without a copy."""
     storage, geometry, dtype = operand
     if geometry.packing:
         raise TypeError(
@@ -23,7 +27,9 @@ def check_buffer(runtime: Runtime, binding: KernelBinding, operand: Operand) -> 
         )
     blocks = [cast(Struct, block.type) for block in binding.variables]
     allowed = {scalar for block in blocks for scalar in scalars(block)}
-    if dtype not in allowed:
+    if structs:
+        _check_layout(binding, blocks, structs, geometry.size)
+    elif dtype not in allowed:
         raise TypeError(
             f"{binding} holds {' or '.join(sorted(map(str, allowed)))}, but the tensor is "
             f"{dtype}; .astype converts its values, and .view reinterprets its bytes"
@@ -37,26 +43,52 @@ def check_buffer(runtime: Runtime, binding: KernelBinding, operand: Operand) -> 
                 f"{most:,}; pass a slice at a time, or declare it as a tensor with vkt.glsl"
             )
         alignment = getattr(runtime.limits, f"{kind}_buffer_alignment")
-    _check_length(binding.label, blocks, nbytes, geometry.sizes)
+    if not structs:
+        _check_rows(binding, blocks, geometry.sizes, dtype.itemsize)
+    if nbytes < (least := max(block.size for block in blocks)):
+        raise ValueError(f"{binding} needs at least {least:,} bytes, but the tensor has {nbytes:,}")
     # Robust access counts in words, so it would let a stray write reach the rest of the last one.
     shares_word = binding.written and nbytes % 4 and nbytes != storage._length
     misaligned = geometry.offset * dtype.itemsize % alignment
     return nbytes > 0 and is_row_major(geometry) and not (misaligned or shares_word)
 
 
-def _check_length(label: str, blocks: Sequence[Struct], nbytes: int, sizes: Sequence[int]) -> None:
-    if nbytes < (least := max(block.size for block in blocks)):
-        raise ValueError(f"{label} needs at least {least:,} bytes, but the tensor has {nbytes:,}")
-    if len(blocks) == 1 and (member := blocks[0].runtime_array):
+def _check_layout(
+    binding: KernelBinding, blocks: Sequence[Struct], structs: StructLayout, nbytes: int
+) -> None:
+    wanted = [layout_for(block, nbytes) for block in blocks]
+    if not any(map(structs.is_like, wanted)):
+        raise TypeError(
+            f"{binding} holds {wanted[0]}\nbut was given {structs}\n"
+            "This kernel's struct_array copies them into its own layout."
+        )
+
+
+def _check_rows(
+    binding: KernelBinding, blocks: Sequence[Struct], sizes: Sizes, itemsize: int
+) -> None:
+    """Look for a plain tensor that lacks the padding of a block's array."""
+    nbytes, member = prod(sizes) * itemsize, blocks[0].runtime_array
+    if len(blocks) > 1 or nbytes < blocks[0].size:
+        return
+    element = element_of(blocks[0])
+    cure = f"; the kernel's struct_array lays out {element}" if element else ""
+    if member:
         array = cast(Array, member.type)
+        what = f"{binding} is an array of {array.element}, {array.stride} bytes apart"
         is_padded = isinstance(array.element, Vector) and array.element.size < array.stride
         if is_padded and len(sizes) > 1 and sizes[-1] == 3 and not member.offset:
             raise ValueError(
-                f"{label} is an array of {array.element}, {array.stride} bytes apart, but the "
-                "tensor's rows have 3 elements; pad them, or declare the block layout(scalar)"
+                f"{what}, but the tensor's rows have 3 elements; pad them, or declare the block "
+                "layout(scalar)"
             )
         if (nbytes - member.offset) % array.stride:
             raise ValueError(
-                f"{label} is an array of {array.element}, {array.stride} bytes apart, but the "
-                f"tensor has {nbytes - member.offset:,} bytes for it, which is no multiple of that"
+                f"{what}, but the tensor has {nbytes - member.offset:,} bytes for it, which is "
+                f"no multiple of that{cure}"
             )
+    if element and lacks_padding(element, sizes, itemsize):
+        binding.warn_once(
+            f"is an array of structs with padding, which the rows of a tensor of shape {sizes} "
+            f"lack, so the shader will read other values{cure}"
+        )

@@ -11,7 +11,7 @@ import os
 from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._compiler.glslang import SHADERS
 from .._errors import CompileError, warn
@@ -19,6 +19,11 @@ from .._tensor.tensor import vTensor
 from .._tracing import tracer, tracers
 from . import checks as _checks
 from .options import Options
+
+if TYPE_CHECKING:
+    from .._vulkan.device import DeviceLike
+    from .reflection import Reflection
+    from .structs import StructArray
 
 
 class Kernel:
@@ -108,6 +113,13 @@ class Kernel:
         """What profiles and messages call it."""
         return self._name
 
+    @property
+    def reflection(self) -> Reflection:
+        """The shader's bindings, constants, local size and needs."""
+        from .reflection import public
+
+        return public(self._specialize(None).reflection)
+
     def __call__(
         self,
         /,
@@ -125,7 +137,7 @@ class Kernel:
 
         | binding | argument |
         |---|---|
-        | `buffer` | a buffer tensor of one of the block's scalar types, seen in row-major order |
+        | `buffer` | a buffer tensor of one of the block's scalar types, or a `struct_array` |
         | `uniform` block | such a tensor, padded as the block is; or host values, as for `push` |
         | `image2D`, `image3D` | a texture of that storage type and format |
         | `sampler2D`, `sampler3D` | a `Sampled`, or a bare texture for the default modes |
@@ -189,6 +201,46 @@ class Kernel:
         if named:
             arguments = specialization.in_order(arguments, named)
         specialization.call(arguments, threads, groups, push)
+
+    def struct_array(
+        self, binding: str | int, data: Any = None, *, spec: Any = None, device: DeviceLike = None
+    ) -> StructArray:
+        """Copy structs to a device, with the offsets and the padding that the shader declares.
+
+        A block that is just an array of structs gives those structs. Any other block is one
+        struct, whose fields are the block's members.
+
+        Args:
+            binding: A block's name as for a call, or its argument's position; or the name of a
+                push constant that is a `buffer_reference`.
+            data: A NumPy structured array, a dict with an array or a tensor for each field, or
+                another `StructArray`. Fields are matched by name, and converted to the shader's
+                types. An int makes that many zeroed elements, and None zeroes a block of fixed
+                size.
+            spec: Specialization constants as for a call, where an array's length depends on one.
+            device: Where to put them; by default the current device.
+
+        Returns:
+            The structs, which any kernel that declares the same layout takes as an argument.
+
+        Examples:
+            >>> move = vkt.Kernel('''
+            ...     struct Body { vec3 place; vec3 speed; };
+            ...     layout(binding = 0) buffer Bodies { Body bodies[]; };
+            ...     void main() {
+            ...         uint i = gl_GlobalInvocationID.x;
+            ...         bodies[i].place += bodies[i].speed;
+            ...     }
+            ... ''')
+            >>> host = np.ones(2, [("place", "f4", 3), ("speed", "f4", 3)])
+            >>> bodies = move.struct_array("bodies", host)
+            >>> move(bodies, threads=2)
+            >>> bodies.itemsize, bodies.numpy()["place"].tolist()
+            (32, [[2.0, 2.0, 2.0], [2.0, 2.0, 2.0]])
+        """
+        from .structs import for_block
+
+        return for_block(*self._specialize(spec).block_named(binding), data, device)
 
     def reload(self) -> bool:
         """Compile the file again, and tell whether that worked.

@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, cast
+
+import numpy as np
 
 from .._compiler.constants import Number
 from .._compiler.pointees import Pointees
-from .._compiler.types import Array, Reference, Struct
+from .._compiler.types import Reference, Struct
 from .._dtypes import uint8
+from .._errors import LimitError
 from .._storage.operand import Scalar
 from .._tensor.base import TensorBase
 from .._tracing.floats import packed
 from .bindings import REFERENCE, KernelBinding
 from .constants import Packer
 from .dispatch import Link
+from .struct_layout import with_length
 from .wrapped import WrappedTensor
+
+_MAX_ITEMS = 1024  # of a runtime array, which each call packs and uploads again
 
 
 class References:
@@ -45,17 +50,17 @@ class References:
                 numbers[number] = 0
             elif isinstance(value, (TensorBase, WrappedTensor, Mapping, list)):
                 numbers[number], slot = 0, len(arguments)
-                binding = self._binding(type_, f"{packer.what} '{path}'")
+                binding = self.binding(type_, f"{packer.what} '{path}'")
                 arguments.append(value)
                 bindings.append(binding)
                 if isinstance(value, (Mapping, list)):
-                    table = _packer_for(binding, value)
+                    table, value = _table(binding, value)
                     inner = self.taken_out(table, value, slot, arguments, bindings, links)
                     arguments[slot] = Scalar(packed(table.pack, inner), uint8)
                 links.append(Link(slot, holder, offset, binding.written))
         return numbers
 
-    def _binding(self, type_: Reference, label: str) -> KernelBinding:
+    def binding(self, type_: Reference, label: str) -> KernelBinding:
         if (key := (type_.pointee, label)) not in self._bindings:
             block = self._pointees.binding(type_)
             written = not block.readonly
@@ -65,8 +70,8 @@ class References:
         return self._bindings[key]
 
 
-def _packer_for(binding: KernelBinding, values: Any) -> Packer:
-    """A runtime array is as long as the values that are given for it."""
+def _table(binding: KernelBinding, values: Any) -> tuple[Packer, Any]:
+    """Return a block's packer and values. A runtime array is as long as what it is given."""
     if binding.written:
         raise TypeError(
             f"{binding} refers to a block that the shader may write, so it takes a vTensor and "
@@ -74,11 +79,18 @@ def _packer_for(binding: KernelBinding, values: Any) -> Packer:
         )
     block = cast(Struct, binding.variable.type)
     if last := block.runtime_array:
-        if isinstance(values, Mapping):
-            values = values.get(last.name, ())
-        elif len(block.members) > 1:
-            values = values[-1] if values else ()
-        length = len(values) if isinstance(values, Sequence) or hasattr(values, "shape") else 1
-        sized = replace(last, type=replace(cast(Array, last.type), length=length))
-        block = replace(block, members=(*block.members[:-1], sized))
-    return Packer(block, "member", binding.label)
+        if not isinstance(values, Mapping):
+            names = [member.name for member in block.members]
+            values = dict(zip(names, values if names[1:] else [values], strict=False))
+        items = values.get(last.name)
+        if not isinstance(items, (Sequence, np.ndarray)):
+            raise TypeError(f"{binding} needs a list for {last.name!r}, not {items!r}")
+        if len(items) > _MAX_ITEMS:
+            raise LimitError(
+                f"{binding} takes at most {_MAX_ITEMS:,} elements from the host, not "
+                f"{len(items):,}; pass a vTensor"
+            )
+        # After a loop, lavapipe 26 follows the references of one more element, so repeat the last.
+        values = {**values, last.name: [*items, *items[-1:]]}
+        block = with_length(block, len(values[last.name]))
+    return Packer(block, "member", binding.label), values

@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from .._compiler.metal import for_metal
 from .._compiler.reflection import reflect
-from .._compiler.types import Struct
+from .._compiler.types import Reference, Struct
 from .._dtypes import uint8
 from .._errors import LimitError, UnsupportedError
 from .._layout.geometry import as_integers
@@ -252,6 +252,23 @@ class Specialization:
             self._positions[name] = found[0]
         return self._positions[name]
 
+    def block_named(self, name: str | int) -> tuple[Struct, str]:
+        """Return the block of an argument or behind a push constant, and its label."""
+        pushed = {leaf.path: leaf.type for leaf in self.push.leaves}
+        if self._references and isinstance(type_ := pushed.get(str(name)), Reference):
+            binding = self._references.binding(type_, f"push constant {name!r}")
+        elif isinstance(name, str):
+            binding = self.bindings[self.position_of(name)]
+        elif name in range(len(self.bindings)):
+            binding = self.bindings[name]
+        else:
+            raise TypeError(f"give a binding's name, or its argument's position, not {name!r}")
+        named = (each for each in binding.variables if name in each.names)
+        block = next(named, binding.variable).type
+        if binding.kind == TENSOR or not isinstance(block, Struct):
+            raise TypeError(f"{binding} is a {binding.kind}, which holds no structs")
+        return block, binding.label
+
     def _with_references(
         self, given: Sequence[Any], push: Any
     ) -> tuple[list[Any], list[KernelBinding], tuple[Link, ...], Any]:
@@ -294,9 +311,10 @@ class Specialization:
         if values is None and not binding.used:
             return None
         if binding.kind != "uniform buffer":
+            has_fields = getattr(getattr(values, "dtype", None), "names", None)
             raise TypeError(
-                f"{binding} takes a vTensor, not {type(values).__name__}; "
-                "convert it with vkt.asarray"
+                f"{binding} takes a vTensor, not {type(values).__name__}; convert it with "
+                + ("the kernel's struct_array" if has_fields else "vkt.asarray")
             )
         return Scalar(packed(self._packer(slot).pack, values), uint8)
 

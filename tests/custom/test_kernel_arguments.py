@@ -1,0 +1,180 @@
+"""Arguments by name, buffer references, indirect dispatch, and the reflection."""
+
+import pickle
+
+import numpy as np
+import pytest
+from helpers import device_with
+
+import vkt
+
+SCALE = """
+    layout(local_size_x = 2) in;
+    layout(constant_id = 2) const float FACTOR = 0.1;
+    layout(binding = 0) readonly buffer Input { float data[]; } source;
+    layout(binding = 1) buffer Spare { float spare[]; };
+    layout(binding = 2) writeonly buffer Output { float data[]; } target;
+    void main() {
+        uint i = gl_GlobalInvocationID.x + gl_NumWorkGroups.x * 2 * gl_WorkGroupID.y;
+        target.data[i] = FACTOR * source.data[i];
+    }
+"""
+
+
+def test_arguments_go_by_the_names_of_variables_and_blocks():
+    kernel, x, y = vkt.Kernel(SCALE), vkt.arange(4.0), vkt.zeros(4)
+    kernel(target=y, Input=x, threads=4, spec=[2])
+    assert y.tolist() == [0, 2, 4, 6]
+    kernel(x, Output=y, threads=4, spec=[3])
+    assert y.tolist() == [0, 3, 6, 9]
+    for arguments, named, message in [
+        ((x,), {"source": x}, r"\('source'\) is given twice"),
+        ((), {"source": x}, r"no argument for binding 2 \('target'\)"),
+        ((x,), {"data": y}, "'data' is in binding 0 .* by position"),
+        ((x,), {"targe": y}, r"no binding 'targe'; the shader has .*\('target'\)"),
+    ]:
+        with pytest.raises(TypeError, match=message):
+            kernel(*arguments, **named, threads=4)
+
+
+@pytest.mark.parametrize("spec", [{0: 7, 2: 5, 9: 1.5}, [7, 7, 5, 7]])
+def test_removed_constants_are_ignored_on_request(spec):
+    x, y = vkt.ones(2), vkt.zeros(2)
+    with pytest.raises(TypeError, match="strict_spec=False"):
+        vkt.Kernel(SCALE)(x, None, y, threads=2, spec=spec)
+    lenient = pickle.loads(pickle.dumps(vkt.Kernel(SCALE, strict_spec=False)))
+    lenient(x, None, y, threads=2, spec=spec)
+    assert y.tolist() == [5, 5]
+    with pytest.raises(TypeError, match="no specialization constant 'FACTRO'"):
+        lenient(x, None, y, threads=2, spec={"FACTRO": 1})
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "kind"),
+    [
+        ("checks", "race", ValueError),
+        ("checks", True, ValueError),
+        ("language", "cuda", ValueError),
+        ("entry", None, TypeError),
+        ("include_dirs", 3, TypeError),
+        ("subgroup_size", 12, ValueError),
+        ("subgroup_size", 8.0, TypeError),
+    ],
+)
+def test_a_bad_option_is_named(option, value, kind):
+    with pytest.raises(kind, match=option):
+        vkt.Kernel(SCALE, **{option: value})
+
+
+def test_the_reflection_describes_the_interface():
+    reflection = pickle.loads(pickle.dumps(vkt.Kernel(SCALE).reflection))
+    assert reflection.local_size == (2, 1, 1)
+    assert [(b.name, b.readonly, b.used) for b in reflection.bindings] == [
+        ("source", True, True),
+        ("spare", False, False),
+        ("target", False, True),
+    ]
+    assert reflection.bindings[0].members[0].stride == 4
+    assert [(each.id, each.name, each.default) for each in reflection.spec] == [(2, "FACTOR", 0.1)]
+    assert "set 0, binding 2 (target): storage buffer, writeonly" in str(reflection)
+    [tensor] = vkt.Kernel(
+        "#include <vkt.glsl>\nTENSOR_IN(0, int, x);\nvoid main() {}"
+    ).reflection.bindings
+    assert (tensor.name, tensor.kind, tensor.type) == ("x", "tensor", "int")
+
+
+@pytest.mark.parametrize("transform", [lambda f: f, vkt.jit], ids=["plain", "jit"])
+def test_an_indirect_dispatch_takes_its_counts_on_the_device(transform):
+    kernel, x = vkt.Kernel(SCALE), vkt.arange(1.0, 9.0)
+
+    @transform
+    def run(halves):
+        y = vkt.zeros(8)
+        kernel(x, None, y, groups=(halves // 2)[::-1], spec=[1])
+        return y
+
+    for counts in [1, 1, 3], [1, 2, 2], [0, 1, 1]:
+        before = vkt.device().stats().bytes_downloaded
+        y = run(2 * vkt.asarray(counts, dtype=vkt.uint32))
+        assert vkt.device().stats().bytes_downloaded == before
+        done = 2 * np.prod(counts)
+        assert y.tolist() == [*range(1, done + 1), *[0] * (8 - done)]
+
+
+def test_indirect_counts_past_the_limit_run_nothing_and_raise_at_the_next_wait():
+    with device_with("minimum"):
+        kernel, y = vkt.Kernel(SCALE), vkt.zeros(4)
+        kernel(vkt.ones(4), None, y, groups=vkt.asarray([1, 65536, 1], dtype=vkt.uint32))
+        with pytest.raises(vkt.LimitError, match=r"did not run.*max_workgroup_count"):
+            vkt.synchronize()
+        assert not y.any()
+        with pytest.raises(vkt.LimitError):  # other tensors are read at once
+            kernel(vkt.ones(4), None, y, groups=vkt.asarray([1, 65536, 1]))
+        with pytest.raises(TypeError, match="either threads= or groups="):
+            kernel(y, None, y, threads=1, groups=vkt.ones(3, dtype=vkt.uint32))
+
+
+REFERENCES = """#version 460
+    #extension GL_EXT_buffer_reference : require
+    layout(buffer_reference) readonly buffer In { vec2 v[]; };
+    layout(buffer_reference) buffer Out { vec2 v[]; };
+    layout(buffer_reference) readonly buffer Table { uint count; In terms[]; };
+    layout(push_constant) uniform Push { float scale; In x; Out y; };
+    layout(binding = 0) uniform More { Table table; };
+    void main() {
+        uint i = gl_GlobalInvocationID.x;
+        vec2 sum = x.v[i];
+        for (uint k = 0; k < table.count; k++) sum += table.terms[k].v[i];
+        y.v[i] = scale * sum;
+    }
+"""
+
+
+def zero_term():
+    return {"table": {"count": 1, "terms": [vkt.zeros(8)]}}
+
+
+@pytest.mark.parametrize("transform", [lambda f: f, vkt.jit], ids=["plain", "jit"])
+def test_tensors_are_the_values_of_references(transform, rng):
+    kernel = vkt.Kernel(REFERENCES)
+
+    @transform
+    def run(x, y, scale):
+        terms = [x[1:7] * 2, x[::-1][:6]]
+        more = {"table": {"count": len(terms), "terms": terms}}
+        kernel(more, threads=3, push={"scale": scale, "x": x[1:7], "y": y[::2]})
+        return y + 1
+
+    for scale in 1.0, 2.0, 3.0:
+        x, y = rng.integers(9, size=8).astype("f4"), np.full(12, -1, "f4")
+        result = run(vkt.asarray(x), vkt.asarray(y), scale)
+        y[::2] = scale * (3 * x[1:7] + x[::-1][:6])
+        np.testing.assert_array_equal(result.numpy(), y + 1)
+
+
+def test_a_reference_is_ordered_and_copied_as_a_binding_is():
+    kernel, x, more = vkt.Kernel(REFERENCES), vkt.arange(12.0), zero_term()
+    kernel(more, threads=4, push=[1, x[:8], x[4:]])
+    assert x.tolist() == [0, 1, 2, 3, *range(8)]
+    a, b, c = vkt.ones(4), vkt.zeros(4), vkt.zeros(4)
+    vkt.synchronize()
+    before = vkt.device().stats().barriers
+    kernel(more, threads=2, push=[2, a, b])
+    kernel(more, threads=2, push=[3, b, c])
+    assert vkt.device().stats().barriers > before
+    assert c.tolist() == [6] * 4
+
+
+def test_a_wrong_reference_is_refused_before_anything_runs():
+    kernel, x, more = vkt.Kernel(REFERENCES), vkt.ones(4), zero_term()
+    for push, kind, message in [
+        ([1, x.astype("i4"), x], TypeError, "push constant 'x' holds float32"),
+        ([1, x[:3], x.copy()], ValueError, "push constant 'x' is an array of vec2"),
+        ([1, x, vkt.broadcast_to(x[0], (4,))], ValueError, "'y' may be written"),
+        ({"scale": 1, "x": x, "y": [[1, 2]]}, TypeError, "takes a vTensor and not host values"),
+        ([1, x, x.to(device=device_with("staged"))], ValueError, "cannot mix devices"),
+    ]:
+        before = vkt.device().stats().dispatches
+        with pytest.raises(kind, match=message):
+            kernel(more, threads=1, push=push)
+        assert vkt.device().stats().dispatches == before
