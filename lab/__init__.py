@@ -2,8 +2,8 @@
 
 The drivers run over drm-shim, which executes nothing. So there are no results and no times here.
 
-- gpus.py: the GPUs, and the command that runs Python on one
-- worker.py: that process, which runs the cases
+- gpus.py: where the drivers are; the GPUs are those of vkt/_lab/
+- worker.py: the process that runs the cases on one GPU
 - families/: the cases, with the counts that they must keep
 - case.py, capture.py: what a case is, and the dispatches that it records
 - machine_code.py: reads AMD's and NVIDIA's listings

@@ -17,7 +17,7 @@ from typing import Any, TypeAlias
 
 from benchmarks.text import markdown
 from lab.families import CASES
-from lab.gpus import GPUS, LIBRARIES, ROOT, python_on
+from lab.gpus import GPUS, LAB, ROOT
 
 Results: TypeAlias = dict[str, dict[str, dict[str, Any]]]  # by GPU, and then by case
 
@@ -27,7 +27,7 @@ _NOT_FOR_THE_LAB = "custom/*", "include/vkt.glsl", "elementwise/line_*"
 
 def run_on(gpu: str, names: list[str], listings: Path | None) -> dict[str, dict[str, Any]]:
     with tempfile.TemporaryDirectory() as folder:
-        python, environment = python_on(gpu, Path(folder))
+        python, environment = LAB.python_on(gpu, Path(folder))
         command = [*python, "-m", "lab.worker", gpu, str(listings or ""), *names]
         done = subprocess.run(
             command, env=environment, cwd=ROOT, capture_output=True, text=True, check=False
@@ -76,7 +76,7 @@ def main() -> int:
     names = [name for name in CASES if name.startswith(tuple(arguments.cases) or "")]
     if not names:
         parser.error(f"no case matches; there are {', '.join(CASES)}")
-    if not LIBRARIES.is_dir():
+    if LAB.problem:
         parser.error("the drivers are missing; run tools/setup_lab.sh")
     if listings := arguments.listings and arguments.listings.absolute():
         listings.mkdir(parents=True, exist_ok=True)

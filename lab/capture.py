@@ -16,15 +16,8 @@ from vkt._kernels.launch.plan import Dispatch, watchers
 from vkt._kernels.launch.recipe import Recipe
 from vkt._storage.operand import Operand
 from vkt._transforms.jit import optimizing
-from vkt._vulkan.statistics import listings_of, statistics_of
-
-# What RADV, NVK, Honeykrisp and Turnip call registers or arrays that were put in memory.
-_SPILLS = (
-    *("Spilled VGPRs", "Scratch size"),
-    *("Spills to memory", "SLM size"),
-    *("Spills", "Scratch"),
-    "STP Count",
-)
+from vkt._vulkan.shader_statistics import ShaderStatistics, interpreted
+from vkt._vulkan.statistics import captured
 
 
 @dataclass(frozen=True)
@@ -46,14 +39,15 @@ class Kernel:
         return prod(self.dispatch.groups) * self.workgroup
 
     @cached_property
-    def statistics(self) -> dict[str, float]:
-        return statistics_of(self.recipe.runtime.handle, self.dispatch.pipeline.handle)
+    def statistics(self) -> ShaderStatistics:
+        runtime = self.recipe.runtime
+        found = captured(runtime.handle, self.dispatch.pipeline.handle)
+        return interpreted(runtime.physical.name, runtime.physical.driver, *found)
 
-    @cached_property
+    @property
     def listing(self) -> str:
         """The machine code. Honeykrisp gives none."""
-        stages = listings_of(self.recipe.runtime.handle, self.dispatch.pipeline.handle)
-        return ["", *stages.values()][-1]
+        return self.statistics.listing or ""
 
     @cached_property
     def code(self) -> Code:
@@ -61,10 +55,12 @@ class Kernel:
 
     @property
     def spills(self) -> dict[str, float]:
-        reported = {name: self.statistics[name] for name in _SPILLS if name in self.statistics}
-        if not reported:
-            raise LookupError(f"the driver names no spills among {list(self.statistics)}")
-        return {name: figure for name, figure in reported.items() if figure}
+        """The registers and the arrays that were put in memory."""
+        found = self.statistics
+        if found.spills is None:
+            raise LookupError(f"the driver names no spills among {list(found.reported)}")
+        figures = {"spills": found.spills, "bytes of scratch memory": found.scratch_bytes}
+        return {name: figure for name, figure in figures.items() if figure}
 
 
 @dataclass(frozen=True)

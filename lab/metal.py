@@ -4,14 +4,14 @@ import re
 import subprocess
 from functools import cache
 
-from lab.gpus import LIBRARIES, LOADER
+from lab.gpus import LAB
 
-_SPIRV_CROSS = LIBRARIES.parents[1] / "bin/spirv-cross"
+_SPIRV_CROSS = LAB.folder / "usr/bin/spirv-cross"
 
 
 @cache
 def translate(spirv: bytes) -> str:
-    command = [*LOADER, str(_SPIRV_CROSS), "-", "--msl", "--msl-version", "30000"]
+    command = [*LAB.loader, str(_SPIRV_CROSS), "-", "--msl", "--msl-version", "30000"]
     done = subprocess.run(command, input=spirv, capture_output=True, check=False)
     if done.returncode:
         raise ValueError(f"SPIRV-Cross failed: {done.stderr.decode().strip()}")

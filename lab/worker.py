@@ -28,7 +28,7 @@ def run_case(gpu: str, name: str, listings: Path | None) -> dict[str, Any]:
     if listings:
         for number, kernel in enumerate(kernels):
             path = listings / f"{gpu.replace(':', '-')}-{name.replace('/', '-')}-{number}.txt"
-            head = f"{kernel.recipe.name} {kernel.dispatch.groups} {kernel.statistics}"
+            head = f"{kernel.recipe.name} {kernel.dispatch.groups} {kernel.statistics.reported}"
             path.write_text(f"{head}\n\n{kernel.listing}", "utf-8")
     figures = {count.title: count.measure(run) for count in counts if gpu in count.gpus}
     if gpu == METAL:

@@ -10,13 +10,14 @@ import sys
 from collections.abc import Sequence
 
 from .._errors import Error
-from . import bench, compiling, info, report, selftest, tune
+from . import bench, compiling, info, lab, report, selftest, tune
 from .command import Command
 from .progress import discard
 
 _COMMANDS: dict[str, Command] = {
     "info": info,
     "compile": compiling,
+    "lab": lab,
     "bench": bench,
     "tune": tune,
     "selftest": selftest,

@@ -1,7 +1,8 @@
-"""What a driver's compiler made of a pipeline: its registers, spills and machine code."""
+"""Asks a driver what its compiler made of a pipeline: its registers, spills and machine code."""
 
 from __future__ import annotations
 
+from .._errors import UnsupportedError
 from .api import Handle, array, check, enumerate_all, ffi, struct, text
 from .instance import extension_function, instance
 
@@ -19,22 +20,32 @@ def enabling(rest: Handle) -> Handle:
     return struct(name, pNext=rest, pipelineExecutableInfo=True)
 
 
-def statistics_of(device: Handle, pipeline: Handle) -> dict[str, float]:
-    """Return the driver's figures, by its own names for them."""
+def captured(device: Handle, pipeline: Handle) -> tuple[int, dict[str, float], str | None]:
+    """Return the subgroup size, the driver's figures by its own names, and the machine code."""
+    function = extension_function(instance(), "vkGetPipelineExecutablePropertiesKHR")
+    whole = struct("VkPipelineInfoKHR", pipeline=pipeline)
+    executables = enumerate_all(function, "VkPipelineExecutablePropertiesKHR", device, whole)
+    if not executables:
+        raise UnsupportedError("the driver lists no machine code for the pipeline")
+    first = struct("VkPipelineExecutableInfoKHR", pipeline=pipeline)
+    return executables[0].subgroupSize, _figures(device, first), _listing(device, first)
+
+
+def _figures(device: Handle, executable: Handle) -> dict[str, float]:
     function = extension_function(instance(), "vkGetPipelineExecutableStatisticsKHR")
-    info = struct("VkPipelineExecutableInfoKHR", pipeline=pipeline)
-    found = enumerate_all(function, "VkPipelineExecutableStatisticKHR", device, info)
+    found = enumerate_all(function, "VkPipelineExecutableStatisticKHR", device, executable)
     return {text(each.name): getattr(each.value, _FORMATS[each.format]) for each in found}
 
 
-def listings_of(device: Handle, pipeline: Handle) -> dict[str, str]:
-    """Return the shader's text at each stage of the compiler, with the machine code last."""
+def _listing(device: Handle, executable: Handle) -> str | None:
+    """A driver gives the shader at each stage of its compiler, with the machine code last."""
     function = extension_function(instance(), "vkGetPipelineExecutableInternalRepresentationsKHR")
-    info = struct("VkPipelineExecutableInfoKHR", pipeline=pipeline)
     item = "VkPipelineExecutableInternalRepresentationKHR"
-    stages = array(item, enumerate_all(function, item, device, info))  # which gives their sizes
-    texts = [array("char", stage.dataSize + 1) for stage in stages]
-    for stage, room in zip(stages, texts, strict=True):
+    stages = array(item, enumerate_all(function, item, device, executable))  # with their sizes
+    rooms = [array("char", stage.dataSize + 1) for stage in stages]
+    for stage, room in zip(stages, rooms, strict=True):
         stage.pData = room
-    check(function(device, info, ffi.new("uint32_t *", len(stages)), stages), "reading listings")
-    return {text(stage.name): text(room) for stage, room in zip(stages, texts, strict=True)}
+    count = ffi.new("uint32_t *", len(stages))
+    check(function(device, executable, count, stages), "reading listings")
+    texts = [text(room) for stage, room in zip(stages, rooms, strict=True) if stage.isText]
+    return texts[-1] if texts else None
