@@ -18,7 +18,7 @@ from helpers import (
 )
 
 import vkt
-from vkt._cli import bench, main
+from vkt._cli import bench
 
 MODULE = (sys.executable, "-m", "vkt")
 
@@ -61,20 +61,6 @@ def test_an_unknown_command_prints_the_usage():
     result = run(*MODULE, "frobnicate")
     assert result.returncode == 2
     assert "usage" in result.stderr
-
-
-@pytest.fixture
-def command(capsys):
-    """Runs the command in this process, and returns its status, its output and its errors."""
-
-    def call(*words):
-        try:
-            status = main([str(word) for word in words])
-        except SystemExit as stop:
-            status = stop.code
-        return status, *capsys.readouterr()
-
-    return call
 
 
 def test_info_is_the_default_and_json_goes_on_either_side(command, monkeypatch):

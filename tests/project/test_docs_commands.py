@@ -8,6 +8,8 @@ import pytest
 from helpers import run, target_text
 from manual import PAGES, ROOT, examples
 
+from vkt._lab.gpus import Lab
+
 PROGRAMS = {"vkt": [sys.executable, "-m", "vkt"], ".venv/bin/python": [sys.executable]}
 # The starts of the commands that a test cannot run.
 ELSEWHERE = (
@@ -16,6 +18,7 @@ ELSEWHERE = (
     "make bench",  # it takes minutes, on an idle machine
     "vkt selftest",  # a minute; see test_selftest.py and tools/check_wheel.py
     "vkt report",  # minutes; see test_device_report.py and tools/check_bundle.py
+    "vkt lab install",  # it downloads; CI's `make lab` runs it
     "make bundle",
     "tar -xf vkt-bundle",
     "python3 vkt-bundle/",
@@ -40,6 +43,8 @@ def test_a_command_runs_in_a_checkout(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     program, *arguments = shlex.split(command.replace("discrete:1", target_text()))
     env = {}
+    if "--gpu" in arguments and (problem := Lab.of_user().problem):
+        pytest.skip(problem)
     if arguments[0] == "tune":  # briefly, and not for the other tests
         arguments += [] if "--reset" in arguments else ["--max-time", "0.5"]
         env["VKT_CACHE_DIR"] = tmp_path

@@ -11,7 +11,7 @@ from .._custom.compiled import CompiledShader
 from .._custom.constants import unpack_spec
 from .._custom.plain import PlainShader
 from .._custom.specialization import Specialization
-from .._custom.statistics import assess
+from .._custom.statistics import assess, name_of
 from .._errors import Error, UnsupportedError
 from .._lab.gpus import GPUS
 from .._vulkan.capabilities import PROFILES, Features, Limits, restrict
@@ -31,7 +31,7 @@ class Fitting:
         self._refusals: list[Exception] = []
         try:
             self._shader = PlainShader.of(Specialization(compiled, constants))
-        except (TypeError, ValueError) as refusal:
+        except (Error, TypeError, ValueError) as refusal:
             self._refusals.append(refusal)
             # It is never built, and serves to list a target's problems too.
             spec, lanes = (
@@ -69,7 +69,7 @@ class Fitting:
             raise found
         if told := found.statistics:
             self.listings.append((f"{where} ({told.gpu}, {told.driver})", told.listing))
-        return self._check(str(where), found.gpu, found.problems, told)
+        return self._check(str(where), name_of(where), found.problems, told)
 
     def _check(
         self,
@@ -101,7 +101,7 @@ def as_lines(check: Report) -> Iterator[str]:
     against = f"the profile of {check['target']} (no device was asked)"
     if check["device"]:
         what = "lab GPU" if check["lab"] else "device"
-        against = f"the {what} {check['target']} ({check['device'].strip()})"
+        against = f"the {what} {check['target']} ({check['device']})"
     yield f"does not fit {against}:" if check["problems"] else f"fits {against}"
     yield from (f"  {problem}" for problem in check["problems"])
     if check["statistics"]:

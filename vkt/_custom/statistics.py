@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from .._errors import Error, LimitError, UnsupportedError
 from .._isolation import Python, run_isolated
-from .._lab.gpus import Lab
+from .._lab.gpus import GPUS, Lab
 from .._vulkan import statistics
 from .._vulkan.device import Device, DeviceLike
 from .._vulkan.device import device as find_device
@@ -36,7 +36,6 @@ _NO_CACHES = {
 class Assessment(NamedTuple):
     """A shader on one GPU. It has statistics if it has no problems."""
 
-    gpu: str
     problems: list[LimitError | UnsupportedError]
     statistics: ShaderStatistics | None = None
 
@@ -63,22 +62,27 @@ def statistics_of_each(
         if isinstance(found, Error):
             results.append(found)
         else:
-            results.append(found.statistics or _refusal(shader.name, where, found))
+            results.append(found.statistics or _refusal(shader.name, where, found.problems))
     return results
 
 
-def _refusal(name: str, where: Device | str, found: Assessment) -> Error:
-    lead = "\n  " if len(found.problems) > 1 else " "
-    listed = "".join(f"{lead}{problem}" for problem in found.problems)
-    return type(found.problems[0])(f"kernel {name!r} cannot run on {where} ({found.gpu}):{listed}")
+def name_of(where: Device | str) -> str:
+    """The table names a lab GPU, since drm-shim leaves some without a name."""
+    return where.name if isinstance(where, Device) else GPUS[where]
+
+
+def _refusal(kernel: str, where: Device | str, problems: Sequence[Error]) -> Error:
+    lead = "\n  " if len(problems) > 1 else " "
+    listed = "".join(f"{lead}{problem}" for problem in problems)
+    return type(problems[0])(f"kernel {kernel!r} cannot run on {where} ({name_of(where)}):{listed}")
 
 
 def assess(shaders: Sequence[PlainShader], where: Device | str) -> list[Assessment | Error]:
     """Compile for a device, or for a GPU of the lab. An error is a failure of the driver."""
     target = str(where) if isinstance(where, Device) else "vulkan"
-    calls = [(target, _encoded(shader)) for shader in shaders]
     with tempfile.TemporaryDirectory(prefix="vkt-") as scratch:
         python = _python_on(where, Path(scratch))
+        calls = [(target, name_of(where), _encoded(shader)) for shader in shaders]
         outcomes = sorted(run_isolated(_assess_here, calls, timeout=_TIMEOUT, python=python))
     return [
         Error(f"the driver of {where} failed to compile kernel {shader.name!r}: {outcome.error}")
@@ -102,15 +106,15 @@ def _python_on(where: Device | str, scratch: Path) -> Python:
     return Python(command, environment | _NO_CACHES, quiet=True)
 
 
-def _assess_here(target: str, encoded: str) -> str:
+def _assess_here(target: str, gpu: str, encoded: str) -> str:
     """The child's side."""
     statistics.capturing = True
     shader, device = _decoded(encoded), find_device(target)
     if problems := shader.problems_on(device):
-        return _encoded(Assessment(device.name, problems))
+        return _encoded(Assessment(problems))
     program = shader.program(device)
     found = statistics.captured(device._runtime.handle, program.pipeline.handle)
-    return _encoded(Assessment(device.name, [], interpreted(device.name, device.driver, *found)))
+    return _encoded(Assessment([], interpreted(gpu, device.driver, *found)))
 
 
 def _encoded(value: object) -> str:

@@ -78,7 +78,7 @@ class ShaderStatistics:
     count is not a time: it shows waste, but cannot choose between two clean shaders.
 
     Attributes:
-        gpu: The name that the driver gives the GPU.
+        gpu: The GPU's name.
         driver: The driver's name and version.
         registers: The 32-bit registers of an invocation. On Intel's GPUs, the wide registers of a
             subgroup.
