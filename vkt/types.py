@@ -19,6 +19,7 @@ from ._profiling.profiling import Profile
 from ._profiling.records import Event, Totals
 from ._vulkan.capabilities import Features, Limits, Memory
 from ._vulkan.runtime import Stats
+from ._vulkan.shader_statistics import ShaderStatistics
 
 __all__ = [
     "Benchmark",
@@ -30,6 +31,7 @@ __all__ = [
     "Limits",
     "Memory",
     "Profile",
+    "ShaderStatistics",
     "Stats",
     "Timing",
     "Totals",

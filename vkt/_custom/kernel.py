@@ -22,6 +22,7 @@ from .options import Options
 
 if TYPE_CHECKING:
     from .._vulkan.device import DeviceLike
+    from .._vulkan.shader_statistics import ShaderStatistics
     from .reflection import Reflection
     from .structs import StructArray
 
@@ -241,6 +242,43 @@ class Kernel:
         from .structs import for_block
 
         return for_block(*self._specialize(spec).block_named(binding), data, device)
+
+    def statistics(
+        self, *, spec: Any = None, device: DeviceLike = None, gpu: str | None = None
+    ) -> ShaderStatistics:
+        """Return the registers, spills and instructions that a driver's compiler gives the shader.
+
+        A child process compiles it, without checks or `printf`, and nothing runs. Each tensor of
+        vkt.glsl counts as a dense buffer of its declared type, such as float32 for `float`. A
+        count is not a time: it shows waste, but cannot choose between two clean shaders.
+
+        Args:
+            spec: Specialization constants, as for a call.
+            device: A device of this machine; by default the current one.
+            gpu: In place of a device, a GPU of the lab, such as `"amd:navi21"`, which this machine
+                need not have. `vkt lab` lists them, and `vkt lab install` sets them up.
+
+        Returns:
+            The same few figures for every driver, the driver's own, and the machine code.
+
+        Raises:
+            UnsupportedError: The driver gives no statistics, as with a software device, or the
+                shader needs a feature that the GPU lacks.
+            LimitError: The shader is past a limit of the GPU.
+            NoDeviceError: The lab is not installed, or this is not Linux on x86-64.
+
+        Examples:
+            >>> from contextlib import suppress
+            >>> source = "layout(binding = 0) buffer X { float x; }; void main() { x *= 2; }"
+            >>> with suppress(vkt.NoDeviceError):  # until `vkt lab install`
+            ...     found = vkt.Kernel(source).statistics(gpu="amd:navi21")
+            ...     assert found.spills == 0 and found.instructions < 20
+        """
+        from .statistics import statistics_of
+
+        if self._watching and not _are_current(self._seen):
+            self.reload()
+        return statistics_of(self._specialize(spec), device=device, gpu=gpu)
 
     def reload(self) -> bool:
         """Compile the file again, and tell whether that worked.
