@@ -269,6 +269,15 @@ class Specialization:
             raise TypeError(f"{binding} is a {binding.kind}, which holds no structs")
         return block, binding.label
 
+    def paired(self, arguments: Sequence[Any], push: Any) -> list[tuple[KernelBinding, Any]]:
+        """Return each descriptor and each `buffer_reference` of a call, with its argument."""
+        if len(arguments) != len(self.bindings):
+            raise TypeError(self._wrong_count(len(arguments)))
+        arguments, bindings = self._flatten_arrays(arguments), self.descriptors
+        if self._references:
+            arguments, bindings, _, _ = self._with_references(arguments, push)
+        return list(zip(bindings, arguments, strict=True))
+
     def _with_references(
         self, given: Sequence[Any], push: Any
     ) -> tuple[list[Any], list[KernelBinding], tuple[Link, ...], Any]:
