@@ -16,6 +16,7 @@ from vkt._kernels.launch.variants import GPU, KNOBS, Blocks
 from vkt._vulkan import cooperative as shapes
 from vkt._vulkan.api import ffi, vk
 from vkt._vulkan.cooperative import MatrixShape
+from vkt._vulkan.matrices import CooperativeMatrix
 
 
 @pytest.fixture
@@ -125,13 +126,14 @@ def test_shared_memory_holds_the_tiles_in_either_layout(shape):
 
 @pytest.mark.parametrize(
     "other",
-    [{"scope": 2}, {"BType": 3}, {"CType": 0}, {"saturatingAccumulation": 1}, {"MSize": 4}],
+    [{"scope": "workgroup"}, {"b": "int8"}, {"c": "float16"}, {"saturating": True}, {"m": 4}],
     ids=str,
 )
 def test_only_float16_into_float32_fits(other):
-    fields = {"MSize": 16, "NSize": 8, "KSize": 16, "CType": 1, "ResultType": 1, "scope": 3}
-    assert shapes._fits(ffi.new("VkCooperativeMatrixPropertiesKHR *", fields))
-    assert not shapes._fits(ffi.new("VkCooperativeMatrixPropertiesKHR *", fields | other))
+    fields = {"m": 16, "n": 8, "k": 16, "a": "float16", "b": "float16"}
+    fields |= {"c": "float32", "result": "float32"}
+    assert shapes._fits(CooperativeMatrix(**fields))
+    assert not shapes._fits(CooperativeMatrix(**fields | other))
 
 
 @pytest.mark.parametrize(

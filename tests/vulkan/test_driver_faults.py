@@ -213,9 +213,10 @@ def test_no_call_that_can_fail_is_left_out(rehearsals):
     left_out -= {"vkSetDebugUtilsObjectNameEXT"}  # its result is not used
     # Only the lab calls these, on GPUs' drivers.
     left_out -= {name for name in named if name.startswith("vkGetPipelineExecutable")}
+    left_out -= {name for name in named if "FlexibleDimensions" in name}  # asked once, if needed
     if not instance.is_validated():
         left_out -= {"vkCreateDebugUtilsMessengerEXT"}
-    if not any("cooperative_matrix" in name for name in device_with()._physical.extensions):
+    if not device_with().features.cooperative_matrix:
         left_out -= {"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"}
     if not device_with()._runtime.imports._is_offered():
         left_out -= {"vkGetMemoryHostPointerPropertiesEXT"}

@@ -15,6 +15,8 @@ from .._compiler import glslang
 from .._errors import Error
 from .._vulkan import hints
 from .._vulkan.device import Device, devices
+from .._vulkan.feature_names import FIELDS
+from .._vulkan.matrices import CooperativeMatrix
 from .._vulkan.target import Target
 from .command import Report, names_of
 
@@ -69,13 +71,34 @@ def _version() -> str:
 
 
 def describe(device: Device) -> Report:
+    features = asdict(device.features)
+    by_vulkans_names = features.pop("vulkan")
     return {
         "index": device.index,
         **names_of(device),
         "memory": asdict(device.memory),
-        "features": asdict(device.features),
+        "features": features,
+        "vulkan_features": list(by_vulkans_names),
+        "subgroup_size": device.subgroup_size,
+        "subgroup_sizes": list(device.subgroup_sizes),
+        "cooperative_matrices": [asdict(each) for each in device.cooperative_matrices],
         "limits": asdict(device.limits),
     }
+
+
+def _shader_lines(device: Report) -> list[str]:
+    sizes = ", ".join(map(str, device["subgroup_sizes"])) or "none"
+    products = [CooperativeMatrix(**each) for each in device["cooperative_matrices"]]
+    rarer = [
+        name for name in device["vulkan_features"] if not any(name in v for v in FIELDS.values())
+    ]
+    lines = [
+        f"  rarer     {len(rarer)} more features, which --json lists by Vulkan's names",
+        f"  subgroup  {device['subgroup_size']} invocations; a kernel may require {sizes}",
+    ]
+    fixed = [str(each) for each in products if not each.flexible]
+    fixed += [f"and {len(products) - len(fixed)} of flexible size"] * (len(products) > len(fixed))
+    return lines + [f"  {'' if n else 'matrices':10}{text}" for n, text in enumerate(fixed)]
 
 
 def as_text(report: Report) -> str:
@@ -91,6 +114,7 @@ def as_text(report: Report) -> str:
             f"  memory    {memory['size'] / 2**30:.1f} GiB, {free}{reached}",
             f"  features  {', '.join(name for name in features if features[name]) or 'none'}",
             f"  lacks     {', '.join(name for name in features if not features[name]) or 'none'}",
+            *_shader_lines(device),
             "  limits",
             *(f"    {name:28}{value}" for name, value in device["limits"].items()),
             "",

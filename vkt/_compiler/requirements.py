@@ -2,33 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from math import prod
+from typing import TypeAlias
 
 from .._errors import LimitError, UnsupportedError
 from .._vulkan.capabilities import Features, Limits
-from .capability_names import ALWAYS, FEATURES, NEVER
+from .._vulkan.feature_names import EXTENSION_OF, FIELDS, KNOWN, VULKAN_1_3
+from .capability_names import NEEDS, NOT_VULKAN
+from .constants import Number
+from .needs import Need, needs_of
 from .reflection import Reflection
+from .spirv import Module, reading
 from .types import needs_scalar_layout
 
-_NEWEST_SPIRV = (1, 5)  # that Vulkan 1.2 takes
+Problem: TypeAlias = "LimitError | UnsupportedError"
+# Given some features, of which any one would do, it says who lacks them.
+Blame: TypeAlias = "Callable[[tuple[str, ...]], str]"
 
-# Those that vkt can enable. What they add is checked as capabilities.
-_EXTENSIONS = {
-    "SPV_EXT_descriptor_indexing",
-    "SPV_EXT_shader_atomic_float_add",
-    "SPV_EXT_physical_storage_buffer",
-    "SPV_KHR_16bit_storage",
-    "SPV_KHR_8bit_storage",
-    "SPV_KHR_device_group",
-    "SPV_KHR_float_controls",
-    "SPV_KHR_no_integer_wrap_decoration",
-    "SPV_KHR_non_semantic_info",  # vkt takes these instructions out
-    "SPV_KHR_physical_storage_buffer",
-    "SPV_KHR_storage_buffer_storage_class",
-    "SPV_KHR_variable_pointers",
-    "SPV_KHR_vulkan_memory_model",
-}
+_FIELD_OF = {name: field for field, names in FIELDS.items() for name in names}
 
 # Each limit on descriptors: a word for what it counts, and then the kinds of those.
 _DESCRIPTORS = {
@@ -41,19 +33,35 @@ _DESCRIPTORS = {
 
 
 def problems(
-    shader: Reflection, limits: Limits, features: Features
-) -> list[LimitError | UnsupportedError]:
+    shader: Reflection,
+    limits: Limits,
+    features: Features,
+    *,
+    spirv: bytes | None = None,
+    spec: Mapping[int, Number] | None = None,
+    blame: Blame = lambda _: "the target lacks that",
+) -> list[Problem]:
+    """With the `spirv`, its instructions are checked too, and not only its capabilities."""
+    needs = []
+    if spirv is not None:
+        with reading():
+            needs = list(needs_of(Module(spirv), spec or {}))
     return [
         *map(LimitError, _past_limits(shader, limits)),
-        *map(UnsupportedError, _unsupported(shader, features)),
+        *map(UnsupportedError, _unsupported(shader, features, blame)),
+        *map(UnsupportedError, _unmet([*needs, *_declared(shader)], features, blame)),
     ]
 
 
 def require(
     shader: Reflection, limits: Limits, features: Features, *, name: str, where: str
 ) -> None:
-    """Raise one error, of the first problem's class, that lists them all."""
-    if found := problems(shader, limits, features):
+    refuse(problems(shader, limits, features), name=name, where=where)
+
+
+def refuse(found: Sequence[Problem], *, name: str, where: str) -> None:
+    """If there are problems, raise one error, of the first one's class, that lists them all."""
+    if found:
         lead = "\n  " if len(found) > 1 else " "
         listed = "".join(f"{lead}{problem}" for problem in found)
         raise type(found[0])(f"kernel {name!r} cannot run on {where}:{listed}")
@@ -87,25 +95,57 @@ def _past_limits(shader: Reflection, limits: Limits) -> Iterator[str]:
             yield f"it has {count:,} {what}, past the {limit} of {most:,}"
 
 
-def _unsupported(shader: Reflection, features: Features) -> Iterator[str]:
-    if shader.version > _NEWEST_SPIRV:
+def _declared(shader: Reflection) -> Iterator[Need]:
+    """What vkt has never heard of needs itself."""
+    for kind, names in ("capability", shader.capabilities), ("extension", shader.extensions):
+        for name in names:
+            if features := NEEDS.get(name, (name,)):
+                yield Need(f"the {kind} {name}", features)
+
+
+def _unmet(needs: Iterable[Need], features: Features, blame: Blame) -> Iterator[str]:
+    """Give a line for each missing feature. A need that it would also meet joins that line."""
+    missing: dict[tuple[str, ...], list[str]] = {}
+    for what, names in dict.fromkeys(needs):
+        if not {*names} & {*features.vulkan}:
+            key = next((known for known in missing if {*known} <= {*names}), names)
+            missing.setdefault(key, []).append(what)
+    for names, uses in missing.items():
+        used = f"it uses {', '.join(uses[:-1])}{' and ' * (len(uses) > 1)}{uses[-1]}, which"
+        needing = f"{used} need{'s' * (len(uses) == 1)} {_spelled(names)}"
+        if names == (NOT_VULKAN,):
+            yield f"{used} Vulkan does not allow"
+        elif KNOWN.intersection(names):
+            yield f"{needing}; {blame(names)}"
+        elif uses[0].endswith(names):
+            yield f"{used} vkt does not enable"
+        else:
+            yield f"{needing}; vkt does not enable that"
+
+
+def _spelled(names: Sequence[str]) -> str:
+    def one(name: str) -> str:
+        if name in _FIELD_OF:
+            return f"{_FIELD_OF[name]} ({name})"
+        return name if EXTENSION_OF.get(name, name) == name else f"{name} ({EXTENSION_OF[name]})"
+
+    is_extension = names[0].startswith("VK_") and names[0] not in _FIELD_OF
+    return f"the {'extension' if is_extension else 'feature'} {' or '.join(map(one, names))}"
+
+
+def _unsupported(shader: Reflection, features: Features, blame: Blame) -> Iterator[str]:
+    if shader.version > (1, 6):
+        yield "it is SPIR-V {}.{}, past the 1.6 that vkt knows".format(*shader.version)
+    elif shader.version == (1, 6) and not features.spirv_1_6:
         yield (
-            "it is SPIR-V {}.{}, past the {}.{} of Vulkan 1.2; "
-            "compile it with --target-env vulkan1.2"
-        ).format(*shader.version, *_NEWEST_SPIRV)
-    for capability in shader.capabilities:
-        feature = FEATURES.get(capability, NEVER)
-        if feature == NEVER:
-            yield f"it uses the capability {capability}, which vkt does not enable"
-        elif feature != ALWAYS and not getattr(features, feature):
-            yield f"it uses the capability {capability}, which needs the feature {feature}"
-    for extension in shader.extensions:
-        if extension not in _EXTENSIONS:
-            yield f"it uses the extension {extension}, which vkt does not enable"
+            "it is SPIR-V 1.6, past the 1.5 of Vulkan 1.2. It needs Vulkan 1.3, and "
+            f"{blame((VULKAN_1_3,))}; compile it with --target-env vulkan1.2"
+        )
     if shader.compares_depth:
         yield "it uses a shadow sampler, and no texture has a depth format"
     if not features.scalar_block_layout:
+        who = blame(FIELDS["scalar_block_layout"])
         blocks = {str(binding): binding.type for binding in shader.bindings if binding.used}
         for name, block in (*blocks.items(), ("the push constant block", shader.push)):
             if block and needs_scalar_layout(block):
-                yield f"the layout of {name} needs the feature scalar_block_layout"
+                yield f"the layout of {name} needs the feature scalar_block_layout; {who}"

@@ -7,20 +7,23 @@ set 0. It checks none of that: a shader that needs more may run, give nonsense o
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-from .._compiler.capability_names import ALWAYS, FEATURES
+from .._compiler.capability_names import NEEDS
 from .._compiler.glslang import compile_glsl
 from .._compiler.instrument import without_printf
 from .._compiler.reflection import reflect
-from .._compiler.requirements import require
+from .._compiler.requirements import problems, refuse
 from .._custom.bindings import TENSOR
 from .._custom.constants import pack_spec
 from .._custom.specialization import Specialization
 from .._errors import CompileError, NoDeviceError, UnsupportedError
+from .._vulkan.capabilities import features_of
 from .._vulkan.device import Device, devices
+from .._vulkan.feature_names import SUBGROUP_OPERATIONS
 
 _NEWEST_SPIRV = (1, 3)
+_NEWER = "PhysicalStorageBufferAddresses", "ShaderNonUniform"  # vkt always has these, from 1.2
+_NO_FEATURE = "Kompute enables no device feature"
 
 
 def device_named(name: str) -> Device:
@@ -36,9 +39,18 @@ def checked_spirv(specialization: Specialization, device: Device) -> bytes:
     refusal = f"kernel {name!r} cannot run on Kompute"
     if obstacles := list(_obstacles(specialization, device)):
         raise UnsupportedError(f"{refusal}: {'; '.join(obstacles)}")
-    features = replace(device.features, scalar_block_layout=False)
-    where = f"Kompute ({device.name})"
-    require(specialization.reflection, device.limits, features, name=name, where=where)
+    # Subgroup operations need no enabling.
+    features = features_of({*SUBGROUP_OPERATIONS} & {*device.features.vulkan})
+    found = problems(
+        specialization.reflection,
+        device.limits,
+        features,
+        spirv=shader.spirv,
+        blame=lambda names: (
+            "the device lacks that" if names[0] in SUBGROUP_OPERATIONS else _NO_FEATURE
+        ),
+    )
+    refuse(found, name=name, where=f"Kompute ({device.name})")
     try:
         spirv = compile_glsl(shader.listing, "1.1")[0] if shader.source else shader.spirv
     except CompileError as error:
@@ -67,11 +79,11 @@ def _obstacles(specialization: Specialization, device: Device) -> Iterator[str]:
     if reflection.entry != "main":
         yield f"its entry point is {reflection.entry!r}, not 'main'"
     for capability in reflection.capabilities:
-        feature = FEATURES.get(capability, "")
-        # Subgroup operations need no enabling. vkt always has addresses, but they are a feature.
-        free = feature == ALWAYS or feature.startswith("subgroup_")
-        if not free or capability == "PhysicalStorageBufferAddresses":
-            yield f"it uses the capability {capability}, and Kompute enables no device feature"
+        if {*NEEDS.get(capability, [capability])} - {*SUBGROUP_OPERATIONS} or capability in _NEWER:
+            yield f"it uses the capability {capability}, and {_NO_FEATURE}"
+    size = specialization.compiled.options.subgroup_size
+    if size and (size != device.subgroup_size or device._physical.subgroups.vary):
+        yield f"it asks for subgroup_size={size}, and Kompute cannot require one"
 
 
 def spec_bytes(specialization: Specialization) -> bytes:

@@ -54,6 +54,17 @@ def struct(name: str, **fields: Any) -> Handle:
     return ffi.gc(ffi.new(f"{name} *", values), partial(is_, (fields, values)))
 
 
+def words_struct(structure_type: int, rest: Handle = ffi.NULL) -> tuple[Handle, Handle]:
+    """Return a blank structure of up to 16 32-bit members, and a pointer to the first of those.
+
+    It serves for structures that are newer than the `vulkan` package. It keeps nothing alive.
+    """
+    room = 1 + 64 // ffi.sizeof("VkBaseOutStructure")
+    whole = array("VkBaseOutStructure", room)
+    whole[0].sType, whole[0].pNext = structure_type, ffi.cast("void *", rest)
+    return whole, ffi.cast("uint32_t *", whole + 1)
+
+
 def array(item: str, values: Any) -> Handle:
     return ffi.new(f"{item}[]", values)
 

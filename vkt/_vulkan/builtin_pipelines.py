@@ -15,7 +15,6 @@ from .pipelines import PUSH_BYTES, LayoutBinding, Pipeline, create_layouts, crea
 _MAX_RECENT = 32
 # Past this many, cached plans are evicted so that their pipelines can be freed.
 _MAX_ALIVE = 512
-_FULL_SUBGROUPS = 2  # of VkPipelineShaderStageCreateFlagBits
 
 _Key: TypeAlias = tuple[bytes, tuple[int, ...]]  # SPIR-V and constants
 
@@ -53,8 +52,9 @@ class BuiltinPipelines:
             owned = OwnedHandles(self._deletion_queue)
             layout, set_layouts, _ = self._layouts.get(images) or self._new_layout(images)
             words = {i: value.to_bytes(4, "little") for i, value in enumerate(constants)}
-            flags = _FULL_SUBGROUPS if full_subgroups else 0
-            handle = create_pipeline(self.cache, name, spirv, "main", words, layout, flags)
+            handle = create_pipeline(
+                self.cache, name, spirv, "main", words, layout, full_subgroups=full_subgroups
+            )
             owned.adopt("Pipeline", handle)
             found = Pipeline(handle, layout, set_layouts, name, source, owned)
             self._pipelines[spirv, constants] = ref(found)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
+
+from .feature_names import FIELDS, IN_CORE, SUBGROUP_OPERATIONS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,9 +96,16 @@ class Features:
         subgroup_shuffle_relative: `subgroupShuffleUp` and `subgroupShuffleDown`.
         subgroup_clustered: `subgroupClusteredAdd` and its kin.
         subgroup_quad: `subgroupQuadBroadcast` and its kin.
+        integer_dot_product: `dotPacked4x8EXT` and its kin.
+        cooperative_matrix: Khronos's `coopmat`, in the shapes of `Device.cooperative_matrices`.
+        spirv_1_6: Modules of SPIR-V 1.6, which need Vulkan 1.3.
+        vulkan: All of those and the rarer ones, by their names in Vulkan, such as
+            `"shaderSharedFloat32AtomicMinMax"` and `"shaderRoundingModeRTEFloat16"`.
 
     Examples:
         >>> vkt.device("apple-m1").features.float64
+        False
+        >>> "shaderSubgroupClock" in vkt.device("apple-m1").features.vulkan
         False
     """
 
@@ -128,6 +138,17 @@ class Features:
     subgroup_shuffle_relative: bool = False
     subgroup_clustered: bool = False
     subgroup_quad: bool = False
+    integer_dot_product: bool = False
+    cooperative_matrix: bool = False
+    spirv_1_6: bool = False
+    vulkan: tuple[str, ...] = field(default=(), repr=False)
+
+
+def features_of(names: Iterable[str]) -> Features:
+    """Return the features of a device that has these, by Vulkan's names."""
+    present = set(names)
+    flags = {ours: present.issuperset(theirs) for ours, theirs in FIELDS.items()}
+    return Features(**flags, vulkan=tuple(sorted(present)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -219,19 +240,33 @@ _APPLE_M1 = Limits(
 )
 
 
-def _only(names: str) -> Features:
-    return Features(**dict.fromkeys(names.split(), True))
+def _allowing(names: str) -> Features:
+    """`names` are Vulkan's, or fields of `Features`."""
+    return features_of(each for name in names.split() for each in FIELDS.get(name, (name,)))
 
 
-def _all_but(names: str) -> Features:
-    return Features(**{field.name: field.name not in names.split() for field in fields(Features)})
-
-
-_RASPBERRY_PI_5_FEATURES = _only(
-    "storage_8bit storage_16bit uniform_8bit uniform_16bit push_8bit push_16bit "
-    "scalar_block_layout memory_model image_extended_formats image_read_without_format "
-    "robust_images"
-)
+# What both drivers have.
+_COMMON = """
+    spirv_1_6 integer_dot_product robust_images maintenance4 shaderZeroInitializeWorkgroupMemory
+    computeFullSubgroups shaderRoundingModeRTEFloat16 shaderRoundingModeRTEFloat32
+    shaderSignedZeroInfNanPreserveFloat16 shaderSignedZeroInfNanPreserveFloat32
+"""
+_RASPBERRY_PI_5_FEATURES = _allowing(f"""{_COMMON}
+    storage_8bit storage_16bit uniform_8bit uniform_16bit push_8bit push_16bit
+    scalar_block_layout memory_model image_extended_formats image_read_without_format
+    imageCubeArray shaderImageGatherExtended variablePointersStorageBuffer subgroupSizeControl
+    shaderDenormPreserveFloat16 shaderDenormPreserveFloat32 workgroupMemoryExplicitLayout
+    workgroupMemoryExplicitLayout8BitAccess workgroupMemoryExplicitLayout16BitAccess
+""")
+_NOT_IN_METAL = "shaderFloat64", "shaderBufferInt64Atomics", "shaderSharedInt64Atomics"
+_APPLE_M1_FEATURES = _allowing(f"""{_COMMON}
+    {" ".join(name for name in (*IN_CORE, *SUBGROUP_OPERATIONS) if name not in _NOT_IN_METAL)}
+    float32_atomics shaderSharedFloat32Atomics shaderSharedFloat32AtomicAdd
+    shaderSubgroupRotate shaderSubgroupRotateClustered shaderSubgroupUniformControlFlow
+    shaderMaximalReconvergence shaderQuadControl shaderExpectAssume shaderFloatControls2
+    VK_EXT_shader_subgroup_ballot VK_EXT_shader_subgroup_vote
+    VK_AMD_gpu_shader_half_float VK_AMD_shader_trinary_minmax
+""")
 
 
 class Profile(NamedTuple):
@@ -245,7 +280,7 @@ PROFILES = {
     "minimum": Profile(_MINIMUM, Features()),
     "staged": Profile(None, None),  # it acts on the choice of memory
     "raspberry-pi-5": Profile(_RASPBERRY_PI_5, _RASPBERRY_PI_5_FEATURES),
-    "apple-m1": Profile(_APPLE_M1, _all_but("float64 int64_atomics robust_buffers")),
+    "apple-m1": Profile(_APPLE_M1, _APPLE_M1_FEATURES),
 }
 
 
@@ -254,12 +289,13 @@ def restrict(limits: Limits, features: Features, tags: tuple[str, ...]) -> tuple
     for tag in tags:
         profile = PROFILES[tag]
         limits = _tighter(limits, profile.limits or limits)
-        features = _tighter(features, profile.features or features)
+        if profile.features:
+            features = features_of({*features.vulkan} & {*profile.features.vulkan})
     return limits, features
 
 
-def _tighter(first: Any, second: Any) -> Any:
-    values = {}
+def _tighter(first: Limits, second: Limits) -> Limits:
+    values: dict[str, Any] = {}
     for name in (each.name for each in fields(first)):
         a, b = getattr(first, name), getattr(second, name)
         choose = max if name in _ALIGNMENTS else min

@@ -16,6 +16,7 @@ from .._errors import Error, NoDeviceError, warn
 from . import hints
 from .capabilities import Features, Limits, Memory, restrict
 from .instance import instance
+from .matrices import CooperativeMatrix, Matrices, matrices_of
 from .memory import tensor_choices
 from .physical import PhysicalDevice, physical_devices
 from .runtime import Runtime, Stats
@@ -93,6 +94,29 @@ class Device:
     def features(self) -> Features:
         """The optional features that both the hardware and the tags have."""
         return self._features
+
+    @property
+    def subgroup_size(self) -> int:
+        """The invocations in a subgroup, where a kernel asks for no size. No tag changes it.
+
+        A module of SPIR-V 1.6 that asks for none may get any size that the hardware has.
+        """
+        return self._physical.subgroup_size
+
+    @property
+    def subgroup_sizes(self) -> tuple[int, ...]:
+        """The values that `Kernel(subgroup_size=...)` takes here, smallest first."""
+        return self._physical.subgroups.sizes(self._features)
+
+    @property
+    def cooperative_matrices(self) -> tuple[CooperativeMatrix, ...]:
+        """The shapes and types of cooperative matrices that shaders may multiply here."""
+        return self._matrices.products
+
+    @cached_property
+    def _matrices(self) -> Matrices:
+        _registry.refuse_forked()
+        return matrices_of(self._physical.handle, self._features)
 
     @property
     def memory(self) -> Memory:

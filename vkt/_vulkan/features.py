@@ -1,47 +1,12 @@
-"""Vulkan's feature structures, and where each of vkt's features is in them."""
+"""Vulkan's feature structures: reading what a device offers, and asking for some of it."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
-from .api import Handle, ffi, struct
-from .capabilities import Features
+from .api import Handle, ffi, struct, vk, words_struct
+from .feature_names import CORE, EXTENSIONS, FIELDS, Extension
 
-# Each of vkt's features: the version or extension whose structure has it, and its names there.
-_FLAGS = {
-    "float64": ("1.0", "shaderFloat64"),
-    "int16": ("1.0", "shaderInt16"),
-    "int64": ("1.0", "shaderInt64"),
-    "descriptor_array_indexing": (
-        "1.0",
-        "shaderStorageBufferArrayDynamicIndexing",
-        "shaderUniformBufferArrayDynamicIndexing",
-        "shaderStorageImageArrayDynamicIndexing",
-        "shaderSampledImageArrayDynamicIndexing",
-    ),
-    "image_extended_formats": ("1.0", "shaderStorageImageExtendedFormats"),
-    "image_read_without_format": ("1.0", "shaderStorageImageReadWithoutFormat"),
-    "image_write_without_format": ("1.0", "shaderStorageImageWriteWithoutFormat"),
-    "storage_16bit": ("1.1", "storageBuffer16BitAccess"),
-    "uniform_16bit": ("1.1", "uniformAndStorageBuffer16BitAccess"),
-    "push_16bit": ("1.1", "storagePushConstant16"),
-    "variable_pointers": ("1.1", "variablePointersStorageBuffer", "variablePointers"),
-    "float16": ("1.2", "shaderFloat16"),
-    "int8": ("1.2", "shaderInt8"),
-    "storage_8bit": ("1.2", "storageBuffer8BitAccess"),
-    "uniform_8bit": ("1.2", "uniformAndStorageBuffer8BitAccess"),
-    "push_8bit": ("1.2", "storagePushConstant8"),
-    "int64_atomics": ("1.2", "shaderBufferInt64Atomics"),
-    "scalar_block_layout": ("1.2", "scalarBlockLayout"),
-    "memory_model": ("1.2", "vulkanMemoryModel", "vulkanMemoryModelDeviceScope"),
-    "float32_atomics": (
-        "VK_EXT_shader_atomic_float",
-        "shaderBufferFloat32Atomics",
-        "shaderBufferFloat32AtomicAdd",
-    ),
-    "robust_buffers": ("VK_EXT_robustness2", "robustBufferAccess2"),
-    "robust_images": ("VK_EXT_image_robustness", "robustImageAccess"),
-}
 # Vulkan requires these of every full device, so users' shaders have them under any tag. Built-in
 # kernels use addresses, and do not pay for robust access.
 _REQUIRED = {
@@ -50,51 +15,58 @@ _REQUIRED = {
     "shaderSubgroupExtendedTypes": "1.2",
     "subgroupBroadcastDynamicId": "1.2",
 }
-# Enabled along with a feature, where the device has them.
-_COMPANIONS = {
-    "int64_atomics": ("shaderSharedInt64Atomics",),
-    "float32_atomics": ("shaderSharedFloat32Atomics", "shaderSharedFloat32AtomicAdd"),
-}
-_EXTENSIONS = {
-    "VK_EXT_shader_atomic_float": "VkPhysicalDeviceShaderAtomicFloatFeaturesEXT",
-    "VK_EXT_robustness2": "VkPhysicalDeviceRobustness2FeaturesEXT",
-    "VK_EXT_image_robustness": "VkPhysicalDeviceImageRobustnessFeatures",
-}
-# In the order of VkSubgroupFeatureFlagBits, after the basic one. They need no enabling.
-_SUBGROUPS = "vote", "arithmetic", "ballot", "shuffle", "shuffle_relative", "clustered", "quad"
 
 
 class FeatureChain:
-    """The structures of Vulkan 1.2 and of those `extensions` that have features, linked."""
+    """The structures of Vulkan 1.2 and of some extensions, linked."""
 
-    def __init__(self, extensions: Collection[str] = ()) -> None:
-        self.extensions = [name for name in _EXTENSIONS if name in extensions]
-        names = {name: _EXTENSIONS[name] for name in self.extensions}
-        names |= {f"1.{n}": f"VkPhysicalDeviceVulkan1{n}Features" for n in (2, 1)}
-        self.parts: dict[str, Handle] = {}
-        last = ffi.NULL
-        for part, name in names.items():
-            last = self.parts[part] = struct(name, pNext=last)
-        self.head = struct("VkPhysicalDeviceFeatures2", pNext=last)
-        self.parts["1.0"] = self.head.features
+    def __init__(self, extensions: Iterable[Extension]) -> None:
+        self.extensions = list(extensions)
+        self._members: dict[str, tuple[Handle, int]] = {}  # a structure's words, and which one
+        self._structures, last = [], ffi.NULL
+        for extension in self.extensions:
+            if extension.members:
+                last, words = words_struct(extension.structure_type, last)
+                self._structures.append(last)
+                self._members |= {name: (words, at) for at, name in enumerate(extension.features)}
+        v12 = struct("VkPhysicalDeviceVulkan12Features", pNext=last)
+        v11 = struct("VkPhysicalDeviceVulkan11Features", pNext=v12)
+        self.head = struct("VkPhysicalDeviceFeatures2", pNext=v11)
+        self.core = {"1.0": self.head.features, "1.1": v11, "1.2": v12}
 
-    def features(self, subgroup_operations: int) -> Features:
+    @classmethod
+    def offered_by(cls, physical: Handle, extensions: Iterable[Extension]) -> FeatureChain:
+        chain = cls(extensions)
+        vk.vkGetPhysicalDeviceFeatures2(physical, chain.head)
+        return chain
+
+    def usable(self, without: Collection[str]) -> set[str]:
+        """Return the features that are set, less some, and less any whose needs are not met."""
         found = {
-            ours: part in self.parts and all(getattr(self.parts[part], name) for name in names)
-            for ours, (part, *names) in _FLAGS.items()
+            name
+            for version, names in CORE.items()
+            for name in names.split()
+            if getattr(self.core[version], name)
         }
-        for bit, name in enumerate(_SUBGROUPS, 1):
-            found[f"subgroup_{name}"] = bool(subgroup_operations >> bit & 1)
-        return Features(**found)
+        if not found.issuperset(FIELDS["memory_model"]):  # half of it forbids device-wide atomics
+            found.difference_update(FIELDS["memory_model"])
+        present = {name for name, (words, at) in self._members.items() if words[at]}
+        present |= {extension.name for extension in self.extensions}
+        for extension in self.extensions:
+            if found.issuperset(extension.needs.split()):
+                found |= present.intersection(extension.features).difference(without)
+        return found
 
-    def request(self, features: Features) -> FeatureChain:
+    def request(self, wanted: Collection[str]) -> FeatureChain:
         """Return the chain that enables these of the features on offer, and vkt's baseline."""
-        wanted = {ours: flags for ours, flags in _FLAGS.items() if getattr(features, ours)}
-        chain = FeatureChain([part for part, *_ in wanted.values()])
-        chain.parts["1.2"].bufferDeviceAddress = chain.parts["1.2"].timelineSemaphore = True
-        for name, part in _REQUIRED.items():
-            setattr(chain.parts[part], name, getattr(self.parts[part], name))
-        for ours, (part, *names) in wanted.items():
-            for name in *names, *_COMPANIONS.get(ours, ()):
-                setattr(chain.parts[part], name, getattr(self.parts[part], name))
+        names = set(wanted)
+        chain = FeatureChain(each for each in EXTENSIONS if names.intersection(each.features))
+        chain.core["1.2"].bufferDeviceAddress = chain.core["1.2"].timelineSemaphore = True
+        for name, version in _REQUIRED.items():
+            setattr(chain.core[version], name, getattr(self.core[version], name))
+        for version, members in CORE.items():
+            for name in names.intersection(members.split()):
+                setattr(chain.core[version], name, True)
+        for name, (words, at) in chain._members.items():
+            words[at] = name in names
         return chain

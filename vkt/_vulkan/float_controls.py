@@ -8,9 +8,10 @@ from .api import Handle
 
 # Of VkShaderFloatControlsIndependence: the widths that may differ from the others in a mode.
 _ONLY_32_BIT, _ALL = 0, 1
-_GROUPS: dict[int, list[tuple[int, ...]]] = {
-    _ALL: [(16,), (32,), (64,)],
-    _ONLY_32_BIT: [(16, 64), (32,)],
+_TOGETHER = ((16, 32, 64),)
+_GROUPS: dict[int, tuple[tuple[int, ...], ...]] = {
+    _ALL: ((16,), (32,), (64,)),
+    _ONLY_32_BIT: ((16, 64), (32,)),
 }
 
 
@@ -21,6 +22,9 @@ class FloatControls(NamedTuple):
     subnormals: tuple[int, ...] = ()  # are not flushed to zero
     to_even: tuple[int, ...] = ()  # conversions round to nearest
     float32_is_independent: bool = False  # it can flush subnormals while the others keep them
+    # The widths that must agree in their mode for subnormals, and in that for rounding.
+    subnormal_groups: tuple[tuple[int, ...], ...] = ()
+    rounding_groups: tuple[tuple[int, ...], ...] = ()
 
     @property
     def converts_float16(self) -> bool:
@@ -34,7 +38,7 @@ def float_controls(properties: Handle) -> FloatControls:
     def widths(mode: str, independence: int) -> tuple[int, ...]:
         return tuple(
             width
-            for group in _GROUPS.get(independence, [(16, 32, 64)])
+            for group in _GROUPS.get(independence, _TOGETHER)
             if all(getattr(properties, f"shader{mode}Float{width}") for width in group)
             for width in group
         )
@@ -44,4 +48,6 @@ def float_controls(properties: Handle) -> FloatControls:
         widths("DenormPreserve", properties.denormBehaviorIndependence),
         widths("RoundingModeRTE", properties.roundingModeIndependence),
         properties.denormBehaviorIndependence in (_ONLY_32_BIT, _ALL),
+        _GROUPS.get(properties.denormBehaviorIndependence, _TOGETHER),
+        _GROUPS.get(properties.roundingModeIndependence, _TOGETHER),
     )

@@ -10,7 +10,7 @@ from .._errors import Error, NoDeviceError
 from . import hints
 from .api import Handle, array, check, enumerate_all, ffi, number_of, strings, struct, text, vk
 
-VULKAN_1_2 = 1 << 22 | 2 << 12
+VERSION_1_2, VERSION_1_3 = 1 << 22 | 2 << 12, 1 << 22 | 3 << 12
 _VALIDATION = "VK_LAYER_KHRONOS_validation"
 _PORTABILITY = "VK_KHR_portability_enumeration"  # without it the loader hides MoltenVK
 _OBJECT_TYPES = {"Buffer": 9, "Image": 10, "Pipeline": 19}  # VkObjectType
@@ -35,6 +35,23 @@ def validation_layers() -> list[Handle]:
     return [layer for layer in layers if text(layer.layerName) == _VALIDATION]
 
 
+def layers_know(header: int) -> bool:
+    """Tell whether any validation layers in use are of this release of Vulkan, or a later one."""
+    return all(version & 0xFFF >= header for version in _layer_versions())
+
+
+@cache
+def _layer_versions() -> tuple[int, ...]:
+    return tuple(layer.specVersion for layer in validation_layers()) if is_validated() else ()
+
+
+def api_version() -> int:
+    """Return the version that vkt asks for: 1.3, unless the loader or the layers are older."""
+    version = ffi.new("uint32_t *")
+    check(vk.vkEnumerateInstanceVersion(version), "vkEnumerateInstanceVersion")
+    return VERSION_1_3 if min((version[0], *_layer_versions())) >= VERSION_1_3 else VERSION_1_2
+
+
 @cache
 def instance() -> Handle:
     list_extensions = vk.vkEnumerateInstanceExtensionProperties
@@ -43,6 +60,7 @@ def instance() -> Handle:
     flags = vk.VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR if extensions else 0
     layers, chain = [], ffi.NULL
     is_validated.cache_clear()  # an earlier start may have failed
+    _layer_versions.cache_clear()
     if is_validated():
         if not validation_layers():
             raise Error(
@@ -58,7 +76,7 @@ def instance() -> Handle:
         pNext=chain,
         flags=flags,
         pApplicationInfo=struct(
-            "VkApplicationInfo", pEngineName=array("char", b"vkt"), apiVersion=VULKAN_1_2
+            "VkApplicationInfo", pEngineName=array("char", b"vkt"), apiVersion=api_version()
         ),
         ppEnabledLayerNames=strings(layers),
         ppEnabledExtensionNames=strings(extensions),

@@ -5,14 +5,16 @@ from __future__ import annotations
 from functools import cache
 
 from .._errors import NoDeviceError
-from . import cooperative, hints, statistics
+from . import hints, matrices, statistics
 from .api import Handle, check, create, enumerate_all, ffi, query, strings, struct, text, vk
-from .capabilities import Features, Limits
+from .capabilities import Features, Limits, features_of
+from .feature_names import EXTENSIONS, FLOAT_CONTROLS, SUBGROUP_OPERATIONS, VULKAN_1_3
 from .features import FeatureChain
 from .float_controls import FloatControls, float_controls
 from .heaps import MEMORY_BUDGET, Heaps
-from .instance import VULKAN_1_2, instance, no_driver
+from .instance import VERSION_1_2, VERSION_1_3, api_version, instance, layers_know, no_driver
 from .quirks import quirks_of
+from .subgroups import Subgroups, subgroups_of
 
 # By VkPhysicalDeviceType, best first. A device of type "other" counts as virtual.
 KINDS = {2: "discrete", 1: "integrated", 3: "virtual", 4: "software"}
@@ -34,23 +36,22 @@ class PhysicalDevice:
         self.kind = KINDS.get(core.deviceType, "virtual")
         self.driver = f"Vulkan {core.apiVersion >> 22}.{core.apiVersion >> 12 & 1023}"
         self.ids, self.cache_uuid = (core.vendorID, core.deviceID), bytes(core.pipelineCacheUUID)
-        budgeted = MEMORY_BUDGET in self.extensions and core.apiVersion >= VULKAN_1_2
+        budgeted = MEMORY_BUDGET in self.extensions and core.apiVersion >= VERSION_1_2
         self.heaps = Heaps(handle, self.kind, budgeted=budgeted)
         self.queue_family, self.timestamp_bits = self._find_compute_queue()
         self.timestamp_period: float = core.limits.timestampPeriod  # in nanoseconds
         self.features = Features()
         self.float_controls, self.subgroup_size = FloatControls(), 0
+        self.subgroups = Subgroups()
         self.is_moltenvk = False
         self.host_alignment = 0  # of host memory that it imports; 0 if it imports none
         self.lacks: str | None = "Vulkan 1.2"
         largest = 2**30
-        if core.apiVersion >= VULKAN_1_2:
-            self.driver, driver_id, largest, subgroup_operations = self._read_newer_properties()
+        if core.apiVersion >= VERSION_1_2:
+            self.driver, driver_id, largest, promised = self._read_newer_properties()
             self.host_alignment = self._read_host_alignment()
-            self._offered = FeatureChain(self.extensions)
-            vk.vkGetPhysicalDeviceFeatures2(handle, self._offered.head)
-            self.features = self._offered.features(subgroup_operations)
-            addresses = self._offered.parts["1.2"].bufferDeviceAddress
+            self.features = self._read_features(min(core.apiVersion, api_version()), promised)
+            addresses = self._offered.core["1.2"].bufferDeviceAddress
             self.lacks = None if addresses else "buffer device addresses"
             self.is_moltenvk = driver_id == _MOLTENVK
             # Until then it gave an array sized by a specialization constant its default length.
@@ -78,8 +79,8 @@ class PhysicalDevice:
                 return number, family.timestampValidBits
         return None, 0
 
-    def _read_newer_properties(self) -> tuple[str, int, int, int]:
-        """Return the driver's name and id, the largest buffer, and the subgroup operations."""
+    def _read_newer_properties(self) -> tuple[str, int, int, list[str]]:
+        """Return the driver's name and id, the largest buffer, and features that are always on."""
         buffers = struct("VkPhysicalDeviceMaintenance4Properties", maxBufferSize=2**63)
         reported = "VK_KHR_maintenance4" in self.extensions
         v12 = struct("VkPhysicalDeviceVulkan12Properties", pNext=buffers if reported else ffi.NULL)
@@ -88,7 +89,27 @@ class PhysicalDevice:
         self.float_controls, self.subgroup_size = float_controls(v12), v11.subgroupSize
         driver = f"{text(v12.driverName)} {text(v12.driverInfo)}".strip()
         largest = min(v11.maxMemoryAllocationSize, buffers.maxBufferSize)
-        return driver, v12.driverID, largest, v11.subgroupSupportedOperations
+        bits = v11.subgroupSupportedOperations
+        promised = [name for bit, name in enumerate(SUBGROUP_OPERATIONS, 1) if bits >> bit & 1]
+        promised += [name for name in FLOAT_CONTROLS if getattr(v12, name)]
+        return driver, v12.driverID, largest, promised
+
+    def _read_features(self, version: int, promised: list[str]) -> Features:
+        has_1_3 = version >= VERSION_1_3
+        present = {
+            each.name: each
+            for each in EXTENSIONS
+            if (each.name in self.extensions or (each.core and has_1_3))
+            and layers_know(each.header)
+        }
+        self._offered = FeatureChain.offered_by(self.handle, present.values())
+        sized = "VK_EXT_subgroup_size_control" in present
+        self.subgroups = subgroups_of(self.handle, self.subgroup_size, has_size_control=sized)
+        # These may be offered only to other stages than compute.
+        elsewhere = [] if self.subgroups.most else ["subgroupSizeControl"]
+        if "VK_KHR_cooperative_matrix" in present and not matrices.are_for_compute(self.handle):
+            elsewhere += present["VK_KHR_cooperative_matrix"].features
+        return features_of([*self._offered.usable(elsewhere), *promised, *[VULKAN_1_3] * has_1_3])
 
     def _read_host_alignment(self) -> int:
         if HOST_IMPORT not in self.extensions:
@@ -103,16 +124,15 @@ class PhysicalDevice:
         vk.vkGetPhysicalDeviceFormatProperties(self.handle, format_, properties)
         return int(properties.optimalTilingFeatures)
 
-    def open(self, features: Features, *, matrices: bool = False) -> tuple[Handle, Handle]:
+    def open(self, features: Features) -> tuple[Handle, Handle]:
         """Return a new logical device with exactly these optional features, and its queue."""
         if self.lacks:
             raise NoDeviceError(self.problem)
-        chain = self._offered.request(features)
-        # A device that offers this extension, as MoltenVK does, must have it enabled.
-        extensions = [*chain.extensions, *self.extensions & {"VK_KHR_portability_subset"}]
-        extensions += self.extensions & {HOST_IMPORT, MEMORY_BUDGET}
-        extensions += cooperative.EXTENSIONS if matrices else ()
-        head = cooperative.enabling(chain.head) if matrices else chain.head
+        chain = self._offered.request(features.vulkan)
+        # A device that offers the first, as MoltenVK does, must have it enabled.
+        wanted = {"VK_KHR_portability_subset", HOST_IMPORT, MEMORY_BUDGET}
+        wanted |= {each.name for each in chain.extensions}
+        extensions, head = sorted(wanted & self.extensions), chain.head
         if statistics.capturing:
             extensions, head = [*extensions, statistics.EXTENSION], statistics.enabling(head)
         queues = struct(

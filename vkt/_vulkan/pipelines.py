@@ -12,6 +12,7 @@ from .instance import name_object
 from .pipeline_cache import PipelineCache
 
 PUSH_BYTES = 128  # what every device has
+_FULL_SUBGROUPS = 2  # of VkPipelineShaderStageCreateFlagBits
 # VkDescriptorType, by the names that reflection gives.
 DESCRIPTOR_TYPES = {
     "sampler": 0,
@@ -65,7 +66,9 @@ def create_pipeline(
     entry: str,
     constants: Mapping[int, bytes],
     layout: Handle,
-    flags: int = 0,
+    *,
+    subgroup_size: int | None = None,
+    full_subgroups: bool = False,
 ) -> Handle:
     """`constants` are the bytes of specialization constants, by id."""
     device, code = cache.device, array("uint32_t", len(spirv) // 4)
@@ -78,9 +81,14 @@ def create_pipeline(
     specialization = struct(
         "VkSpecializationInfo", pMapEntries=entries, dataSize=len(data), pData=array("char", data)
     )
+    required = ffi.NULL
+    if subgroup_size:
+        kind = "VkPipelineShaderStageRequiredSubgroupSizeCreateInfo"
+        required = struct(kind, requiredSubgroupSize=subgroup_size)
     stage = struct(
         "VkPipelineShaderStageCreateInfo",
-        flags=flags,
+        pNext=required,
+        flags=_FULL_SUBGROUPS * full_subgroups,
         stage=vk.VK_SHADER_STAGE_COMPUTE_BIT,
         module=module,
         pName=array("char", entry.encode()),

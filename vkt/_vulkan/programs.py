@@ -33,6 +33,7 @@ class Program:
         bindings: Sequence[LayoutBinding],
         push_bytes: int,
         subgroup_size: int | None = None,
+        full_subgroups: bool = False,
     ) -> None:
         self.key = spirv, tuple(constants.items()), subgroup_size
         self._owned = OwnedHandles(runtime.deletion_queue)
@@ -51,7 +52,17 @@ class Program:
         if bindings:
             self._request.descriptorPool = self._own_pool(bindings)
         cache = runtime.pipelines.cache
-        handle = create_pipeline(cache, name, spirv, entry, constants, layout)
+        required = subgroup_size if "subgroupSizeControl" in runtime.features.vulkan else None
+        handle = create_pipeline(
+            cache,
+            name,
+            spirv,
+            entry,
+            constants,
+            layout,
+            subgroup_size=required,
+            full_subgroups=full_subgroups,
+        )
         self.pipeline = Pipeline(self._owned.adopt("Pipeline", handle), layout, None, name, source)
 
     def _template(self, bindings: Sequence[LayoutBinding], number: int) -> Handle:

@@ -10,7 +10,7 @@ from typing import Any
 from .api import Handle, ffi, vk
 from .budget import Budget, limit_from_environment
 from .builtin_pipelines import BuiltinPipelines
-from .capabilities import PROFILES, Features, Limits
+from .capabilities import Features, Limits
 from .cooperative import best_shape
 from .deferred import raise_deferred
 from .deletion import DeletionQueue
@@ -79,11 +79,11 @@ class Runtime:
         self.tags, staged = tags, "staged" in tags
         self.via_metal = physical.is_moltenvk or "apple-m1" in tags  # shaders are written for it
         limit = limit_from_environment()
-        # No tag that lists features has cooperative matrices among them.
-        allowed = all(PROFILES[tag].features is None for tag in tags)
-        allowed = allowed and features.float16 and features.memory_model
-        self.matrix_shape = best_shape(physical.handle, physical.extensions) if allowed else None
-        self.handle, queue = physical.open(features, matrices=bool(self.matrix_shape))
+        self.matrix_shape = None  # for vkt's own products
+        if features.cooperative_matrix and features.float16:
+            subgroup = physical.subgroup_size
+            self.matrix_shape = best_shape(physical.handle, physical.extensions, subgroup)
+        self.handle, queue = physical.open(features)
         try:
             self.stream = Stream(self.handle, queue, physical)
         except BaseException:
