@@ -18,11 +18,13 @@ from ._profiling.benchmarking import Benchmark, Timing
 from ._profiling.profiling import Profile
 from ._profiling.records import Event, Totals
 from ._vulkan.capabilities import Features, Limits, Memory
+from ._vulkan.matrices import CooperativeMatrix
 from ._vulkan.runtime import Stats
 from ._vulkan.shader_statistics import ShaderStatistics
 
 __all__ = [
     "Benchmark",
+    "CooperativeMatrix",
     "Event",
     "Features",
     "FloatInfo",

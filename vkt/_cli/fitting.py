@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict
 
 from .._compiler.reflection import reflect
 from .._compiler.requirements import problems
@@ -14,13 +14,14 @@ from .._custom.specialization import Specialization
 from .._custom.statistics import assess, name_of
 from .._errors import Error, UnsupportedError
 from .._lab.gpus import GPUS
-from .._vulkan.capabilities import PROFILES, Features, Limits, restrict
+from .._vulkan.capabilities import PROFILES, Features, Limits, features_of, restrict
 from .._vulkan.device import Device
+from .._vulkan.feature_names import KNOWN
 from .._vulkan.shader_statistics import ShaderStatistics, figure_lines
 from .._vulkan.target import Target
 from .command import Report, named_device
 
-_EVERY_FEATURE = Features(**{field.name: True for field in fields(Features)})
+_EVERY_FEATURE = features_of(KNOWN)
 
 
 class Fitting:
@@ -61,7 +62,8 @@ class Fitting:
         return check | {"lab": True}
 
     def _on_profile(self, limits: Limits, features: Features) -> Iterable[Error]:
-        return problems(reflect(self._shader.spirv, self._shader.spec), limits, features)
+        spirv, spec = self._shader.spirv, self._shader.spec
+        return problems(reflect(spirv, spec), limits, features, spirv=spirv, spec=spec)
 
     def _compiled_for(self, where: Device | str) -> Report:
         [found] = assess([self._shader], where)

@@ -17,7 +17,7 @@ from .._vulkan.pipelines import LayoutBinding
 from .._vulkan.programs import Program
 from .bindings import TENSOR, KernelBinding
 from .constants import unpack_spec
-from .fitness import problems_of
+from .fitness import problems_of, subgroups_for
 from .specialization import Specialization
 from .tensor_bindings import BoundTensor, TensorTable, declared_dtype
 
@@ -53,18 +53,20 @@ class PlainShader(NamedTuple):
 
     def program(self, device: Device) -> Program:
         """Build its pipeline, less any `printf`, on a device that can run it."""
-        runtime = device._runtime
+        runtime, shader = device._runtime, reflect(self.spirv, self.spec)
+        subgroup_size, full_subgroups = subgroups_for(device, shader, self.subgroup_size)
         with runtime.stream.lock:
             return Program(
                 runtime,
                 self.name,
                 "",
                 without_debug_info(Module(self.spirv)),
-                entry=reflect(self.spirv).entry,
+                entry=shader.entry,
                 constants=self.constants,
                 bindings=self.layout,
                 push_bytes=self.push_bytes,
-                subgroup_size=self.subgroup_size,
+                subgroup_size=subgroup_size,
+                full_subgroups=full_subgroups,
             )
 
 

@@ -29,7 +29,7 @@ from .compiled import CompiledShader, remember
 from .constants import Packer, pack_spec, unpack_spec
 from .debug_output import InstrumentedShader, instrument
 from .dispatch import Descriptor, DispatchStep, Link
-from .fitness import require_of
+from .fitness import require_of, subgroups_for
 from .image_bindings import check_image_type
 from .indirect import COUNTS, is_indirect
 from .references import References
@@ -208,6 +208,7 @@ class Specialization:
             return made
         subgroup_size = self.compiled.options.subgroup_size
         require_of(device, shader.spirv, self._values, subgroup_size, name)
+        subgroup_size, full_subgroups = subgroups_for(device, self.reflection, subgroup_size)
         instrumented = instrument(device, shader, name, self._values, checks.level(self._level))
         spirv = (instrumented or shader).spirv
         if table and runtime.via_metal and runtime.features.int64:  # for vkt.glsl's indexing
@@ -224,6 +225,7 @@ class Specialization:
                 bindings=layout + (table.layout if table else []),
                 push_bytes=self.push.size,
                 subgroup_size=subgroup_size,
+                full_subgroups=full_subgroups,
             )
         return remember(self._programs, key, (program, instrumented), _MAX_PROGRAMS)
 
