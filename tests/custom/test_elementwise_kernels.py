@@ -90,6 +90,108 @@ def test_outputs_convert_as_in_c():
     assert_same(big, x != 0)
 
 
+def _check_lines(lines, preamble="", dtype="f4"):
+    """Each line of GLSL sets `r`. They share one kernel, so that there is one compile."""
+    x = np.repeat(np.array([-2, 0, 1, 3], dtype), 4)
+    m, n = np.tile([[True, True, False, False], [True, False, True, False]], 4)
+    body = "\n".join(
+        f"{{ float r = 0; {line}; y[{k} * 16 + i] = r; }}" for k, line in enumerate(lines)
+    )
+    kernel = ElementwiseKernel(
+        "T x, bool m, bool n, raw bool table", "raw float32 y", body, preamble=preamble
+    )
+    results = kernel(x, m, n, m, vkt.empty((len(lines), 16))).numpy()
+    for (line, oracle), result in zip(lines.items(), results, strict=True):
+        expected = oracle(x.astype(float), m.astype(int), n.astype(int))
+        np.testing.assert_allclose(result, np.asarray(expected, float), 1e-6, err_msg=line)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "i2"])
+def test_bools_and_numbers_mix_as_in_c(dtype):
+    lines = {
+        "r = x * m + (x > 0) * x": lambda x, m, n: x * m + (x > 0) * x,
+        "r = m + n - -m / 2.0 + ~n": lambda x, m, n: m + n + m / 2 + ~n,
+        "r = (m & 1) | n << 2 ^ m % 2": lambda x, m, n: m | n << 2 ^ m,
+        "r = m == 1 | x > 0 & n": lambda x, m, n: m | (x > 0) & n,
+        "r = (m < n) + (0 < x < 1) + (x != m)": lambda x, m, n: 0 + (m < n) + (x <= 0) + (x != m),
+        "r += m; r *= !x + 2; r -= true": lambda x, m, n: m * ((x == 0) + 2) - 1,
+        "r = max(m, n) + min(x, m) + exp(m)": lambda x, m, n: (m | n) + np.fmin(x, m) + np.exp(m),
+        "r = isnan(x) + signbit(x) * abs(m)": lambda x, m, n: (x < 0) * m,
+        "r = mix(m, 3.0, n) + mix(m, n, 0.5)": lambda x, m, n: np.where(n, 3, m) + (m + n) / 2,
+        "if (x) r = 1; else if (m + n) r = 2": lambda x, m, n: np.where(x, 1, 2 * (m | n)),
+        "r = x ? m : x && n || i % 2 ? 5 : n": lambda x, m, n: np.where(x, m, np.where(n, 1, 5)),
+        "int k = 3; while (k--) r += m; do r++; while (0)": lambda x, m, n: 3 * m + 1,
+        "for (int m = n + 1; m; m--) r += m; r *= m": lambda x, m, n: (1 + 2 * n) * m,
+        "switch (m) { case 1: r = n; break; default: r = 7; }": lambda x, m, n: np.where(m, n, 7),
+        "bool b = x, c = 0.5; int k = b; b = k - 1; r = b + c": lambda x, m, n: (x == 0) + 1,
+        "bool b = m; b |= x > 0; b &= n; b -= 1; r = b": lambda x, m, n: 1 - ((m | (x > 0)) & n),
+        "float w[2] = float[2](4, 6); r = w[m] * table[!n]": lambda x, m, n: 4 + 2 * m,
+        "bvec2 v = bvec2(m, n); r = v.x + 2 * v[1] + any(v)": lambda x, m, n: m + 2 * n + (m | n),
+        "r = twice(m) + count(x) + odd(i) * 8": lambda x, m, n: 2 * m + (x != 0) + 8 * (1 - n),
+        "Pair p = Pair(x, m); r = p.on * 2 + p.size": lambda x, m, n: 2 * (x != 0) + m,
+        "r = TIMES(x > 0, 3) + POSITIVE(x) * MASKED": lambda x, m, n: (x > 0) * (3 + x * m),
+        "r = PICK(x, 2, 3) * ON": lambda x, m, n: np.where(x, 2, 3),
+    }
+    preamble = """
+        #define TIMES(a, b) ((a) * (b))
+        #define POSITIVE(a) (a > 0)
+        #define PICK(c, a, b) ((c) ? a : b)
+        #define MASKED (x * table[i])
+        #define ON true
+        struct Pair { bool on; float size; };
+        float twice(float m) { return 2 * m; }
+        int count(bool b) { return b; }
+        bool odd(int k) { return k & 1; }
+    """
+    _check_lines(lines, preamble, dtype)
+
+
+def test_glsl_s_own_bools_keep_their_meaning():
+    lines = {
+        "r = mix(1.0, x, m)": lambda x, m, n: np.where(m, x, 1),
+        "if (mix(m, n, x > 0) == m) r = 1": lambda x, m, n: np.where(x > 0, n, m) == m,
+        "bvec2 v = isnan(vec2(x)); r = float(v == not(v) ^^ m)": lambda x, m, n: m,
+        "bvec2 v = SAME(notEqual(bvec2(m), bvec2(n))); r = float(all(v))": lambda x, m, n: m ^ n,
+        "float w[SIZE]; r = w.length()": lambda x, m, n: 4 + 0 * x,
+        "r = SUM * 3; if (2 * LARGE && m) r = 0": lambda x, m, n: 7 * (1 - (2 * x > 2) * m),
+        "if (DOUBLED(x > 2) AND n) r = 1": lambda x, m, n: (2 * x > 2) * n,
+        "bool x = m; { float m = 2; r = x ? m * m : 0; }": lambda x, m, n: 4 * m,
+        "r = which(m) + which(x) + which(vec2(x))": lambda x, m, n: 7 + 0 * x,
+        "flag x = n; if (x) r = 1": lambda x, m, n: n,
+        "DECLARE; if (x) r = 1": lambda x, m, n: n,
+        "EACH(k) { r += k; } r += 1": lambda x, m, n: 4 + 0 * x,
+        "\n#if 1\nbool b = m;\n#else\nint b;\n#endif\nif (b) r = 1": lambda x, m, n: m,
+    }
+    preamble = """
+        #define SAME(a) (a)
+        #define PICK(c, a, b) ((c) ? a : b)
+        #define SUM 1 + 2
+        #define LARGE x > 2
+        #define DOUBLED(a) 2 * a
+        #define AND &&
+        #define flag bool
+        #define DECLARE bool x = n
+        #define EACH(k) for (int k = 0; k < 3; k++)
+        const int SIZE = PICK(true, 4, 2);
+        int which(bool a) { return 1; }
+        int which(float a) { return 2; }
+        int which(vec2 a) { return 4; }
+    """
+    _check_lines(lines, preamble)
+
+
+def test_a_mask_keeps_nan_and_takes_bool_and_complex_values():
+    masked = ElementwiseKernel("T x, bool m", "T z, int32 n", "z = x * m; n = m + m")
+    x, m = np.array([np.inf, np.nan, -2, -2], "f4"), np.array([0, 0, 0, 1], bool)
+    z, n = masked(x, m)
+    assert_same(z, np.array([np.nan, np.nan, -0.0, -2], "f4"), any_nan=True)
+    assert n.tolist() == [0, 0, 0, 2]
+    assert masked(np.full(4, 1 + 2j, "c8"), m)[0].tolist() == [0, 0, 0, 1 + 2j]
+    assert_same(SQUARED(m, x < 0), m ^ (x < 0))
+    marks = ElementwiseKernel("T x", "raw bool y", "y[min(i, 3)] += x")
+    assert marks(x * np.float32([1, 1, 0, 1]), vkt.asarray(m)).tolist() == [True, True, False, True]
+
+
 def test_literals_keep_double_precision():
     if not confirm_absent(vkt.device(), "f8"):
         x = np.arange(5.0)
@@ -273,6 +375,8 @@ def test_names_do_not_collide():
         ("z = _ind.get()[0];", r"only as _ind.size\(\)"),
         ('printf("%f", x);', "printf"),
         ("z = x +", "syntax error"),
+        ("z = x * isnan(vec2(x));", "boolean expression"),
+        ("if (vec2(x)) z = 1;", "wrong operand types"),
     ],
 )
 def test_a_mistake_shows_the_user_s_line(line, message):
@@ -288,6 +392,17 @@ def test_a_macro_can_index_a_raw_array():
     preamble = "#define AT(k) x[k]\nT twice(const in T x) { return 2 * x; }"
     kernel = ElementwiseKernel("raw T x", "T y", "y = twice(AT(i + 1))", preamble=preamble)
     assert kernel(counting((3,)), size=3).tolist() == [2, 4, 0]
+
+
+def test_a_macro_may_start_with_any_name():
+    preamble = """
+        #define TAU M_PI * 2
+        #define ONE exp(0.0)
+        #define DOUBLED twice
+        T twice(T x) { return 2 * x; }
+    """
+    kernel = ElementwiseKernel("T x", "T y", "y = DOUBLED(x) + ONE + TAU", preamble=preamble)
+    np.testing.assert_allclose(kernel(counting((2,))), np.array([1, 3]) + 2 * np.pi, 1e-6)
 
 
 def test_a_mistake_in_the_preamble():

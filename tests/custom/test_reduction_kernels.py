@@ -150,3 +150,18 @@ def test_bad_input():
         ReductionKernel("T x", "T y", *code, reduce_type="Pair")(x)
     with pytest.raises(ValueError, match=r"'y' .* cannot be raw"):
         ReductionKernel("T x", "raw T y", *code)
+
+
+def test_bools_take_part_in_arithmetic(rng):
+    x, m = rng.integers(-9, 9, 50).astype("f4"), rng.random(50) < 0.5
+    masked = ReductionKernel("T x, bool a", "T y", "x * a + (x > 0)", "a + b", "y = a - !a", 0)
+    assert masked(x, m).item() == ((x * m + (x > 0)).sum() or -1)
+    some = ReductionKernel("T x", "int32 y", "x", "a + b", "y = 5 * a", 0, reduce_type="bool")
+    assert some(np.stack([x, 0 * x]), axis=1).tolist() == [5, 0]
+    preamble = """
+        struct Tally { int n; bool all; };
+        Tally both(Tally p, Tally q) { return Tally(p.n + q.n, p.all & q.all); }
+    """
+    arguments = "Tally(m, m)", "both(a, b)", "y = a.n + 100 * a.all", "Tally(0, 1)"
+    tally = ReductionKernel("bool m", "int32 y", *arguments, reduce_type="Tally", preamble=preamble)
+    assert tally(np.stack([m, m | True]), axis=1).tolist() == [m.sum(), 150]

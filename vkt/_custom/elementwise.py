@@ -60,6 +60,9 @@ class ElementwiseKernel(PickledAsArguments):
     | float64 | `double`. If all floating parameters are doubles, so are literals |
     | complex64, complex128 | `vec2`, `dvec2`; complex `+ - * /`, `real`, `imag`, `T(re, im)` |
 
+    Bools and numbers mix as in C: a bool counts as the int 0 or 1, so `x * mask` and `(x > 0) * x`
+    work, and a number is true unless it is 0.
+
     A `raw` array does not broadcast. `y[k]` is its element `k` in row-major order, and `y.size()`
     its size. Out of range, a read gives 0 and a write does nothing. `i` is the current element's
     flat index, and `_ind.size()` the number of elements. `atomicAdd`, `atomicMin` and `atomicMax`
@@ -280,7 +283,7 @@ class ElementwiseKernel(PickledAsArguments):
         tables = {p.name: name for p, name in named if p.raw}
         sizes = {"_ind": f"int(load_{extra.get('_ind')}(0u))"}
         translator = Translator(
-            runtime, self._parameters, self._snippets, dtypes, tables, sizes, ["i"]
+            runtime, self._parameters, self._snippets, dtypes, tables, sizes, {"i": "int"}
         )
         sources = {p: name for p, name in named[count:] if not p.raw}
         declared, arguments, before = [], [], []

@@ -36,9 +36,9 @@ def reduction_of(
     names = dict(zip(labels, operand_names(len(outputs), len(labels)), strict=True))
     tables = {p.name: names[p.name] for p in order if p.raw}
     sizes = {name: f"int(load_{names.get(name)}(0u))" for name in ("_in_ind", "_out_ind")}
-    variables = ["a", "b", *INDICES]
-    translator = Translator(runtime, parameters, snippets, dtypes, tables, sizes, variables)
     preamble, map_, combine, post, identity, reduce_type = snippets
+    variables = dict.fromkeys("ab", reduce_type.text) | dict.fromkeys(INDICES, "int")
+    translator = Translator(runtime, parameters, snippets, dtypes, tables, sizes, variables)
     total = total_type(reduce_type.text, translator)
     given = list(zip(parameters.inputs, forms, strict=False))
     arrays = [p.name for p, form in given if is_array(form) and not p.raw]

@@ -95,6 +95,22 @@ def flattened(tokens: Sequence[Token]) -> Iterator[Token]:
         yield from flattened(token.items)
 
 
+def split(tokens: Sequence[Token], separator: str) -> list[tuple[Sequence[Token], Sequence[Token]]]:
+    """Return each part, and the separator after it, if any."""
+    ends = [k for k, token in enumerate(tokens) if token.text == separator]
+    bounds = zip([-1, *ends], [*ends, len(tokens)], strict=True)
+    return [(tokens[k + 1 : end], tokens[end : end + 1]) for k, end in bounds if tokens]
+
+
+def on_one_line(tokens: Sequence[Token]) -> list[Token]:
+    """Return a copy that moves no line of the text that it is put into."""
+    return [t._replace(space=" ", items=on_one_line(t.items), end=t.end[-1:]) for t in tokens]
+
+
+def is_glsl_type(name: str) -> bool:
+    return bool(_TYPE.fullmatch(name))
+
+
 def macros(tokens: Sequence[Token]) -> dict[str, Token]:
     """Return the `#define` directives by name."""
     directives = (token for token in flattened(tokens) if token.text == "#")
@@ -118,7 +134,9 @@ def declarations(tokens: Sequence[Token], types: Container[str]) -> Iterator[Dec
     """Yield all that is declared, at any depth, with GLSL's own types or with `types`."""
     current = ""
     for k, token in enumerate(tokens):
-        yield from declarations(token.items, types)
+        # A macro's name is among the types, but does not declare the word after it.
+        is_macro = token.text == "#" and at(token.items, 0).text == "define"
+        yield from declarations(token.items[2 * is_macro :], types)
         before, then = at(tokens, k - 1).text, at(tokens, k + 1).text
         if before == "[":  # as in float[3] weights
             before = at(tokens, k - 2).text

@@ -19,6 +19,7 @@ from . import operators, syntax
 from .library import FUNCTIONS, Library, glsl_type
 from .operators import ASSIGNMENTS, Element, Piece, joined
 from .parameters import Parameters
+from .statements import Conversions
 from .syntax import Snippet, Token, at
 
 PREFIX = "my_"
@@ -43,7 +44,7 @@ class Translator:
     """Translates one kernel's snippets, for one choice of dtypes.
 
     `tables` gives the raw parameters' names in the shader, and `sizes` the GLSL for
-    `_ind.size()` and the like. `variables` are the further names that the kernel declares.
+    `_ind.size()` and the like. `variables` has the types of the kernel's further names.
     """
 
     def __init__(
@@ -54,7 +55,7 @@ class Translator:
         dtypes: dict[str, DType],
         tables: dict[str, str],
         sizes: dict[str, str],
-        variables: Sequence[str],
+        variables: dict[str, str],
     ) -> None:
         self._parameters = {each.name: each for each in parameters.all}
         self._dtypes, self._tables, self._sizes = dtypes, tables, sizes
@@ -71,6 +72,13 @@ class Translator:
         self._variables |= {*self._parameters, *variables}
         members = (syntax.declarations(each, self.type_names) for each in self.structs.values())
         self._members = {each.name for struct in members for each in struct}
+        self._further = variables
+        self._given = variables | {name: glsl_type(dtypes[name]) for name in self._parameters}
+        given = [*variables.items(), *self._given.items()]
+        self._conversions = Conversions(
+            {name: glsl_type(dtype) for name, dtype in self.types.items()},
+            [*found, *(syntax.Declaration(type_, name, "") for name, type_ in given)],
+        )
 
         used = dtypes | self.types
         self.complex_names = {name for name, dtype in used.items() if dtype.kind == "c"}
@@ -98,13 +106,22 @@ class Translator:
     def translate(
         self, snippet: Snippet, *, expression: bool = False, hiding: Sequence[str] = ()
     ) -> str:
-        """Return lines that the compiler's messages name as the snippet's own."""
+        """Return lines that the compiler's messages name as the snippet's own.
+
+        The preamble comes first. What statements declare holds in the snippets that follow.
+        """
         self._snippet, tokens = snippet, snippet.tokens
         # A name that the snippet declares anew may not be the parameter's.
         self._hidden = {each.name for each in syntax.declarations(tokens, self.type_names)}
         self._hidden.update(hiding)
         if expression and at(tokens, len(tokens) - 1).text == ";":
             tokens = tokens[:-1]
+        if expression:
+            with self._conversions.scope({name: self._further[name] for name in hiding}):
+                tokens = self._conversions.statements(tokens)
+        else:
+            tokens = self._conversions.statements(tokens)
+            self._conversions.enter(self._given if snippet.name == "preamble" else {})
         return f'\n#line 1 "{snippet.name}"\n{joined(self._pieces(tokens))}\n'
 
     def member(self, name: str) -> str:
@@ -189,7 +206,8 @@ class Translator:
     def _name(self, name: str, *, is_type: bool) -> Piece:
         if name in self.types and name not in self._parameters:
             return Piece(glsl_type(self.types[name]))
-        if name in self._own_types or (name in self._variables and not is_type):
+        known = name in self._variables or name in self._functions
+        if name in self._own_types or (known and not is_type):
             parameter = self._parameters.get(name)
             written = parameter and parameter.written and name not in self._hidden
             output = self._dtypes[name] if written and self._snippet.name != "preamble" else None
