@@ -62,6 +62,7 @@ def copies() -> None:
     tensor(4099, 4097, dtype="uint8")[1:, 3:].contiguous()
     vkt.permute_dims(tensor(16, 3, 512, 512), (0, 2, 3, 1)).contiguous()
     tensor(16, 4, 512, 512).to(storage_type="texture_3d").contiguous()
+    tensor(4096, 4096).to(storage_type="texture_2d_array", texel_components=1).T.contiguous()
 
 
 @case()

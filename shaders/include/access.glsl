@@ -146,14 +146,15 @@ struct TexelLane {
 };
 
 // The packing is the parameters from `i`: W, H and C, each with its reciprocal, then the packed
-// dimension's number among those. A flat (2-D) texture stacks the depth slices.
-TexelLane locate(uint position, int i, bool flat_) {
+// dimension's number among those. A flat (2-D) texture stacks the depth slices. A texel has 1, 2 or
+// 4 components, so `lanes & components / 2` is their logarithm along the packed dimension.
+TexelLane locate(uint position, int i, bool flat_, uint components) {
     Divisor by_w = param_Divisor(i), by_h = param_Divisor(i + 2), by_c = param_Divisor(i + 4);
     uvec3 whc;
     uint n = divide(divide(divide(position, by_w, whc.x), by_h, whc.y), by_c, whc.z);
-    uvec3 lanes = 3u * uvec3(equal(uvec3(param(i + 6)), uvec3(0, 1, 2)));
-    uvec3 extents = (uvec3(by_w.value, by_h.value, by_c.value) + lanes) >> (lanes & 2u);
-    uvec3 texel = whc >> (lanes & 2u);
+    uvec3 lanes = (components - 1u) * uvec3(equal(uvec3(param(i + 6)), uvec3(0, 1, 2)));
+    uvec3 extents = (uvec3(by_w.value, by_h.value, by_c.value) + lanes) >> (lanes & components / 2u);
+    uvec3 texel = whc >> (lanes & components / 2u);
     texel.z += n * extents.z;
     if (flat_) texel = uvec3(texel.x, texel.z * extents.y + texel.y, 0);
     lanes &= whc;

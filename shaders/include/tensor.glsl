@@ -5,8 +5,8 @@
 //   T_BITS    the type of an element's bits: uint (zero-extended), uvec2 or uvec4
 //   T_PARAM   its first parameter: a buffer's address, a texture's packing, a scalar's bits
 //   T_WRITTEN 1 if the shader stores to it
-//   T_KIND    BUFFER, TEXTURE_2D, TEXTURE_3D, SCALAR or COUNTER;
-//             a texture also has T_BINDING, counted from FIRST_BINDING, and T_FORMAT
+//   T_KIND    BUFFER, TEXTURE_2D, TEXTURE_3D, TEXTURE_2D_ARRAY, SCALAR or COUNTER;
+//             a texture also has T_BINDING, counted from FIRST_BINDING, T_FORMAT and T_LANES
 //
 // Elements are named by position (see Geometry). It gives:
 //
@@ -28,6 +28,7 @@
 #define TEXTURE_3D 2
 #define SCALAR 3
 #define COUNTER 4
+#define TEXTURE_2D_ARRAY 5
 
 #if T_KIND == BUFFER
 
@@ -89,6 +90,9 @@ uvec4 NAMED(load_chunk_)(uint position, int count) {
 #if T_KIND == TEXTURE_2D
 #define T_IMAGE uimage2D
 #define T_TEXEL(at) at.texel.xy
+#elif T_KIND == TEXTURE_2D_ARRAY
+#define T_IMAGE uimage2DArray
+#define T_TEXEL(at) at.texel
 #else
 #define T_IMAGE uimage3D
 #define T_TEXEL(at) at.texel
@@ -100,7 +104,9 @@ layout(binding = FIRST_BINDING + T_BINDING, T_FORMAT) uniform T_IMAGE NAMED(imag
 layout(binding = FIRST_BINDING + T_BINDING, T_FORMAT) uniform readonly T_IMAGE NAMED(image_);
 #endif
 
-TexelLane NAMED(locate_)(uint position) { return locate(position, T_PARAM, T_KIND == TEXTURE_2D); }
+TexelLane NAMED(locate_)(uint position) {
+    return locate(position, T_PARAM, T_KIND == TEXTURE_2D, uint(T_LANES));
+}
 
 uint NAMED(load_)(uint position) {
     TexelLane at = NAMED(locate_)(position);
@@ -116,8 +122,12 @@ uvec4 NAMED(load_chunk_)(uint position, int count) {
 #if T_WRITTEN
 void NAMED(store_)(uint position, uint bits) {
     TexelLane at = NAMED(locate_)(position);
+#if T_LANES == 1
+    uvec4 texel = uvec4(bits);
+#else
     uvec4 texel = imageLoad(NAMED(image_), T_TEXEL(at));
     texel = mix(texel, uvec4(bits), equal(uvec4(at.lane), uvec4(0, 1, 2, 3)));
+#endif
     imageStore(NAMED(image_), T_TEXEL(at), texel);
 }
 

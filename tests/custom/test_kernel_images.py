@@ -126,13 +126,13 @@ def test_bad_images_raise_before_any_work():
         vkt.Sampled(good, address="wrap")
 
 
-def test_integers_have_no_linear_filter_and_cubes_no_texture():
+def test_integers_have_no_linear_filter_and_lines_no_texture():
     source = "layout(local_size_x = 1) in; layout(binding = 0) uniform TYPE s; void main() {}"
     picture = vkt.Sampled(flat(counting((4, 2, 2), "i4")), filter="linear")
     with pytest.raises(vkt.UnsupportedError, match=r"binding 0 .*no linear filter for rgba32i"):
         vkt.Kernel(source, defines={"TYPE": "isampler2D"})(picture, groups=1)
-    with pytest.raises(vkt.UnsupportedError, match=r"binding 0 .*plain 2-D or 3-D"):
-        vkt.Kernel(source, defines={"TYPE": "isamplerCube"})(picture, groups=1)
+    with pytest.raises(vkt.UnsupportedError, match=r"binding 0 .*is a isampler1D; vkt binds"):
+        vkt.Kernel(source, defines={"TYPE": "isampler1D"})(picture, groups=1)
 
 
 def test_an_images_views_go_with_it(monkeypatch):

@@ -269,7 +269,7 @@ def test_every_operation_dtype_storage_and_candidate_has_a_check():
     for family in "storage", "casts", "elementwise":
         named = {part for check in checks if check.family == family for part in check.arguments}
         assert {dtype.name for dtype in DTYPES} <= named
-    assert set(PLACEMENTS) <= {check.arguments[:2] for check in checks}
+    assert {placement[:2] for placement in PLACEMENTS} <= {check.arguments[:2] for check in checks}
     tunings = {check.tuning for check in checks}
     for knob in KNOBS.values():
         assert {knob.set(GPU, c) for c in knob.gpu} | {

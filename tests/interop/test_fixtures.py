@@ -78,7 +78,27 @@ def test_a_stored_file_has_its_values(release, name):
     for key, tensor in loaded.items():
         assert_same(tensor, expected[key], key)
         placement = PLACED.get(key, BUFFER) if path.suffix == ".pickle" else BUFFER
-        assert (tensor.storage_type.value, tensor.memory_layout.value) == placement
+        assert (tensor.storage_type.value, tensor.memory_layout.value) == placement[:2]
+        assert tensor.texel_components == (4 if placement.is_texture else None)
+
+
+def narrow_textures():
+    grey = vkt.asarray(CUBE[0], storage_type="texture_2d", texel_components=1)
+    layers = vkt.asarray(CUBE, storage_type="texture_2d_array", texel_components=1)
+    pairs = vkt.asarray(CUBE, storage_type="texture_2d", texel_components=2)
+    mipmap = vkt.Mipmap([grey, CUBE[1, :1, :2]])
+    return grey, layers, pairs, vkt.Sampled(mipmap, "linear", mipmap_filter="nearest")
+
+
+def test_stored_textures_have_their_texel_formats():
+    grey, layers, pairs, sampled = opened(FIXTURES / "textures" / "textures.4.pickle")
+    for tensor, values in (grey, CUBE[0]), (layers, CUBE), (pairs, CUBE):
+        assert_same(tensor, values)
+    assert (grey.storage.extents, grey.texel_components) == ((5, 3, 1), 1)
+    assert layers.storage_type is vkt.StorageType.TEXTURE_2D_ARRAY
+    assert pairs.texel_components == (2 if vkt.device().features.image_extended_formats else None)
+    assert "linear, clamp_to_edge, nearest between levels" in repr(sampled)
+    assert_same(sampled._source[1], CUBE[1, :1, :2])
 
 
 def test_a_dlpack_device_opens_and_names_no_private_path():
@@ -93,6 +113,7 @@ def test_a_dlpack_device_opens_and_names_no_private_path():
 
 def write(folder):
     folder.mkdir(parents=True)
+    (folder / "textures.4.pickle").write_bytes(pickle.dumps(narrow_textures(), 4))
     for name, content in CONTENTS.items():
         path = folder / name
         if isinstance(content, dict):

@@ -80,8 +80,10 @@ def test_values_are_what_they_were(opened, fresh):
     assert opened.keys() <= fresh.keys()
     for key, value in opened.items():
         assert type(value) is type(fresh[key]), key
-    for key in "target", "enums", "finfo", "iinfo":
+    for key in "target", "finfo", "iinfo":
         assert opened[key] == fresh[key]
+    later = {vkt.StorageType.TEXTURE_2D_ARRAY} - {*opened["enums"]}
+    assert opened["enums"] == [each for each in fresh["enums"] if each not in later]
     assert repr(opened["sampled"]) == repr(fresh["sampled"])
     assert [(type(error).__name__, *error.args) for error in opened["errors"]] == [
         (name, "why") for name in ERRORS

@@ -41,7 +41,7 @@ def test_each_element_is_loaded_once_by_an_aligned_access(rng, monkeypatch, tuni
     for _ in range(150):
         monkeypatch.setattr(splitting, "MAX_ELEMENTS", pick(rng, [500, 2**26]))
         shape = tuple(pick(rng, [1, 3, 4, 8, 32, 37]) for _ in range(rng.integers(1, 4)))
-        view = fresh(shape, StorageType(storage), pick(rng, LAYOUTS))
+        view = fresh(shape, StorageType(storage), pick(rng, LAYOUTS), pick(rng, [1, 2, 4, 4]))
         if rng.random() < 0.6:
             view = random_geometry(rng, shape, StorageType(storage))
         out = broadcast(row_major(tuple(pick(rng, [1, n]) for n in shape)), shape)

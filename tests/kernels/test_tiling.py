@@ -1,12 +1,13 @@
 """What software drivers forgive and GPUs do not: misaligned accesses, races, wrapped indices.
 
-These follow the shaders' walk on the host, so no device is opened.
+These follow the shaders' walk on the host, so no shader runs.
 """
 
 import itertools
 
 import numpy as np
 import pytest
+from helpers import device_with
 from random_views import pick, places, positions, random_geometry
 
 import vkt
@@ -21,7 +22,6 @@ from vkt._layout.kinds import MemoryLayout, StorageType
 from vkt._layout.loops import collapse
 from vkt._layout.packing import Packing
 from vkt._storage.storage import texture_problem
-from vkt._vulkan.capabilities import PROFILES
 
 SIDES = [1, 2, 3, 3, 4, 4, 5, 8, 12, 16, 33, 64, 70]
 
@@ -154,7 +154,7 @@ def test_offsets_past_32_bits_go_into_the_address(view, itemsize):
 
 def test_a_texture_past_32_bits_is_refused():
     packing = Packing.of((1024, 2048, 2048), StorageType.TEXTURE_3D, MemoryLayout.WIDTH_PACKED)
-    error = texture_problem(PROFILES["apple-m1"].limits, packing, vkt.uint8)
+    error = texture_problem(device_with("apple-m1")._runtime, packing, vkt.uint8)
     assert isinstance(error, vkt.LimitError)
     assert "4,294,967,296" in str(error)
 

@@ -90,7 +90,7 @@ def test_bytes_in_the_same_order_move_by_transfer_command(rng, placement):
     device, host = device_with(), random_array(rng, (2, 4, 4, 8), "f2")
     buffer = vkt.asarray(host, memory_layout=placement.layout, device=device)
     before = device.stats()
-    placed = buffer.to(**placement.keywords).copy()
+    placed = buffer.to(**placement.keywords_on(device)).copy()
     result = placed.to(storage_type="buffer", memory_layout=placement.layout)
     assert device.stats().dispatches == before.dispatches
     assert device.stats().copies > before.copies

@@ -117,7 +117,7 @@ def test_a_lane_walk_predicts_every_lane(rng):
             described += 1
             at = positions(loop.view(0))
             steps = 0 if walk.axis is None else np.indices(at.shape)[-1 - walk.axis] * walk.step
-            assert (places(view.packing, at)[1] == (walk.first + steps) % 4).all()
+            assert (places(view.packing, at)[1] == (walk.first + steps) % view.packing.lanes).all()
     assert described > 400
 
 
@@ -131,10 +131,11 @@ def test_channels_packed_texels_are_where_pytorch_has_them():
 
 
 @pytest.mark.parametrize("layout", MemoryLayout)
-def test_image_order(layout):
-    packing = fresh((2, 8, 4, 12), StorageType.TEXTURE_2D, layout).packing
+@pytest.mark.parametrize("components", [1, 2, 4])
+def test_image_order(layout, components):
+    packing = fresh((2, 8, 4, 12), StorageType.TEXTURE_2D, layout, components).packing
     texels, lanes = places(packing, positions(Geometry(*packing.image_order())).ravel())
-    np.testing.assert_array_equal(4 * texels + lanes, np.arange(2 * 8 * 4 * 12))
+    np.testing.assert_array_equal(components * texels + lanes, np.arange(2 * 8 * 4 * 12))
 
 
 def test_slabs_cover_a_shape_in_order(rng):

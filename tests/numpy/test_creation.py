@@ -45,7 +45,7 @@ def test_arange_in_each_dtype(dtype, placement, tag):
     if confirm_absent(device, dtype):
         return
     for arguments in (0,), (1,), (300,), (100, 3, -7), (5, 2), (0.5, 90.1, 0.3), (2.7, 99, 2.6):
-        made = vkt.arange(*arguments, dtype=dtype, device=device, **placement.keywords)
+        made = vkt.arange(*arguments, dtype=dtype, device=device, **placement.keywords_on(device))
         assert made.storage_type.value == placement.storage
         assert_same(made, np.arange(*arguments, dtype=dtype), arguments)
 
@@ -84,7 +84,9 @@ def test_linspace_in_each_dtype(dtype, placement, tag):
         spans.append((1 - 2j, 0.3 + 5j, 31) if dtype.kind == "c" else (-100, 17.3, 77))
     for span in spans:
         for endpoint in True, False:
-            made = vkt.linspace(*span, endpoint, dtype=dtype, device=device, **placement.keywords)
+            made = vkt.linspace(
+                *span, endpoint, dtype=dtype, device=device, **placement.keywords_on(device)
+            )
             assert_same(made, np.linspace(*span, endpoint, dtype=dtype), (span, endpoint))
 
 
@@ -114,7 +116,7 @@ def test_diagonals_and_triangles(rng, dtype, placement, tag):
     device = device_with(tag)
     if confirm_absent(device, dtype):
         return
-    keywords = {"device": device, **placement.keywords}
+    keywords = {"device": device, **placement.keywords_on(device)}
     for arguments in (4,), (3, 7, 2), (7, 3, -5), (3, 3, 3), (0, 2), (2, 5, -9):
         expected = np.eye(*arguments, dtype=dtype)
         assert_same(vkt.eye(*arguments, dtype=dtype, **keywords), expected, arguments)
@@ -124,7 +126,7 @@ def test_diagonals_and_triangles(rng, dtype, placement, tag):
     for k in -9, -2, 0, 1, 7:
         assert_same(vkt.tril(tensor, k), np.tril(array, k), k)
         assert_same(vkt.triu(tensor.mT[::-1], k=k), np.triu(array.swapaxes(1, 2)[::-1], k), k)
-    assert placed(vkt.tril(tensor, **placement.keywords)) == placed(tensor)
+    assert placed(vkt.tril(tensor, **placement.keywords_on(device))) == placed(tensor)
 
 
 @pytest.mark.parametrize(("dtype", "placement"), cases(["u1", "f4"], SOME, count=2))

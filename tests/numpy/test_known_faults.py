@@ -75,10 +75,12 @@ def test_a_broadcast_cannot_be_written(placement, tag):
 def test_a_table_past_the_image_limit_is_right_or_refused(placement, tag):
     data = counting((32769, 2))
     limits = device_with(tag).limits
-    rows = -(-32769 // 4) if placement.layout == "height_packed" else 32769
+    lanes = placement.keywords_on(device_with(tag)).get("texel_components", 4)
+    rows = -(-32769 // lanes) if placement.layout == "height_packed" else 32769
     limit = {
         "buffer": rows,
         "texture_2d": limits.max_image_dimension_2d,
+        "texture_2d_array": limits.max_image_dimension_2d,
         "texture_3d": limits.max_image_dimension_3d,
     }[placement.storage]
     if rows > limit:

@@ -79,7 +79,7 @@ def test_any_host_array_gives_its_values(form, placement, tag, rng):
         host = form(random_array(rng, (3, 5, 7), dtype))
         expected = host.astype(dtype)
         assert_same(placement.upload(host, device), expected)
-        t = vkt.zeros(host.shape, dtype=dtype, device=device, **placement.keywords)
+        t = vkt.zeros(host.shape, dtype=dtype, device=device, **placement.keywords_on(device))
         assert_same(t.copyfrom(host), expected)
 
 

@@ -41,18 +41,20 @@ TAGS = ["minimum", "staged", "raspberry-pi-5", "apple-m1"]
 TARGET_TAGS = [None, *TAGS]
 TUNINGS = {"cpu": variants.CPU, "gpu": variants.GPU}
 VARIANTS = TUNINGS | {"lines": variants.CPU._replace(lines=4)}
-STORAGES = ["buffer", "texture_2d", "texture_3d"]
+STORAGES = ["buffer", "texture_2d", "texture_3d", "texture_2d_array"]
 LAYOUTS = ["width_packed", "height_packed", "channels_packed"]
 
 
 class Placement(NamedTuple):
-    """A storage type and a memory layout."""
+    """A storage type, a memory layout, and the components of a texel."""
 
     storage: str
     layout: str
+    components: int = 4
 
     def __str__(self):
-        return f"{self.storage}-{self.layout.removesuffix('_packed')}"
+        texel = f"-{self.components}" * (self.components != 4)
+        return f"{self.storage}-{self.layout.removesuffix('_packed')}{texel}"
 
     @property
     def is_texture(self):
@@ -60,13 +62,20 @@ class Placement(NamedTuple):
 
     @property
     def keywords(self):
-        return {"storage_type": self.storage, "memory_layout": self.layout}
+        return self.keywords_on(None)
+
+    def keywords_on(self, device):
+        """A device that refuses narrow texels, as test_texel_formats.py confirms, gets four."""
+        keywords = {"storage_type": self.storage, "memory_layout": self.layout}
+        if self.components != 4 and vkt.device(device).features.image_extended_formats:
+            keywords["texel_components"] = self.components
+        return keywords
 
     def holds(self, dtype):
         return not self.is_texture or np.dtype(dtype) in TEXTURE_DTYPES
 
     def upload(self, array, device=None):
-        return vkt.asarray(array, device=device, **self.keywords)
+        return vkt.asarray(array, device=device, **self.keywords_on(device))
 
     def mirror(self, array):
         """A host copy whose strides are those that the tensor's views work on."""
@@ -76,7 +85,15 @@ class Placement(NamedTuple):
         return np.moveaxis(np.moveaxis(array, -from_right, -1).copy(), -1, -from_right)
 
 
-PLACEMENTS = [Placement(storage, layout) for storage in STORAGES for layout in LAYOUTS]
+PLACEMENTS = [
+    *(Placement("buffer", layout) for layout in LAYOUTS),
+    Placement("texture_2d", "width_packed"),
+    Placement("texture_2d", "height_packed", 2),
+    Placement("texture_2d", "channels_packed"),
+    Placement("texture_2d_array", "width_packed", 1),
+    Placement("texture_3d", "height_packed"),
+    Placement("texture_3d", "channels_packed"),
+]
 TEXTURES = [placement for placement in PLACEMENTS if placement.is_texture]
 BUFFER = Placement("buffer", "width_packed")
 TEXTURE = Placement("texture_3d", "channels_packed")

@@ -20,7 +20,7 @@ def positions(geometry):
 def places(packing, at):
     """Texel numbers, in the image's order, and lanes of positions in a texture."""
     whcn = list(np.unravel_index(at, packing.whcn, order="F"))
-    whcn[packing.axis], lanes = np.divmod(whcn[packing.axis], 4)
+    whcn[packing.axis], lanes = np.divmod(whcn[packing.axis], packing.lanes)
     return np.ravel_multi_index(whcn, packing.texels, order="F"), lanes
 
 
@@ -75,7 +75,7 @@ def random_geometry(rng, shape, storage_type=StorageType.BUFFER):
     made_for = base
     if storage_type is not StorageType.BUFFER and rng.random() < 0.2:
         made_for = random_factors(rng, math.prod(base))
-    whole = fresh(made_for, storage_type, pick(rng, list(MemoryLayout)))
+    whole = fresh(made_for, storage_type, pick(rng, list(MemoryLayout)), pick(rng, [1, 2, 4, 4]))
     if made_for != base:
         whole = views.reshape(whole, base)
     return views.permute(views.part(whole, key), axes)

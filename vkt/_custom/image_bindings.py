@@ -7,20 +7,30 @@ from functools import partial
 from typing import Any, cast
 
 from .._compiler.types import Image
-from .._dtypes import DType
-from .._errors import UnsupportedError
+from .._errors import LimitError, UnsupportedError
 from .._layout.geometry import Geometry, fresh, is_row_major, row_major
 from .._layout.kinds import StorageType
+from .._layout.packing import Packing
 from .._storage.operand import Operand
-from .._vulkan.images import SAMPLED, STORAGE, texel_format
+from .._storage.storage import holds_cubes
+from .._vulkan.image_limits import image_limits
+from .._vulkan.images import SAMPLED, STORAGE, ViewType
 from .._vulkan.memory import Span
 from .._vulkan.runtime import Runtime
 from .bindings import KernelBinding
 from .dispatch import OPAQUE, Descriptor
+from .sampler_modes import Modes
+from .texel_buffers import bind_texel_buffer
+from .texel_formats import check_format, format_for
 
-Modes = tuple[str, str]  # a sampler's filter and address mode
-_DEFAULT_MODES = "nearest", "clamp_to_edge"
-_DIMENSIONS = {"2D": StorageType.TEXTURE_2D, "3D": StorageType.TEXTURE_3D}
+# By an image's dimensions and whether it is arrayed: its view, and the storage that it is of.
+_VIEWS = {
+    ("2D", False): (ViewType.FLAT, StorageType.TEXTURE_2D),
+    ("3D", False): (ViewType.VOLUME, StorageType.TEXTURE_3D),
+    ("2D", True): (ViewType.ARRAY, StorageType.TEXTURE_2D_ARRAY),
+    ("Cube", False): (ViewType.CUBE, StorageType.TEXTURE_2D_ARRAY),
+    ("Cube", True): (ViewType.CUBE_ARRAY, StorageType.TEXTURE_2D_ARRAY),
+}
 # VkFormatFeatureFlagBits
 _CAN_SAMPLE, _CAN_STORE, _CAN_FILTER = 0x1, 0x2, 0x1000
 _GENERAL = 1  # VkImageLayout
@@ -29,10 +39,14 @@ _GENERAL = 1  # VkImageLayout
 def check_image_type(binding: KernelBinding) -> None:
     """Refuse a kind of image that no argument could fill."""
     type_ = binding.variable.type
-    if isinstance(type_, Image) and (
-        type_.dim not in _DIMENSIONS or type_.arrayed or type_.multisampled
-    ):
-        raise UnsupportedError(f"{binding} is a {type_}; textures are plain 2-D or 3-D images")
+    if not isinstance(type_, Image):
+        return
+    if type_.multisampled or not (type_.dim == "Buffer" or (type_.dim, type_.arrayed) in _VIEWS):
+        raise UnsupportedError(
+            f"{binding} is a {type_}; vkt binds 2-D and 3-D images, 2-D arrays, cubes and texel "
+            "buffers, with one sample"
+        )
+    check_format(binding)
 
 
 def bind_opaque(
@@ -48,87 +62,131 @@ def bind_opaque(
     `threads` are the dispatch's invocations along each axis, unless it is indirect.
     """
     _, geometry, dtype = operand
-    if modes and binding.kind == "storage image":
-        raise TypeError(f"{binding} is a {binding.kind}, not a sampler; pass the tensor itself")
-    modes = modes or _DEFAULT_MODES
+    is_buffer = binding.kind.endswith("texel buffer")
+    if modes and (is_buffer or binding.kind == "storage image"):
+        cure = "one level, such as mipmap[0]" if modes.is_mipmap else "the tensor itself"
+        raise TypeError(f"{binding} is a {binding.kind}, not a sampler; pass {cure}")
+    modes = modes or Modes()
     if binding.kind == "sampler":
         # Only the border's type depends on this. Narrow integers mostly read as floats.
         integers = dtype.kind != "f" and dtype.itemsize > 2
-        alone = partial(_describe_sampler, _sampler(runtime, modes, integers))
-        return Descriptor(slot, OPAQUE, False, alone), row_major(geometry.sizes), True
-    view = check_image(runtime, binding, operand, modes[0])
+        return _bind_sampler(runtime, slot, modes, integers), row_major(geometry.sizes), True
+    if is_buffer:
+        bound = bind_texel_buffer(runtime, slot, binding, operand)
+    else:
+        bound = _bind_image(runtime, slot, binding, operand, modes)
     if binding.used and not geometry.size and (threads is None or all(threads)):
-        raise ValueError(f"{binding} is an image, and Vulkan has no empty ones")
-    integers = cast(Image, binding.variable.type).scalar.dtype.kind != "f"
-    sampler = _sampler(runtime, modes, integers) if binding.kind == "combined sampler" else 0
-    packing: Any = geometry.packing
-    whole = fresh(geometry.sizes, packing.storage_type, packing.layout)
-    describe = partial(_describe_image, sampler, *view)
-    return Descriptor(slot, OPAQUE, binding.written, describe), whole, is_whole_image(operand)
+        what = "a texel buffer" if is_buffer else "an image"
+        raise ValueError(f"{binding} is {what}, and Vulkan has no empty ones")
+    return bound
 
 
-def _describe_sampler(sampler: int, _runtime: Runtime, _operand: Operand, words: list[int]) -> None:
+def bind_bare_sampler(
+    runtime: Runtime, slot: int, bindings: Sequence[KernelBinding], modes: Modes
+) -> Descriptor:
+    """Return the descriptor for a `Sampled` that has no texture."""
+    if (binding := bindings[slot]).kind != "sampler":
+        raise TypeError(
+            f"{binding} is a {binding.kind}, and a Sampled with no texture fills only a `sampler`"
+        )
+    textures = [each for each in bindings if each.kind == "texture" and each.used]
+    return _bind_sampler(runtime, slot, modes, all(map(_reads_integers, textures)))
+
+
+def _bind_sampler(runtime: Runtime, slot: int, modes: Modes, integers: bool) -> Descriptor:
+    describe = partial(_describe_sampler, _sampler(runtime, modes, integers))
+    return Descriptor(slot, OPAQUE, False, describe)
+
+
+def _bind_image(
+    runtime: Runtime, slot: int, binding: KernelBinding, operand: Operand, modes: Modes
+) -> tuple[Descriptor, Geometry, bool]:
+    geometry = operand.geometry
+    whole = as_own_image(geometry)
+    view_type = _view_type(runtime, binding, whole.packing)
+    view = *_check_format(runtime, binding, operand, modes), view_type
+    is_combined = binding.kind == "combined sampler"
+    sampler = _sampler(runtime, modes, _reads_integers(binding)) if is_combined else 0
+    descriptor = Descriptor(slot, OPAQUE, binding.written, partial(_describe_image, sampler, *view))
+    direct = geometry.packing == whole.packing and is_row_major(geometry) and not geometry.offset
+    return descriptor, whole, direct
+
+
+def as_own_image(geometry: Geometry) -> Geometry:
+    """Return the geometry of the image that a shader sees for a view of a texture."""
+    if not (packing := geometry.packing):
+        return geometry
+    return fresh(geometry.sizes, packing.storage_type, packing.layout, packing.lanes)
+
+
+def _describe_sampler(sampler: int, _runtime: Runtime, _operand: Any, words: list[int]) -> None:
     words += sampler, 0, 0
 
 
 def _describe_image(
-    sampler: int, format_: int, usage: int, runtime: Runtime, operand: Any, words: list[int]
+    sampler: int,
+    format_: int,
+    usage: int,
+    view_type: int,
+    runtime: Runtime,
+    operand: Any,
+    words: list[int],
 ) -> Span:
     image = operand.storage._image
-    words += sampler, runtime.images.view(image, format_, usage), _GENERAL
+    words += sampler, runtime.images.view(image, format_, usage, view_type), _GENERAL
     return cast(Span, image.span)
 
 
-def check_image(
-    runtime: Runtime, binding: KernelBinding, operand: Operand, filter_: str
-) -> tuple[int, int]:
-    """Check a tensor for an image, and return the format and the usage of the view to bind."""
-    storage, _, dtype = operand
+def _reads_integers(binding: KernelBinding) -> bool:
+    return cast(Image, binding.variable.type).scalar.dtype.kind != "f"
+
+
+def _view_type(runtime: Runtime, binding: KernelBinding, packing: Packing | None) -> int:
+    """Check a tensor's storage type and extents for an image, and return the type of its view."""
     image = cast(Image, binding.variable.type)
-    if storage.storage_type is not (wanted := _DIMENSIONS[image.dim]):
+    view_type, wanted = _VIEWS[image.dim, image.arrayed]
+    given = packing.storage_type if packing else StorageType.BUFFER
+    # A single picture is an array of one layer, and the other way round.
+    is_single = packing and packing.texels[2:] == (1, 1) and given is not StorageType.TEXTURE_3D
+    if not packing or not (given is wanted or (image.dim == "2D" and is_single)):
         raise TypeError(
-            f"{binding} is a {image.dim} image, but the tensor's storage type is "
-            f"{storage.storage_type.value}; use .to(storage_type='{wanted.value}')"
+            f"{binding} is a {image.dim} image{' array' * image.arrayed}, but the tensor's storage "
+            f"type is {given.value}; use .to(storage_type='{wanted.value}')"
         )
-    formats = _formats(dtype)
-    name, number = formats.get(image.scalar.dtype.kind, ("", ""))
-    if not name or image.format not in (None, name):
-        raise TypeError(
-            f"{binding} has the format {image.format or f'of {image.scalar}s'}, but a "
-            f"texture of {dtype} is {' or '.join(name for name, _ in formats.values())}; "
-            "declare that, or convert the tensor with .astype"
-        )
-    format_, stored = texel_format(8 * dtype.itemsize, number), binding.kind == "storage image"
-    able = runtime.physical.format_features(format_)
+    if image.dim == "Cube" and binding.used:
+        width, height, layers = packing.extents
+        if width != height or (layers % 6 if image.arrayed else layers != 6):
+            raise ValueError(
+                f"{binding} is a {image}, which takes six square layers for each cube, as a tensor "
+                f"of shape (6, 4, n, n) has; this one has {layers} of {width} by {height} texels"
+            )
+        if not holds_cubes(runtime, packing.extents):
+            raise LimitError(
+                f"{binding}: faces of {width} texels a side are past the device's "
+                f"maxImageDimensionCube of {image_limits(runtime).max_cube_side}"
+            )
+    return int(view_type)
+
+
+def _check_format(
+    runtime: Runtime, binding: KernelBinding, operand: Operand, modes: Modes
+) -> tuple[int, int]:
+    """Check a texture's texels for an image, and return the format and the usage of its view."""
+    lanes = cast(Packing, operand.geometry.packing).lanes
+    declared = cast(Image, binding.variable.type).format
+    format_ = format_for(binding, operand.dtype, lanes, modes.format or declared)
+    stored = binding.kind == "storage image"
+    able = runtime.physical.format_features(format_.vulkan)
     if not able & (_CAN_STORE if stored else _CAN_SAMPLE):
-        raise UnsupportedError(f"{binding}: the device has no {binding.kind} of format {name}")
-    if filter_ == "linear" and not able & _CAN_FILTER:
         raise UnsupportedError(
-            f"{binding}: the device has no linear filter for {name}; use filter='nearest', "
-            "or a float sampler and a float16 or uint8 texture"
+            f"{binding}: the device has no {binding.kind} of format {format_.name}"
         )
-    return format_, STORAGE if stored else SAMPLED
-
-
-def _formats(dtype: DType) -> dict[str, tuple[str, str]]:
-    """Return a texture's formats, in GLSL and in Vulkan, by the kind of number they read as."""
-    rgba = f"rgba{8 * dtype.itemsize}"
-    if dtype.kind == "f":
-        return {"f": (f"{rgba}f", "SFLOAT")}
-    formats = {"i": (f"{rgba}i", "SINT")} if dtype.kind == "i" else {"u": (f"{rgba}ui", "UINT")}
-    if dtype.kind in "iu" and dtype.itemsize <= 2:
-        formats["f"] = (f"{rgba}_snorm", "SNORM") if dtype.kind == "i" else (rgba, "UNORM")
-    return formats
-
-
-def is_whole_image(operand: Operand) -> bool:
-    sizes, _, offset, packing = geometry = operand.geometry
-    return (
-        packing is not None
-        and packing == fresh(sizes, packing.storage_type, packing.layout).packing
-        and is_row_major(geometry)
-        and offset == 0
-    )
+    if modes.is_linear and not able & _CAN_FILTER:
+        raise UnsupportedError(
+            f"{binding}: the device has no linear filter for {format_.name}; use "
+            "filter='nearest', or a float sampler and a float16 or uint8 texture"
+        )
+    return format_.vulkan, STORAGE if stored else SAMPLED
 
 
 def check_separate_filters(
@@ -139,13 +197,14 @@ def check_separate_filters(
 ) -> None:
     """A linear sampler needs a texture that it can filter. Only the shader knows which."""
     separate = [slot for slot in modes if bindings[slot].kind == "sampler" and bindings[slot].used]
-    if all(modes[slot][0] != "linear" for slot in separate):
+    if not any(modes[slot].is_linear for slot in separate):
         return
     refusals = []
-    for binding, operand in zip(bindings, operands, strict=True):
+    for slot, (binding, operand) in enumerate(zip(bindings, operands, strict=True)):
         if binding.kind == "texture" and binding.used:
+            linear = modes.get(slot, Modes())._replace(filter="linear")
             try:
-                check_image(runtime, binding, operand, "linear")
+                _check_format(runtime, binding, operand, linear)
             except UnsupportedError as error:
                 refusals.append(error)
             else:
@@ -156,4 +215,4 @@ def check_separate_filters(
 
 def _sampler(runtime: Runtime, modes: Modes, integers: bool) -> int:
     with runtime.stream.lock:
-        return runtime.sampler(*modes, integers=integers)
+        return runtime.sampler(modes.filter, modes.address, modes.mipmap_filter, integers=integers)

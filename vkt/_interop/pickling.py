@@ -16,6 +16,7 @@ from .._dtypes import DOUBLES, Array, DType, as_dtype, named_dtype
 from .._errors import Error, UnsupportedError
 from .._layout.geometry import as_sizes, check_countable, row_major
 from .._layout.kinds import MemoryLayout
+from .._layout.packing import LANES
 from .._primitives.copying import download, upload
 from .._storage.operand import Operand, allocate
 from .._storage.storage import texture_problem
@@ -78,6 +79,8 @@ class Pickling(TensorBase):
             "memory_layout": (self.memory_layout or MemoryLayout.WIDTH_PACKED).value,
             "data": pickle.PickleBuffer(data.data) if index(protocol) >= 5 else data.tobytes(),
         }
+        if self.texel_components not in (None, LANES):
+            state["texel_components"] = self.texel_components
         # So the public class is all that a pickle names of vkt, and it names nothing of NumPy.
         return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]
 
@@ -101,8 +104,9 @@ class Pickling(TensorBase):
                 f"it has {data.size:,} bytes of data, not {nbytes:,}"
             )
         check_opens_on(device, dtype, "the pickle")
-        geometry = fresh_geometry(sizes, state["storage_type"], state["memory_layout"])
-        if geometry.packing and texture_problem(device.limits, geometry.packing, dtype):
+        lanes = state.get("texel_components")
+        geometry = fresh_geometry(sizes, state["storage_type"], state["memory_layout"], lanes)
+        if geometry.packing and texture_problem(device._runtime, geometry.packing, dtype):
             geometry = row_major(sizes)
         operand = allocate(device, geometry, as_dtype(dtype), for_host=True)
         upload(operand, little_endian(data.view(dtype)).reshape(sizes))

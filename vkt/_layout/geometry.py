@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, SupportsIndex, TypeAlias
 from numpy.exceptions import AxisError
 
 from .kinds import LAYOUTS, PACKED_AXIS, MemoryLayout, StorageType
-from .packing import Packing
+from .packing import LANES, Packing
 
 MAX_RANK = 32
 
@@ -120,13 +120,16 @@ def dense_strides(sizes: Sizes, layout: MemoryLayout) -> Sizes:
     return tuple(strides)
 
 
-def fresh(sizes: Sizes, storage_type: StorageType, layout: MemoryLayout | None) -> Geometry:
+def fresh(
+    sizes: Sizes, storage_type: StorageType, layout: MemoryLayout | None, lanes: int = LANES
+) -> Geometry:
     """Return the geometry of a new tensor; a layout of None is the storage type's default."""
     if storage_type is StorageType.BUFFER:
         return row_major(sizes) if layout is None else Geometry(sizes, dense_strides(sizes, layout))
     if layout is None:
         layout = MemoryLayout.CHANNELS_PACKED if len(sizes) >= 3 else MemoryLayout.WIDTH_PACKED
-    return Geometry(sizes, row_major(sizes).strides, 0, Packing.of(sizes, storage_type, layout))
+    packing = Packing.of(sizes, storage_type, layout, lanes)
+    return Geometry(sizes, row_major(sizes).strides, 0, packing)
 
 
 def has_layout(geometry: Geometry, layout: MemoryLayout) -> bool:

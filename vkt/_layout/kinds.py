@@ -23,12 +23,13 @@ class StorageType(_Named):
     """What holds a tensor's elements.
 
     Every `storage_type=` also takes a member's name, in any letter case. A texture holds real
-    dtypes of up to 4 bytes, four elements to a texel.
+    dtypes of up to 4 bytes, `texel_components` elements to a texel: four by default.
 
     Attributes:
         BUFFER: A range of a `VkBuffer`, which is the default.
         TEXTURE_2D: A 2-D image, which stacks the depth slices of the 3-D one.
         TEXTURE_3D: A 3-D image.
+        TEXTURE_2D_ARRAY: A 2-D image with a layer for each depth slice. Six square ones are a cube.
 
     Examples:
         >>> vkt.zeros((2, 3), storage_type="texture_2d").storage_type
@@ -38,13 +39,14 @@ class StorageType(_Named):
     BUFFER = "buffer"
     TEXTURE_2D = "texture_2d"
     TEXTURE_3D = "texture_3d"
+    TEXTURE_2D_ARRAY = "texture_2d_array"
 
 
 class MemoryLayout(_Named):
     """Which of the dimensions …N, C, H, W has its neighbours next to each other in memory.
 
     Dimensions count from the right. In a buffer the packed one has stride 1, and the others keep
-    their order. In a texture, four elements of the packed one share a texel. Every
+    their order. In a texture, neighbours along the packed one share a texel. Every
     `memory_layout=` also takes a member's name, in any letter case.
 
     Attributes:

@@ -42,9 +42,10 @@ def device_for(device: DeviceLike, like: Any) -> DeviceLike:
     return like.device if device is None and isinstance(like, vTensor) else device
 
 
-def _check_column_major(storage_type: Any, memory_layout: Any) -> None:
+def _check_column_major(storage_type: Any, memory_layout: Any, texel_components: Any) -> None:
     if memory_layout is not None or StorageType(storage_type or "buffer") is not StorageType.BUFFER:
         raise ValueError("order='F' is a layout of buffers: pass no memory_layout, and no texture")
+    fresh_geometry((), None, None, texel_components)
 
 
 @export
@@ -58,6 +59,7 @@ def asarray(
     copy: bool | None = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
+    texel_components: int | None = None,
 ) -> vTensor:
     """Convert to a tensor.
 
@@ -72,8 +74,10 @@ def asarray(
         device: The device; by default a tensor's own, or else the current one.
         like: A tensor whose device is the default.
         copy: True always copies, and False raises a `ValueError` where a copy is needed.
-        storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
+        storage_type: "buffer", which is the default, "texture_2d", "texture_3d" or
+            "texture_2d_array".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
+        texel_components: The elements in a texture's texel: 1, 2, or by default 4.
 
     Returns:
         A tensor: `a` itself, if it is one and needs no change.
@@ -93,7 +97,7 @@ def asarray(
     if order is not None:
         letter = resolved_order(order, a)
         if letter == "F":
-            _check_column_major(storage_type, memory_layout)
+            _check_column_major(storage_type, memory_layout, texel_components)
             return _as_column_major(a, dtype, device, copy)
         if letter == "C" and (copy or order in "Cc"):  # "A" takes any layout that is there
             storage_type = storage_type or StorageType.BUFFER
@@ -105,6 +109,7 @@ def asarray(
         and (dtype is None or dtype is found)
         and (found not in DOUBLES or as_dtype(found) is found)
         and storage_type is memory_layout is None
+        and texel_components is None
         and copy is not False
     ):
         return wrap(uploaded(find_device(device), a, found))
@@ -115,6 +120,7 @@ def asarray(
             dtype=dtype,
             storage_type=storage_type,
             memory_layout=memory_layout,
+            texel_components=texel_components,
             copy=copy,
         )
         return a._same_or_new(result)
@@ -125,9 +131,14 @@ def asarray(
         a, found = host_array(a, dtype)
     except HoldsTensors:
         return _from_nested(
-            a, dtype, device, storage_type=storage_type, memory_layout=memory_layout
+            a,
+            dtype,
+            device,
+            storage_type=storage_type,
+            memory_layout=memory_layout,
+            texel_components=texel_components,
         )
-    geometry = fresh_geometry(a.shape, storage_type, memory_layout)
+    geometry = fresh_geometry(a.shape, storage_type, memory_layout, texel_components)
     operand = allocate(find_device(device), geometry, found, for_host=True)
     upload(operand, a)
     return wrap(operand)
@@ -164,6 +175,7 @@ def array(
     like: Any = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
+    texel_components: int | None = None,
 ) -> vTensor:
     """Convert to a tensor as `asarray` does, but by default copy one that is given.
 
@@ -177,8 +189,10 @@ def array(
         ndmax: The most axes, beyond which the call is a `ValueError`; 0 for no limit.
         device: The device; by default a tensor's own, or else the current one.
         like: A tensor whose device is the default.
-        storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
+        storage_type: "buffer", which is the default, "texture_2d", "texture_3d" or
+            "texture_2d_array".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
+        texel_components: The elements in a texture's texel: 1, 2, or by default 4.
 
     Returns:
         A tensor.
@@ -190,7 +204,11 @@ def array(
         >>> vkt.array([1, 2], ndmin=2)
         vTensor([[1, 2]], dtype=int64)
     """
-    placement: dict[str, Any] = {"storage_type": storage_type, "memory_layout": memory_layout}
+    placement: dict[str, Any] = {
+        "storage_type": storage_type,
+        "memory_layout": memory_layout,
+        "texel_components": texel_components,
+    }
     x = asarray(object, dtype, order, device=device, copy=copy, like=like, **placement)
     if ndmax and max(x.ndim, ndmin) > ndmax:
         raise ValueError(f"shape {x.shape} with ndmin={ndmin} has more axes than ndmax={ndmax}")
@@ -255,6 +273,7 @@ def empty(
     like: Any = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
+    texel_components: int | None = None,
 ) -> vTensor:
     """Return a tensor whose elements are not initialised.
 
@@ -264,8 +283,10 @@ def empty(
         order: "C" for row-major, or "F" for a column-major buffer.
         device: The device; by default the current one.
         like: A tensor whose device is the default.
-        storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
+        storage_type: "buffer", which is the default, "texture_2d", "texture_3d" or
+            "texture_2d_array".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
+        texel_components: The elements in a texture's texel: 1, 2, or by default 4.
 
     Returns:
         A new tensor.
@@ -280,10 +301,15 @@ def empty(
     if like is not None:
         device = device_for(device, like)
     if order != "C" and as_order(order, "C", "CF") == "F":
-        _check_column_major(storage_type, memory_layout)
+        _check_column_major(storage_type, memory_layout, texel_components)
         return vTensor(as_sizes(shape)[::-1], dtype, device=device).T
     return vTensor(
-        shape, dtype, device=device, storage_type=storage_type, memory_layout=memory_layout
+        shape,
+        dtype,
+        device=device,
+        storage_type=storage_type,
+        memory_layout=memory_layout,
+        texel_components=texel_components,
     )
 
 
@@ -298,6 +324,7 @@ def full(
     like: Any = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
+    texel_components: int | None = None,
 ) -> vTensor:
     """Return a tensor filled with a value.
 
@@ -308,8 +335,10 @@ def full(
         order: "C" for row-major, or "F" for a column-major buffer.
         device: The device; by default the current one.
         like: A tensor whose device is the default.
-        storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
+        storage_type: "buffer", which is the default, "texture_2d", "texture_3d" or
+            "texture_2d_array".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
+        texel_components: The elements in a texture's texel: 1, 2, or by default 4.
 
     Returns:
         A new tensor.
@@ -332,7 +361,13 @@ def full(
     else:
         fill_value, dtype = host_array(fill_value, None if dtype is None else as_dtype(dtype))
     result = empty(
-        shape, dtype, order, device=device, storage_type=storage_type, memory_layout=memory_layout
+        shape,
+        dtype,
+        order,
+        device=device,
+        storage_type=storage_type,
+        memory_layout=memory_layout,
+        texel_components=texel_components,
     )
     return result.copyfrom(fill_value)
 
@@ -347,6 +382,7 @@ def zeros(
     like: Any = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
+    texel_components: int | None = None,
 ) -> vTensor:
     """Return a tensor of zeros.
 
@@ -356,8 +392,10 @@ def zeros(
         order: "C" for row-major, or "F" for a column-major buffer.
         device: The device; by default the current one.
         like: A tensor whose device is the default.
-        storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
+        storage_type: "buffer", which is the default, "texture_2d", "texture_3d" or
+            "texture_2d_array".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
+        texel_components: The elements in a texture's texel: 1, 2, or by default 4.
 
     Returns:
         A new tensor.
@@ -377,6 +415,7 @@ def zeros(
         like=like,
         storage_type=storage_type,
         memory_layout=memory_layout,
+        texel_components=texel_components,
     ).copyfrom(0)
 
 
@@ -390,6 +429,7 @@ def ones(
     like: Any = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
+    texel_components: int | None = None,
 ) -> vTensor:
     """Return a tensor of ones.
 
@@ -399,8 +439,10 @@ def ones(
         order: "C" for row-major, or "F" for a column-major buffer.
         device: The device; by default the current one.
         like: A tensor whose device is the default.
-        storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
+        storage_type: "buffer", which is the default, "texture_2d", "texture_3d" or
+            "texture_2d_array".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
+        texel_components: The elements in a texture's texel: 1, 2, or by default 4.
 
     Returns:
         A new tensor.
@@ -420,4 +462,5 @@ def ones(
         like=like,
         storage_type=storage_type,
         memory_layout=memory_layout,
+        texel_components=texel_components,
     ).copyfrom(1)

@@ -30,6 +30,7 @@ def eye(
     like: Any = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
+    texel_components: int | None = None,
 ) -> vTensor:
     """Return a matrix of zeros with ones on a diagonal.
 
@@ -41,8 +42,10 @@ def eye(
         order: "C" for row-major, or "F" for a column-major buffer.
         device: The device; by default the current one.
         like: A tensor whose device is the default.
-        storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
+        storage_type: "buffer", which is the default, "texture_2d", "texture_3d" or
+            "texture_2d_array".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
+        texel_components: The elements in a texture's texel: 1, 2, or by default 4.
 
     Returns:
         A new matrix.
@@ -64,6 +67,7 @@ def eye(
         like=like,
         storage_type=storage_type,
         memory_layout=memory_layout,
+        texel_components=texel_components,
     )
     diagonal(result, k).fill(1)
     return result
@@ -78,6 +82,7 @@ def identity(
     like: Any = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
+    texel_components: int | None = None,
 ) -> vTensor:
     """Return the identity matrix.
 
@@ -86,8 +91,10 @@ def identity(
         dtype: The type of the elements.
         device: The device; by default the current one.
         like: A tensor whose device is the default.
-        storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
+        storage_type: "buffer", which is the default, "texture_2d", "texture_3d" or
+            "texture_2d_array".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
+        texel_components: The elements in a texture's texel: 1, 2, or by default 4.
 
     Returns:
         A new matrix.
@@ -107,6 +114,7 @@ def identity(
         like=like,
         storage_type=storage_type,
         memory_layout=memory_layout,
+        texel_components=texel_components,
     )
 
 
@@ -117,14 +125,17 @@ def tril(
     *,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
+    texel_components: int | None = None,
 ) -> vTensor:
     """Return the lower triangles of matrices.
 
     Args:
         m: The matrices, in the last two axes. As in NumPy, a vector stands for every row.
         k: The diagonal: 0 is the main one, and those above it are positive.
-        storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
+        storage_type: "buffer", which is the default, "texture_2d", "texture_3d" or
+            "texture_2d_array".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
+        texel_components: The elements in a texture's texel: 1, 2, or by default 4.
 
     Returns:
         A copy with zeros above diagonal `k`.
@@ -134,7 +145,14 @@ def tril(
         vTensor([[1., 0., 0.],
                  [1., 1., 0.]], dtype=float32)
     """
-    return _triangle("tril", m, k, storage_type=storage_type, memory_layout=memory_layout)
+    return _triangle(
+        "tril",
+        m,
+        k,
+        storage_type=storage_type,
+        memory_layout=memory_layout,
+        texel_components=texel_components,
+    )
 
 
 @export
@@ -144,14 +162,17 @@ def triu(
     *,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
+    texel_components: int | None = None,
 ) -> vTensor:
     """Return the upper triangles of matrices.
 
     Args:
         m: The matrices, in the last two axes. As in NumPy, a vector stands for every row.
         k: The diagonal: 0 is the main one, and those above it are positive.
-        storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
+        storage_type: "buffer", which is the default, "texture_2d", "texture_3d" or
+            "texture_2d_array".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
+        texel_components: The elements in a texture's texel: 1, 2, or by default 4.
 
     Returns:
         A copy with zeros below diagonal `k`.
@@ -161,7 +182,14 @@ def triu(
         vTensor([[0., 1., 1.],
                  [0., 0., 1.]], dtype=float32)
     """
-    return _triangle("triu", m, k, storage_type=storage_type, memory_layout=memory_layout)
+    return _triangle(
+        "triu",
+        m,
+        k,
+        storage_type=storage_type,
+        memory_layout=memory_layout,
+        texel_components=texel_components,
+    )
 
 
 def _triangle(function: str, m: vTensor, k: SupportsIndex, **placement: Any) -> vTensor:

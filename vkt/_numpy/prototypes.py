@@ -27,6 +27,7 @@ def empty_like(
     device: DeviceLike = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
+    texel_components: int | None = None,
 ) -> vTensor:
     """Return a tensor like another, whose elements are not initialised.
 
@@ -39,6 +40,7 @@ def empty_like(
         device: Another device.
         storage_type: Another storage type, which takes its own default layout.
         memory_layout: Another layout.
+        texel_components: Another number of elements in a texture's texel: 1, 2 or 4.
 
     Returns:
         A new tensor.
@@ -47,7 +49,17 @@ def empty_like(
         >>> vkt.empty_like(vkt.zeros((2, 3), storage_type="texture_2d")).storage_type.value
         'texture_2d'
     """
-    return _like("empty_like", prototype, dtype, order, shape, device, storage_type, memory_layout)
+    return _like(
+        "empty_like",
+        prototype,
+        dtype,
+        order,
+        shape,
+        device,
+        storage_type,
+        memory_layout,
+        texel_components,
+    )
 
 
 @export
@@ -62,6 +74,7 @@ def full_like(
     device: DeviceLike = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
+    texel_components: int | None = None,
 ) -> vTensor:
     """Return a tensor like another, filled with a value.
 
@@ -75,6 +88,7 @@ def full_like(
         device: Another device.
         storage_type: Another storage type, which takes its own default layout.
         memory_layout: Another layout.
+        texel_components: Another number of elements in a texture's texel: 1, 2 or 4.
 
     Returns:
         A new tensor.
@@ -83,7 +97,9 @@ def full_like(
         >>> vkt.full_like(vkt.arange(3), 7)
         vTensor([7, 7, 7], dtype=int64)
     """
-    result = _like("full_like", a, dtype, order, shape, device, storage_type, memory_layout)
+    result = _like(
+        "full_like", a, dtype, order, shape, device, storage_type, memory_layout, texel_components
+    )
     return result.copyfrom(fill_value)
 
 
@@ -98,6 +114,7 @@ def zeros_like(
     device: DeviceLike = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
+    texel_components: int | None = None,
 ) -> vTensor:
     """Return a tensor like another, of zeros.
 
@@ -110,6 +127,7 @@ def zeros_like(
         device: Another device.
         storage_type: Another storage type, which takes its own default layout.
         memory_layout: Another layout.
+        texel_components: Another number of elements in a texture's texel: 1, 2 or 4.
 
     Returns:
         A new tensor.
@@ -118,7 +136,9 @@ def zeros_like(
         >>> vkt.zeros_like(vkt.arange(3))
         vTensor([0, 0, 0], dtype=int64)
     """
-    result = _like("zeros_like", a, dtype, order, shape, device, storage_type, memory_layout)
+    result = _like(
+        "zeros_like", a, dtype, order, shape, device, storage_type, memory_layout, texel_components
+    )
     return result.copyfrom(0)
 
 
@@ -133,6 +153,7 @@ def ones_like(
     device: DeviceLike = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
+    texel_components: int | None = None,
 ) -> vTensor:
     """Return a tensor like another, of ones.
 
@@ -145,6 +166,7 @@ def ones_like(
         device: Another device.
         storage_type: Another storage type, which takes its own default layout.
         memory_layout: Another layout.
+        texel_components: Another number of elements in a texture's texel: 1, 2 or 4.
 
     Returns:
         A new tensor.
@@ -153,7 +175,9 @@ def ones_like(
         >>> vkt.ones_like(vkt.arange(3), shape=(1, 2))
         vTensor([[1, 1]], dtype=int64)
     """
-    result = _like("ones_like", a, dtype, order, shape, device, storage_type, memory_layout)
+    result = _like(
+        "ones_like", a, dtype, order, shape, device, storage_type, memory_layout, texel_components
+    )
     return result.copyfrom(1)
 
 
@@ -164,9 +188,11 @@ def _like(
     source = a._operand
     dtype = source.dtype if dtype is None else as_dtype(dtype)
     device, letter = a.device if device is None else device, resolved_order(order, a)
-    storage_type, memory_layout = placement
+    storage_type, memory_layout, texel_components = placement
     if shape is None and letter == "K":
-        return wrap(allocate_like(source, dtype, device, storage_type, memory_layout))
+        return wrap(
+            allocate_like(source, dtype, device, storage_type, memory_layout, texel_components)
+        )
     return empty(
         a.shape if shape is None else shape,
         dtype,
@@ -174,4 +200,5 @@ def _like(
         device=device,
         storage_type=storage_type,
         memory_layout=memory_layout or (MemoryLayout.CONTIGUOUS if letter == "C" else None),
+        texel_components=texel_components,
     )

@@ -36,6 +36,7 @@ def arange(
     like: Any = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
+    texel_components: int | None = None,
 ) -> vTensor:
     """Return the numbers from `start`, `step` apart, that come before `stop`.
 
@@ -48,8 +49,10 @@ def arange(
         dtype: The type that the numbers are computed in. By default integers give int64.
         device: The device; by default the current one.
         like: A tensor whose device is the default.
-        storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
+        storage_type: "buffer", which is the default, "texture_2d", "texture_3d" or
+            "texture_2d_array".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
+        texel_components: The elements in a texture's texel: 1, 2, or by default 4.
 
     Returns:
         A vector.
@@ -78,7 +81,14 @@ def arange(
     if dtype is None and default == int64 and size and not -(2**63) <= last < 2**63:
         raise OverflowError(f"the range reaches {last}, which does not fit int64; pass dtype=")
     chosen = default if dtype is None else dtype
-    out = empty(size, chosen, device=device, storage_type=storage_type, memory_layout=memory_layout)
+    out = empty(
+        size,
+        chosen,
+        device=device,
+        storage_type=storage_type,
+        memory_layout=memory_layout,
+        texel_components=texel_components,
+    )
     creation.arange(out._operand, first, gap, in_double=dtype is None)
     return out
 
@@ -96,6 +106,7 @@ def linspace(
     device: DeviceLike = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
+    texel_components: int | None = None,
 ) -> Any:
     """Return evenly spaced numbers over an interval.
 
@@ -112,8 +123,10 @@ def linspace(
         dtype: The type of the elements. Integers are rounded down.
         axis: The axis of the result that the numbers run along.
         device: The device; by default the current one.
-        storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
+        storage_type: "buffer", which is the default, "texture_2d", "texture_3d" or
+            "texture_2d_array".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
+        texel_components: The elements in a texture's texel: 1, 2, or by default 4.
 
     Returns:
         The numbers, or with `retstep` those and the spacing: a number, or for arrays a tensor.
@@ -129,7 +142,11 @@ def linspace(
     if count < 0:
         raise ValueError(f"the number of samples cannot be negative: {count}")
     gaps = count - bool(endpoint)
-    placement: dict[str, Any] = {"storage_type": storage_type, "memory_layout": memory_layout}
+    placement: dict[str, Any] = {
+        "storage_type": storage_type,
+        "memory_layout": memory_layout,
+        "texel_components": texel_components,
+    }
     if is_listed(start) or is_listed(stop):
         with find_device(device):
             rows, step = _between_arrays(start, stop, count, gaps, dtype)
@@ -188,6 +205,7 @@ def meshgrid(
     indexing: Literal["xy", "ij"] = "xy",
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
+    texel_components: int | None = None,
 ) -> tuple[vTensor, ...]:
     """Return each vector's values at every point of the grid that the vectors span.
 
@@ -196,8 +214,10 @@ def meshgrid(
         copy: Has no effect: the results are always copies.
         sparse: Leave each result's other axes at size 1, for broadcasting to fill.
         indexing: With "ij" vector `i` runs along axis `i`. "xy" swaps the first two axes.
-        storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
+        storage_type: "buffer", which is the default, "texture_2d", "texture_3d" or
+            "texture_2d_array".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
+        texel_components: The elements in a texture's texel: 1, 2, or by default 4.
 
     Returns:
         A tensor for each vector, of the grid's shape unless it is sparse.
@@ -215,7 +235,11 @@ def meshgrid(
     if indexing == "xy":
         axes[:2] = axes[:2][::-1]
     shape, device = [vectors[i].size for i in axes], device_of(*vectors)
-    placement: dict[str, Any] = {"storage_type": storage_type, "memory_layout": memory_layout}
+    placement: dict[str, Any] = {
+        "storage_type": storage_type,
+        "memory_layout": memory_layout,
+        "texel_components": texel_components,
+    }
     lines = [
         x.reshape([x.size if each == axis else 1 for each in range(len(axes))])
         for x, axis in zip(vectors, axes, strict=True)

@@ -230,12 +230,14 @@ def _prepare(
 def result_geometry(
     runtime: Runtime, sizes: Sizes, dtype: DType, tensors: Sequence[Geometry]
 ) -> Geometry:
-    """Keep the storage type and the layout where the tensors agree and the result fits."""
-    types = {g.packing.storage_type if g.packing else StorageType.BUFFER for g in tensors}
+    """Keep the storage type, texel and layout where the tensors agree and the result fits."""
+    packings = (g.packing for g in tensors)
+    types = {(p.storage_type, p.lanes) if p else (StorageType.BUFFER, 0) for p in packings}
     layout = next((each for each in LAYOUTS if all(has_layout(g, each) for g in tensors)), None)
     if len(types) != 1 or layout is None:
         return row_major(sizes)
-    geometry = fresh(sizes, types.pop(), layout)
-    if geometry.packing and texture_problem(runtime.limits, geometry.packing, dtype):
+    [(storage_type, lanes)] = types
+    geometry = fresh(sizes, storage_type, layout, lanes)
+    if geometry.packing and texture_problem(runtime, geometry.packing, dtype):
         return row_major(sizes)
     return geometry

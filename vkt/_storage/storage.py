@@ -8,12 +8,12 @@ from typing import Any, NoReturn
 from .._dtypes import DType, kind_of
 from .._errors import Error, LimitError, UnsupportedError
 from .._layout.kinds import StorageType
-from .._layout.packing import Packing
+from .._layout.packing import COMPONENTS, Packing
 from .._tracing import tracer, tracers
-from .._vulkan.capabilities import Limits
 from .._vulkan.deferred import Ticket
 from .._vulkan.device import Device
-from .._vulkan.images import Image
+from .._vulkan.image_limits import image_limits
+from .._vulkan.images import Image, Texel, ViewType
 from .._vulkan.imported import ImportedSpan
 from .._vulkan.memory import Span
 from .._vulkan.poison import poison_buffer, poison_image
@@ -21,6 +21,12 @@ from .._vulkan.runtime import Runtime
 
 # Shaders count a texture's elements in 32 bits. A buffer's views are cut into pieces instead.
 MAX_TEXTURE_ELEMENTS = 2**32 - 1
+
+VIEW_TYPES = {
+    StorageType.TEXTURE_2D: ViewType.FLAT,
+    StorageType.TEXTURE_3D: ViewType.VOLUME,
+    StorageType.TEXTURE_2D_ARRAY: ViewType.ARRAY,
+}
 
 _new = object.__new__
 
@@ -81,7 +87,7 @@ class vTensorStorage:
 
     @property
     def storage_type(self) -> StorageType:
-        """Whether it is a buffer, or a 2-D or 3-D texture."""
+        """Whether it is a buffer, or which kind of texture."""
         return self._texture[0] if self._texture else StorageType.BUFFER
 
     @property
@@ -91,7 +97,7 @@ class vTensorStorage:
 
     @property
     def extents(self) -> tuple[int, int, int]:
-        """Width, height and depth in texels; zeros for a buffer."""
+        """Width, height, and depth or layers, in texels; zeros for a buffer."""
         return self._texture[1] if self._texture else (0, 0, 0)
 
     @property
@@ -161,8 +167,8 @@ def storage_over(
     return storage
 
 
-def new_texture(device: Device, packing: Packing, dtype: DType) -> vTensorStorage:
-    if problem := texture_problem(device.limits, packing, dtype):
+def new_texture(device: Device, packing: Packing, dtype: DType, levels: int = 1) -> vTensorStorage:
+    if problem := texture_problem(runtime := device._runtime, packing, dtype):
         raise problem
     extents = packing.extents
     if tracing := tracer():
@@ -171,44 +177,63 @@ def new_texture(device: Device, packing: Packing, dtype: DType) -> vTensorStorag
     elif 0 in packing.whcn:
         storage = new_buffer(device, 0)  # Vulkan has no empty images
     else:
-        runtime = device._runtime
-        is_2d = packing.storage_type is StorageType.TEXTURE_2D
         numeric = {"f": "SFLOAT", "i": "SINT"}.get(dtype.kind, "UINT")
+        texel = Texel(packing.lanes, 8 * dtype.itemsize, numeric)
+        view_type = VIEW_TYPES[packing.storage_type]
+        cubes = view_type is ViewType.ARRAY and holds_cubes(runtime, extents)
         with runtime.stream.lock:
-            image = runtime.images.create(
-                extents, is_2d=is_2d, bits=8 * dtype.itemsize, numeric=numeric
-            )
+            image = runtime.images.create(extents, view_type, texel, levels=levels, cubes=cubes)
             if runtime.debugging:
-                poison_image(runtime.stream, image, 8 * dtype.itemsize, numeric)
+                poison_image(runtime.stream, image)
         storage = storage_over(device, image.span, 0, image)
     storage._texture = packing.storage_type, extents
     return storage
 
 
-def _longest_side(limits: Limits, packing: Packing) -> int:
-    is_2d = packing.storage_type is StorageType.TEXTURE_2D
-    return limits.max_image_dimension_2d if is_2d else limits.max_image_dimension_3d
+def holds_cubes(runtime: Runtime, extents: tuple[int, int, int]) -> bool:
+    """Tell whether the layers of an array can be seen as the faces of cubes."""
+    width, height, layers = extents
+    return layers % 6 == 0 and width == height <= image_limits(runtime).max_cube_side
 
 
-def texture_problem(limits: Limits, packing: Packing, dtype: DType) -> Exception | None:
+def _exceeded(runtime: Runtime, packing: Packing) -> str | None:
+    """Return the limit that a texture's extents are past, with its value."""
+    *sides, depth = packing.extents
+    if packing.storage_type is StorageType.TEXTURE_3D:
+        most = runtime.limits.max_image_dimension_3d
+        return f"max_image_dimension_3d of {most}" if max(*sides, depth) > most else None
+    if max(sides) > (most := runtime.limits.max_image_dimension_2d):
+        return f"max_image_dimension_2d of {most}"
+    if depth > 1 and depth > (most := image_limits(runtime).max_layers):
+        return f"maxImageArrayLayers of {most}"
+    return None
+
+
+def texture_problem(runtime: Runtime, packing: Packing, dtype: DType) -> Exception | None:
     """Return the error that keeps such a texture from being made, if there is one."""
     if dtype.itemsize > 4 or kind_of(dtype) == "c":
         return UnsupportedError(
             f"a texture cannot hold {dtype}, only real dtypes of up to 4 bytes; "
             "use storage_type='buffer' or a narrower dtype"
         )
+    lanes, limits = packing.lanes, runtime.limits
+    is_extended = lanes == 2 or (lanes == 1 and dtype.itemsize < 4)
+    if is_extended and not runtime.features.image_extended_formats:
+        return UnsupportedError(
+            f"a texture of {dtype} with texel_components={lanes} needs the feature "
+            f"image_extended_formats, for {COMPONENTS[lanes]}{8 * dtype.itemsize} formats, "
+            "which the device lacks; use texel_components=4, or 1 with a dtype of 4 bytes"
+        )
     if 0 in packing.whcn:
         return None
     extents = packing.extents
-    is_2d = packing.storage_type is StorageType.TEXTURE_2D
-    most = _longest_side(limits, packing)
-    if max(extents) > most:
-        other = packing._replace(storage_type=StorageType("texture_3d" if is_2d else "texture_2d"))
-        fits = max(other.extents) <= _longest_side(limits, other)
-        way_out = f"'{other.storage_type.value}' or " * fits
+    if limit := _exceeded(runtime, packing):
+        is_3d = packing.storage_type is StorageType.TEXTURE_3D
+        other = packing._replace(storage_type=StorageType("texture_2d" if is_3d else "texture_3d"))
+        way_out = "" if _exceeded(runtime, other) else f"'{other.storage_type.value}' or "
         return LimitError(
             f"a {packing.layout.value} {packing.storage_type.value} of extents {extents} is past "
-            f"the device's max_image_dimension_{'2d' if is_2d else '3d'} of {most}; "
+            f"the device's {limit}; "
             f"use storage_type={way_out}'buffer', or try another memory_layout"
         )
     if prod(packing.whcn) > MAX_TEXTURE_ELEMENTS:
@@ -216,7 +241,7 @@ def texture_problem(limits: Limits, packing: Packing, dtype: DType) -> Exception
             f"a texture holds at most {MAX_TEXTURE_ELEMENTS:,} elements, "
             f"not {prod(packing.whcn):,}; use storage_type='buffer'"
         )
-    if (nbytes := 4 * prod(extents) * dtype.itemsize) > limits.max_allocation_size:
+    if (nbytes := lanes * prod(extents) * dtype.itemsize) > limits.max_allocation_size:
         return LimitError(
             f"a texture of extents {extents} takes {nbytes:,} bytes, past the device's "
             f"max_allocation_size of {limits.max_allocation_size:,}; split the tensor"

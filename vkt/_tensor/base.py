@@ -122,13 +122,19 @@ class TensorBase(OnDevice):
 
     @property
     def storage_type(self) -> StorageType:
-        """Whether the storage is a buffer, or a 2D or 3D texture."""
+        """Whether the storage is a buffer, or which kind of texture."""
         return self._operand.storage.storage_type
 
     @property
     def memory_layout(self) -> MemoryLayout | None:
         """A texture's packing; for a buffer, the first layout in which the view is dense."""
         return layout_of(self._operand.geometry)
+
+    @property
+    def texel_components(self) -> int | None:
+        """How many elements share a texel: 1, 2 or 4. It is None for a buffer."""
+        packing = self._operand.geometry.packing
+        return packing.lanes if packing else None
 
 
 class Unusable:

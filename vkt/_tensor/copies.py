@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from numbers import Integral
 from operator import mul
 from typing import Any
 
@@ -13,6 +14,7 @@ import numpy as np
 from .._dtypes import Array, DType, DTypeLike, as_dtype
 from .._layout.geometry import Geometry, Sizes, fresh, has_layout, layout_of, row_major
 from .._layout.kinds import MemoryLayout, StorageType
+from .._layout.packing import COMPONENTS, LANES
 from .._layout.views import broadcast_value, part
 from .._primitives import copying
 from .._primitives.host_values import HoldsTensors, host_array, tensors_in
@@ -33,16 +35,33 @@ _ELEMENTS_FOR_AN_UPLOAD = 1024
 
 
 def fresh_geometry(
-    sizes: Sizes, storage_type: StorageType | str | None, memory_layout: MemoryLayout | str | None
+    sizes: Sizes,
+    storage_type: StorageType | str | None,
+    memory_layout: MemoryLayout | str | None,
+    texel_components: int | None = None,
 ) -> Geometry:
     """Return a new tensor's geometry, from the keywords as users give them."""
-    if storage_type is None and memory_layout is None:
+    if storage_type is None and memory_layout is None and texel_components is None:
         return row_major(sizes)
-    return fresh(
-        sizes,
-        StorageType.BUFFER if storage_type is None else StorageType(storage_type),
-        None if memory_layout is None else MemoryLayout(memory_layout),
-    )
+    wanted = StorageType.BUFFER if storage_type is None else StorageType(storage_type)
+    layout = None if memory_layout is None else MemoryLayout(memory_layout)
+    return fresh(sizes, wanted, layout, _lanes(texel_components, wanted))
+
+
+def _lanes(texel_components: Any, storage_type: StorageType) -> int:
+    if texel_components is None:
+        return LANES
+    if isinstance(texel_components, bool) or not isinstance(texel_components, Integral):
+        raise TypeError(f"texel_components must be the integer 1, 2 or 4, not {texel_components!r}")
+    if (lanes := int(texel_components)) not in COMPONENTS:
+        hint = "; three channels take 4, of which the last is padding" * (lanes == 3)
+        raise ValueError(f"texel_components must be 1, 2 or 4, not {lanes}{hint}")
+    if lanes != LANES and storage_type is StorageType.BUFFER:
+        raise ValueError(
+            f"texel_components={lanes} is for textures, and a buffer has no texels; "
+            "pass storage_type='texture_2d' too"
+        )
+    return lanes
 
 
 def allocate_like(
@@ -51,17 +70,22 @@ def allocate_like(
     device: DeviceLike = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
+    texel_components: int | None = None,
 ) -> Operand:
     """Keep the shape, and what is None. What its texture cannot hold goes in a buffer."""
     storage, geometry, _ = source
     device = storage._device if device is None else find_device(device)
     wanted = storage.storage_type if storage_type is None else StorageType(storage_type)
     kept = layout_of(geometry) if wanted is storage.storage_type else None
-    like = fresh_geometry(geometry.sizes, wanted, kept if memory_layout is None else memory_layout)
+    layout, lanes = kept if memory_layout is None else memory_layout, texel_components
+    if lanes is None and geometry.packing and wanted is not StorageType.BUFFER:
+        lanes = geometry.packing.lanes
+    like = fresh_geometry(geometry.sizes, wanted, layout, lanes)
     if (
         storage_type is None
+        and texel_components is None
         and like.packing
-        and texture_problem(device.limits, like.packing, dtype)
+        and texture_problem(device._runtime, like.packing, dtype)
     ):
         like = fresh_geometry(geometry.sizes, None, memory_layout)
     return allocate(device, like, dtype)
@@ -161,6 +185,7 @@ def converted(
     dtype: DTypeLike | None = None,
     storage_type: StorageType | str | None = None,
     memory_layout: MemoryLayout | str | None = None,
+    texel_components: int | None = None,
     copy: bool | None = None,
 ) -> Operand:
     """Return `source` with these changes. As in `asarray`, `copy=None` copies if needed.
@@ -172,18 +197,20 @@ def converted(
     new_dtype: DType = old_dtype if dtype is None else as_dtype(dtype)
     new_type = storage.storage_type if storage_type is None else StorageType(storage_type)
     layout = None if memory_layout is None else MemoryLayout(memory_layout)
+    lanes = None if texel_components is None else _lanes(texel_components, new_type)
     unchanged = (
         new_type is storage.storage_type
         and new_device is storage._device
         and new_dtype == old_dtype
         and (layout is None or has_layout(geometry, layout))
+        and (lanes is None or not geometry.packing or geometry.packing.lanes == lanes)
     )
     if unchanged and not copy:
         return source
     if copy is not None and not copy:
         raise ValueError(
-            "copy=False, but another device, dtype, storage type or layout needs a copy"
+            "copy=False, but another device, dtype, storage type, layout or texel needs a copy"
         )
-    result = allocate_like(source, new_dtype, new_device, storage_type, layout)
+    result = allocate_like(source, new_dtype, new_device, storage_type, layout, lanes)
     copying.copy(result, source, across_devices=True)
     return result

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .._dtypes import Array
+from .._layout.packing import LANES
 from .._primitives.copying import download
 from .._storage.operand import Operand
 
@@ -44,6 +45,8 @@ def as_repr(operand: Operand) -> str:
         notes.insert(0, f"shape={geometry.sizes}")
     if geometry.packing:
         notes.append(f"storage_type='{storage.storage_type.value}'")
+        if geometry.packing.lanes != LANES:
+            notes.append(f"texel_components={geometry.packing.lanes}")
     head, tail = f"{_PREFIX}{values},", ", ".join(notes) + ")"
     fits = len(head.rpartition("\n")[2]) + 1 + len(tail) <= np.get_printoptions()["linewidth"]
     return head + (" " if fits else "\n" + " " * len(_PREFIX)) + tail

@@ -60,8 +60,10 @@ class vTensor(_Base):
     Args:
         sizes: The shape.
         dtype: The type of the elements; by default float32.
-        storage_type: "buffer", which is the default, "texture_2d" or "texture_3d".
+        storage_type: "buffer", which is the default, "texture_2d", "texture_3d" or
+            "texture_2d_array".
         memory_layout: The order of the elements in the storage: a `MemoryLayout`, or its name.
+        texel_components: The elements in a texture's texel: 1, 2, or by default 4.
         physical_sizes: Allocate the storage for this shape instead. The tensor is then the
             row-major view of its start, and `as_strided` reaches the rest.
         device: The device; by default the current one.
@@ -84,6 +86,7 @@ class vTensor(_Base):
         *,
         storage_type: StorageType | str | None = None,
         memory_layout: MemoryLayout | str | None = None,
+        texel_components: int | None = None,
         physical_sizes: SizesLike | None = None,
         device: DeviceLike = None,
     ) -> None:
@@ -91,7 +94,7 @@ class vTensor(_Base):
         physical = logical if physical_sizes is None else as_sizes(physical_sizes)
         if 0 in logical:
             check_countable(logical)
-        whole = geometry = fresh_geometry(physical, storage_type, memory_layout)
+        whole = geometry = fresh_geometry(physical, storage_type, memory_layout, texel_components)
         if physical_sizes is not None:
             geometry = row_major_of(logical)._replace(packing=whole.packing)
             if geometry.size > whole.size:
@@ -453,14 +456,16 @@ class vTensor(_Base):
         *,
         storage_type: StorageType | str | None = None,
         memory_layout: MemoryLayout | str | None = None,
+        texel_components: int | None = None,
     ) -> vTensor:
-        """Change the device, the dtype, the storage type or the layout. What is None is kept.
+        """Change the device, dtype, storage type, layout or texel. What is None is kept.
 
         Args:
             device: The new device, or its name.
             dtype: The new dtype.
             storage_type: The new storage type, which takes its own default layout.
             memory_layout: The new layout.
+            texel_components: The new number of elements in a texture's texel: 1, 2 or 4.
 
         Returns:
             A copy, or this tensor where nothing changes.
@@ -478,6 +483,7 @@ class vTensor(_Base):
             dtype=dtype,
             storage_type=self.storage_type if storage_type is None else storage_type,
             memory_layout=memory_layout,
+            texel_components=texel_components,
         )
         return self._same_or_new(result)
 

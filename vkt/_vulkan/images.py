@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from enum import IntEnum
 from typing import NamedTuple
 
 from .api import Handle, array, check, create, destroy, number_of, struct, vk
@@ -13,26 +14,66 @@ from .memory import Span
 from .stream import ACCESSES
 
 _COLOR = 1  # VK_IMAGE_ASPECT_COLOR_BIT
-WHOLE = (_COLOR, 0, 1, 0, 1)  # VkImageSubresourceRange
-_LAYER = (_COLOR, 0, 0, 1)  # VkImageSubresourceLayers
 _ORIGIN = (0, 0, 0)
 _UNDEFINED, _GENERAL, _SOURCE, _TARGET = 0, 1, 6, 7  # VkImageLayout; the last two for transfers
 _TRANSFERS, SAMPLED, STORAGE = 1 | 2, 4, 8  # VkImageUsageFlagBits
 
 
-def texel_format(bits: int, numeric: str) -> int:
-    """Return the VkFormat of four lanes; `numeric` is UINT, SINT, SFLOAT, UNORM or SNORM."""
-    return int(getattr(vk, f"VK_FORMAT_R{bits}G{bits}B{bits}A{bits}_{numeric}"))
+class ViewType(IntEnum):
+    """VkImageViewType."""
+
+    FLAT = 1
+    VOLUME = 2
+    CUBE = 3
+    ARRAY = 5
+    CUBE_ARRAY = 6
+
+
+class Texel(NamedTuple):
+    lanes: int
+    bits: int  # of each
+    numeric: str  # UINT, SINT, SFLOAT, UNORM or SNORM
+
+    @property
+    def format(self) -> int:
+        """Its VkFormat."""
+        components = "".join(f"{letter}{self.bits}" for letter in "RGBA"[: self.lanes])
+        return int(getattr(vk, f"VK_FORMAT_{components}_{self.numeric}"))
 
 
 class Image(NamedTuple):
+    """A `VkImage`, or one of its mip levels. Those share the span, and so the barriers."""
+
     handle: Handle
     view: Handle  # unsigned, which keeps every bit
     span: Span
-    extents: tuple[int, int, int]
-    is_2d: bool
-    other_views: dict[tuple[int, int], Handle]  # by format and usage
-    objects: Objects  # all of these handles, for the deletion queue
+    extents: tuple[int, int, int]  # the last counts an array's layers
+    view_type: ViewType
+    texel: Texel
+    levels: range
+    other_views: dict[tuple[int, int, int], Handle]  # by format, usage and type
+    objects: Objects  # all handles of the VkImage, for the deletion queue
+    holders: list[int]  # 0, 1, …: one for each record that shares the VkImage
+
+    @property
+    def layers(self) -> int:
+        return self.extents[2] if self.view_type is ViewType.ARRAY else 1
+
+    @property
+    def size(self) -> tuple[int, int, int]:
+        """The VkExtent3D of a layer."""
+        width, height, depth = self.extents
+        return width, height, depth // self.layers
+
+    @property
+    def subresources(self) -> tuple[int, ...]:
+        """Its VkImageSubresourceRange."""
+        return _COLOR, self.levels.start, len(self.levels), 0, self.layers
+
+    @property
+    def first_level(self) -> tuple[int, ...]:
+        """The VkImageSubresourceLayers that transfers take."""
+        return _COLOR, self.levels.start, 0, self.layers
 
 
 class Images:
@@ -43,20 +84,30 @@ class Images:
         self._deletion_queue, self._take = deletion_queue, take
 
     def create(
-        self, extents: tuple[int, int, int], *, is_2d: bool, bits: int, numeric: str
+        self,
+        extents: tuple[int, int, int],
+        view_type: ViewType,
+        texel: Texel,
+        *,
+        levels: int = 1,
+        cubes: bool = False,
     ) -> Image:
-        """Make an image of four `bits`-wide lanes; `numeric` is UINT, SINT or SFLOAT."""
+        """Make an image. With `cubes`, an array's layers can also be seen as those."""
         self._deletion_queue.collect()
+        layers = extents[2] if view_type is ViewType.ARRAY else 1
         with ExitStack() as undo:
             handle = create(
                 "Image",
                 self._device,
-                flags=vk.VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT,
-                imageType=vk.VK_IMAGE_TYPE_2D if is_2d else vk.VK_IMAGE_TYPE_3D,
-                format=texel_format(bits, numeric),
-                extent=extents,
-                mipLevels=1,
-                arrayLayers=1,
+                flags=vk.VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT
+                | vk.VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT * cubes,
+                imageType=vk.VK_IMAGE_TYPE_3D
+                if view_type is ViewType.VOLUME
+                else vk.VK_IMAGE_TYPE_2D,
+                format=texel.format,
+                extent=(*extents[:2], extents[2] // layers),
+                mipLevels=levels,
+                arrayLayers=layers,
                 samples=vk.VK_SAMPLE_COUNT_1_BIT,
                 usage=STORAGE | SAMPLED | _TRANSFERS,
             )
@@ -67,11 +118,14 @@ class Images:
             undo.callback(span.free_list.append, span)
             result = vk.vkBindImageMemory(self._device, handle, span.block.memory, span.offset)
             check(result, "vkBindImageMemory")
-            view = self._create_view(handle, is_2d, texel_format(bits, "UINT"), STORAGE)
+            objects = [("Image", handle)]
+            image = self._with_view(
+                Image(
+                    handle, None, span, extents, view_type, texel, range(levels), {}, objects, [0]
+                )
+            )
             undo.pop_all()
         name_object(self._device, "Image", handle, f"vkt texture of extents {extents}")
-        objects = [("Image", handle), ("ImageView", view)]
-        image = Image(handle, view, span, extents, is_2d, {}, objects)
         try:
             # This writes the image, so its barrier also orders it after all that used the memory.
             self._stream.prepare((), ())
@@ -83,45 +137,58 @@ class Images:
             raise
         return image
 
-    def view(self, image: Image, format_: int, usage: int) -> int:
+    def level(self, image: Image, number: int, extents: tuple[int, int, int]) -> Image:
+        """Return a mip level, which keeps the image alive until it is retired too."""
+        only = range(number, number + 1)
+        level = self._with_view(image._replace(extents=extents, levels=only, other_views={}))
+        image.holders.append(len(image.holders))
+        return level
+
+    def _with_view(self, image: Image) -> Image:
+        unsigned = image.texel._replace(numeric="UINT").format
+        return image._replace(view=self._create_view(image, unsigned, STORAGE, image.view_type))
+
+    def view(self, image: Image, format_: int, usage: int, view_type: int) -> int:
         """Return the handle, as a number, of a view that lives as long as the image."""
-        views, key = image.other_views, (format_, usage)
+        views, key = image.other_views, (format_, usage, view_type)
         if key not in views:
-            views[key] = self._create_view(image.handle, image.is_2d, format_, usage)
-            image.objects.append(("ImageView", views[key]))
+            views[key] = self._create_view(image, *key)
         return number_of(views[key])
 
-    def _create_view(self, image: Handle, is_2d: bool, format_: int, usage: int) -> Handle:
-        return create(
+    def _create_view(self, image: Image, format_: int, usage: int, view_type: int) -> Handle:
+        view = create(
             "ImageView",
             self._device,
             # The format need not allow all the uses that the image has.
             pNext=struct("VkImageViewUsageCreateInfo", usage=usage),
-            image=image,
-            viewType=vk.VK_IMAGE_VIEW_TYPE_2D if is_2d else vk.VK_IMAGE_VIEW_TYPE_3D,
+            image=image.handle,
+            viewType=view_type,
             format=format_,
-            subresourceRange=WHOLE,
+            subresourceRange=image.subresources,
         )
+        image.objects.append(("ImageView", view))
+        return view
 
     def retire(self, image: Image) -> None:
         """Free the memory at once, and destroy the handles once the last command has run."""
-        self._deletion_queue.waiting.append((image.span.used, image.objects))
-        image.span.free_list.append(image.span)
+        if image.holders.pop() == 0:  # one step, since any thread may come here
+            self._deletion_queue.waiting.append((image.span.used, image.objects))
+            image.span.free_list.append(image.span)
 
     def from_buffer(self, target: Image, source: Span, at: int) -> None:
-        region = [(source.offset + at, 0, 0, _LAYER, _ORIGIN, target.extents)]
+        region = [(source.offset + at, 0, 0, target.first_level, _ORIGIN, target.size)]
         arguments = source.block.buffer, target.handle, _TARGET, 1, region
         layouts = [(target, _TARGET)]
         self._transfer(vk.vkCmdCopyBufferToImage, arguments, target.span, source, layouts)
 
     def to_buffer(self, target: Span, at: int, source: Image) -> None:
-        region = [(target.offset + at, 0, 0, _LAYER, _ORIGIN, source.extents)]
+        region = [(target.offset + at, 0, 0, source.first_level, _ORIGIN, source.size)]
         arguments = source.handle, _SOURCE, target.block.buffer, 1, region
         layouts = [(source, _SOURCE)]
         self._transfer(vk.vkCmdCopyImageToBuffer, arguments, target, source.span, layouts)
 
     def copy(self, target: Image, source: Image) -> None:
-        region = [(_LAYER, _ORIGIN, _LAYER, _ORIGIN, source.extents)]
+        region = [(source.first_level, _ORIGIN, target.first_level, _ORIGIN, source.size)]
         arguments = source.handle, _SOURCE, target.handle, _TARGET, 1, region
         layouts = [(target, _TARGET), (source, _SOURCE)]
         self._transfer(vk.vkCmdCopyImage, arguments, target.span, source.span, layouts)
@@ -162,7 +229,14 @@ def _layout_changes(changes: list[tuple[Image, int, int]]) -> Handle:
         "dstAccessMask": ACCESSES,
         "srcQueueFamilyIndex": 0xFFFFFFFF,  # VK_QUEUE_FAMILY_IGNORED
         "dstQueueFamilyIndex": 0xFFFFFFFF,
-        "subresourceRange": WHOLE,
     }
-    each = [{"image": one.handle, "oldLayout": old, "newLayout": new} for one, old, new in changes]
+    each = [
+        {
+            "image": one.handle,
+            "subresourceRange": one.subresources,
+            "oldLayout": old,
+            "newLayout": new,
+        }
+        for one, old, new in changes
+    ]
     return array("VkImageMemoryBarrier", [same | fields for fields in each])

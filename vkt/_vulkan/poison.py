@@ -8,7 +8,7 @@ from __future__ import annotations
 import numpy as np
 
 from .api import struct, vk
-from .images import WHOLE, Image
+from .images import Image
 from .memory import Span
 from .stream import Stream
 
@@ -23,10 +23,11 @@ def poison_buffer(stream: Stream, span: Span) -> None:
         stream.fill_uncounted(span, size, 2**32 - 1)
 
 
-def poison_image(stream: Stream, image: Image, bits: int, numeric: str) -> None:
+def poison_image(stream: Stream, image: Image) -> None:
+    _, bits, numeric = image.texel
     lane = 2 ** (bits if numeric == "UINT" else 32) - 1
     color = struct("VkClearColorValue", uint32=[lane] * 4)
     with stream.uncounted(image.span) as commands:
         vk.vkCmdClearColorImage(
-            commands, image.handle, vk.VK_IMAGE_LAYOUT_GENERAL, color, 1, [WHOLE]
+            commands, image.handle, vk.VK_IMAGE_LAYOUT_GENERAL, color, 1, [image.subresources]
         )

@@ -18,15 +18,32 @@ _TEXTURE_DTYPES = [name for name in DTYPES if not name.endswith(("64", "128"))]
 
 
 def views(
-    rng: Rng, storage: str = "buffer", layout: str = "width_packed", dtype: str = "uint8"
+    rng: Rng,
+    storage: str = "buffer",
+    layout: str = "width_packed",
+    dtype: str = "uint8",
+    components: int = 4,
 ) -> None:
     """Prime sizes leave padding in texels, and the write must spare its neighbours in a word."""
     a, b = random_bits(rng, (2, 5, 7, 11), dtype), random_bits(rng, (2, 4, 4, 6), dtype)
-    x = vkt.asarray(a, storage_type=storage, memory_layout=layout)
+    x = vkt.asarray(a, storage_type=storage, memory_layout=layout, texel_components=components)
     assert_same(x, a, "an upload and a download")
     assert_same(x[::-1, 1:, ::2].mT, a[::-1, 1:, ::2].swapaxes(2, 3), "a strided view")
     x[:, 1:, ::2, ::-2], a[:, 1:, ::2, ::-2] = vkt.asarray(b), b
     assert_same(x, a, "a write to a strided view")
+
+
+def narrow_texels(rng: Rng, storage: str, layout: str, dtype: str, components: int) -> None:
+    if not vkt.device().features.image_extended_formats:
+        dtype, components = "float32", 1  # which every device has
+    views(rng, storage, layout, dtype, components)
+
+
+def mip_levels(rng: Rng) -> None:
+    a = rng.integers(256, size=(4, 8, 16)).astype("float32")
+    mipmap = vkt.Mipmap(vkt.asarray(a, storage_type="texture_2d"))
+    assert_same(mipmap[2], a.reshape(4, 2, 4, 4, 4).mean(axis=(2, 4)), "mip level 2")
+    assert_same(mipmap[0], a, "mip level 0")
 
 
 def texture_transfer_commands(rng: Rng, storage: str) -> None:
@@ -93,4 +110,8 @@ def checks() -> Iterator[Check]:
         for dtype in _TEXTURE_DTYPES:
             yield Check("storage", views, (storage, next(layouts), dtype))
         yield Check("storage", texture_transfer_commands, (storage,))
+    yield Check("storage", narrow_texels, ("texture_2d", "height_packed", "float16", 2))
+    yield Check("storage", narrow_texels, ("texture_2d_array", "width_packed", "uint8", 1))
+    yield Check("storage", texture_transfer_commands, ("texture_2d_array",))
+    yield from plain("storage", mip_levels)
     yield from plain("storage", fills, overlap, many_axes, empty_and_0d, large_transfers, barriers)

@@ -97,7 +97,8 @@ def _transfer_command(
         return ImageCopy(0) if dense and to == from_ else None
     texture, buffer = (0, 1) if to else (1, 0)
     start = loop.offsets[buffer]
-    if packing.packed_size % LANES or start % LANES:
+    # The buffer's offset must be a multiple of the texel's size, and of four bytes.
+    if packing.packed_size % packing.lanes or start % LANES:
         return None
     sizes, strides = packing.image_order()
     by_command = collapse([any_row_major(sizes, start), Geometry(sizes, strides)])

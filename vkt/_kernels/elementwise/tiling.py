@@ -68,8 +68,9 @@ def choose(loop: Loop, items: Sequence[Item], tuning: Tuning, shared_bytes: int)
     packing = items[0].packing
     if packing and units[0] is None:
         walk = lane_walk(loop, 0, packing)
-        alone = walk is not None and (walk.axis is None or walk.step >= LANES)
-        return Tiling(loop, plain, passes=0 if alone else min(LANES, packing.packed_size))
+        alone = walk is not None and (walk.axis is None or walk.step >= packing.lanes)
+        passes = 0 if alone or packing.lanes == 1 else min(packing.lanes, packing.packed_size)
+        return Tiling(loop, plain, passes=passes)
     if not packing and loop.size < tuning.simple_below:
         return Tiling(loop, plain)
 
@@ -84,8 +85,8 @@ def choose(loop: Loop, items: Sequence[Item], tuning: Tuning, shared_bytes: int)
     order += [axis for axis in range(len(loop.axes)) if axis not in order]
     loop = Loop(tuple(loop.axes[axis] for axis in order), loop.offsets)
 
-    if loop.size < tuning.simple_below:  # a texture, which still needs a texel for each invocation
-        return _in_registers(loop, items, (LANES, 1), (1, 1))
+    if packing and loop.size < tuning.simple_below:  # an invocation still needs a whole texel
+        return _in_registers(loop, items, (packing.lanes, 1), (1, 1))
     if y is None:
         return _in_lines(loop, items, tuning.lines) or _in_registers(
             loop, items, (_row_length(loop, items, tuning), 1), (1, 1)
@@ -204,9 +205,10 @@ def _output_access(
     if item.packing:
         # An invocation owns whole texels. It may leave out lanes only where they are padding.
         first = loop.offsets[0] // item.packing.packed_stride % item.packing.packed_size
-        if size < LANES and first % LANES == 0 and first + size == item.packing.packed_size:
+        lanes = item.packing.lanes
+        if size < lanes and first % lanes == 0 and first + size == item.packing.packed_size:
             return (size, tile[1]), Access(size), 0
-        return (max(tile[0], LANES), tile[1]), Access(LANES), first % LANES
+        return (tile[0] + -tile[0] % lanes, tile[1]), Access(lanes), first % lanes
     access = _access(loop, 0, item, tile, 0)
     widest = min(tile[0], _CHUNK_BYTES // item.size)
     if (
@@ -230,10 +232,11 @@ def _access(loop: Loop, number: int, item: Item, tile: tuple[int, int], lead: in
         if walk is None or walk.step != 1 or walk.axis not in (0, 1):
             return Access()
         side, early = tile[walk.axis], lead if walk.axis == 0 else 0
-        whole = side % LANES == 0 or side == loop.axes[walk.axis].size
-        if early is None or (walk.first - early) % LANES or not whole:
+        lanes = item.packing.lanes
+        whole = side % lanes == 0 or lanes > side == loop.axes[walk.axis].size
+        if early is None or (walk.first - early) % lanes or not whole:
             return Access()
-        return Access(min(side, LANES), along_y=walk.axis == 1)
+        return Access(min(side, lanes), along_y=walk.axis == 1)
 
     # Every chunk's position is a sum of multiples of these.
     parts = [loop.offsets[number] - (lead or 0) * strides[0], *strides[2:]]

@@ -14,7 +14,6 @@ from typing import NamedTuple, cast
 from ..._dtypes import int64, uint32
 from ..._layout.geometry import Geometry, row_major
 from ..._layout.loops import Axis, Loop, in_order
-from ..._layout.packing import LANES
 from ..._layout.views import broadcast_sizes
 from ..._storage.operand import Counter, Form, Operand, Scalar, scratch
 from ..._vulkan.runtime import Runtime
@@ -178,7 +177,8 @@ def _plan_scatter(runtime: Runtime, unit: int, *forms: Form) -> Plan:
     loop = _loop_over(forms)
     chunk = _chunk(loop, unit, *forms[:2])
     plan = partial(plan_visit, runtime, _SCATTER, forms, _grouped(loop, chunk))
-    lanes = range(LANES if _is_texture(forms[0]) else 1)
+    packing = cast("Geometry", forms[0][0]).packing
+    lanes = range(packing.lanes if packing else 1)
     passes = ({"unit": wide(unit), "pass_lane": lane} for lane in lanes)
     return [step for own in passes for step in plan(own, {"CHUNK": chunk})]
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..._compiler.float_modes import FloatMode, FloatModes
 from ..._dtypes import DType
 from ..._layout.loops import Loop
+from ..._layout.packing import COMPONENTS
 from ..._storage.operand import COUNT, Form
 from ..._vulkan.runtime import Runtime
 from .tuning import tuning_for
@@ -68,7 +69,8 @@ class Interface:
                     "T_KIND": packing.storage_type.name,
                     "T_PARAM": self.first_free_param,
                     "T_BINDING": self.images,
-                    "T_FORMAT": f"rgba{8 * dtype.itemsize}ui",
+                    "T_FORMAT": f"{COMPONENTS[packing.lanes]}{8 * dtype.itemsize}ui",
+                    "T_LANES": packing.lanes,
                 }
                 self.images += 1
                 self.words += [

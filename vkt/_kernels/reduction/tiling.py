@@ -273,9 +273,9 @@ def _chunk(loop: Loop, width: int, item: Item, view: int) -> int:
     if not first.strides[view]:
         return 0
     if item.packing:
-        walk = lane_walk(loop, view, item.packing)
-        whole = walk and walk[1:] == (0, 1) and walk.first % LANES == width % LANES == 0
-        return LANES if whole else 1
+        walk, lanes = lane_walk(loop, view, item.packing), item.packing.lanes
+        whole = walk and walk[1:] == (0, 1) and walk.first % lanes == width % lanes == 0
+        return lanes if whole else 1
     steps = (axis.strides[view] for axis in rest if axis.size > 1)
     chunk = gcd(width, 16 // item.size, loop.offsets[view], *steps)
     return chunk if first.strides[view] == 1 and chunk * item.size >= 4 else 1

@@ -27,6 +27,9 @@ def storage_for(value: Value, scalars: Sequence[Any]) -> Any:
         return snapshot.on(value._device, dtype)
     if value.origin is Origin.PROVIDED:
         return scalars[value.source[0]].storage
+    if value.source:
+        together, number = value.source
+        return scalars[together.position][number]
     if value.texture:
         return new_texture(value._device, *value.texture)
     return new_buffer(value._device, value.nbytes)

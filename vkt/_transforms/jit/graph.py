@@ -26,8 +26,8 @@ class Origin(Enum):
     CAPTURED = auto()  # a storage that the function found in a closure, global or attribute
     CONSTANT = auto()  # a `Snapshot` of host data, and the dtype to upload it as
     PROVIDED = auto()  # a `ScalarRef` to an operand from `Tracer.provided`
-    RESULT = auto()  # none: it is allocated for each call
-    TEMPORARY = auto()  # none: likewise, but other temporaries may reuse it
+    RESULT = auto()  # none, or a mip level's `among` (see `Tracer.created`): new for each call
+    TEMPORARY = auto()  # likewise, but other temporaries may reuse one that is no mip level
 
 
 @dataclass(eq=False)
@@ -54,7 +54,7 @@ class Value:
         if self.texture is None:
             return self.nbytes
         packing, dtype = self.texture
-        return 4 * prod(packing.extents) * dtype.itemsize
+        return packing.lanes * prod(packing.extents) * dtype.itemsize
 
     def seen_as(self, geometry: Geometry, dtype: DType) -> Operand:
         return Operand(cast("Any", self), geometry, dtype)

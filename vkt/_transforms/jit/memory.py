@@ -33,10 +33,10 @@ def with_reused_storages(nodes: Sequence[Node]) -> list[Node]:
         used = [value for value in dict.fromkeys(node.values) if value.origin is Origin.TEMPORARY]
         for value in used:
             if value not in assigned:
-                assigned[value] = _take_storage(value, free[value.texture])
+                assigned[value] = _take_storage(value, free[value.texture, value.source])
         for value in used:
             if last[value] == position:
-                free[value.texture].append(assigned[value])
+                free[value.texture, value.source].append(assigned[value])
     return [node.renamed(assigned) for node in nodes]
 
 

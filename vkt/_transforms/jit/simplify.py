@@ -23,7 +23,7 @@ def simplified(nodes: Sequence[Node], *, reuse: bool = True) -> list[Node]:
             reads = [versions[value_of(each)] for each in inputs if type(each) is Operand]
             key = node.operation or id(node.plan), out[1:], value.nbytes, *inputs, *reads
             earlier = _constant_of(node) or (known.setdefault(key, value) if reuse else value)
-            if earlier is not value and value.origin is Origin.TEMPORARY:
+            if earlier is not value and value.origin is Origin.TEMPORARY and not value.source:
                 names[value] = earlier
                 continue
         versions.update(map(value_of, node.outputs))

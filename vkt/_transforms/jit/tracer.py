@@ -19,7 +19,7 @@ from ..._layout.packing import Packing
 from ..._storage.operand import Operand
 from ..._storage.storage import UNWRITTEN, vTensorStorage
 from ..._tracing import traced_by
-from ..._tracing.scalars import ScalarExpressions
+from ..._tracing.scalars import ScalarExpressions, ScalarRef
 from .graph import AxisReduction, Node, Origin, Value, value_of
 from .host_data import snapshot
 
@@ -57,8 +57,13 @@ class GraphTracer:
             self.values[storage] = Value(storage._device, Origin.CAPTURED, storage)
         return self.values[storage].seen_as(operand.geometry, operand.dtype)
 
-    def created(self, storage: vTensorStorage, texture: tuple[Packing, DType] | None) -> None:
-        value = Value(storage._device, Origin.TEMPORARY, None, storage._length, texture)
+    def created(
+        self,
+        storage: vTensorStorage,
+        texture: tuple[Packing, DType] | None,
+        among: tuple[ScalarRef, int] | None = None,
+    ) -> None:
+        value = Value(storage._device, Origin.TEMPORARY, among, storage._length, texture)
         self.values[storage] = value
         self._footprints[ref(storage, self._freed.append)] = value.footprint
         self._in_use += value.footprint
