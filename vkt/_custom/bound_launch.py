@@ -15,7 +15,7 @@ from .._vulkan.runtime import Runtime
 from .bindings import GROUPS, REFERENCE, TENSOR, KernelBinding
 from .buffer_bindings import check_buffer
 from .dispatch import BUFFER, VALUES, Descriptor, DispatchStep
-from .image_bindings import bind_opaque, check_separate_filters
+from .image_bindings import bind_bare_sampler, bind_opaque, check_separate_filters
 from .indirect import within_limit
 from .struct_layout import StructLayout
 from .tensor_bindings import BoundTensor, check_tensor
@@ -46,13 +46,17 @@ class BoundLaunch:
     ) -> None:
         self._name, self._device, self._is_indirect = name, device, threads is None
         self._runtime = runtime = device._runtime
+        self._last = len(operands) - 1  # mip levels may follow it
         self._copies: dict[int, Geometry] = {}  # by slot, the operands that need a temporary copy
         self._aliases: dict[int, int] = {}  # outputs that are the same view as an earlier one
         overlapping = self._resolve_overlaps(bindings, operands, overlaps)
         descriptors, tensors, nbytes = [], [], 0
         for slot, (binding, operand) in enumerate(zip(bindings, operands, strict=True)):
             if type(operand) is not Operand or binding.kind == GROUPS:
-                if binding.used and binding.kind == "uniform buffer":
+                if slot in modes:
+                    sampler = bind_bare_sampler(runtime, slot, bindings, modes[slot])
+                    descriptors += [sampler] * binding.used
+                elif binding.used and binding.kind == "uniform buffer":
                     descriptors.append(Descriptor(slot, VALUES))
                 continue
             descriptor, dense, direct = _check(
@@ -102,7 +106,7 @@ class BoundLaunch:
             return
         bound = operands.copy()
         if self._is_indirect:
-            bound[-2] = within_limit(operands[-2], self._name)
+            bound[self._last] = within_limit(operands[self._last], self._name)
         for slot, geometry in self._copies.items():
             if slot in self._aliases:
                 bound[slot] = bound[self._aliases[slot]]

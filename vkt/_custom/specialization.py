@@ -30,6 +30,7 @@ from .constants import Packer, pack_spec, unpack_spec
 from .debug_output import InstrumentedShader, instrument
 from .dispatch import Descriptor, DispatchStep, Link
 from .fitness import require_of, subgroups_for
+from .greyscale import warn_of_packed_pixels
 from .image_bindings import check_image_type
 from .indirect import COUNTS, is_indirect
 from .references import References
@@ -123,7 +124,9 @@ class Specialization:
                     continue
                 modes[len(operands)] = argument._modes
                 key.append(argument._modes)
-                argument = argument._tensor
+                if (argument := argument._tensor) is None:  # a sampler alone
+                    operands.append(None)
+                    continue
             operand = argument._operand
             storage, geometry = operand.storage, operand.geometry
             if geometry.offset >= ALIGNMENT and geometry.packing is None:
@@ -140,6 +143,8 @@ class Specialization:
         if bound is None:
             bound = self._bind(bindings, operands, modes, links, overlaps, *key[1:3])
             remember(self._launches, form, bound, _MAX_LAUNCHES)
+        for slot in modes:  # these bind nothing, but jit and late errors must know of them
+            operands += [level._operand for level in arguments[slot]._mip_levels()]
         operands.append(_new(Scalar, (bits, uint8)))
         bound.run(operands)
 
@@ -155,13 +160,16 @@ class Specialization:
     ) -> BoundLaunch:
         device = _device_of(bindings, operands)
         if groups is GROUPS and threads is None:
-            plan, threads = partial(self._plan, device, links, len(operands) - 1), None
+            plan, rounded = partial(self._plan, device, links, len(operands) - 1), None
         else:
             counts = self.groups(device, threads, groups)
             plan = partial(self._plan, device, links, counts)
-            threads = tuple(map(mul, counts, self.reflection.local_size))
+            rounded = tuple(map(mul, counts, self.reflection.local_size))
         name = self.compiled.name
-        return BoundLaunch(name, device, bindings, operands, modes, overlaps, threads, plan)
+        bound = BoundLaunch(name, device, bindings, operands, modes, overlaps, rounded, plan)
+        if rounded:
+            warn_of_packed_pixels(bindings, operands, rounded, self.reflection.local_size, threads)
+        return bound
 
     def groups(self, device: Device, threads: Any, groups: Any) -> tuple[int, int, int]:
         """Return the number of workgroups along each axis."""

@@ -11,3 +11,7 @@ class WrappedTensor:
     __slots__ = ("_modes", "_tensor")
     _tensor: vTensor
     _modes: Any  # all else that its binding depends on, as part of a launch's key
+
+    def _mip_levels(self) -> tuple[vTensor, ...]:
+        """Return the other tensors whose memory a shader reads through it."""
+        return ()

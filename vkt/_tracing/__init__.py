@@ -17,7 +17,7 @@ if TYPE_CHECKING:  # types of the layers that call a tracer, which all lie above
     from .._layout.packing import Packing
     from .._storage.operand import Operand
     from .._storage.storage import vTensorStorage
-    from .scalars import ScalarExpressions
+    from .scalars import ScalarExpressions, ScalarRef
 
 
 class Tracer(Protocol):
@@ -40,8 +40,16 @@ class Tracer(Protocol):
     is_lowering: bool
     fast_math: bool | None
 
-    def created(self, storage: vTensorStorage, texture: tuple[Packing, DType] | None) -> None:
-        """Note a new buffer or texture. It has no memory: each replay allocates what it needs."""
+    def created(
+        self,
+        storage: vTensorStorage,
+        texture: tuple[Packing, DType] | None,
+        among: tuple[ScalarRef, int] | None = None,
+    ) -> None:
+        """Note a new buffer or texture. It has no memory: each replay allocates what it needs.
+
+        Mip levels are allocated together, so each is `among` a list that the scalars make.
+        """
 
     def launched(self, plan: Plan, operands: Sequence[Any]) -> None:
         """Take a launch. The caller records no commands."""
