@@ -63,7 +63,7 @@ _SIGNED: dict[int, Callable[..., int]] = {
 
 def from_words(type_: Scalar, words: Sequence[int]) -> Number:
     data = b"".join(word.to_bytes(4, "little") for word in words)
-    value: Number = np.frombuffer(data, type_.dtype.newbyteorder("<"), 1).item()
+    value: Number = np.frombuffer(data, type_.dtype, 1).item()
     return value
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from .._dtypes import DType, bfloat16
 from .._errors import CompileError
 from .constants import Number, Value, converted, evaluate, from_words
 from .opcodes import Decoration, Op, StorageClass
@@ -40,13 +41,23 @@ _OPAQUE: dict[int, str] = {
     Op.TypeVoid: "void",
     Op.TypeSampler: "sampler",
     Op.TypeAccelerationStructureKHR: "accelerationStructureEXT",
+    4163: "tensorARM",
 }
+# Of extensions: untyped pointers, cooperative matrices and vectors, ray queries, tensor addressing.
+TYPES = {*range(Op.TypeVoid, Op.TypeForwardPointer + 1), *_OPAQUE}
+TYPES |= {4417, 4456, 5358, 5288, 4472, 5370, 5371}
+UNTYPED_VARIABLE = 4418
+_REPLICATED = 4461, 4462  # a constant or a specialization constant whose parts are all one
+_MATRIX_LENGTHS = 4460, 5362  # an invocation's share of a cooperative matrix
+_LONG_VECTORS = 5425  # the capability
+_ENCODED = {(16, 0): "bfloat16", (8, 4214): "float8_e4m3fn", (8, 4215): "float8_e5m2"}
 _BOOLEANS: dict[int, bool] = {
     Op.ConstantTrue: True,
     Op.ConstantFalse: False,
     Op.SpecConstantTrue: True,
     Op.SpecConstantFalse: False,
 }
+UNDEFINED_SIZE = "a size in the shader has no value; do its specialization constants divide by 0?"
 # A few instructions can describe a type so deep or so wide that no walk over it would end.
 _MAX_DEPTH, _MAX_PARTS = 64, 1 << 14
 
@@ -76,6 +87,9 @@ class Declarations:
         self.inner: dict[int, tuple[int, ...]] = {}  # the ids of a type's members or element
         self.lengths: dict[int, int] = {}  # the id of each array's length
         self.literals = {args[1] for args in module.all(Op.Constant)}
+        self.has_undefined_length = False  # which other specialization constants may mend
+        self._up_to_driver: set[int] = set()  # the constants whose values only the driver knows
+        self._longest = 1 << 16 if (_LONG_VECTORS,) in module.all(Op.Capability) else 4
         self._module, self._chosen = module, spec
         self._complexity: dict[int, tuple[int, int]] = {}  # each type's depth and number of parts
         for op, args in module.code:
@@ -83,10 +97,12 @@ class Declarations:
                 break
             if op == Op.Variable:
                 self.variables[args[1]] = self.pointers[args[0]]
+            elif op == UNTYPED_VARIABLE and len(args) > 3:
+                self.variables[args[1]] = Variable(args[2], args[3])
             elif Op.TypeVoid <= op <= Op.TypeForwardPointer or op in _OPAQUE:
                 self._check_complexity(op, args)
                 self.types[args[0]] = self._type(op, args[0], args[1:])
-            elif Op.ConstantTrue <= op <= Op.SpecConstantOp or op == Op.Undef:
+            elif Op.ConstantTrue <= op <= Op.SpecConstantOp or op in (Op.Undef, *_REPLICATED):
                 type_ = self.known(args[0])
                 self.constants[args[1]] = type_, self._constant(op, type_, args[1], args[2:])
 
@@ -97,9 +113,7 @@ class Declarations:
     def integer(self, id_: int) -> int:
         value = self.constants[id_][1]
         if not isinstance(value, int):
-            raise CompileError(
-                "a size in the shader has no value; do its specialization constants divide by 0?"
-            )
+            raise CompileError(UNDEFINED_SIZE)
         return value
 
     def _check_complexity(self, op: int, args: tuple[int, ...]) -> None:
@@ -118,13 +132,15 @@ class Declarations:
     def _type(self, op: int, id_: int, args: tuple[int, ...]) -> Type:
         if op == Op.TypeBool:
             return Scalar(np.dtype(bool))
+        if op == Op.TypeFloat and len(args) > 1:
+            return Scalar(_encoded(args[0], args[1]))
         if op in (Op.TypeInt, Op.TypeFloat):
             kind = "f" if op == Op.TypeFloat else "ui"[args[1]]
             if args[0] not in (8, 16, 32, 64) or (kind, args[0]) == ("f", 8):
                 raise ValueError(f"a number has {args[0]} bits")
             return Scalar(np.dtype(f"{kind}{args[0] // 8}"))
         if op in (Op.TypeVector, Op.TypeMatrix):
-            if not 2 <= args[1] <= 4:
+            if not 2 <= args[1] <= (self._longest if op == Op.TypeVector else 4):
                 raise ValueError(f"a vector or a matrix has {args[1]} parts")
             if op == Op.TypeVector:
                 return Vector(expect(self.types[args[0]], Scalar), args[1])
@@ -156,7 +172,11 @@ class Declarations:
     def _array(self, id_: int, element: Type, length_id: int | None) -> Array:
         length = None
         if length_id is not None:
-            self.lengths[id_], length = length_id, self.integer(length_id)
+            self.lengths[id_] = length_id
+            if self.constants[length_id][1] is None:
+                self.has_undefined_length |= length_id not in self._up_to_driver
+            else:
+                length = self.integer(length_id)
         if length is not None and length < 1 and self._chosen:
             raise CompileError(f"the specialization constants give an array {length} elements")
         stride = self._module.decorations(id_).get(Decoration.ArrayStride)
@@ -175,7 +195,13 @@ class Declarations:
     def _constant(self, op: int, type_: Type, id_: int, args: tuple[int, ...]) -> Value:
         if op in (Op.ConstantComposite, Op.SpecConstantComposite):
             return tuple(self.constants[part][1] for part in args)
+        if op in _REPLICATED:
+            return (
+                (self.constants[args[0]][1],) * type_.count if isinstance(type_, Vector) else None
+            )
         if op == Op.SpecConstantOp:
+            if args[0] in _MATRIX_LENGTHS or self._up_to_driver.intersection(args[1:]):
+                self._up_to_driver.add(id_)
             return evaluate(type_, args[0], args[1:], self.constants)
         if op == Op.ConstantNull and isinstance(type_, (Scalar, Vector)):
             return (0,) * type_.count if isinstance(type_, Vector) else 0
@@ -188,6 +214,14 @@ class Declarations:
             return value
         self.spec[id_] = SpecConstant(number, self._module.name(id_), scalar, value)
         return converted(scalar, self._chosen.get(number, value))
+
+
+def _encoded(bits: int, encoding: int) -> DType:
+    """Return the dtype of a float that is not IEEE 754's."""
+    if (bits, encoding) not in _ENCODED:
+        raise CompileError(f"vkt does not know the {bits}-bit float with the encoding {encoding}")
+    bfloat16()  # which teaches NumPy all these names
+    return np.dtype(_ENCODED[bits, encoding])
 
 
 def expect(found: object, kind: type[_T]) -> _T:

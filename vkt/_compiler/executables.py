@@ -25,7 +25,12 @@ def find(*names: str) -> str | None:
     return None
 
 
-def run(command: Sequence[str], data: bytes = b"", folder: Path | None = None) -> tuple[int, str]:
+def run(
+    command: Sequence[str],
+    data: bytes = b"",
+    folder: Path | None = None,
+    timeout: int | None = None,
+) -> tuple[int, str]:
     """Return a program's status and all that it wrote."""
     import subprocess  # a warm cache does without it, and it is slow to import
 
@@ -36,8 +41,11 @@ def run(command: Sequence[str], data: bytes = b"", folder: Path | None = None) -
             capture_output=True,
             check=False,
             cwd=folder,
+            timeout=timeout,
             creationflags=NO_WINDOW,
         )
+    except subprocess.TimeoutExpired:
+        raise CompileError(f"{command[0]} did not finish within {timeout} seconds") from None
     except OSError as error:
         raise CompileError(f"cannot run {command[0]}: {error}") from None
     output = (done.stdout + done.stderr).decode(errors="replace")

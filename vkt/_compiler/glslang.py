@@ -30,6 +30,13 @@ SHADERS = _PACKAGE / "_shaders" if (_PACKAGE / "_shaders").is_dir() else _PACKAG
 INCLUDE_PATH = SHADERS / "include", SHADERS
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
+_WANTS_NEWER_SPIRV = "not supported for current targeted SPIR-V version"
+# glslang takes these at any version, but the projects that use them ask for SPIR-V 1.6.
+_EXTENSIONS_OF_1_6 = (
+    b"SPV_NV_cooperative_matrix2",
+    b"SPV_NV_tensor_addressing",
+    b"SPV_NV_cooperative_vector",
+)
 _MAX_REMEMBERED = 256
 _compiled: dict[tuple[str, str, bool], bytes] = {}
 
@@ -71,11 +78,10 @@ def _missing() -> CompileError:
     problems = "".join(f" ({each.problem})" for each in _candidates())
     if os.environ.get("VKT_GLSLANG"):
         return CompileError(f"the compiler that VKT_GLSLANG names cannot be used{problems}")
-    wanted = "slangpy>={}.{},<{}.{}".format(*slangpy.OLDEST, *slangpy.TOO_NEW)
     program = "install the Vulkan SDK" if sys.platform == "win32" else install_hint("glslang")
     return CompileError(
         f"no shader compiler was found{problems}; install vkt's extra [slang], with "
-        f'`pip install "{wanted}"`, or else {program}'
+        f"{slangpy.INSTALL}, or else {program}"
     )
 
 
@@ -90,8 +96,19 @@ def compile_glsl(
 
 
 def compile_with_lines(source: str) -> tuple[bytes, bool]:
-    """Do the same for a shader with no includes, and keep its line numbers."""
-    return _once(source, "1.2", True, str)
+    """Do the same for a shader with no includes, and keep its line numbers.
+
+    The target is Vulkan 1.2, or 1.3 for a shader that needs SPIR-V 1.6.
+    """
+    try:
+        spirv, ran = _once(source, "1.2", True, str)
+    except CompileError as error:
+        if _WANTS_NEWER_SPIRV not in str(error):
+            raise
+    else:
+        if not any(name in spirv for name in _EXTENSIONS_OF_1_6):
+            return spirv, ran
+    return _once(source, "1.3", True, str)
 
 
 def _once(

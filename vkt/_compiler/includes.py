@@ -9,18 +9,26 @@ from __future__ import annotations
 
 import os
 import re
+import zlib
 from collections import Counter, deque
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from .._errors import CompileError
 from .glslang import INCLUDE_PATH, SHADERS, compile_with_lines
-from .sources import at_line, decode, for_glslang, normalized, without_comments
+from .sources import at_line, decode, for_glslang, in_any_case, normalized, without_comments
 
 TEXT = "<string>"
 _VERSION = re.compile(r"^[ \t]*(#[ \t]*version\b[ \t\w]*)", re.MULTILINE)
 _INCLUDE = re.compile(r'^[ \t]*(#[ \t]*include[ \t]*("[^"\n]*"|<[^>\n]*>))', re.MULTILINE)
+_COMPUTED = re.compile(r"^[ \t]*(#[ \t]*include[ \t]+([A-Za-z_]\w*))[ \t]*$", re.MULTILINE)
+# A macro that stands for a file's name, or for another macro.
+_NAMING = re.compile(
+    r'^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+("[^"\n]*"|<[^>\n]*>|[A-Za-z_]\w*)[ \t]*$', re.MULTILINE
+)
+_FUNCTION = re.compile(r"\bvoid\s+(\w+)\s*\(\s*(?:void\s*)?\)\s*\{")
 _ONCE = re.compile(r"^[ \t]*(#[ \t]*pragma[ \t]+once)\b", re.MULTILINE)
 _ERROR = re.compile(r"^ERROR: (?:(\S+?):(\d+): )?(.*(?:\n(?:GL_| +).*)*)", re.MULTILINE)
 _GUARD = re.compile(r"\s*#[ \t]*(?:ifndef[ \t]|if[ \t]*![ \t]*defined\b)[ \t(]*(\w+)[ \t)]*\n")
@@ -50,8 +58,8 @@ class Source(NamedTuple):
 class _Include(NamedTuple):
     source: int
     line: int
-    span: tuple[int, int]  # of the directive, in the text
-    written: str  # the name with its quotes
+    span: tuple[int, int] | None  # of the directive, in the text; None for a macro's choice
+    written: str  # the name with its quotes, or a macro
     target: int | None
 
 
@@ -64,14 +72,19 @@ class Tree:
         before: list[Source],
         virtual: Mapping[str, str],
         earlier: Tree | None = None,
+        include_dirs: Sequence[Path] = (),
+        entry: str = "main",
     ) -> None:
         self.sources = [main, *before]
         self.paths: dict[Path, str | None] = {}  # each path that was tried, and its text
         self._earlier = earlier.paths if earlier else {}
-        self._virtual = virtual
+        self._virtual, self._include_dirs, self._entry = virtual, include_dirs, entry
         self._numbers: dict[str, int] = {}  # of the sources, by real path or virtual name
         self._code: list[str] = []  # each source without its comments
         self._includes: list[_Include] = []
+        # For each `#include MACRO`, an include for each name that the macro may stand for.
+        self._choices: dict[int, dict[str, int]] = {}
+        self._names: dict[int, dict[tuple[int, int], str]] = {}  # those names, by source and span
         if main.name != TEXT:
             self.paths[Path(main.name).absolute()] = main.text
             self._numbers[os.path.realpath(main.name)] = 0
@@ -95,8 +108,35 @@ class Tree:
 
     def read(self) -> None:
         """Read all that could be included."""
-        for number, _ in enumerate(self.sources):  # which grows meanwhile
-            self._scan(number)
+        while len(self._code) < len(self.sources):  # which grows meanwhile
+            self._scan(len(self._code))
+            if len(self._code) == len(self.sources) and self._choices:
+                self._find_choices()
+
+    def _find_choices(self) -> None:
+        """Find the files that each `#include MACRO` could mean, by all the macro's definitions."""
+        found = [(n, each) for n, code in enumerate(self._code) for each in _NAMING.finditer(code)]
+        for n, choices in self._choices.items():
+            site = self._includes[n]
+            macros = [site.written]
+            for macro in macros:  # which grows meanwhile
+                for number, definition in (each for each in found if each[1][1] == macro):
+                    if (value := definition[2])[0] not in '"<':
+                        macros += [value] * (value not in macros)
+                        continue
+                    self._names.setdefault(number, {})[definition.span(2)] = value
+                    if value not in choices:
+                        choices[value], target = len(self._includes), self._find(site.source, value)
+                        self._includes.append(_Include(site.source, site.line, None, value, target))
+
+    def _chosen(self, n: int, included: Callable[[int], str]) -> str:
+        """Return the text for an `#include MACRO`, whose names `_edited` has made numbers."""
+        macro = self._includes[n].written
+        branches = (
+            f"#elif {macro} == {_number_of(name)}\n{included(choice)}\n"
+            for name, choice in self._choices[n].items()
+        )
+        return f"#if 0\n{''.join(branches)}#else\n#error VKT_INCLUDE {n}\n#endif\n"
 
     def _flattened(self, reached: Container[_Route]) -> str:
         """Return the text for glslang.
@@ -108,6 +148,8 @@ class Tree:
         guards = [self._guard(number) for number in range(len(self.sources))]
 
         def included(n: int, route: _Route) -> str:
+            if n in self._choices:
+                return self._chosen(n, lambda choice: included(choice, route))
             target = self._includes[n].target
             if target is None:
                 return f"#error VKT_INCLUDE {n}\n"
@@ -141,7 +183,7 @@ class Tree:
             return self._once(number, "".join(parts))
 
         texts = [written_out(number, ()) for number in self._order]
-        return "\n".join([*self._head(), *texts, '#line 2 "main"', ""])
+        return "\n".join([*self._head(), *texts, '#line 2 "main"', *self._tail(), ""])
 
     def _guard(self, number: int) -> str | None:
         """Return the macro that, once defined, empties a whole source."""
@@ -163,6 +205,8 @@ class Tree:
 
         def written_out(number: int, outer: tuple[int, ...]) -> str:
             def include(n: int, directive: str) -> str:
+                if n in self._choices:
+                    return self._chosen(n, lambda choice: include(choice, "#error no such file"))
                 target = self._includes[n].target
                 if target is None or times[target] > _MAX_REPEATS:
                     return directive
@@ -172,7 +216,7 @@ class Tree:
             return self._once(number, self._edited(number, include).strip("\n") + "\n")
 
         texts = (written_out(number, ()) for number in self._order)
-        return "\n".join([*self._head(), *filter(str.strip, texts)])
+        return "\n".join([*self._head(), *filter(str.strip, texts), *self._tail()])
 
     def _head(self) -> list[str]:
         head = [self._version, "#extension GL_GOOGLE_include_directive : enable"]
@@ -181,7 +225,11 @@ class Tree:
             head.append("#extension GL_EXT_debug_printf : enable")
             if not re.search(r"(#\s*define|void)\s+printf\b", code):
                 head.append("#define printf debugPrintfEXT")
-        return head
+        return head + ["#define main vkt_main"] * (self._entry != "main")
+
+    def _tail(self) -> list[str]:
+        """glslang starts at `main`, so another entry point is called from there."""
+        return ["#undef main", f"void main() {{ {self._entry}(); }}"] * (self._entry != "main")
 
     def _scan(self, number: int) -> None:
         code = without_comments(self.sources[number].text)
@@ -189,15 +237,19 @@ class Tree:
         for match in _INCLUDE.finditer(code):
             line, target = code.count("\n", 0, match.start()) + 1, self._find(number, match[2])
             self._includes.append(_Include(number, line, match.span(1), match[2], target))
+        for match in _COMPUTED.finditer(code):
+            line, self._choices[len(self._includes)] = code.count("\n", 0, match.start()) + 1, {}
+            self._includes.append(_Include(number, line, match.span(1), match[2], None))
 
     def _edited(self, number: int, include: Callable[[int, str], str]) -> str:
         """Return a source without the directives that vkt acts on, and with other includes."""
         text, code = self.sources[number].text, self._code[number]
         edits = [(match.span(1), "") for match in _ONCE.finditer(code)]
+        edits += [(span, _number_of(name)) for span, name in self._names.get(number, {}).items()]
         if number == 0 and (version := _VERSION.search(code)):
             edits.append((version.span(1), ""))
         for n, found in enumerate(self._includes):
-            if found.source == number:
+            if found.source == number and found.span:
                 edits.append((found.span, include(n, text[slice(*found.span)])))
         for (start, end), new in sorted(edits, reverse=True):
             text = text[:start] + new + text[end:]
@@ -210,18 +262,25 @@ class Tree:
         return text
 
     def _folders(self, number: int, written: str) -> list[Path]:
-        near = [folder for n in (number, 0) if (folder := self.sources[n].folder) is not None]
-        folders = [*INCLUDE_PATH, *near] if written[0] == "<" else [*near, *INCLUDE_PATH]
-        return list(dict.fromkeys(folders))
+        """Return where to look: as a C compiler does, and then beside the main file."""
+        own, main = self.sources[number].folder, self.sources[0].folder
+        if number and own and own.is_relative_to(SHADERS):  # users' files must not hide vkt's
+            folders = [own, *INCLUDE_PATH, main]
+        elif written[0] == "<":
+            folders = [*self._include_dirs, *INCLUDE_PATH, own, main]
+        else:
+            folders = [own, *self._include_dirs, main, *INCLUDE_PATH]
+        return [folder for folder in dict.fromkeys(folders) if folder]
 
     def _find(self, number: int, written: str) -> int | None:
         name = written[1:-1]
         if name in self._virtual:
             return self._add(name, Source(name, normalized(self._virtual[name]), SHADERS))
-        for folder in self._folders(number, written):
-            for path in folder / name, folder / name.replace("\\", "/"):
-                if (text := self._read(path)) is not None:
-                    return self._add(os.path.realpath(path), Source(str(path), text, path.parent))
+        spellings = dict.fromkeys([name, name.replace("\\", "/")])
+        paths = [folder / each for folder in self._folders(number, written) for each in spellings]
+        for path in chain(paths, map(in_any_case, paths)):
+            if (text := self._read(path)) is not None:
+                return self._add(os.path.realpath(path), Source(str(path), text, path.parent))
         return None
 
     def _read(self, path: Path) -> str | None:
@@ -256,6 +315,9 @@ class Tree:
         if match is None:
             return output
         main, message = self.sources[0], " ".join(match[3].removeprefix("'' :").split())
+        in_tail = match[1] == "main" and message.startswith(f"'{self._entry}'")
+        if in_tail or "Missing entry point" in message:
+            return self._explain_entry()
         if match[1] is None:
             return f"{main.name}: {message}"
         copy, line = match[1], int(match[2])
@@ -269,11 +331,22 @@ class Tree:
         notes = "".join(f"\nThis glslang does not know the extension {name}." for name in unknown)
         return at_line(self.texts, (self.real_name(copy) or copy, line), message) + notes
 
+    def _explain_entry(self) -> str:
+        folders = (source.folder or Path() for source in self.sources)
+        own = (c for c, f in zip(self._code, folders, strict=True) if not f.is_relative_to(SHADERS))
+        found = [name for name in _FUNCTION.findall("\n".join(own)) if name != self._entry]
+        others = f", only {', '.join(dict.fromkeys(found))}; choose one with entry=" * bool(found)
+        return (
+            f"{self.sources[0].name}: Missing entry point: there is no void {self._entry}(){others}"
+        )
+
     def _explain_include(self, include: _Include) -> str:
-        if include.target is None:
+        if include.written[0] not in '"<':
+            message = f'{include.written} is not defined as the name of a file, such as "x.glsl"'
+        elif include.target is None:
             folders = self._folders(include.source, include.written)
             searched = " or ".join(map(str, folders))
-            message = f"cannot find {include.written} in {searched}"
+            message = f"cannot find {include.written} in {searched}; include_dirs= adds folders"
         else:
             cycle = [include.source, *self._route(include.target, include.source)]
             names = " -> ".join(self.sources[number].name for number in cycle)
@@ -290,6 +363,11 @@ class Tree:
                     routes[target] = [*routes[number], target]
                     queue.append(target)
         return routes.get(end, [start])
+
+
+def _number_of(name: str) -> str:
+    """Return a number that stands for a file's name, since `#if` cannot compare strings."""
+    return str(zlib.crc32(name.encode(errors="replace")) >> 1)
 
 
 def _read_text(path: Path) -> str:

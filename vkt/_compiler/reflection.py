@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import cast
 
 from .._errors import CompileError
+from .as_written import as_written
 from .capability_names import capability_name
 from .constants import Number
-from .declarations import Declarations, SpecConstant, expect
+from .declarations import UNDEFINED_SIZE, Declarations, SpecConstant, expect
 from .opcodes import Decoration, Op, StorageClass
 from .printf import is_printf
 from .spirv import Module, reading, text_of
-from .types import Array, Image, Opaque, Struct, aligned
+from .types import Array, Image, Opaque, Struct, Type, aligned, parts
 
 COMPUTE = 5  # the execution model
 LOCAL_SIZE, _LOCAL_SIZE_ID = 17, 38  # execution modes
@@ -22,6 +23,8 @@ WORKGROUP_SIZE = 25  # the built-in
 BOUND = (StorageClass.UniformConstant, StorageClass.Uniform, StorageClass.StorageBuffer)
 _IMAGE_KINDS = {"image": "storage image", "texture": "texture", "sampler": "combined sampler"}
 _OPAQUE_KINDS = {"sampler": "sampler", "accelerationStructureEXT": "acceleration structure"}
+_OPAQUE_KINDS |= {"tensorARM": "tensorARM"}
+_MOST = 1 << 20  # of descriptors in an array, and of push constants: each costs the host an object
 _INDEXED = {"uniform buffer": 28, "storage buffer": 30, "storage image": 31}  # capabilities
 _INDEXED |= dict.fromkeys(("combined sampler", "texture", "sampler"), 29)
 _DEPTH_COMPARISONS = {op for op in Op if "Dref" in op.name}
@@ -87,7 +90,8 @@ class Reflection:
 def reflect(
     spirv: bytes, spec: Mapping[int, Number] | None = None, entry: str | None = None
 ) -> Reflection:
-    return _reflect(spirv, tuple((spec or {}).items()), entry)
+    """With no `spec`, an array's length may be undefined: a call can still give other values."""
+    return _reflect(spirv, None if spec is None else tuple(spec.items()), entry)
 
 
 def named_constants(spirv: bytes, spec: Mapping[int, Number]) -> dict[str, int]:
@@ -101,20 +105,29 @@ def named_constants(spirv: bytes, spec: Mapping[int, Number]) -> dict[str, int]:
 
 
 @lru_cache(64)
-def _reflect(spirv: bytes, spec: tuple[tuple[int, Number], ...], entry: str | None) -> Reflection:
+def _reflect(
+    spirv: bytes, spec: tuple[tuple[int, Number], ...] | None, entry: str | None
+) -> Reflection:
     module = Module(spirv)
     with reading():
-        name, function = _entry_point(module, entry)
-        declared = Declarations(module, dict(spec))
-        used = _ids_used(module, function)
+        name, function = entry_point(module, entry)
+        declared = Declarations(module, dict(spec or ()))
+        if declared.has_undefined_length and spec is not None:
+            raise CompileError(UNDEFINED_SIZE)
+        used = ids_used(module, function)
         bindings, push, shared = [], None, 0
         for id_, (storage, type_id) in declared.variables.items():
             if storage in BOUND:
-                bindings.append(binding_of(module, declared, id_, used=id_ in used))
+                binding = binding_of(module, declared, id_, used=id_ in used)
+                bindings.append(replace(binding, type=as_written(module, binding.type)))
             elif storage == StorageClass.PushConstant and (push is None or id_ in used):
-                push = expect(declared.types[type_id], Struct)
+                push = as_written(module, expect(declared.types[type_id], Struct))
             elif storage == StorageClass.Workgroup and id_ in used:
-                shared = aligned(shared, declared.known(type_id)) + declared.known(type_id).size
+                type_ = declared.known(type_id)
+                is_aliased = Decoration.Block in module.decorations(type_id)  # explicit layout
+                shared = max(shared, (0 if is_aliased else aligned(shared, type_)) + type_.size)
+        if push and _count(push) > _MOST:
+            raise CompileError(f"the shader has {_count(push):,} push constants")
         (x, x_id), (y, y_id), (z, z_id) = _local_size(module, declared, function)
         # `local_size_x_id` and a named constant may share an id.
         constants = sorted(declared.spec.values(), key=lambda one: (one.id, bool(one.name)))
@@ -136,6 +149,11 @@ def _reflect(spirv: bytes, spec: tuple[tuple[int, Number], ...], entry: str | No
         )
 
 
+def _count(type_: Type) -> int:
+    times = max(type_.length or 0, 1) if isinstance(type_, Array) else 1
+    return times * max(sum(map(_count, parts(type_))), 1)
+
+
 def _implied_capabilities(module: Module, declared: Declarations) -> Iterator[int]:
     """A run-time index into an array of bindings needs one, which compilers do not declare."""
     for args in *module.all(Op.AccessChain), *module.all(Op.InBoundsAccessChain):
@@ -146,20 +164,30 @@ def _implied_capabilities(module: Module, declared: Declarations) -> Iterator[in
                 yield _INDEXED[binding.kind]
 
 
-def _entry_point(module: Module, wanted: str | None) -> tuple[str, int]:
+def entry_point(module: Module, wanted: str | None) -> tuple[str, int]:
     entries = module.all(Op.EntryPoint)
     if not entries:
         raise ValueError("it has no entry point")
     found = {text_of(args[2:]): args[1] for args in entries if args[0] == COMPUTE}
     if not found:
         raise CompileError("the SPIR-V is for another stage: vkt runs only compute shaders")
-    name = wanted or (next(iter(found)) if len(found) == 1 else "main")
+    name = "main" if wanted is None else wanted
+    if name == "main" and len(found) == 1:
+        [name] = found
     if name not in found:
-        raise CompileError(f"the SPIR-V has no entry point {name!r}, only {', '.join(found)}")
+        raise CompileError(
+            f"the SPIR-V has no entry point {name!r}, only {', '.join(found)}; "
+            "choose one with entry="
+        )
     return name, found[name]
 
 
-def _ids_used(module: Module, entry: int) -> set[int]:
+def id_operands(op: int, args: tuple[int, ...]) -> tuple[int, ...]:
+    """Return all the operands that could name a variable, or a pointer into one."""
+    return args[_ID_OPERANDS.get(op, slice(None))]
+
+
+def ids_used(module: Module, entry: int) -> set[int]:
     """Return the ids in a function and in all that it calls."""
     functions: dict[int, set[int]] = {}
     calls, current = {entry}, None
@@ -169,7 +197,7 @@ def _ids_used(module: Module, entry: int) -> set[int]:
         elif op == Op.FunctionEnd:
             current = None
         elif current is not None:
-            current.update(args[_ID_OPERANDS.get(op, slice(None))])
+            current.update(id_operands(op, args))
             if op == Op.FunctionCall:
                 calls.add(args[2])
     if current is not None or not calls <= functions.keys():
@@ -211,6 +239,9 @@ def binding_of(module: Module, declared: Declarations, id_: int, *, used: bool =
     own = module.decorations(id_)
     qualifiers, names = set(own), [module.name(id_)]
     name = names[0]
+    names.append(name.rpartition(".")[2])  # Slang names a resource in a struct by its path
+    if abs(count or 0) > _MOST:
+        raise CompileError(f"the shader has an array of {count:,} descriptors")
     if isinstance(type_, Struct):
         old_style = Decoration.BufferBlock in module.decorations(type_id)
         is_storage = old_style or storage == StorageClass.StorageBuffer

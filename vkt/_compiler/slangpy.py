@@ -19,6 +19,7 @@ from .._errors import CompileError
 # As in pyproject.toml. Earlier ones give no OpLine.
 OLDEST, TOO_NEW = (0, 41), (0, 44)
 SUFFIXES = ".so", ".dylib", ".dll"
+INSTALL = '`pip install "slangpy>={}.{},<{}.{}"`'.format(*OLDEST, *TOO_NEW)
 
 _INTERFACE = """
     typedef void (*Sink)(const char *data, size_t size, void *user);
@@ -36,33 +37,42 @@ _INTERFACE = """
     int glslang_compile_1_2(Request *);
 """
 _COMPUTE = 6  # of SlangStage
-_SPIRV = {"1.1": (1, 3, 0), "1.2": (1, 5, 0)}  # by Vulkan's version
+_SPIRV = {"1.1": (1, 3, 0), "1.2": (1, 5, 0), "1.3": (1, 6, 0)}  # by Vulkan's version
 # Of the version of vkt's own shaders, so that glslang sets its built-ins up only once.
 _PROBE = "#version 440\nlayout(local_size_x = 7) in;\nvoid main() {}\n"
 
 # glslang holds locks of its own, which a child that was forked meanwhile would never see released.
-_compiling = threading.RLock()
+compiling = threading.RLock()
 if hasattr(os, "register_at_fork"):
-    _done = _compiling.release
-    os.register_at_fork(before=_compiling.acquire, after_in_parent=_done, after_in_child=_done)
+    _done = compiling.release
+    os.register_at_fork(before=compiling.acquire, after_in_parent=_done, after_in_child=_done)
 
 
 @cache
 def find() -> Library | None:
     """Return the library of the slangpy that is installed, without loading it."""
+    path, problem = locate("slang-glslang")
+    if path is None:
+        return None
+    library = Library(str(path))
+    if problem:
+        library.problem = problem
+    return library
+
+
+@cache
+def locate(name: str) -> tuple[Path | None, str]:
+    """Return the path of one of slangpy's libraries, and any reason not to load it."""
     spec = find_spec("slangpy")
     if spec is None or spec.origin is None:
-        return None
+        return None, ""
     folder = Path(spec.origin).parent
-    files = [path for path in folder.glob("*slang-glslang*") if path.suffix in SUFFIXES]
-    if not files:
-        return None
-    library = Library(str(files[0]))
+    # On Linux a version may follow the suffix.
+    files = (path for path in folder.glob(f"*{name}*") if set(path.suffixes) & set(SUFFIXES))
     records = folder.parent.glob("slangpy-*.dist-info")
     release = next((path.stem.partition("-")[2] for path in records), "of unknown version")
-    if not OLDEST <= tuple(map(int, re.findall(r"\d+", release))) < TOO_NEW:
-        library.problem = f"vkt is not tested with slangpy {release}"
-    return library
+    is_tested = OLDEST <= tuple(map(int, re.findall(r"\d+", release))) < TOO_NEW
+    return next(files, None), "" if is_tested else f"vkt is not tested with slangpy {release}"
 
 
 @cache
@@ -135,7 +145,7 @@ class Library:
             "debug": lines,
             "spirv": _SPIRV[vulkan],
         }
-        with _compiling:
+        with compiling:
             status = self._library.glslang_compile_1_2(ffi.new("Request *", fields))
         if raised:
             raise raised[0]

@@ -1,8 +1,9 @@
-"""GLSL as people write and save it, made into the plain text that glslang reads."""
+"""Shaders as people write and save them, made into the plain text that a compiler reads."""
 
 from __future__ import annotations
 
 import math
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -26,6 +27,7 @@ _ENCODINGS = [
 _COMMENT_OR_STRING = re.compile(
     r'//(?:[^\x00-\x7f]\\|\\\n|[^\n])*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL
 )
+_GODOT = re.compile(r"\s*#(?:\[(\w+)\]|VERSION_DEFINES)\s*")
 _IDENTIFIER = r"[A-Za-z_]\w*"
 _MACRO = re.compile(rf"{_IDENTIFIER}(\( *({_IDENTIFIER} *(, *{_IDENTIFIER} *)*)?\))?", re.ASCII)
 
@@ -41,11 +43,23 @@ def text_of(data: bytes) -> str:
     return normalized(str(matches.best()))
 
 
-def decode(data: bytes, path: Path) -> str:
+def decode(data: bytes, path: Path, expected: str = "GLSL") -> str:
     text = text_of(data)
-    if "\0" in without_comments(text):
-        raise CompileError(f"{path} is a binary file, not GLSL")
+    if "\0" in text and "\0" in without_comments(text):
+        raise CompileError(f"{path} is a binary file, not {expected}")
     return text
+
+
+def in_any_case(path: Path) -> Path:
+    """Return the file that Windows would open, since projects from there misspell the case."""
+    if os.path.lexists(path) or path.parent == path:
+        return path
+    parent, wanted = in_any_case(path.parent), path.name.casefold()
+    try:
+        found = [each for each in parent.iterdir() if each.name.casefold() == wanted]
+    except (OSError, ValueError):
+        found = []
+    return found[0] if len(found) == 1 else parent / path.name
 
 
 def normalized(text: str) -> str:
@@ -91,30 +105,56 @@ def at_line(texts: Mapping[str, str], location: tuple[str, int] | None, message:
     return f"{file}:{line}: {message}" + f"\n{line:>5} | {text}" * bool(text)
 
 
+def compute_section(text: str, name: str) -> str:
+    """Blank Godot's own directives, and the sections of its files that are not `#[compute]`."""
+    if "#[" not in text and "VERSION_DEFINES" not in text:
+        return text
+    lines, sections = text.split("\n"), []
+    for number, code in enumerate(without_comments(text).split("\n")):
+        if directive := _GODOT.fullmatch(code):
+            sections += [directive[1]] if directive[1] else []
+            # A comment that starts or ends on the line stays.
+            start, end = code.index("#"), len(code.rstrip())
+            lines[number] = lines[number][:start] + lines[number][end:]
+        elif sections and sections[-1] != "compute":
+            lines[number] = ""
+    if sections and "compute" not in sections:
+        found = ", ".join(f"#[{section}]" for section in sections)
+        raise CompileError(f"{name} has {found} but no #[compute]; vkt runs only compute shaders")
+    return "\n".join(lines)
+
+
 def define_lines(defines: Mapping[str, object]) -> str:
+    return "".join(f"#define {name} {value}\n" for name, value in macros(defines).items())
+
+
+def macros(defines: Mapping[str, object], language: str = "glsl") -> dict[str, str]:
+    """Return the text of each of a user's defines."""
     if not isinstance(defines, Mapping):
         raise TypeError(f"defines is a dict such as {{'N': 4}}, not {defines!r}")
-    lines = []
+    found = {}
     for name, value in defines.items():
         if not isinstance(name, str) or not _MACRO.fullmatch(name):
             raise ValueError(f"{name!r} in defines is not a GLSL name")
         if name.startswith("GL_") or name == "defined":
             raise ValueError(f"{name!r} in defines is a name that GLSL reserves")
-        lines.append(f"#define {name} {_literal(name, value)}\n")
-    return "".join(lines)
+        found[name] = _literal(name, value, is_glsl=language == "glsl")
+    return found
 
 
-def _literal(name: str, value: object) -> str:
+def _literal(name: str, value: object, *, is_glsl: bool) -> str:
     if value is None:
         return ""
     if isinstance(value, (bool, np.bool_)):
         return f"({int(value)} == 1)"  # `#if` takes `true` for an undefined name, and so for 0
     if isinstance(value, (int, np.integer)):
-        return _integer_literal(name, int(value), unsigned=isinstance(value, np.unsignedinteger))
+        text = _integer_literal(name, int(value), unsigned=isinstance(value, np.unsignedinteger))
+        return text if is_glsl else text.replace("l", "ll")
     if isinstance(value, (float, np.floating)):
         if math.isfinite(value):
             return f"({float(value)!r})" if math.copysign(1, value) < 0 else repr(float(value))
-        return f"uintBitsToFloat({np.float32(value).view(np.uint32):#x}u)"
+        cast = "uintBitsToFloat" if is_glsl else "asfloat"
+        return f"{cast}({np.float32(value).view(np.uint32):#x}u)"
     if not isinstance(value, str):
         raise TypeError(
             f"defines[{name!r}] is a {type(value).__name__}; "

@@ -10,7 +10,9 @@ import numpy as np
 from .._dtypes import DType
 
 _NAMES = {"bool": "bool", "int32": "int", "uint32": "uint", "float32": "float", "float64": "double"}
+_NAMES |= {"float8_e4m3fn": "floate4m3_t", "float8_e5m2": "floate5m2_t"}
 _PREFIXES = {"bool": "b", "int32": "i", "uint32": "u", "float32": "", "float64": "d"}
+_PREFIXES |= {"bfloat16": "bf16", "float8_e4m3fn": "fe4m3", "float8_e5m2": "fe5m2"}
 
 
 @dataclass(frozen=True)
@@ -159,8 +161,9 @@ def parts(type_: Type) -> list[Type]:
 
 
 def scalars(type_: Type) -> set[DType]:
+    """Return the dtypes of tensors that can hold a type. 8-bit floats travel as uint8."""
     if isinstance(type_, Scalar):
-        return {type_.dtype}
+        return {np.dtype(np.uint8) if type_.size == 1 and type_.dtype.kind != "i" else type_.dtype}
     if isinstance(type_, Reference):
         return {np.dtype(np.uint64)}
     return {dtype for part in parts(type_) for dtype in scalars(part)}
