@@ -6,10 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from blur_photo import SHADER, as_texture, blur, checked, gaussian, numpy_blur
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from pictures import write_png
+from blur_photo import SHADER, as_texture, gaussian
 
 import vkt
 
@@ -23,22 +20,11 @@ def workgroups(device: vkt.Device, sides: list[int]) -> list[tuple[int, int]]:
     ]
 
 
-def plot(times: dict[tuple[int, int], np.ndarray], title: str) -> np.ndarray:
-    """A line for each height, with bars between the quartiles, as RGBA pixels."""
-    figure = Figure(figsize=(8, 5), layout="constrained")
-    axes = figure.subplots()
-    for height in sorted({y for _, y in times}):
-        widths = [x for x, y in times if y == height]
-        low, median, high = np.transpose([times[x, height] for x in widths])
-        axes.errorbar(widths, median, (median - low, high - median), marker="o", label=str(height))
-    ticks = sorted({x for x, _ in times})
-    axes.set_xscale("log", base=2)
-    axes.set_xticks(ticks, map(str, ticks))
-    axes.set(title=title, xlabel="local_size_x", ylabel="ms, median and quartiles", ylim=0)
-    axes.legend(title="local_size_y")
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    return np.asarray(canvas.buffer_rgba())
+def blurred_rows(picture: np.ndarray, weights: np.ndarray, _: np.ndarray) -> np.ndarray:
+    """What the shader should write, given its arguments."""
+    radius, width = len(weights) // 2, picture.shape[2]
+    padded = np.pad(picture, [(0, 0), (0, 0), (radius, radius)], "symmetric")
+    return sum(weight * padded[:, :, i : i + width] for i, weight in enumerate(weights))
 
 
 def main() -> None:
@@ -55,25 +41,32 @@ def main() -> None:
     if not sizes:
         parser.error(f"no workgroup with these sides fits {device.name}")
 
-    kernel, weights, rng = vkt.Kernel(SHADER), gaussian(2), np.random.default_rng(0)
-    times = {}
-    for x, y in sizes:
-        # A new picture each time, or the last answer in reused memory could pass for this one.
-        pixels = rng.integers(0, 256, (size, size, 4), np.uint8)
-        operands = kernel, as_texture(pixels), vkt.asarray(weights), (x, y)
-        checked(blur(*operands), numpy_blur(pixels, weights), f"the blur in groups of {x} x {y}")
-        result = vkt.benchmark(blur, *operands, max_time=arguments.seconds)
-        timing = result.device or result.total  # not every queue has timestamps
-        times[x, y] = 1e3 * np.quantile(timing.samples, [0.25, 0.5, 0.75])
-        print(f"{x:4} x {y:<4}{times[x, y][1]:9.3f} ms", flush=True)
-    x, y = min(times, key=lambda workgroup: times[workgroup][1])
-    print(f"All {len(times)} results agree with NumPy's. The fastest workgroup is {x} x {y}.")
-    write_png(plot(times, f"A blur of {size} × {size} pixels on {device.name}"), arguments.output)
+    picture = as_texture(np.random.default_rng(0).integers(0, 256, (size, size, 4), np.uint8))
+    tuning = vkt.tune(
+        vkt.Kernel(SHADER),
+        vkt.Sampled(picture, address="mirrored_repeat"),
+        vkt.asarray(gaussian(2)),
+        vkt.empty_like(picture),
+        threads=(size, size),
+        push={"direction": (1, 0)},
+        local_size=sizes,
+        expected=blurred_rows,
+        atol=1.01,  # it stores 8 bits, and Vulkan lets it round either way
+        max_time=arguments.seconds,
+    )
+    print(tuning)
+    if any(row["status"] != "ok" for row in tuning.rows):
+        sys.exit("error: at some sizes the blur fails, or differs from NumPy's")
+    x, y = tuning.best.parameters["local_size"]
+    print(f"All {len(sizes)} results agree with NumPy's. The fastest workgroup is {x} x {y}.")
+    arguments.output.parent.mkdir(parents=True, exist_ok=True)
+    tuning.plot().savefig(arguments.output, format="png")
     print(f"Wrote {arguments.output}")
 
 
 if __name__ == "__main__":
     try:
         main()
-    except vkt.Error as error:
-        sys.exit(f"error: {error}")
+    except (vkt.Error, OSError) as error:
+        is_wrong = any(row["status"] == "wrong" for row in getattr(error, "rows", ()))
+        sys.exit("error: " + "the blur differs from NumPy's: " * is_wrong + str(error))

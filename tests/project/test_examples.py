@@ -64,7 +64,8 @@ def test_the_sweep_keeps_to_the_limits_and_plots_a_line_for_each_height(tmp_path
     env = {"VKT_TARGET": target_text("minimum")}
     result = run(sys.executable, EXAMPLES / "workgroup_sweep.py", *options, env=env)
     assert result.returncode == 0, result.stderr
-    assert re.findall(r"(\d+ x \d+) +[\d.]+ ms", result.stdout) == ["4 x 4", "4 x 32", "32 x 4"]
+    timed = re.findall(r"^\((\d+, \d+)\) +[\d.]+ .?s", result.stdout, re.MULTILINE)
+    assert sorted(timed) == ["32, 4", "4, 32", "4, 4"]
     assert "All 3 results agree" in result.stdout
     with Image.open(output) as image:
         colours = {colour[:3] for _, colour in image.getcolors(2**24)}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -20,7 +20,7 @@ from .._vulkan.timestamps import Stopwatch
 from .text import duration, table
 
 # A quicker function is called several times for each sample, which hides the clocks' own cost.
-_SAMPLE_SECONDS = 1e-3
+SAMPLE_SECONDS = 1e-3
 _WARM_UP_SHARE, _MAX_WARM_UP_SECONDS = 0.1, 0.1
 
 
@@ -92,19 +92,19 @@ class Benchmark:
         return "\n".join([f"{self.name}: {counts}", *table(rows)])
 
 
-class _Sampler:
+class Sampler:
     """Times calls on the devices that they turn out to use. It opens none."""
 
-    def __init__(self, call: Callable[[], object], cleanup: ExitStack) -> None:
-        self._call, self._cleanup = call, cleanup
+    def __init__(self, cleanup: ExitStack) -> None:
+        self._cleanup = cleanup
         self._stopwatches: dict[Runtime, Stopwatch] = {}
         self._timed = True
         self.host: list[float] = []
         self.total: list[float] = []
         self._device: dict[int, float] = {}
 
-    def sample(self, calls: int) -> None:
-        call, before = self._call, _commands()
+    def sample(self, call: Callable[[], object], calls: int) -> None:
+        before = _commands()
         for runtime, stopwatch in self._stopwatches.items():
             with runtime.stream.lock:
                 stopwatch.start(len(self.total))
@@ -132,12 +132,17 @@ class _Sampler:
         for number, interval in (intervals or {}).items():
             self._device[number] = self._device.get(number, 0.0) + interval.seconds
 
-    def device(self, first: int, calls: int) -> Timing | None:
-        """Return the devices' times from a sample on, once they have been collected."""
-        seconds = [self._device.get(number) for number in range(first, len(self.total))]
-        if not self._timed or seconds.count(None) == len(seconds):
-            return None
-        return Timing(tuple((each or 0.0) / calls for each in seconds))
+    def result(self, name: str, numbers: Sequence[int], calls: int) -> Benchmark:
+        """Return the times of some samples, once the devices' have been collected."""
+        seconds = [self._device.get(number) for number in numbers]
+        is_timed = self._timed and seconds.count(None) < len(seconds)
+        return Benchmark(
+            name=name,
+            host=Timing(tuple(self.host[number] for number in numbers)),
+            device=Timing(tuple((each or 0.0) / calls for each in seconds)) if is_timed else None,
+            total=Timing(tuple(self.total[number] for number in numbers)),
+            calls_per_sample=calls,
+        )
 
 
 def _commands() -> dict[Runtime, int]:
@@ -184,30 +189,24 @@ def benchmark(
     """
     _check(function, max_time, max_samples)
     with ExitStack() as cleanup:
-        sampler = _Sampler(partial(function, *args, **kwargs), cleanup)
-        sampler.sample(1)
+        sampler, call = Sampler(cleanup), partial(function, *args, **kwargs)
+        sampler.sample(call, 1)
         begun = perf_counter()
-        sampler.sample(1)
+        sampler.sample(call, 1)
         first, calls = 1, 1
         warm_up = min(_WARM_UP_SHARE * max_time, _MAX_WARM_UP_SECONDS)
         if perf_counter() - begun < warm_up:
             while perf_counter() - begun < warm_up:
-                if 2 * calls * sampler.total[-1] <= min(_SAMPLE_SECONDS, warm_up):
+                if 2 * calls * sampler.total[-1] <= min(SAMPLE_SECONDS, warm_up):
                     calls *= 2
-                sampler.sample(calls)
+                sampler.sample(call, calls)
             first = len(sampler.total)
-            sampler.sample(calls)
+            sampler.sample(call, calls)
         while len(sampler.total) - first < max_samples:
             if perf_counter() - begun + calls * sampler.total[-1] > max_time:
                 break
-            sampler.sample(calls)
-    return Benchmark(
-        name=_name_of(function),
-        host=Timing(tuple(sampler.host[first:])),
-        device=sampler.device(first, calls),
-        total=Timing(tuple(sampler.total[first:])),
-        calls_per_sample=calls,
-    )
+            sampler.sample(call, calls)
+    return sampler.result(name_of(function), range(first, len(sampler.total)), calls)
 
 
 def _check(function: object, max_time: Any, max_samples: Any) -> None:
@@ -216,13 +215,17 @@ def _check(function: object, max_time: Any, max_samples: Any) -> None:
             f"benchmark takes a function and then its arguments, not a {type(function).__name__}; "
             "write benchmark(f, x), not benchmark(f(x))"
         )
-    if not isinstance(max_time, Real) or not 0 <= float(max_time) <= inf:
-        raise ValueError(f"max_time must be a number of seconds, not {max_time!r}")
+    check_max_time(max_time)
     if not isinstance(max_samples, Integral) or max_samples < 1:
         raise ValueError(f"max_samples must be a positive integer, not {max_samples!r}")
 
 
-def _name_of(function: object) -> str:
+def check_max_time(max_time: Any) -> None:
+    if not isinstance(max_time, Real) or not 0 <= float(max_time) <= inf:
+        raise ValueError(f"max_time must be a number of seconds, not {max_time!r}")
+
+
+def name_of(function: object) -> str:
     while isinstance(function, partial):
         function = function.func
     name = getattr(function, "__name__", None) or getattr(function, "name", None)
