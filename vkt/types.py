@@ -15,8 +15,10 @@ from ._numpy.data_types import FloatInfo, IntegerInfo
 from ._numpy.inspection import Info
 from ._numpy.sets import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
 from ._profiling.benchmarking import Benchmark, Timing
+from ._profiling.comparing import Comparison
 from ._profiling.profiling import Profile
 from ._profiling.records import Event, Totals
+from ._profiling.tunings import TunedKernel, Tuning
 from ._vulkan.capabilities import Features, Limits, Memory
 from ._vulkan.matrices import CooperativeMatrix
 from ._vulkan.runtime import Stats
@@ -24,6 +26,7 @@ from ._vulkan.shader_statistics import ShaderStatistics
 
 __all__ = [
     "Benchmark",
+    "Comparison",
     "CooperativeMatrix",
     "Event",
     "Features",
@@ -37,6 +40,8 @@ __all__ = [
     "Stats",
     "Timing",
     "Totals",
+    "TunedKernel",
+    "Tuning",
     "UniqueAllResult",
     "UniqueCountsResult",
     "UniqueInverseResult",
