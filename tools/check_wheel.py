@@ -38,6 +38,18 @@ assert 0 < built_in < vkt.device().stats().shaders_compiled
 print(vkt.device().name)
 '''
 
+PLUGIN_TEST = """
+import pathlib
+
+def test_plugin(vkt_device, pytestconfig):
+    import pytest_vkt, vkt
+    here = pathlib.Path(__file__).parent
+    plugins = dict(pytestconfig.pluginmanager.list_plugin_distinfo())
+    assert pathlib.Path(pytest_vkt.__file__).parent == plugins[pytest_vkt].locate_file("") == here
+    assert vkt.device() is vkt_device
+    assert all(name.isidentifier() for name in dir(vkt))
+"""
+
 
 def run(folder: Path, *command: str | Path, **variables: str) -> str:
     """What the command prints. No variable leads Python or git back to the checkout."""
@@ -99,6 +111,16 @@ def check(folder: Path, checkout: Path, source: str, *checks: str) -> None:
     shutil.rmtree(folder)
 
 
+def check_plugin(folder: Path, wheel: Path) -> None:
+    """This environment's pytest finds the plugin by the wheel's entry point."""
+    site = folder / "site"
+    run(folder, sys.executable, *PIP, "install", "--no-deps", "--no-compile", "-t", site, wheel)
+    (site / "test_plugin.py").write_text(PLUGIN_TEST, "utf-8")
+    printed = run(site, sys.executable, "-m", "pytest", "-q", "test_plugin.py")
+    if "3 passed" not in printed:
+        sys.exit(f"the wheel's pytest plugin did not run a test on three targets:\n{printed}")
+
+
 def main() -> None:
     if not shutil.which("git"):
         sys.exit("Please install git, then run this again.")
@@ -108,6 +130,7 @@ def main() -> None:
         snapshot(repository)
         run(folder, sys.executable, *PIP, "wheel", "--no-deps", repository)
         (wheel,) = folder.glob("*.whl")
+        check_plugin(folder, wheel)
         readme = (ROOT / "README.md").read_text("utf-8")
         check(folder / "venv", repository, f"{wheel}[slang,demo]")
         for source in (  # these have the same shaders, so one family of checks will do
