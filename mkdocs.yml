@@ -60,6 +60,7 @@ nav:
       - tutorial.md
       - kernels.md
       - debugging.md
+      - testing.md
       - command-line.md
       - limits.md
       - accuracy.md

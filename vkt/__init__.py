@@ -1,4 +1,7 @@
-"""NumPy for every Vulkan GPU. Importing it opens no device."""
+"""NumPy for every Vulkan GPU. Importing it opens no device.
+
+<!-- PYTEST_DONT_REWRITE: pytest takes this package for a part of its plugin. -->
+"""
 
 import typing as _typing
 from math import e as e

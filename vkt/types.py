@@ -10,6 +10,7 @@ from ._dtypes import DType  # noqa: F401, I001
 from ._tensor.tensor import vTensor  # noqa: F401
 from ._vulkan.device import Device  # noqa: F401
 
+from ._interop.drawing.picture import Picture
 from ._interop.public_names import publish as _publish
 from ._numpy.data_types import FloatInfo, IntegerInfo
 from ._numpy.inspection import Info
@@ -35,6 +36,7 @@ __all__ = [
     "IntegerInfo",
     "Limits",
     "Memory",
+    "Picture",
     "Profile",
     "ShaderStatistics",
     "Stats",
