@@ -21,7 +21,7 @@ from .bindings import KernelBinding
 from .dispatch import OPAQUE, Descriptor
 from .sampler_modes import Modes
 from .texel_buffers import bind_texel_buffer
-from .texel_formats import check_format, format_for
+from .texel_formats import FORMATS, check_format, format_for
 
 # By an image's dimensions and whether it is arrayed: its view, and the storage that it is of.
 _VIEWS = {
@@ -70,6 +70,8 @@ def bind_opaque(
     if binding.kind == "sampler":
         # Only the border's type depends on this. Narrow integers mostly read as floats.
         integers = dtype.kind != "f" and dtype.itemsize > 2
+        if modes.format:
+            integers = FORMATS[modes.format].reads_as != "f"
         return _bind_sampler(runtime, slot, modes, integers), row_major(geometry.sizes), True
     if is_buffer:
         bound = bind_texel_buffer(runtime, slot, binding, operand)

@@ -85,7 +85,7 @@ class Sampled(WrappedTensor):
         self._tensor = source._tensor if isinstance(source, WrappedTensor) else source
 
     def _mip_levels(self) -> tuple[vTensor, ...]:
-        return tuple(self._source) if self._modes.is_mipmap else ()
+        return cast(WrappedTensor, self._source)._mip_levels() if self._modes.is_mipmap else ()
 
     def __getstate__(self) -> tuple[None, dict[str, Any]]:
         # The modes that only say what is implied are left out, for older releases to open.
