@@ -166,7 +166,7 @@ _REFUSED = f"""
     36 ImageRect 37 SampledRect 38 GenericPointer 58 SubgroupDispatch 59 NamedBarrier \
     60 PipeStorage 4445 AtomicStorageOps 5390 BindlessTextureNV 5568 SubgroupShuffleINTEL \
     5569 SubgroupBufferBlockIOINTEL 5570 SubgroupImageBlockIOINTEL 6025 BitInstructions \
-    6094 OptNoneEXT 6144 ArithmeticFenceEXT 6400 GroupUniformArithmeticKHR
+    5156 PoisonFreezeKHR 6094 OptNoneEXT 6144 ArithmeticFenceEXT 6400 GroupUniformArithmeticKHR
 VK_AMDX_shader_enqueue 5067 ShaderEnqueueAMDX
 VK_AMD_gpu_shader_half_float_fetch 5008 Float16ImageAMD
 VK_AMD_shader_ballot 18 Groups
