@@ -11,7 +11,7 @@ from helpers import FULL_SWEEP, run
 
 import vkt
 from vkt._custom import statistics
-from vkt._custom.statistics import statistics_of, statistics_of_each
+from vkt._custom.statistics import statistics_of_each
 from vkt._lab.gpus import GPUS, Lab
 from vkt._vulkan.shader_statistics import interpreted
 from vkt._vulkan.statistics import EXTENSION
@@ -77,13 +77,15 @@ def test_it_is_of_the_plain_shader_as_it_was_loaded(tmp_path):
         vkt.Kernel(path),
         vkt.Kernel(TENSORS, checks="all"),
         vkt.Kernel(TENSORS.replace("main() {", 'main() { printf("%d", 1);')),
+        vkt.Kernel(TENSORS, subgroup_size=32),
     ]
     path.unlink()
-    first, *rest = statistics_of_each(
+    first, *rest, narrow = statistics_of_each(
         [each._specialize(None) for each in kernels], gpu="amd:navi21"
     )
     assert "v_exp_f32" in first.listing
     assert [each.listing for each in rest] == [first.listing] * 2
+    assert (first.subgroup_size, narrow.subgroup_size) == (64, 32)
 
 
 @needs_lab
@@ -116,7 +118,7 @@ def crash(*_):
 def test_a_crash_of_the_driver_is_an_error(monkeypatch):
     monkeypatch.setattr(statistics, "_assess_here", crash)
     with pytest.raises(vkt.Error, match=r"nv:172 failed .* 'table'.*SIGABRT.*last words"):
-        statistics_of(vkt.Kernel(TABLE, name="table")._specialize(None), gpu="nv:172")
+        vkt.Kernel(TABLE, name="table").statistics(gpu="nv:172")
 
 
 def test_what_cannot_be_asked_is_refused_with_the_cure(monkeypatch, tmp_path):
@@ -131,7 +133,7 @@ def test_what_cannot_be_asked_is_refused_with_the_cure(monkeypatch, tmp_path):
         ({"gpu": "nv:172", "device": "vulkan"}, TypeError, "device=.* or gpu="),
     ]:
         with pytest.raises(error, match=words):
-            statistics_of(kernel._specialize(None), **keywords)
+            kernel.statistics(**keywords)
     assert list(tmp_path.iterdir()) == []
 
 

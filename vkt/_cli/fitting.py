@@ -22,6 +22,7 @@ from .._vulkan.target import Target
 from .command import Report, named_device
 
 _EVERY_FEATURE = features_of(KNOWN)
+_NO_SIZES = "which no tag promises; check it on a device, or with --gpu"
 
 
 class Fitting:
@@ -50,9 +51,12 @@ class Fitting:
 
     def on_target(self, text: str | None, *, statistics: bool) -> Report:
         if text and (profile := profile_of(text)):
-            return self._check("+".join(Target(text).tags), None, self._on_profile(*profile))
+            found = [*self._on_profile(*profile)]
+            if lanes := self._shader.subgroup_size:
+                found.append(UnsupportedError(f"it asks for subgroup_size={lanes}, {_NO_SIZES}"))
+            return self._check("+".join(Target(text).tags), None, found)
         device = named_device(text)
-        found = self._shader.problems_on(device)
+        found = [*self._shader.problems_on(device)]
         if statistics and not (found or self._refusals):
             return self._compiled_for(device)
         return self._check(str(device), device.name, found)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from .._compiler.constants import Number
 from .._compiler.reflection import reflect
+from .._compiler.requirements import Problem
 from .._compiler.shaders import without_debug_info
 from .._compiler.spirv import Module
 from .._dtypes import bool_, uint32
-from .._errors import LimitError, UnsupportedError
 from .._layout.geometry import row_major
 from .._vulkan.device import Device
 from .._vulkan.pipelines import LayoutBinding
@@ -18,6 +18,7 @@ from .._vulkan.programs import Program
 from .bindings import TENSOR, KernelBinding
 from .constants import unpack_spec
 from .fitness import problems_of, subgroups_for
+from .format_fitness import missing_formats
 from .specialization import Specialization
 from .tensor_bindings import BoundTensor, TensorTable, declared_dtype
 
@@ -48,8 +49,9 @@ class PlainShader(NamedTuple):
         push_bytes, subgroup_size = specialization.push.size, compiled.options.subgroup_size
         return cls(compiled.name, shader.spirv, constants, spec, layout, push_bytes, subgroup_size)
 
-    def problems_on(self, device: Device) -> list[LimitError | UnsupportedError]:
-        return problems_of(device, self.spirv, self.spec, self.subgroup_size)
+    def problems_on(self, device: Device) -> list[Problem]:
+        formats = missing_formats(device._physical, reflect(self.spirv, self.spec))
+        return [*problems_of(device, self.spirv, self.spec, self.subgroup_size), *formats]
 
     def program(self, device: Device) -> Program:
         """Build its pipeline, less any `printf`, on a device that can run it."""

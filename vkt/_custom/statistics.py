@@ -12,9 +12,10 @@ import tempfile
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from .._errors import Error, LimitError, UnsupportedError
+from .._compiler.requirements import Problem, refuse
+from .._errors import Error, UnsupportedError
 from .._isolation import Python, run_isolated
 from .._lab.gpus import GPUS, Lab
 from .._vulkan import statistics
@@ -36,7 +37,7 @@ _NO_CACHES = {
 class Assessment(NamedTuple):
     """A shader on one GPU. It has statistics if it has no problems."""
 
-    problems: list[LimitError | UnsupportedError]
+    problems: list[Problem]
     statistics: ShaderStatistics | None = None
 
 
@@ -57,24 +58,23 @@ def statistics_of_each(
         raise TypeError("give device= for a device of this machine, or gpu= for one of the lab")
     where = find_device(device) if gpu is None else gpu
     shaders = [PlainShader.of(each) for each in specializations]
-    results: list[ShaderStatistics | Error] = []
-    for shader, found in zip(shaders, assess(shaders, where), strict=True):
-        if isinstance(found, Error):
-            results.append(found)
-        else:
-            results.append(found.statistics or _refusal(shader.name, where, found.problems))
-    return results
+    found = assess(shaders, where)
+    return [_result(shader.name, where, each) for shader, each in zip(shaders, found, strict=True)]
+
+
+def _result(name: str, where: Device | str, found: Assessment | Error) -> ShaderStatistics | Error:
+    if isinstance(found, Error):
+        return found
+    try:
+        refuse(found.problems, name=name, where=f"{where} ({name_of(where)})")
+    except Error as refusal:
+        return refusal
+    return cast(ShaderStatistics, found.statistics)
 
 
 def name_of(where: Device | str) -> str:
     """The table names a lab GPU, since drm-shim leaves some without a name."""
     return where.name if isinstance(where, Device) else GPUS[where]
-
-
-def _refusal(kernel: str, where: Device | str, problems: Sequence[Error]) -> Error:
-    lead = "\n  " if len(problems) > 1 else " "
-    listed = "".join(f"{lead}{problem}" for problem in problems)
-    return type(problems[0])(f"kernel {kernel!r} cannot run on {where} ({name_of(where)}):{listed}")
 
 
 def assess(shaders: Sequence[PlainShader], where: Device | str) -> list[Assessment | Error]:
