@@ -24,7 +24,11 @@ _DEBUG_SOURCE, _DEBUG_LINE, _DEBUG_NO_LINE = 35, 103, 104
 _EXT_INSTS = Op.ExtInst, 4433  # the second may refer forward
 # With these DXC and Slang describe HLSL's semantics, types and counters to tools.
 _NOTES = 5634, 5635, 5636
-_NOTE_EXTENSIONS = "SPV_GOOGLE_hlsl_functionality1", "SPV_GOOGLE_user_type"
+_NOTE_EXTENSIONS = (
+    "SPV_GOOGLE_decorate_string",
+    "SPV_GOOGLE_hlsl_functionality1",
+    "SPV_GOOGLE_user_type",
+)
 _FILE_NAME = re.compile(r"[^\n;{#]*\.(comp|glsl|hlsl|slang|spv)")
 
 
