@@ -102,5 +102,8 @@ def test_the_ratio_and_its_noise(monkeypatch, rng, slower, jitter):
 
     result = vkt.compare(partial(spend, 0.01), partial(spend, 0.01 * slower))
     assert result.ratio == pytest.approx(slower, rel=jitter / 4 + 1e-9)
-    assert (result.noise > 0.01) == bool(jitter)
+    low, high = result.interval
+    assert low - 1e-9 <= result.ratio <= high + 1e-9
+    assert (high - low > 0.02) == bool(jitter)
+    assert ("a tie" in str(result)) == (low <= 1 <= high)
     assert result.ratio == result.b.total.median / result.a.total.median

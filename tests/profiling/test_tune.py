@@ -6,6 +6,7 @@ import pickle
 import sys
 from contextlib import nullcontext
 from functools import cache
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -165,6 +166,28 @@ def test_a_subgroup_size_that_no_device_has_is_a_row():
     rows = outcomes(tune_scale(subgroup_size=[None, 1024]))
     assert rows[None,] == "ok"
     assert rows[1024,] in ("LimitError", "UnsupportedError")
+
+
+def test_variants_keep_the_kernels_options(tmp_path):
+    (tmp_path / "store.glsl").write_text("#define STORE y = A + B")
+    source = (
+        '#include "store.glsl"\nlayout(binding = 0) buffer Y { int y; }; void main() { STORE; }'
+    )
+    kernel = vkt.Kernel(source, defines={"A": 1, "B": 2}, include_dirs=[tmp_path])
+    tuning = tune(
+        kernel, vkt.zeros(1, dtype=vkt.int32), groups=1, defines={"A": [0, 5]}, expected=7
+    )
+    assert outcomes(tuning) == {(5,): "ok", (0,): "wrong"}
+
+
+@pytest.mark.skipif(not find_spec("slangpy"), reason="needs the extra [slang]")
+def test_hlsl_is_tuned_by_its_macros():
+    source = "RWStructuredBuffer<float> y; [numthreads(SIZE, 1, 1)] void main() { y[0] = SIZE; }"
+    kernel = vkt.Kernel(source, language="hlsl", defines={"SIZE": 2})
+    tuning = tune(kernel, vkt.zeros(1), groups=1, defines={"SIZE": [1, 2]})
+    assert outcomes(tuning) == {(2,): "ok", (1,): "wrong"}
+    with pytest.raises(vkt.UnsupportedError, match="numthreads"):
+        tune(kernel, vkt.zeros(1), groups=1, local_size=[1])
 
 
 def test_textures_lists_host_values_references_and_structs():
@@ -392,9 +415,10 @@ def test_html_escapes_what_users_wrote():
     ],
 )
 def test_plots(options, labels, tmp_path):
-    figure = tune_scale(**options).plot(tmp_path / "times.svg")
+    path = tmp_path / "times.svg" if len(labels) == 1 else None  # drawing is slow
+    figure = tune_scale(**options).plot(path)
     assert [axes.get_xlabel() for axes in figure.axes] == labels
-    assert "<svg" in (tmp_path / "times.svg").read_text("utf-8")
+    assert not path or "<svg" in path.read_text("utf-8")
 
 
 def test_a_plot_without_matplotlib_says_what_to_install(monkeypatch):

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from textwrap import indent
 from typing import Any
 
 import numpy as np
 
 from .benchmarking import Benchmark, Timing, check_max_time
-from .text import duration, table
+from .text import duration, figure, table
 
 __all__ = ["compare"]
 
@@ -29,7 +29,7 @@ class Comparison:
         b: The second one's times.
         ratio: The median time of `b` over that of `a`, so below 1 where `b` is faster. For two
             kernels those are the device's times, and for other functions the totals.
-        noise: Half the width of the ratio's 95 % confidence interval.
+        interval: The ratio's 95 % confidence interval. If 1 is inside it, the two are a tie.
 
     Examples:
         >>> x = vkt.arange(4)
@@ -42,8 +42,8 @@ class Comparison:
     a: Benchmark
     b: Benchmark
     ratio: float
-    noise: float
-    _clock: str = field(default="total")
+    interval: tuple[float, float]
+    _clock: str
 
     @property
     def agree(self) -> bool:
@@ -61,13 +61,14 @@ class Comparison:
             ]
             rows.append([f"{side}: {times.name}", *(duration(x) for pair in figures for x in pair)])
         verdict = "agree" if self.agree else "differ, with b's as actual and a's as expected"
-        unclear = ", which is within the noise" * (abs(self.ratio - 1) <= self.noise)
+        low, high = self.interval
+        noise = f"95 % interval {figure(low)} to {figure(high)}" + ", a tie" * (low <= 1 <= high)
         return "\n".join(
             [
                 f"the results {verdict}",
                 *(indent(f"{name}: {found}", "  ") for name, found in self.outputs.items()),
                 *table(rows),
-                f"b takes {self.ratio:.3g} +/- {self.noise:.2g} of a's {self._clock} time{unclear}",
+                f"b takes {figure(self.ratio)} times a's {self._clock} time ({noise})",
             ]
         )
 
@@ -135,15 +136,17 @@ def compare(
     outputs = rivals.differences(Tolerance(rtol, atol, ulps))
     first, second = interleaved(rivals.contenders(), max_time)
     clock = "device" if rivals.are_kernels and first.device and second.device else "total"
-    ratio, noise = _ratio(getattr(second, clock), getattr(first, clock))
-    return Comparison(outputs=outputs, a=first, b=second, ratio=ratio, noise=noise, _clock=clock)
+    ratio, interval = _ratio(getattr(second, clock), getattr(first, clock))
+    return Comparison(
+        outputs=outputs, a=first, b=second, ratio=ratio, interval=interval, _clock=clock
+    )
 
 
-def _ratio(over: Timing, under: Timing) -> tuple[float, float]:
-    """Return the ratio of the medians, and its noise by the bootstrap."""
+def _ratio(over: Timing, under: Timing) -> tuple[float, tuple[float, float]]:
+    """Return the ratio of the medians, and its interval by the bootstrap."""
     rng = np.random.default_rng(0)
     drawn = [rng.choice(each.samples, (_RESAMPLES, len(each.samples))) for each in (over, under)]
     with np.errstate(all="ignore"):  # a coarse clock can give 0
         ratios = np.median(drawn[0], axis=1) / np.median(drawn[1], axis=1)
         low, high = np.percentile(ratios, (2.5, 97.5))
-        return float(np.divide(over.median, under.median)), float(high - low) / 2
+        return float(np.divide(over.median, under.median)), (float(low), float(high))

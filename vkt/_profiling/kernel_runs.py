@@ -50,7 +50,7 @@ class KernelRun:
         threads, groups, push = (named.pop(name, None) for name in ("threads", "groups", "push"))
         arguments = self._given.in_order(arguments, named) if named else arguments
         self._call = arguments, threads, groups, push
-        self._plain = self._with_checks("none")
+        self._plain = _with_checks(self._given, "none")
         tensors = dict(_tensors(self._given, arguments, push))
         if isinstance(groups, vTensor):
             tensors[None,] = Argument("groups", groups, is_written=False, is_read=True)
@@ -60,10 +60,7 @@ class KernelRun:
         self._plain.call(*self._call)
 
     def checked(self, level: str) -> None:
-        (self._plain if level == "none" else self._with_checks(level)).call(*self._call)
-
-    def _with_checks(self, level: str) -> Specialization:
-        return Specialization(self._given.compiled, self._given.constants, level)
+        _with_checks(self._given, level).call(*self._call)
 
     def position_of(self, name: str) -> int:
         return self._given.position_of(name)
@@ -72,6 +69,11 @@ class KernelRun:
     def in_place(self) -> set[vTensorStorage]:
         """The storages that one call tensors_in with other inputs for the next."""
         return {x.tensor.storage for x in self.tensors.values() if x.is_written and x.is_read}
+
+
+@lru_cache(16)  # candidates that differ only on the host share their pipelines
+def _with_checks(shader: Specialization, level: str) -> Specialization:
+    return Specialization(shader.compiled, shader.constants, level)
 
 
 def poisoned(initial: Array) -> Array:

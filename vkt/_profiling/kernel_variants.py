@@ -93,7 +93,7 @@ class Variants:
     def check_early(self, candidates: Sequence[Candidate]) -> None:
         """Refuse what no candidate could mean, before the many compiles."""
         shader, space = _shader(self._kernel), self._space
-        if not shader.source and DEFINE in space.kinds.values():
+        if not shader.texts and DEFINE in space.kinds.values():
             raise ValueError("SPIR-V is compiled already, so it takes no defines")
         if LOCAL_SIZE in space.kinds.values() and not _has_layout(self._kernel):
             sizes = map(_local_size, candidates)
