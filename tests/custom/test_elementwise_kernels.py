@@ -157,6 +157,7 @@ def test_glsl_s_own_bools_keep_their_meaning():
         "if (DOUBLED(x > 2) AND n) r = 1": lambda x, m, n: (2 * x > 2) * n,
         "bool x = m; { float m = 2; r = x ? m * m : 0; }": lambda x, m, n: 4 * m,
         "r = which(m) + which(x) + which(vec2(x))": lambda x, m, n: 7 + 0 * x,
+        "while (bool b = r < 2) r++": lambda x, m, n: 2 + 0 * x,
         "flag x = n; if (x) r = 1": lambda x, m, n: n,
         "DECLARE; if (x) r = 1": lambda x, m, n: n,
         "EACH(k) { r += k; } r += 1": lambda x, m, n: 4 + 0 * x,

@@ -8,7 +8,16 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import DTYPES, TEXTURE, Placement, assert_same, confirm_absent, counting, random_array
+from helpers import (
+    DTYPES,
+    FULL_SWEEP,
+    TEXTURE,
+    Placement,
+    assert_same,
+    confirm_absent,
+    counting,
+    random_array,
+)
 from PIL import Image, ImageShow
 
 import vkt
@@ -118,7 +127,7 @@ def test_small_pictures_are_enlarged_sharply():
     assert vkt.picture(host, max_size=12).pixels.shape == (6, 10, 4)
 
 
-@pytest.mark.parametrize(("dtype", "peak"), [("u1", 255), ("f4", 3e38)])
+@pytest.mark.parametrize(("dtype", "peak"), [("f4", 3e38), *[("u1", 255)] * FULL_SWEEP])
 def test_large_pictures_are_reduced_on_the_device(rng, dtype, peak):
     host = (rng.random((3, 203, 160)) * peak).astype(dtype)
     host[:, 0, :2] = 0, peak

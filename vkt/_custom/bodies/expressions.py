@@ -76,9 +76,9 @@ def inside(
 ) -> Typed:
     """Return brackets with the expression in them converted."""
     value = typed(brackets.items, names)
-    if value.kind == LOOSE and value.tokens:
-        value = value._replace(kind=UNKNOWN)
-    value = convert(value)
+    if value.tokens is brackets.items:  # it is no expression, or a macro hides a part
+        return Typed([brackets], UNKNOWN)
+    value = convert(value._replace(kind=UNKNOWN) if value.kind == LOOSE else value)
     return Typed([brackets._replace(items=value.tokens)], value.kind)
 
 
