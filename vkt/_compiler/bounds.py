@@ -17,6 +17,7 @@ from .types import Array, Image, Matrix, Scalar, Struct, Type, Vector
 _IMAGE_QUERY = 50  # the capability
 _AXES = {"1D": 1, "2D": 2, "3D": 3, "Buffer": 1}
 _ACCESS_CHAINS = (Op.AccessChain, Op.InBoundsAccessChain)
+_FLOAT_ATOMICS = (Op.AtomicFAddEXT, Op.AtomicFMinEXT, Op.AtomicFMaxEXT)
 _IMAGE_AT: dict[int, int] = {Op.ImageRead: 2, Op.ImageWrite: 0, Op.ImageTexelPointer: 2}
 
 
@@ -179,4 +180,4 @@ def _pointers(instruction: Instruction) -> tuple[int, ...]:
 
 
 def is_atomic(op: int) -> bool:
-    return Op.AtomicLoad <= op <= Op.AtomicXor or op == Op.AtomicFAddEXT
+    return Op.AtomicLoad <= op <= Op.AtomicXor or op in _FLOAT_ATOMICS

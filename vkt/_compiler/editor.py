@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from .constants import Number
 from .declarations import Declarations, expect
 from .opcodes import Decoration, Op, StorageClass
 from .printf import value_types
@@ -14,16 +15,16 @@ from .spirv import Instruction, Module, text_of, words_of
 from .types import Scalar, Type, Vector
 
 NUM_WORKGROUPS, _GLOBAL_INVOCATION_ID = 24, 28  # of BuiltIn
-_TYPES_WITH_ONE_ID = (Op.TypeBool, Op.TypeInt, Op.TypeFloat, Op.TypeVector)
+_TYPES_WITH_ONE_ID = (Op.TypeFunction, Op.TypeBool, Op.TypeInt, Op.TypeFloat, Op.TypeVector)
 _AFTER_DECORATIONS = range(Op.TypeVoid, Op.Function + 1)
 
 
 class Editor:
     """The caller writes the functions anew into `body`, and all else is kept."""
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, spec: Mapping[int, Number] | None = None) -> None:
         self.module = module
-        self.declared = Declarations(module, {})
+        self.declared = Declarations(module, spec or {})
         self.type_ids = value_types(module, self.declared)
         self.body: list[Instruction] = []
         self.label = 0  # of the block that is being written
@@ -126,30 +127,34 @@ class Editor:
         """Return the three words of gl_GlobalInvocationID."""
         return self.built_in(_GLOBAL_INVOCATION_ID)
 
-    def built_in(self, number: int) -> list[int]:
-        """Return the three words of an input, by its number among SPIR-V's BuiltIn."""
+    def built_in(self, number: int, count: int = 3) -> list[int]:
+        """Return the words of an input, by its number among SPIR-V's BuiltIn."""
         if number not in self._built_ins:
-            self._built_ins[number] = self._built_in_variable(number)
+            self._built_ins[number] = self._built_in_variable(number, count)
         variable = self._built_ins[number]
         if variable in self.declared.variables:
             type_ = self.declared.variables[variable].type
             return self.words(self.value(Op.Load, type_, variable))
-        return self.lanes(self.value(Op.Load, self.uints(3), variable), 3)
+        return self.lanes(self.value(Op.Load, self.uints(count), variable), count)
 
-    def _built_in_variable(self, number: int) -> int:
+    def _built_in_variable(self, number: int, count: int) -> int:
         for variable in self.declared.variables:
             if self.module.decorations(variable).get(Decoration.BuiltIn) == number:
                 break
         else:
-            pointer = self.type(Op.TypePointer, StorageClass.Input, self.uints(3))
+            pointer = self.type(Op.TypePointer, StorageClass.Input, self.uints(count))
             variable = self.new_id()
             self.head.append(Instruction(Op.Variable, (pointer, variable, StorageClass.Input)))
             self.declare(Op.Decorate, variable, Decoration.BuiltIn, number)
+        self.add_to_interface([variable])
+        return variable
+
+    def add_to_interface(self, variables: Sequence[int]) -> None:
         for at, (op, args) in enumerate(self.head):
             if op == Op.EntryPoint and args[0] == COMPUTE:
                 interface = args[2 + len(words_of(text_of(args[2:]))) :]
-                self.head[at] = Instruction(op, args + (variable,) * (variable not in interface))
-        return variable
+                new = [variable for variable in variables if variable not in interface]
+                self.head[at] = Instruction(op, (*args, *new))
 
     def finish(self) -> bytes:
         return self.module.with_code(self.head + self.body)

@@ -25,7 +25,7 @@ _WRITES = (Op.Store, Op.AtomicStore, Op.CopyMemory, Op.ImageWrite)
 class Site(NamedTuple):
     """A location in a shader that writes records."""
 
-    message: Format | Bound | None  # None for the guard of loop_guard.py
+    message: Format | Bound | None  # None for the race checker and the guard on loops
     location: tuple[str, int] | None
 
     @property

@@ -17,15 +17,18 @@ USED, DROPPED = 0, 1  # counts of the log's words, and of the records that it ha
 FAULT = 2  # the record of the first fault, whose values start with the invocation
 MAX_FAULT_WORDS = 8  # after those
 _IGNORED = 16  # later faults
-LOG = 32  # printf's records, which end at USED or with a site of 0
+RACES, RACE_WORDS = 32, 16  # the race checker's first record of each kind
+LOG = 96  # printf's records, which end at USED or with a site of 0
 LOG_WORDS = 1 << 18
-WORDS = LOG + LOG_WORDS + 1 + MAX_WORDS
+# What the host tells the race checker before each dispatch; see races/parameters.py.
+PARAMETERS, PARAMETER_WORDS = LOG + LOG_WORDS + 1 + MAX_WORDS, 1 << 13
+WORDS = PARAMETERS + PARAMETER_WORDS
 
 _PHYSICAL_ADDRESSES = 5347  # the capability
 _PHYSICAL_64 = 5348  # the addressing model
 _VULKAN_MODEL = 3
 _DEVICE, _QUEUE_FAMILY = 1, 5  # scopes
-_ALIGNED = 2
+ALIGNED = 2
 
 
 class Writer:
@@ -39,8 +42,8 @@ class Writer:
         at = [op for op, _ in edit.head].index(Op.MemoryModel)
         model = edit.head[at].args[1]
         edit.head[at] = Instruction(Op.MemoryModel, (_PHYSICAL_64, model))
-        scope = _QUEUE_FAMILY if model == _VULKAN_MODEL else _DEVICE
-        self._relaxed = edit.number(scope), edit.number(0)
+        self.scope = edit.number(_QUEUE_FAMILY if model == _VULKAN_MODEL else _DEVICE)
+        self._relaxed = self.scope, edit.number(0)
         words = edit.type(Op.TypeRuntimeArray, edit.uint)
         block = edit.type(Op.TypeStruct, words)
         edit.declare(Op.Decorate, words, Decoration.ArrayStride, 4)
@@ -80,17 +83,18 @@ class Writer:
         at = edit.select(first, number(FAULT), number(_IGNORED))
         self._store(at, 1, [*edit.invocation(), *values])
 
-    def _pointer(self, at: int) -> int:
+    def pointer(self, at: int, address: int | None = None) -> int:
+        """Return a pointer to a word of this buffer, or of the one at another address."""
         edit = self._edit
-        block = edit.value(Op.Bitcast, self._block, self._address)
+        block = edit.value(Op.Bitcast, self._block, address or self._address)
         return edit.value(Op.AccessChain, self._word, block, edit.number(0), at)
 
     def _atomic(self, op: Op, word: int, *operands: int) -> int:
-        pointer = self._pointer(self._edit.number(word))
+        pointer = self.pointer(self._edit.number(word))
         return self._edit.value(op, self._edit.uint, pointer, *self._relaxed, *operands)
 
     def _store(self, at: int, skip: int, values: Sequence[int]) -> None:
         edit = self._edit
         for offset, value in enumerate(values, skip):
-            pointer = self._pointer(edit.value(Op.IAdd, edit.uint, at, edit.number(offset)))
-            edit.do(Op.Store, pointer, value, _ALIGNED, 4)
+            pointer = self.pointer(edit.value(Op.IAdd, edit.uint, at, edit.number(offset)))
+            edit.do(Op.Store, pointer, value, ALIGNED, 4)

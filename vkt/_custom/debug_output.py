@@ -1,11 +1,11 @@
-"""The host's side of printf, of debug mode's bounds checks, and of the guard on loops."""
+"""The host's side of printf, of the bounds and race checks, and of the guard on loops."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cache, lru_cache
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -14,10 +14,19 @@ from .._compiler.instrument import FAULT_PREFIX, Site
 from .._compiler.instrument import instrument as rewrite
 from .._compiler.loop_guard import has_loops, with_loop_guard
 from .._compiler.reflection import reflect
-from .._compiler.report_buffer import DROPPED, FAULT, LOG, LOG_WORDS, USED, WORDS
+from .._compiler.report_buffer import (
+    DROPPED,
+    FAULT,
+    LOG,
+    LOG_WORDS,
+    RACE_WORDS,
+    RACES,
+    USED,
+    WORDS,
+)
 from .._compiler.shaders import Shader
 from .._compiler.sources import at_line
-from .._errors import LimitError
+from .._errors import LimitError, RaceError, warn
 from .._storage import host
 from .._storage.storage import new_buffer
 from .._tracing import traced_by
@@ -25,13 +34,18 @@ from .._vulkan.deferred import defer, inherit, shared_ticket
 from .._vulkan.device import Device
 from .._vulkan.quirks import LOOP_LIMIT
 
+if TYPE_CHECKING:
+    from .shadow_memory import RaceChecker
+
 _buffers: dict[Device, _ReportBuffer] = {}
-_LOOPS_CUT = Site(None, None)
+_LOOPS_CUT = _RACES = Site(None, None)  # the host knows their records by where they are
 _with_loop_guard = lru_cache(maxsize=64)(with_loop_guard)
 
 
 class _Reporter:
     """What writes to the report buffer. It lives while a pipeline or a record needs it."""
+
+    races: RaceChecker | None = None
 
     def __init__(
         self, buffer: _ReportBuffer, name: str, texts: Mapping[str, str], sites: list[Site]
@@ -43,13 +57,26 @@ class _Reporter:
 
 class InstrumentedShader(_Reporter):
     def __init__(
-        self, buffer: _ReportBuffer, shader: Shader, name: str, checks: str, *, guard: bool
+        self,
+        buffer: _ReportBuffer,
+        shader: Shader,
+        name: str,
+        spec: Mapping[int, Any],
+        checks: str,
+        *,
+        guard: bool,
     ) -> None:
         address, first = buffer.span.address, buffer.next_site
         # The new module has the interface that the shader had.
         self.spirv, sites = rewrite(
             shader.spirv, shader.texts, address, first, check_bounds=checks != "none"
         )
+        if checks == "all":
+            from .shadow_memory import RaceChecker
+
+            self.races = RaceChecker(shader.spirv, self.spirv, spec, address, first + len(sites))
+            self.spirv = self.races.spirv
+            sites.append(_RACES)
         if guard:
             self.spirv = with_loop_guard(self.spirv, address, first + len(sites))
             sites.append(_LOOPS_CUT)
@@ -79,7 +106,7 @@ def instrument(
     if not (guard or checks != "none" or reflect(shader.spirv).prints):
         return None
     with device._runtime.stream.lock:
-        return _buffer_of(device).get(shader, name, checks, guard=guard)
+        return _buffer_of(device).get(shader, name, spec, checks, guard=guard)
 
 
 def loop_guard(device: Device, name: str) -> _BodyGuard | None:
@@ -116,7 +143,7 @@ class _ReportBuffer:
     """A device's report buffer. It holds one thread's records at a time, and is never freed."""
 
     def __init__(self, device: Device) -> None:
-        self._stream = device._runtime.stream
+        self.device, self._stream = device, device._runtime.stream
         self._storage = new_buffer(device, 4 * WORDS)
         self.span = self._storage._span
         self.next_site = 1
@@ -128,12 +155,18 @@ class _ReportBuffer:
         self._clear()
 
     def get(
-        self, shader: Shader, name: str, checks: str, *, guard: bool
+        self, shader: Shader, name: str, spec: Mapping[int, Any], checks: str, *, guard: bool
     ) -> InstrumentedShader | None:
-        key = shader.spirv, repr(shader.texts), name, checks
+        key = (
+            shader.spirv,
+            repr(shader.texts),
+            name,
+            checks,
+            *(spec.items() if checks == "all" else ()),
+        )
         instrumented = self._shaders.get(key)
         if instrumented is None:
-            instrumented = InstrumentedShader(self, shader, name, checks, guard=guard)
+            instrumented = InstrumentedShader(self, shader, name, spec, checks, guard=guard)
             self._shaders[key] = instrumented
         return instrumented if instrumented.sites else None
 
@@ -164,16 +197,20 @@ class _ReportBuffer:
         head = self._read(0, LOG)
         log = self._read(LOG, head[USED]) if head[USED] else []
         sites: _Sites = {}
-        if any(head[: FAULT + 1]):
+        if any(head):
             sites = {n: (site, one) for one in self._dispatched for n, site in one.sites.items()}
             self._clear()
         self._launches, self._dispatched = None, set()
         if head[FAULT] and launches.fault is None:
             launches.fault = _fault(sites, iter(head[FAULT:]))
-        if text := "".join(_lines(sites, iter(log), head[DROPPED])):
+        launches.fault = launches.fault or _race(sites, head[RACES:])
+        gaps: list[str] = []
+        if text := "".join(_lines(sites, iter(log), head[DROPPED], gaps)):
             # On Windows a pipe or a file has a code page, which lacks most letters.
             encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
             print(text.encode(encoding, "backslashreplace").decode(encoding), end="", flush=True)
+        for gap in dict.fromkeys(gaps):
+            warn(gap, RuntimeWarning)
 
     def _read(self, start: int, count: int) -> list[int]:
         words = np.empty(count, np.uint32)
@@ -184,15 +221,32 @@ class _ReportBuffer:
         self._stream.fill_uncounted(self.span, 4 * LOG, 0)
 
 
-def _lines(sites: _Sites, words: Iterator[int], dropped: int) -> Iterator[str]:
+def _lines(sites: _Sites, words: Iterator[int], dropped: int, gaps: list[str]) -> Iterator[str]:
+    """Yield printf's lines, and add to `gaps` what the race checker had to leave out."""
     while number := next(words, 0):
-        if message := sites[number][0].message:
-            yield message.show(words)
+        site, reporter = sites[number]
+        if site.message:
+            yield site.message.show(words)
+        elif reporter.races:
+            start = f"kernel {reporter.name!r} was not fully checked for races. Left out: "
+            gaps += (start + gap for gap in reporter.races.legend.gaps(next(words)))
     if dropped:
         yield (
             f"vkt: {dropped:,} more printf lines were dropped, since the buffer of "
             f"{4 * LOG_WORDS:,} bytes was full; print less between waits\n"
         )
+
+
+def _race(sites: _Sites, words: list[int]) -> RaceError | None:
+    """Return the first kind of fault in the first dispatch that had any."""
+    records = enumerate(words[at : at + RACE_WORDS] for at in range(0, len(words), RACE_WORDS))
+    found = sorted((record[1], kind, record) for kind, record in records if record[0])
+    for _, kind, (number, *record) in found:
+        reporter = sites[number][1]
+        if reporter.races:
+            legend = reporter.races.legend
+            return RaceError(legend.describe(kind, record, reporter.name, reporter.texts))
+    return None
 
 
 def _fault(sites: _Sites, words: Iterator[int]) -> Exception:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from math import prod
 from typing import Any, NamedTuple
 
 from .._storage.operand import Scalar
@@ -11,6 +12,7 @@ from .._vulkan.memory import Span
 from .._vulkan.pool import ALIGNMENT
 from .._vulkan.programs import Program
 from .._vulkan.runtime import Runtime
+from .checks import Output
 from .debug_output import InstrumentedShader
 from .tensor_bindings import TensorTable
 
@@ -94,10 +96,40 @@ class DispatchStep:
             reports.before_dispatch(self._instrumented, [operands[k] for k in self.written])
             if self._instrumented.prints:  # lines come in the calls' order; faults need no barrier
                 writes.append(reports.span)
+            if races := self._instrumented.races:
+                count = prod(self._groups) if isinstance(self._groups, tuple) else None
+                outputs = self._outputs(operands, words)
+                shadow = races.prepare(reports.device, reports.span, count, *outputs)
+                writes.append(shadow._span)
         groups: Any = self._groups
         if type(groups) is int:
             reads.append(groups := operands[groups].storage._span)
         self._program.run(words, operands[-1].bits, groups, writes, reads, self._work)
+
+    def _outputs(
+        self, operands: Sequence[Any], words: Sequence[int]
+    ) -> tuple[dict[int, Output], list[Output]]:
+        """Return what the shader may write through each descriptor, and through addresses."""
+        described = {}
+        for number, (slot, kind, written, _) in enumerate(self._descriptors):
+            if written and kind == BUFFER:
+                described[number] = _bytes_of(operands[slot])
+            elif written:
+                storage, geometry, _ = operands[slot]
+                texels = prod(storage._image.extents) if storage._image else geometry.size
+                view = tuple(words[3 * number : 3 * number + 3])
+                described[number] = Output(view, texels, is_image=True)
+        slots = [each.slot for each in self._links if each.written]
+        slots += [
+            slot for slot, written, _ in (self._tensors.uses if self._tensors else ()) if written
+        ]
+        return described, [_bytes_of(operands[slot]) for slot in slots]
+
+
+def _bytes_of(operand: Any) -> Output:
+    storage, geometry, dtype = operand
+    low, high = geometry.bounds if geometry.size else (0, -1)
+    return Output(storage._span.address + low * dtype.itemsize, (high + 1 - low) * dtype.itemsize)
 
 
 def _with_addresses(

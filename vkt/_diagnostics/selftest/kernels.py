@@ -1,4 +1,4 @@
-"""Users' kernels: each kind of binding, vkt.glsl, printf, element-wise and reduction kernels."""
+"""Users' kernels: each kind of binding, vkt.glsl, printf, races, and the generated kernels."""
 
 from __future__ import annotations
 
@@ -78,6 +78,37 @@ def printf(rng: Rng) -> None:
         raise MismatchError(f"printf wrote {output.getvalue()[:80]!r}, not {expected!r}")
 
 
+def race_checker(rng: Rng) -> None:
+    kernel = vkt.Kernel(
+        """
+        layout(local_size_x = 64) in;
+        layout(binding = 0) buffer X { int x[]; };
+        layout(push_constant) uniform Push { uint racy_group; };
+        shared int tile[64];
+        void main() {
+            uint i = gl_GlobalInvocationID.x, k = gl_LocalInvocationID.x;
+            tile[k] = x[i];
+            if (gl_WorkGroupID.x != racy_group) barrier();
+            x[i] = tile[63u - k];
+        }""",
+        checks="all",
+    )
+    a, group = whole_numbers(rng, (500, 64), "int32", 999), int(rng.integers(500))
+    kernel(x := vkt.asarray(a), groups=500, push=[500])
+    try:
+        assert_same(x, a[:, ::-1], "the checked kernel's output")
+    except vkt.RaceError as error:
+        raise MismatchError(f"a correct shader was reported: {error}") from None
+    try:
+        kernel(x, groups=500, push=[group])
+        vkt.synchronize()
+    except vkt.RaceError as error:
+        if "race on shared tile[" in str(error) and f"({group}, 0, 0):" in str(error):
+            return
+        raise MismatchError(f"a race in workgroup {group} was misreported: {error}") from None
+    raise MismatchError("a missing barrier was not reported")
+
+
 def elementwise_kernel(rng: Rng) -> None:
     count = vkt.ElementwiseKernel("T x, raw T w", "raw T bins", "atomicAdd(bins[x], w[i])")
     a, weights = rng.integers(16, size=(2, 1001), dtype="i4")
@@ -93,4 +124,4 @@ def reduction_kernel(rng: Rng) -> None:
 
 def checks() -> Iterator[Check]:
     yield from plain("kernels", buffers_and_constants, images_and_samplers, tensors, printf)
-    yield from plain("kernels", elementwise_kernel, reduction_kernel)
+    yield from plain("kernels", race_checker, elementwise_kernel, reduction_kernel)

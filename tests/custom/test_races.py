@@ -1,0 +1,433 @@
+"""The race checker: what it reports, and what it lets pass. `//!` marks the lines of a report."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from helpers import FULL_SWEEP, assert_same, device_with
+from race_checks import lines_in, marked_lines, report, shader, validated  # noqa: F401
+from spirv_tools import assembled, foreign, optimized
+
+import vkt
+from vkt._compiler.races import workgroups
+from vkt._custom import shadow_memory
+
+pytestmark = pytest.mark.usefixtures("validated")
+
+RACE, UNWRITTEN = "has a race on shared ", "reads shared "
+BARRIER, BUFFER = "only part of workgroup", r"has a race on y\[\d+\] in binding 0"
+
+# A pattern for the message, or None where there is no fault, and the shader.
+SHADERS = {
+    "write_then_read": (RACE + r"s\[\d+\] in workgroup \([01], 0, 0\)", """
+        s[i] = i; //!
+        y[g] = s[63 - i]; //!"""),
+    "read_then_write": (RACE, """
+        s[i] = i;
+        barrier();
+        uint v = s[63 - i]; //!
+        s[i] = v; //!"""),
+    "one_reader_writes": (RACE + r"s\[0\].*\(0, 0, 0\) writes", """
+        s[i] = i;
+        barrier();
+        y[g] = s[0]; //!
+        if (i == 0) s[0] = 5; //!"""),
+    "memory_barrier_alone": (RACE, """
+        s[i] = i; //!
+        memoryBarrierShared();
+        y[g] = s[i ^ 1]; //!"""),
+    "different_values": ("different values", "s[0] = i; //!"),
+    "equal_values": (None, "s[0] = 7; y[0] = 7; barrier(); y[1 + g] = s[0];"),
+    "one_of_two_values_is_equal": ("different values", """
+        if (i == 9) for (uint k = 1; k < 3; k++) s[0] = k; //!
+        if (i == 40) s[0] = 2; //!"""),
+    "reduction": (None, """
+        s[i] = i;
+        for (uint n = 32; n > 0; n /= 2) { barrier(); if (i < n) s[i] += s[i + n]; }
+        if (i == 0) y[gl_WorkGroupID.x] = s[0];"""),
+    "components": (None, """
+        shared uvec4 v[32];
+        void main() {
+            if (i < 32) v[i].xy = uvec2(i); else v[i - 32].zw = uvec2(i);
+            uvec2 own = i < 32 ? v[i].yx : v[i - 32].wz;
+            barrier();
+            uvec4 whole = v[i / 2];
+            y[g] = own.x + whole.x + whole.w;
+        }"""),
+    "whole_struct": (RACE + r"p\.b\[2\]\.y", """
+        struct P { uint a; uvec2 b[3]; mat2 m; };
+        shared P p;
+        void main() {
+            if (i == 0) p = P(1, uvec2[](uvec2(1), uvec2(2), uvec2(3)), mat2(1));
+            barrier();
+            if (i == 3) p.b[2].y = 9; //!
+            if (i == 50) { P q = p; y[g] = q.b[y[g] % 3].y; } //!
+        }"""),
+    "called_functions": (RACE, """
+        void put(uint at) {
+            s[at] = at; //!
+        }
+        uint get(uint at) {
+            return s[at]; //!
+        }
+        void main() {
+            put(i);
+            y[g] = get(i ^ 32);
+        }"""),
+    "atomics": (None, """
+        s[i] = 0; barrier(); atomicAdd(s[i % 3], 1); barrier(); atomicAdd(y[i], s[i]);"""),
+    "atomic_and_read": (RACE + ".*atomically", """
+        s[i] = 0;
+        barrier();
+        atomicAdd(s[0], 1); //!
+        y[g] = s[0]; //!"""),
+    "atomic_on_unwritten": (UNWRITTEN + r"s\[1\]", """
+        atomicAdd(s[1], 1); //!
+        barrier();
+        y[g] = s[1]; //!"""),
+    "subgroup_barrier": (None, """
+        uint at = gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID;
+        s[at] = i;
+        if (at % 4 < 2) subgroupBarrier();
+        subgroupBarrier();
+        y[g] = s[at ^ 1];
+        subgroupBarrier();
+        s[at] = 0;"""),
+    "subgroup_barrier_between_subgroups": (RACE, """
+        if (gl_SubgroupID == 0 && subgroupElect()) s[0] = 1; //!
+        subgroupBarrier();
+        y[g] = s[0]; //!""", 128),
+    "unwritten": (UNWRITTEN + r"s\[63\], which nothing", """
+        if (i < 63) s[i] = i;
+        barrier();
+        uint v = s[i]; //!
+        v = v * 2 + 1;
+        y[g] = v; //!"""),
+    "unwritten_in_one_workgroup": (r"nothing in workgroup \(1, 0, 0\)", """
+        if (g < 64) s[i] = i;
+        y[g] = s[i]; //!"""),
+    "unwritten_through_a_reduction": (UNWRITTEN + r"s\[40\]", """
+        void add(inout uint a, uint b) { a += b; }
+        void main() {
+            if (i != 40) s[i] = i;
+            barrier();
+            uint sum[2] = uint[](0, 0);
+            add(sum[y[g] & 1], s[63 - i]); //!
+            barrier();
+            s[i] = sum[0] + sum[1];
+            barrier();
+            y[g] = s[i ^ 1]; //!
+        }"""),
+    "unwritten_in_a_comparison": (UNWRITTEN, """
+        uint most = 0xffffffffu;
+        if (s[i] > most - y[g]) most = 1; //!
+        y[g] = most; //!"""),
+    "unwritten_decides_a_store": (UNWRITTEN, """
+        if (s[i] == 12345) //!
+            y[g] = 1;"""),
+    "unused_padding": (None, """
+        float inverse(float x) { if (x == 0) return 0; return 1 / x; }
+        void main() {
+            if (i < 40) s[i] = i;
+            barrier();
+            uvec2 both = uvec2(s[i % 40], s[i]) + 1;
+            float v = s[i] == 0 ? 0 : inverse(s[i]);
+            barrier();
+            s[i] = uint(v);
+            y[g] = both.x + (i < 40 ? both.y : 0) + both.y * uint(i < 40);
+            if (i < 40) y[g] += s[i];
+        }"""),
+    "barrier_in_a_branch": (BARRIER + ".*ends without it", "if (i < 32) barrier(); //!"),
+    "barrier_after_a_return": (BARRIER, """
+        if (i == 5) return;
+        s[i] = 1;
+        barrier(); //!
+        y[g] = s[63 - i];"""),
+    "barriers_in_two_branches": (BARRIER + ".*instead", """
+        if (i < 32) barrier(); //!
+        else barrier(); //!"""),
+    "barrier_through_two_calls": (BARRIER + ".*through this call", """
+        void wait() {
+            barrier(); //!
+        }
+        void main() {
+            if (i < 32) wait(); //!
+            else wait(); //!
+        }"""),
+    "trip_counts": (BARRIER, "for (uint k = 0; k < 1 + i / 16; k++) barrier(); //!"),
+    "other_iterations": ("another iteration", """
+        for (uint k = 0; k < 2; k++) if (k == i / 32) barrier(); //!"""),
+    "uniform_branches": (None, """
+        void wait() { barrier(); }
+        void main() {
+            for (uint k = 0; k < i; k++) if (y.length() == 0) wait();
+            if (gl_WorkGroupID.x == 0) return;
+            for (uint k = 0; k < 3; k++) { if (k == 1) continue; wait(); }
+        }"""),
+    "two_invocations": (BUFFER, "y[g / 2] = g; //!"),
+    "two_workgroups": (BUFFER + r".*workgroup \(0, 0, 0\).*workgroup \(1, 0, 0\)", """
+        if (i == 0) y[3] = g; //!"""),
+    "last_values_are_equal": (BUFFER, """
+        if (g == 64) for (uint k = 1; k < 3; k++) { y[0] = k; memoryBarrier(); } //!
+        if (g == 1) y[0] = 2; //!"""),
+    "ordered_by_a_barrier": (None, "y[g] = i; barrier(); y[g ^ 33] = 100;"),
+    "last_workgroup": (None, """
+        y[1 + g] = g;
+        memoryBarrierBuffer();
+        barrier();
+        if (i == 0) s[0] = atomicAdd(y[0], 1);
+        barrier();
+        if (s[0] == gl_NumWorkGroups.x - 1) { y[0] = 0; y[1 + i] = 1000; y[65 + i] = 1000; }"""),
+    "try_lock": (None, """
+        if (atomicCompSwap(y[0], 0, 1) == 0) {
+            memoryBarrierBuffer();
+            y[1] = g;
+            memoryBarrierBuffer();
+            atomicExchange(y[0], 0);
+        }"""),
+    "unrelated_counter": (BUFFER, """
+        uint at = atomicAdd(y[0], 1);
+        if (at < 200) y[2 + at] = g;
+        y[1] = g; //!
+        memoryBarrierBuffer();"""),
+}  # fmt: skip
+
+
+def verify(kernel, source, pattern, *, lines=True):
+    message = report(kernel, vkt.zeros(512, dtype="u4"), groups=2)
+    if pattern is None:
+        assert message is None
+        return message
+    assert re.search(pattern, message or "", re.DOTALL), message
+    assert not lines or lines_in(message) == marked_lines(source), message
+    return message
+
+
+def source_of(name):
+    pattern, body, *size = SHADERS[name]
+    return shader(body, "", *size), pattern
+
+
+@pytest.mark.parametrize("name", SHADERS)
+def test_reports(name):
+    source, pattern = source_of(name)
+    verify(vkt.Kernel(source, checks="all"), source, pattern)
+
+
+@pytest.mark.parametrize("name", SHADERS if FULL_SWEEP else ["components", "unwritten"])
+def test_optimized_spirv(name, tmp_path):
+    source, pattern = source_of(name)
+    spirv = optimized(foreign(tmp_path, source, "--target-env", "vulkan1.1"))
+    if name == "barrier_through_two_calls":  # they are inlined
+        pattern = BARRIER
+    message = verify(vkt.Kernel(spirv, checks="all"), source, pattern, lines=False)
+    assert pattern is None or "glslang -g" in message
+
+
+def test_results_and_bounds_checks_are_kept(capsys):
+    kernel = vkt.Kernel(
+        shader(
+            's[i] = y[g]; barrier(); y[g] = s[63 - i]; if (g == 0) printf("%u", s[y[1] % 999]);'
+        ),
+        checks="all",
+    )
+    a = np.arange(64, dtype="u4")
+    y = vkt.asarray(a)
+    with pytest.raises(IndexError, match="index 162 is out of range"):
+        report(kernel, y + 100, groups=1)
+    assert report(kernel, y, groups=1) is None
+    assert_same(y, a[::-1])
+    assert len(capsys.readouterr().out.split()) == 2
+
+
+def test_included_files_and_specialized_lengths(tmp_path):
+    (tmp_path / "put.glsl").write_text("\nvoid put(uint at) { t[at % N] = at; }\n")
+    (tmp_path / "main.comp").write_text("""layout(local_size_x = 4, local_size_y = 8) in;
+        layout(constant_id = 0) const uint N = 1;
+        shared uint t[N];
+        #include "put.glsl"
+        void main() { put(gl_LocalInvocationIndex); }""")
+    kernel = vkt.Kernel(tmp_path / "main.comp", checks="all")
+    assert report(kernel, groups=(2, 3), spec=[32]) is None
+    message = report(kernel, groups=(2, 3), spec=[31])
+    assert "race on shared t[0]" in message
+    assert "put.glsl:2: local invocation (3, 7, 0) writes it" in message
+
+
+ALIASED = """layout(local_size_x = 8) in;
+    layout(binding = 0) buffer A { uint a[]; };
+    layout(binding = 0) buffer Vectors { uvec4 vectors[]; };
+    layout(binding = 1) buffer B { uint b[]; };
+    layout(push_constant) uniform Push { uint vector; };
+    void main() {
+        uint g = gl_GlobalInvocationID.x;
+        if (g == 0) vectors[vector] = uvec4(100); else if (g < 4) a[g] = g; else b[g - 4] = g;
+    }"""
+
+
+def test_aliases_under_jit_in_threads_and_with_indirect_dispatch():
+    kernel = vkt.Kernel(ALIASED, checks="all")
+    x, y = (vkt.zeros(8, dtype="u4") for _ in range(2))
+    assert report(kernel, x, y, groups=1, push=[1]) is None
+    assert "binding 0" in report(kernel, x, y, groups=1, push=[0])
+    assert "has a race" in report(kernel, x, x, groups=vkt.ones(3, dtype="u4"), push=[1])
+    jitted = vkt.jit(lambda a, b, vector: kernel(a, b, groups=1, push=[vector]))
+    for _ in range(3):
+        assert report(jitted, x, y, 1) is None
+        assert "has a race" in report(jitted, x, y, 0)
+
+    def run(vector):
+        return report(kernel, vkt.zeros_like(x), vkt.zeros_like(y), groups=1, push=[vector])
+
+    with ThreadPoolExecutor(2) as pool:
+        assert [each is None for each in pool.map(run, [0, 1] * 8)] == [False, True] * 8
+
+
+def test_references_and_what_goes_unchecked(monkeypatch):
+    kernel = vkt.Kernel(
+        """#extension GL_EXT_buffer_reference : require
+        layout(local_size_x = 8) in;
+        layout(buffer_reference, buffer_reference_align = 4) buffer Floats { float at[]; };
+        layout(push_constant) uniform Push { Floats first, second; };
+        void main() {
+            uint g = gl_GlobalInvocationID.x;
+            if (g % 2 == 0) first.at[g / 2] = g; else second.at[g / 2] = g;
+        }""",
+        checks="all",
+    )
+    x = vkt.zeros((2, 64))
+    assert report(kernel, threads=128, push=[x[0], x[1]]) is None
+    message = report(kernel, threads=128, push=[x[1], x[1]])
+    assert re.search(r"element \d+ of the tensor behind 'Floats'", message)
+    monkeypatch.setattr(shadow_memory, "_REGION_BYTES", 1024)
+    with pytest.warns(RuntimeWarning, match="not fully checked.*too large"):
+        assert report(kernel, threads=128, push=[x[0], x[1]]) is None
+
+
+def test_tensors_of_vkt_glsl():
+    source = """#include <vkt.glsl>
+        layout(local_size_x = 8) in;
+        TENSOR_IN(0, int, to);
+        TENSOR_OUT(1, float, y);
+        void main() {
+            int g = int(gl_GlobalInvocationID.x);
+            tensorStore(y, tensorLoad(to, g), g); //!
+        }"""
+    kernel, to = vkt.Kernel(source, checks="all"), vkt.arange(16, dtype="i4")
+    y = vkt.zeros(40)[3:35:2]
+    assert report(kernel, to.to(storage_type="texture_2d"), y, threads=16) is None
+    to[15] = 2
+    message = report(kernel, to.to(storage_type="texture_2d"), y, threads=16)
+    assert "element 4 of the tensor 'y'" in message
+    assert lines_in(message) == marked_lines(source)
+
+
+def test_texels():
+    kernel = vkt.Kernel(
+        """layout(local_size_x = 4, local_size_y = 4) in;
+        layout(binding = 0, rgba32f) writeonly uniform image2D picture;
+        layout(push_constant) uniform Push { int top; };
+        void main() {
+            ivec2 at = ivec2(gl_GlobalInvocationID.xy);
+            imageStore(picture, ivec2(at.x, max(at.y, top)), vec4(at, 0, 1));
+        }""",
+        checks="all",
+    )
+    picture = vkt.zeros((4, 8, 4), storage_type="texture_2d")
+    assert report(kernel, picture, groups=(1, 2), push=[0]) is None
+    assert re.search("texel [4-7], .*'picture'", report(kernel, picture, groups=(1, 2), push=[1]))
+
+
+def test_narrow_elements():
+    source = """#extension GL_EXT_shader_explicit_arithmetic_types : require
+        layout(local_size_x = 16) in;
+        layout(binding = 0) buffer Y { uint8_t y[]; };
+        layout(push_constant) uniform Push { uint last; };
+        shared uint16_t s[16];
+        void main() {
+            uint i = gl_LocalInvocationIndex;
+            s[i] = uint16_t(i);
+            y[min(i, last)] = uint8_t(s[i]);
+        }"""
+    kernel, y = vkt.Kernel(source, checks="all"), vkt.zeros(16, dtype="u1")
+    if not vkt.device().features.int8:
+        with pytest.raises(vkt.UnsupportedError):
+            kernel(y, groups=1, push=[15])
+        return
+    assert report(kernel, y, groups=1, push=[15]) is None
+    assert "y[14]" in report(kernel, y, groups=1, push=[14])
+
+
+def test_all_the_shared_memory_of_the_least_device_and_many_workgroups():
+    kernel = vkt.Kernel(
+        """layout(local_size_x = 128) in;
+        layout(binding = 0) buffer Y { uint y; };
+        shared uint s[4096];
+        void main() {
+            uint i = gl_LocalInvocationIndex;
+            s[4095 - i] = 1;
+            y = s[4095 - (gl_WorkGroupID.x == 199 ? 0 : i)];
+        }""",
+        checks="all",
+    )
+    y = vkt.zeros(1, dtype="u4", device=device_with("minimum"))
+    kernel(y, groups=199)
+    y.numpy()
+    kernel(y, groups=200)
+    with pytest.raises(vkt.RaceError, match=r"s\[4095\] in workgroup \(199, 0, 0\)"):
+        y.numpy()
+
+
+def test_a_clock_that_runs_out_warns(monkeypatch):
+    monkeypatch.setattr(workgroups, "_MAX_TIME_BITS", 4)
+    source = shader("for (uint k = 0; k < 20; k++) { barrier(); if (i == k) s[0] = k; }")
+    with pytest.warns(RuntimeWarning, match="after their first 13 barriers"):
+        assert report(vkt.Kernel(source, checks="all"), None, groups=1) is None
+
+
+POINTERS = """
+    OpCapability Shader
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main "main" %index %s %t
+    OpExecutionMode %main LocalSize 8 1 1
+    OpName %s "s"
+    OpName %t "t"
+    OpName %put "put"
+    OpDecorate %index BuiltIn LocalInvocationIndex
+    %void = OpTypeVoid
+    %uint = OpTypeInt 32 0
+    %0 = OpConstant %uint 0
+    %8 = OpConstant %uint 8
+    %array = OpTypeArray %uint %8
+    %input = OpTypePointer Input %uint
+    %arrays = OpTypePointer Workgroup %array
+    %element = OpTypePointer Workgroup %uint
+    %plain = OpTypeFunction %void
+    %takes = OpTypeFunction %void %arrays %uint %uint
+    %index = OpVariable %input Input
+    %s = OpVariable %arrays Workgroup
+    %t = OpVariable %arrays Workgroup
+    %main = OpFunction %void None %plain
+    %start = OpLabel
+    %i = OpLoad %uint %index
+    %first = OpFunctionCall %void %put %s %i %i
+    %second = OpFunctionCall %void %put %t %0 %i
+    OpReturn
+    OpFunctionEnd
+    %put = OpFunction %void None %takes
+    %to = OpFunctionParameter %arrays
+    %at = OpFunctionParameter %uint
+    %value = OpFunctionParameter %uint
+    %body = OpLabel
+    %pointer = OpAccessChain %element %to %at
+    OpStore %pointer %value
+    OpReturn
+    OpFunctionEnd
+"""
+
+
+def test_pointers_passed_to_functions():
+    message = report(vkt.Kernel(assembled(POINTERS), checks="all"), groups=1)
+    assert "race on shared t[0]" in message
+    assert "in put: local invocation" in message

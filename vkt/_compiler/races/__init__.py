@@ -1,0 +1,14 @@
+"""The race checker: a pass over SPIR-V that keeps a history of each element in shadow memory.
+
+`rewriter` goes through the shader's code, and calls on these:
+
+| module | its job |
+|---|---|
+| `code`, `pointers` | the functions' control flow, and the memory that each pointer names |
+| `workgroups` | a workgroup's shadow memory and clock, and the check of its barriers |
+| `accesses` | the history of shared memory and buffers, and the races in it |
+| `handoffs` | which accesses may be ordered by atomics |
+| `unwritten`, `data_flow` | follows values from unwritten shared memory to where they matter |
+| `builder`, `findings` | write SPIR-V from Python's operators, and keep what an invocation found |
+| `parameters`, `messages` | what the host tells the shader, and what it makes of the records |
+"""
