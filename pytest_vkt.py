@@ -162,6 +162,14 @@ def _late_errors() -> list[Exception]:
     return [error.with_traceback(None) for error in errors]
 
 
+def _after_the_test(error: Exception) -> Exception:
+    """The wait at the test's end found this error. pytest shows this frame in place of its own."""
+    try:
+        raise error
+    except Exception:
+        return error
+
+
 @pytest.hookimpl(hookwrapper=True)  # the newer kind would keep an old pytest from starting
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
     """Wait within the call, since an error in a teardown would leave the test itself passed."""
@@ -174,7 +182,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
 
     errors = _late_errors()
     if errors and (not raised or isinstance(raised, pytest.skip.Exception)):
-        outcome.force_exception(errors.pop(0))
+        outcome.force_exception(_after_the_test(errors.pop(0)))
     notes = [f"The device also found {type(error).__name__}: {error}" for error in errors]
     if isinstance(raised, (LimitError, UnsupportedError)):
         notes.append(

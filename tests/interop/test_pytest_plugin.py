@@ -140,7 +140,9 @@ def test_a_late_error_fails_its_own_test(outcomes):
     failed = [name for name, outcome in summary(reports).items() if outcome != "call passed"]
     assert failed == [f"{name}[current]" for name in ("late", "both", "skips", "thread")]
     assert {summary(reports)[name] for name in failed} == {"call failed"}
-    assert "IndexError" in reports["late[current]"].longreprtext
+    assert re.search(
+        "(?s)wait at the test's end.*IndexError", reports["late[current]"].longreprtext
+    )
     assert "also found IndexError" in dict(reports["both[current]"].sections)["Captured vkt call"]
 
 
