@@ -25,7 +25,9 @@ from vkt._kernels.launch import splitting
 )
 def test_random_views(rng, tuned, name, tag, dtype):
     device = tuned(name, tag)
-    placements = [BUFFER] * 4 + [p for p in PLACEMENTS if p.holds(dtype) and "2d" in p.storage]
+    placements = [BUFFER] * 4 + [
+        p for p in PLACEMENTS if p.holds(dtype) and p.storage == "texture_2d"
+    ]
     for _ in range(10):
         shape = tuple(pick(rng, [3, 4, 8, 37, 64]) for _ in range(2)) + (2,) * rng.integers(2)
         hosts, bases, views = [], [], []
@@ -87,7 +89,9 @@ def test_packing_and_unpacking_take_one_dispatch_each(rng, tuned, name, shape):
 
 @pytest.mark.parametrize("placement", PLACEMENTS, ids=str)
 def test_bytes_in_the_same_order_move_by_transfer_command(rng, placement):
-    device, host = device_with(), random_array(rng, (2, 4, 4, 8), "f2")
+    device = device_with()
+    lanes = placement.keywords_on(device).get("texel_components", 4)
+    host = random_array(rng, (2, 4, lanes, 8), "f2")
     buffer = vkt.asarray(host, memory_layout=placement.layout, device=device)
     before = device.stats()
     placed = buffer.to(**placement.keywords_on(device)).copy()

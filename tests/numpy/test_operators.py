@@ -152,7 +152,8 @@ def test_results_keep_storage_and_layout_where_operands_agree(placement):
     x = placement.upload(a)
     other = (TEXTURE if placement == BUFFER else BUFFER).upload(a)
     for result, kept in (x + x, placement), (x + other, BUFFER):
-        assert (result.storage_type.value, result.memory_layout.value) == kept
+        assert (result.storage_type.value, result.memory_layout.value) == kept[:2]
+        assert result.texel_components == (None if kept == BUFFER else x.texel_components)
         assert_same(result, a + a)
     if placement.is_texture:
         assert (x * 1j).storage_type is vkt.StorageType.BUFFER
