@@ -12,6 +12,7 @@ import numpy as np
 from .._compiler.declarations import SpecConstant
 from .._compiler.types import Array, Matrix, Reference, Scalar, Struct, Type, Vector
 from .._dtypes import DType, uint64
+from .._errors import CompileError, UnsupportedError
 
 _CODES = {"b": "I", "i": "bhiq", "u": "BHIQ", "f": " efd"}  # by the log2 of the item size
 _LENIENT = "; Kernel(strict_spec=False) ignores ids that an optimiser has removed"
@@ -43,6 +44,8 @@ class Packer:
         self._order = sorted(range(len(self.leaves)), key=lambda i: self.leaves[i].offset)
         codes, end = "<", 0
         for leaf in (self.leaves[i] for i in self._order):
+            if leaf.offset < end:
+                raise CompileError(f"{self.what} '{leaf.path}' overlaps the one before it")
             codes += f"{leaf.offset - end}x{_code(leaf.dtype)}"
             end = leaf.offset + leaf.dtype.itemsize
         self._pack = struct.Struct(f"{codes}{self.size - end}x").pack
@@ -213,6 +216,10 @@ def _plain(value: Any) -> Any:
 
 
 def _code(dtype: DType) -> str:
+    if dtype.kind == "V" or (dtype.kind, dtype.itemsize) == ("f", 1):
+        raise UnsupportedError(
+            f"vkt cannot pack host values as {Scalar(dtype)}; declare a float, and convert it"
+        )
     return _CODES[dtype.kind][dtype.itemsize.bit_length() - 1]
 
 
