@@ -59,8 +59,11 @@ nav:
       - kompute.md
       - tutorial.md
       - kernels.md
+      - sources.md
+      - textures.md
       - debugging.md
       - testing.md
+      - tuning.md
       - command-line.md
       - limits.md
       - accuracy.md

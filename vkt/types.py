@@ -5,30 +5,29 @@ Examples:
     True
 """
 
-# The first three are for `typing.get_type_hints`, which looks up the fields' types here.
-from ._dtypes import DType  # noqa: F401, I001
-from ._tensor.tensor import vTensor  # noqa: F401
-from ._vulkan.device import Device  # noqa: F401
+from typing import TYPE_CHECKING as _TYPE_CHECKING  # noqa: I001
 
-from ._interop.drawing.picture import Picture
+# These three are for `typing.get_type_hints`, which looks up the fields' types here.
+from ._dtypes import DType
+from ._tensor.tensor import vTensor
+from ._vulkan.device import Device
+
 from ._interop.public_names import publish as _publish
 from ._numpy.data_types import FloatInfo, IntegerInfo
 from ._numpy.inspection import Info
 from ._numpy.sets import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
 from ._profiling.benchmarking import Benchmark, Timing
-from ._profiling.comparing import Comparison
 from ._profiling.profiling import Profile
 from ._profiling.records import Event, Totals
-from ._profiling.tunings import TunedKernel, Tuning
 from ._vulkan.capabilities import Features, Limits, Memory
 from ._vulkan.matrices import CooperativeMatrix
 from ._vulkan.runtime import Stats
-from ._vulkan.shader_statistics import ShaderStatistics
 
 __all__ = [
     "Benchmark",
     "Comparison",
     "CooperativeMatrix",
+    "Differences",
     "Event",
     "Features",
     "FloatInfo",
@@ -38,8 +37,13 @@ __all__ = [
     "Memory",
     "Picture",
     "Profile",
+    "Reflection",
+    "ShaderBinding",
+    "ShaderMember",
     "ShaderStatistics",
+    "SpecConstant",
     "Stats",
+    "StructArray",
     "Timing",
     "Totals",
     "TunedKernel",
@@ -50,3 +54,18 @@ __all__ = [
 ]
 
 _publish(globals(), __all__)
+
+if _TYPE_CHECKING:
+    from ._on_demand_types import *
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'vkt.types' has no attribute {name!r}")
+        from . import _on_demand_types as rest
+
+        globals().update({key: value for key, value in vars(rest).items() if key[0] != "_"})
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -190,6 +190,23 @@ def test_hlsl_is_tuned_by_its_macros():
         tune(kernel, vkt.zeros(1), groups=1, local_size=[1])
 
 
+def test_a_race_is_a_row():
+    source = """
+        layout(local_size_x = 2) in;
+        layout(binding = 0) writeonly buffer Y { uint y[]; };
+        shared uint both[2];
+        void main() {
+            uint i = gl_LocalInvocationID.x;
+            both[i] = 7;
+            if (SAFE) barrier();
+            y[i] = both[1 - i];
+        }
+    """
+    kernel = vkt.Kernel(source, defines={"SAFE": True}, checks="all")
+    tuning = tune(kernel, vkt.zeros(2, dtype=vkt.uint32), groups=1, defines={"SAFE": [False, True]})
+    assert outcomes(tuning) == {(True,): "ok", (False,): "RaceError"}
+
+
 def test_textures_lists_host_values_references_and_structs():
     kernel = vkt.Kernel("""
         #extension GL_EXT_buffer_reference : require

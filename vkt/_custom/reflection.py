@@ -8,9 +8,11 @@ from typing import Any
 
 from .._compiler import declarations, reflection
 from .._compiler.types import Array, Image, Struct, Type
+from .._results import in_types
 from .bindings import TENSOR, tensor_declaration
 
 
+@in_types
 @dataclass(frozen=True, kw_only=True)
 class ShaderMember:
     """One member of a block or a struct.
@@ -35,6 +37,7 @@ class ShaderMember:
     members: tuple[ShaderMember, ...]
 
 
+@in_types
 @dataclass(frozen=True, kw_only=True)
 class ShaderBinding:
     """One variable that a call binds. Several may share a set and a binding, and so an argument.
@@ -72,6 +75,7 @@ class ShaderBinding:
     members: tuple[ShaderMember, ...]
 
 
+@in_types
 @dataclass(frozen=True, kw_only=True)
 class SpecConstant:
     """A specialization constant.
@@ -94,6 +98,7 @@ class SpecConstant:
     default: bool | int | float
 
 
+@in_types
 @dataclass(frozen=True, kw_only=True)
 class Reflection:
     """What a kernel takes, under its default specialization constants. `str` lays it out.

@@ -13,6 +13,7 @@ from .._compiler.types import Struct
 from .._dtypes import uint8
 from .._layout.geometry import Geometry, Sizes
 from .._numpy.creation import zeros
+from .._results import in_types
 from .._storage.operand import Operand, check_dtype
 from .._tensor.tensor import vTensor
 from .._vulkan.device import Device, DeviceLike
@@ -20,6 +21,7 @@ from .struct_layout import StructLayout, element_of, struct_layout, with_length
 from .wrapped import WrappedTensor
 
 
+@in_types
 @dataclass(init=False, eq=False, repr=False)  # so that `jit` finds the tensor in it
 class StructArray(WrappedTensor):
     """Structs on a device, laid out as a shader declares them. `Kernel.struct_array` makes one.

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._dtypes import Array, kind_of
+from .._results import in_types
 from .difference_patterns import patterns
 from .ulps import errors, widened
 
@@ -16,15 +17,29 @@ _CHUNK = 1 << 15  # elements at a time, so that the temporaries stay small and i
 _LISTED = 5
 
 
+@in_types
 @dataclass(frozen=True)
 class Differences:
     """The elements that are past a tolerance. It is false if there are none.
 
-    `max_abs` and `max_ulps` are over all elements, and infinite where only one side is finite.
+    `str` says where they are.
+
+    Attributes:
+        count: How many there are.
+        index: That of the element furthest past the tolerance, or None.
+        max_abs: The largest difference of any element; infinite where only one side is finite.
+        max_ulps: The same in ulps.
+        text: What `str` gives.
+
+    Examples:
+        >>> x = vkt.zeros(3)
+        >>> result = vkt.compare(lambda x: x + 1, lambda x: x + 2, x, max_time=0)
+        >>> [found.count for found in result.outputs.values()]
+        [3]
     """
 
     count: int
-    index: tuple[int, ...] | None  # of the element furthest past the tolerance
+    index: tuple[int, ...] | None
     max_abs: float
     max_ulps: float
     text: str = field(repr=False)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from .._results import in_types
 from .benchmarking import Benchmark, Timing, check_max_time
 from .text import duration, figure, table
 
@@ -17,6 +18,7 @@ __all__ = ["compare"]
 _RESAMPLES = 1000
 
 
+@in_types
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Comparison:
     """The result of `vkt.compare`. It is true if the outputs agree, and prints as a report.

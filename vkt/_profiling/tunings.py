@@ -10,6 +10,7 @@ import numpy as np
 
 from .._custom.kernel import Kernel
 from .._custom.wrapped import WrappedTensor
+from .._results import in_types
 from .._tensor.tensor import vTensor
 from .text import duration, table
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _REASON_WIDTH = 100
 
 
+@in_types
 class TunedKernel:
     """The candidate that won a `Tuning`. Call it as you would the kernel.
 
@@ -109,6 +111,7 @@ def _shape(value: Any) -> Any:
     return value.shape if isinstance(value, vTensor) else None
 
 
+@in_types
 class Tuning:
     """The result of `vkt.tune`. Printing it gives a table, and so does Jupyter.
 

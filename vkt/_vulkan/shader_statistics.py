@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from math import ceil
 
+from .._results import in_types
+
 # By the first word of the driver's name: each field's figure, and then any older names for it.
 # Turnip's and Honeykrisp's spills are all stores to scratch memory.
 _NAMES = {
@@ -70,6 +72,7 @@ _LINES = {
 }
 
 
+@in_types
 @dataclass(frozen=True, kw_only=True)
 class ShaderStatistics:
     """What a driver's compiler made of a shader, from `Kernel.statistics`.

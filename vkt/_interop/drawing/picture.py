@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from ..._dtypes import Array
+from ..._results import in_types
 from ..files.atomic import write_bytes
 
 
+@in_types
 class Picture:
     """What `vkt.picture` returns. Jupyter displays it, and its `repr` says how to read it.
 
