@@ -85,11 +85,9 @@ def test_values_are_what_they_were(opened, fresh):
     later = {vkt.StorageType.TEXTURE_2D_ARRAY} - {*opened["enums"]}
     assert opened["enums"] == [each for each in fresh["enums"] if each not in later]
     assert repr(opened["sampled"]) == repr(fresh["sampled"])
-    assert [(type(error).__name__, *error.args) for error in opened["errors"]] == [
-        (name, "why")
-        for name in ERRORS
-        if name != "RaceError"  # it came later
-    ]
+    errors = [(type(error).__name__, *error.args) for error in opened["errors"]]
+    later = {("RaceError", "why")} - {*errors}
+    assert errors == [(name, "why") for name in ERRORS if (name, "why") not in later]
     for key in "unique_all", "unique_counts", "unique_inverse":
         assert [t.tolist() for t in opened[key]] == [t.tolist() for t in fresh[key]]
     assert opened["info"].capabilities() == fresh["info"].capabilities()

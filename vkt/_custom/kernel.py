@@ -28,21 +28,21 @@ if TYPE_CHECKING:
 
 
 class Kernel:
-    """A compute shader: a `str` is GLSL, a path object is a file, and `bytes` are SPIR-V.
+    """A compute shader: a `str` is source code, a path object is a file, and `bytes` are SPIR-V.
 
     Its bindings, constants and local size come from the shader itself. It is compiled at once, and
     belongs to no device: it runs where its arguments are.
 
     GLSL with no `#version` is version 450, and the target is Vulkan 1.2. `#include "x"` needs no
-    extension. It looks beside the including file, then beside the main file (for a string, in the
-    working directory), then among vkt's shaders, where `<x>` looks first. Of those, only
-    `vkt.glsl` is public. Cooperative matrices are not available.
+    extension. It looks beside the including file, in `include_dirs`, beside the main file (for a
+    string, in the working directory), and then among vkt's shaders, of which only `vkt.glsl` is
+    public. docs/sources.md has the rules for each language.
 
     Args:
-        shader: GLSL text, the path of a GLSL or SPIR-V file, or SPIR-V up to version 1.5. A GLSL
+        shader: Source code, the path of a source or SPIR-V file, or SPIR-V up to version 1.6. A
             file may be UTF-8, UTF-16, UTF-32 or Windows-1252, and its comments may be in any
-            encoding. SPIR-V is checked by `spirv-val` if that is installed; without it, an
-            invalid module can crash the driver.
+            encoding. SPIR-V is validated if the extra `[slang]` or `spirv-val` is installed; with
+            neither, an invalid module can crash the driver.
         defines: Preprocessor macros. A bool, an int or a float becomes a literal of that type, a
             string is one line of GLSL, and None only defines the name.
         name: What profiles and messages call it. By default a file's stem, or else `"kernel"`.
@@ -140,10 +140,11 @@ class Kernel:
         |---|---|
         | `buffer` | a buffer tensor of one of the block's scalar types, or a `struct_array` |
         | `uniform` block | such a tensor, padded as the block is; or host values, as for `push` |
-        | `image2D`, `image3D` | a texture of that storage type and format |
-        | `sampler2D`, `sampler3D` | a `Sampled`, or a bare texture for the default modes |
-        | `texture2D`, `texture3D` | a texture |
+        | `image2D` and its kin | a texture of that storage type and format |
+        | `sampler2D` and its kin | a `Sampled`; or a texture or a `Mipmap`, with default modes |
+        | `texture2D` and its kin | a texture or a `Mipmap` |
         | `sampler` | a `Sampled`, of which only the modes count |
+        | `samplerBuffer`, `imageBuffer` | a buffer tensor |
         | `TENSOR_IN`, `TENSOR_OUT` | any tensor; these come from `#include <vkt.glsl>` |
         | an array of bindings | a list of these |
 
