@@ -29,3 +29,8 @@ def optimized(spirv, *passes):
 
 def assert_valid(spirv):
     _tool("spirv-val", "--target-env", "vulkan1.2", "-", data=spirv)
+
+
+def is_valid(spirv):
+    command = "spirv-val", "--target-env", "vulkan1.2", "-"
+    return not subprocess.run(command, input=spirv, capture_output=True, check=False).returncode
