@@ -2,6 +2,7 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from race_checks import lines_in, marked_lines, report, shader, validated  # noq
 from spirv_tools import assembled, foreign, optimized
 
 import vkt
+from vkt._compiler import glslang
 from vkt._compiler.races import workgroups
 from vkt._custom import shadow_memory
 
@@ -431,3 +433,54 @@ def test_pointers_passed_to_functions():
     message = report(vkt.Kernel(assembled(POINTERS), checks="all"), groups=1)
     assert "race on shared t[0]" in message
     assert "in put: local invocation" in message
+
+
+SLANG = """
+    RWStructuredBuffer<uint> y;
+    groupshared uint s[64];
+    void put(inout uint to, uint value) { to = value; }
+    [shader("compute")] [numthreads(64, 1, 1)]
+    void main(uint i : SV_GroupIndex, uniform uint wait) {
+        put(s[i], i);
+        if (wait != 0) GroupMemoryBarrierWithGroupSync();
+        y[i] = s[63 - i];
+    }"""
+
+
+@pytest.mark.skipif(not find_spec("slangpy"), reason="needs the extra [slang]")
+def test_slang():
+    kernel, y = vkt.Kernel(SLANG, language="slang", checks="all"), vkt.zeros(64, dtype="u4")
+    assert report(kernel, y, groups=1, push=[1]) is None
+    message = report(kernel, y, groups=1, push=[0])
+    assert "race on shared s[" in message
+    assert 9 in lines_in(message)
+
+
+MATRICES = """#version 460
+    #extension GL_KHR_cooperative_matrix : require
+    #extension GL_KHR_memory_scope_semantics : require
+    layout(local_size_x_id = 0) in;
+    layout(constant_id = 1) const uint M = 8;
+    layout(constant_id = 2) const uint N = 8;
+    layout(binding = 0) buffer Y { float y[]; };
+    layout(push_constant) uniform Push { uint wait; };
+    shared float s[M * N];
+    void main() {
+        coopmat<float, gl_ScopeSubgroup, M, N, gl_MatrixUseAccumulator> sums;
+        coopMatLoad(sums, y, 0, N, gl_CooperativeMatrixLayoutRowMajor);
+        coopMatStore(sums, s, 0, M, gl_CooperativeMatrixLayoutColumnMajor); //!
+        if (wait != 0) barrier();
+        y[M * N] = s[M * N - 1]; //!
+    }"""
+
+
+def test_cooperative_matrices(monkeypatch):
+    monkeypatch.undo()  # spirv-val may be too old for them
+    device = vkt.device()
+    listed = [m for m in device.cooperative_matrices if (m.c, m.scope) == ("float32", "subgroup")]
+    if not listed or int(glslang.compiler().version.partition(".")[0]) < 13:
+        pytest.skip("the device or glslang has no cooperative matrices")
+    kernel, y = vkt.Kernel(MATRICES, checks="all"), vkt.zeros(4096)
+    spec = device._physical.subgroup_size, listed[0].m, listed[0].n
+    assert report(kernel, y, groups=1, spec=spec, push=[1]) is None
+    assert lines_in(report(kernel, y, groups=1, spec=spec, push=[0])) == marked_lines(MATRICES)

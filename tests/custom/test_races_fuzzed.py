@@ -84,7 +84,9 @@ def model(steps, subgroup_of):
     for _, group, _, op, cell, _ in accesses:
         written |= {(group, cell)} if op == WRITE else set()
         found |= {"reads shared"} if op == OUTPUT and (group, cell) not in written else set()
-    return next((kind for kind in ("race on shared", "reads shared", "race on y") if kind in found), None)
+    return next(
+        (kind for kind in ("race on shared", "reads shared", "race on y") if kind in found), None
+    )
 
 
 @pytest.mark.parametrize("subgroups", [False, True])
@@ -92,12 +94,11 @@ def test_random_programs_against_a_model(subgroups):
     within = f"if (op == {SUBGROUP_BARRIER}) subgroupBarrier();" * subgroups
     kernel = vkt.Kernel(INTERPRETER, defines={"WITHIN_SUBGROUPS": within}, checks="all")
     rng, y, seen = random.Random(subgroups), vkt.zeros(192, dtype="u4"), set()
-    for _ in range(8000 if FULL_SWEEP else 200):
+    for number in range(8000 if FULL_SWEEP else 200):
         steps = random_program(rng, subgroups)
         message = report(kernel, y, vkt.asarray(steps), groups=GROUPS)
         expected = model(steps, y.numpy()[64:128].reshape(GROUPS, SIZE))
-        program = np.argwhere(steps[..., 0] % BARRIER > 1).tolist(), steps[steps[..., 0] > 0]
-        assert expected in (message or "") if expected else message is None, (expected, program)
+        assert expected in (message or "") if expected else message is None, (number, expected)
         seen.add(expected)
     assert len(seen) == 5
 

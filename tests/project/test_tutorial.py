@@ -37,20 +37,21 @@ class Reader:
 
     def __init__(self, folder):
         self.folder = folder
-        self.prompt = None
+        self.prompt = self.shader = None
 
     def python(self, text):
         name = re.match(r"(?:#|//) (\w+\.\w+)", text)[1]
         (self.folder / name).write_text(text)
+        return self.folder / name
 
-    glsl = python
+    def glsl(self, text):
+        self.shader = self.python(text)
 
     def diff(self, text):
         lines = text.splitlines(keepends=True)
         old, new = ("".join(line[1:] for line in lines if line[0] != sign) for sign in "+-")
-        shader = self.folder / "blur.comp"
-        assert shader.read_text().count(old) == 1
-        shader.write_text(shader.read_text().replace(old, new))
+        assert self.shader.read_text().count(old) == 1
+        self.shader.write_text(self.shader.read_text().replace(old, new))
 
     def console(self, text):
         command, quoted = text.removeprefix("$ ").split("\n", 1)

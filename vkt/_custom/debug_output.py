@@ -74,7 +74,8 @@ class InstrumentedShader(_Reporter):
         if checks == "all":
             from .shadow_memory import RaceChecker
 
-            self.races = RaceChecker(shader.spirv, self.spirv, spec, address, first + len(sites))
+            site = first + len(sites)
+            self.races = RaceChecker(buffer.device, shader.spirv, self.spirv, spec, address, site)
             self.spirv = self.races.spirv
             sites.append(_RACES)
         if guard:
@@ -209,7 +210,7 @@ class _ReportBuffer:
             # On Windows a pipe or a file has a code page, which lacks most letters.
             encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
             print(text.encode(encoding, "backslashreplace").decode(encoding), end="", flush=True)
-        for gap in dict.fromkeys(gaps):
+        for gap in () if launches.fault else dict.fromkeys(gaps):
             warn(gap, RuntimeWarning)
 
     def _read(self, start: int, count: int) -> list[int]:

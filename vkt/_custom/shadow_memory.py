@@ -34,7 +34,13 @@ class RaceChecker:
     """A shader under one specialization, with the checks written into it."""
 
     def __init__(
-        self, original: bytes, bounded: bytes, spec: Mapping[int, Number], address: int, site: int
+        self,
+        device: Device,
+        original: bytes,
+        bounded: bytes,
+        spec: Mapping[int, Number],
+        address: int,
+        site: int,
     ) -> None:
         self.spirv, self.legend, self._sizes = with_race_checks(
             bounded,
@@ -43,6 +49,8 @@ class RaceChecker:
             address=address,
             site=site,
             first_added=Module(original, functions=False).bound,
+            # A CPU needs none, and lavapipe 22 takes each for a barrier.
+            fences=device.kind != "software",
         )
 
     def prepare(

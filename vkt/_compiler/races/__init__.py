@@ -5,7 +5,8 @@
 | module | its job |
 |---|---|
 | `code`, `pointers` | the functions' control flow, and the memory that each pointer names |
-| `workgroups` | a workgroup's shadow memory and clock, and the check of its barriers |
+| `workgroups`, `signatures` | a workgroup's shadow memory, its clock and its barriers |
+| `memory`, `batch` | turn loads and stores into accesses to cells, and gather those |
 | `accesses` | the history of shared memory and buffers, and the races in it |
 | `handoffs` | which accesses may be ordered by atomics |
 | `unwritten`, `data_flow` | follows values from unwritten shared memory to where they matter |

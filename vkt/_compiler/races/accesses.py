@@ -11,13 +11,11 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from enum import Enum
 
-from .builder import WORKGROUP, Builder, Flag, Memory, Word
+from .builder import GOLDEN, WORKGROUP, Builder, Flag, Memory, Word
 from .findings import Findings, Kind, workgroup_number
 from .handoffs import FLAG_BITS, RELEASES_FAR, RELEASES_NEAR
 from .parameters import BY_ADDRESS, CELLS, FIRST_WORD, HIGH, LOW, REGION_WORDS, REGIONS, Gap
 from .workgroups import Workgroup
-
-GOLDEN = 0x9E3779B1  # a product with it keeps close values apart in its high bits
 
 
 class Access(Enum):
@@ -165,8 +163,8 @@ class History:
                 rivals.append(now.rival(now.witnesses(at)))
         self._findings.note(Kind.SHARED, self._build.maximum(rivals), now.tag, cell)
 
-    def use_shared(self, kind: Access, cell: Word, site: Word) -> Word:
-        """Note any access but a plain write, and return the origin of the cell's value."""
+    def use_shared(self, kind: Access, cell: Word, site: Word) -> None:
+        """Note any access but a plain write."""
         build, now = self._build, _Now(self._build, self._group, site, self._flags)
         at = self._shared_cell(cell)
         seen = now.witnesses(at + self._witnesses[kind])
@@ -174,19 +172,20 @@ class History:
             now.add(at + self._witnesses[kind], at + _SPARE, seen)
             build.fence(WORKGROUP)
             self._note_shared(now, kind, cell, [])
-        origin = now.shadow.load(at + _ORIGIN)
+
+    def origin(self, cell: Word, site: Word) -> Word:
+        origin = self._group.shadow().load(self._shared_cell(cell) + _ORIGIN)
         here = site << self.cell_bits | cell
         if self._zeroed_cells:
             here = (cell < self._zeroed_cells).choose(0, here)
         return origin.equals(0).choose(here, origin.equals(_WRITTEN).choose(0, origin))
 
-    def write_shared(self, cell: Word, site: Word, value: Word, origin: Word) -> None:
+    def write_shared(self, cell: Word, site: Word, value: Word) -> None:
         now, at = _Now(self._build, self._group, site, self._flags), self._shared_cell(cell)
         writers = at + self._witnesses[Access.WRITE]
         now.add(writers, at + _SPARE, now.witnesses(writers))
         self._build.fence(WORKGROUP)
         now.write(at, value)
-        self.set_origin(cell, origin)
         self._build.fence(WORKGROUP)
         rival = now.rival(now.witnesses(writers), now.shadow.load(at + _CHANGED))
         self._note_shared(now, Access.WRITE, cell, [rival])

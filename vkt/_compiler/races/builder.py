@@ -17,9 +17,10 @@ from ..spirv import Instruction, Module, words_of
 Operand: TypeAlias = "Word | int"
 
 WORKGROUP, SUBGROUP = 2, 3  # scopes
+GOLDEN = 0x9E3779B1  # a product with it keeps close values apart in its high bits
 _ORDER_BUFFERS = 0x8 | 0x40  # the semantics AcquireRelease and UniformMemory
 _UMIN, _UMAX = 38, 41  # of GLSL.std.450
-_DONT_UNROLL = 2  # of LoopControl
+DONT_UNROLL = 2  # of LoopControl
 
 
 def _arithmetic(
@@ -172,8 +173,11 @@ class Memory:
 class Builder(Editor):
     """Whatever branches goes into a function of its own, so the shader's blocks stay whole."""
 
-    def __init__(self, module: Module, spec: Mapping[int, Number], address: int) -> None:
+    def __init__(
+        self, module: Module, spec: Mapping[int, Number], address: int, *, fences: bool
+    ) -> None:
         super().__init__(module, spec)
+        self._fences = fences
         self.writer = Writer(self, address)
         self.reports = Memory(self)
         self.privates: list[int] = []
@@ -225,8 +229,9 @@ class Builder(Editor):
 
     def fence(self, scope: int | None = None) -> None:
         """Order the accesses to shadow memory, by default for the whole device."""
-        scope_id = self.number(scope) if scope else self.writer.scope
-        self.do(Op.MemoryBarrier, scope_id, self.number(_ORDER_BUFFERS))
+        if self._fences:
+            scope_id = self.number(scope) if scope else self.writer.scope
+            self.do(Op.MemoryBarrier, scope_id, self.number(_ORDER_BUFFERS))
 
     def barrier(self, scope: int = WORKGROUP) -> None:
         self.do(Op.ControlBarrier, *map(self.number, (scope, scope, _ORDER_BUFFERS)))
@@ -252,7 +257,7 @@ class Builder(Editor):
 
         self.do(Op.Branch, header)
         self.do(Op.Label, header)
-        self.do(Op.LoopMerge, after, again, _DONT_UNROLL)
+        self.do(Op.LoopMerge, after, again, DONT_UNROLL)
         self.do(Op.Branch, body)
         self.do(Op.Label, body)
         yield leave_if

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -148,12 +148,21 @@ class Code:
                 callers[callee].append(function.id)
         return reachable((self.function_at[at].id for at in places), callers.__getitem__)
 
+    def blocks_leading_to(self, places: Sequence[int]) -> set[int]:
+        functions = self.leading_to(places)
+        calls = (at for at, (op, args) in self if op == Op.FunctionCall and args[2] in functions)
+        return {self.label_at[at] for at in (*places, *calls)}
+
     def successors(self, label: int) -> tuple[int, ...]:
         op, args = self.instructions[self.blocks[label][-1]]
         if op == Op.Switch:
             step = 3 if self._edit.type_of(args[0]).size == 8 else 2
             return args[1::step]
         return {Op.Branch.value: args, Op.BranchConditional.value: args[1:3]}.get(op, ())
+
+    def is_split(self, label: int) -> bool:
+        """Tell whether a bounds check ends a block, in the middle of one of the shader's own."""
+        return min(self.successors(label), default=0) >= self.first_added
 
     def merge_of(self, label: int) -> Instruction | None:
         """Return the instruction that makes a block the header of a selection or a loop."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 
 from ..bounds import is_atomic
@@ -11,13 +11,13 @@ from ..declarations import expect
 from ..opcodes import Op, StorageClass
 from ..spirv import Instruction
 from ..types import Array, Image, Matrix, Reference, Scalar, Struct, Type, Vector, aligned, scalars
-from .accesses import GOLDEN, Access, History
-from .builder import Builder, Private, Word
+from .accesses import Access, History
+from .batch import Batch
+from .builder import GOLDEN, Builder, Word
 from .code import Code, atomic_operands
 from .pointers import BUFFERS, Pointers, checked_count, length_of, scalar_range, scalars_of
 
 MATRIX_ACCESSES = Op.CooperativeMatrixLoadKHR, Op.CooperativeMatrixStoreKHR
-_MOST_UNROLLED = 4  # cells of one access; more take a loop, which compiles sooner
 _SUBGROUP_SIZE, _SUBGROUP_INVOCATION = 36, 41  # of BuiltIn
 _GROUP_NON_UNIFORM, _IMAGE_QUERY = 61, 50  # capabilities
 _AXES = {"1D": 1, "2D": 2, "Rect": 2, "3D": 3, "Buffer": 1}
@@ -58,7 +58,7 @@ class Cells:
             elif found := access_of(code, instruction):
                 self._survey(instruction, *found)
         self.shared_count = -(-pointers.shared_bytes // self.shared_bytes)
-        self._batches: dict[int, list[Private]] = {}
+        self.batch = Batch(build)
 
     def _survey(self, instruction: Instruction, kind: Access, pointer: int) -> None:
         sizes = [
@@ -118,22 +118,6 @@ class Cells:
     def _hashed(self, words: Sequence[Word]) -> Word:
         return reduce(lambda total, word: (total ^ total >> 15) * GOLDEN + word, words)
 
-    def _for_each(self, visit: Callable[..., Word], rows: Sequence[Sequence[Word]]) -> list[Word]:
-        """Call a function on each row of words, and return the results."""
-        if len(rows) <= _MOST_UNROLLED:
-            return [visit(*row) for row in rows]
-        build = self._build
-        columns = [Private(build, len(rows)) for _ in rows[0]]
-        for column, words in zip(columns, zip(*rows, strict=True), strict=True):
-            column.set_all(words)
-
-        def loop() -> None:
-            with build.count(0, len(rows)) as index:
-                columns[0].set(visit(*(column.get(index) for column in columns)), index)
-
-        build.call(loop)
-        return columns[0].get_all(len(rows))
-
     def _needed(self, value: int, count: int) -> set[int]:
         """Return the scalars of a load that anything uses: `v.xy` loads the whole vector."""
         type_, needed = self._build.type_of(value), set[int]()
@@ -156,19 +140,14 @@ class Cells:
         first = self._pointers.place(pointer).offset // step
         parts = list(scalars_of(self._type(pointer)))
         needed = sorted(self._needed(result, len(parts))) if result else range(len(parts))
-        cells = [
-            (number, first + at // step)
-            for number in needed
-            for offset, size in [parts[number]]
-            for at in range(offset, offset + (size if self._pointers.has_aliases else 1), step)
-        ]
-        found = self._for_each(
-            lambda cell, site: build.call(history.use_shared, cell, site, of=kind),
-            [(cell, site) for _, cell in cells],
-        )
         origins = [build.word(0)] * len(parts)
-        for (number, _), origin in zip(cells, found, strict=True):
-            origins[number] = build.maximum([origins[number], origin])
+        for number in needed:
+            offset, size = parts[number]
+            for at in range(offset, offset + (size if self._pointers.has_aliases else 1), step):
+                self.batch.call(history.use_shared, cell := first + at // step, site, of=kind)
+                origins[number] = build.maximum(
+                    [origins[number], build.call(history.origin, cell, site)]
+                )
         return origins
 
     def change_origin(self, pointer: int, origin: Word, *, replace: bool) -> None:
@@ -179,9 +158,9 @@ class Cells:
 
     def write_shared(self, pointer: int, value: int, site: Word, origins: Sequence[Word]) -> None:
         first = self._pointers.place(pointer).offset // self.shared_bytes
-        cells = self._written(pointer, value, shared=True)
-        rows = [(first + at, site, word, origins[number]) for number, at, word in cells]
-        self._for_each(lambda *row: self._build.call(self.history.write_shared, *row), rows)
+        for number, at, word in self._written(pointer, value, shared=True):
+            self.batch.call(self.history.write_shared, cell := first + at, site, word)
+            self._build.call(self.history.set_origin, cell, origins[number])
 
     def _region_and_cell(self, pointer: int) -> tuple[Word, Word]:
         build, place, step = self._build, self._pointers.place(pointer), self.buffer_bytes
@@ -195,9 +174,8 @@ class Cells:
 
     def write_buffer(self, pointer: int, value: int, site: Word) -> None:
         region, first = self._region_and_cell(pointer)
-        cells = self._written(pointer, value, shared=False)
-        rows = [(region, first + at, site, word) for _, at, word in cells]
-        self._for_each(lambda *row: self._build.call(self.history.write_region, *row), rows)
+        for _, at, word in self._written(pointer, value, shared=False):
+            self.batch.call(self.history.write_region, region, first + at, site, word)
 
     def write_image(self, pointer: int, image: int, at: int, texel: int, site: Word) -> None:
         build, type_ = self._build, expect(self._build.type_of(image), Image)
@@ -211,7 +189,7 @@ class Cells:
         channels = re.sub(r"[^rgba]", "", (type_.format or "rgba").removesuffix("_snorm"))
         value = self._hashed([words[0] for words in self._words(texel)][: len(channels)])
         region = self._pointers.place(pointer).region
-        build.call(self.history.write_region, region, cell, site, value)
+        self.batch.call(self.history.write_region, region, cell, site, value)
 
     def is_checked_image(self, image: int) -> bool:
         return expect(self._build.type_of(image), Image).dim in _AXES
@@ -253,7 +231,8 @@ class Cells:
                 if is_load:
                     build.call(history.use_shared, cell, site, of=Access.READ)
                 elif is_shared:
-                    build.call(history.write_shared, cell, site, value, 0)
+                    build.call(history.write_shared, cell, site, value)
+                    build.call(history.set_origin, cell, 0)
                 else:
                     build.call(history.write_region, region, cell, site, value)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import prod
 from typing import NamedTuple
 
 from ..sources import at_line
@@ -108,8 +109,8 @@ class Legend:
         return "shared " + _path(name, type_, offset - first)
 
     def _barrier(self, head: _Header, words: Sequence[int]) -> tuple[str, list[_Event]]:
-        number, site, call, other, their_number, their_site, their_call = words[:7]
-        me, them = self._invocation(head.invocation), self._invocation(other)
+        number, site, call, one, their_number, their_site, their_call = words[:7]
+        me, them = self._invocation(one), self._invocation((one + 1) % prod(self.local_size))
         events = [(self.others[site], f"{me} waits here, at its barrier number {number:,}")]
         events += [(self.others[call], "which it reached through this call")] * bool(call)
         summary = f"has a barrier that only part of {head.workgroup(head.group)} reaches"

@@ -14,7 +14,7 @@ from ..reflection import COMPUTE, binding_of, reflect
 from ..spirv import Instruction, Module, reading, text_of
 from ..types import Array, scalars
 from .accesses import Access, History, shared_cell_words
-from .builder import SUBGROUP, WORKGROUP, Builder, Private, Word
+from .builder import DONT_UNROLL, SUBGROUP, WORKGROUP, Builder, Private, Word
 from .code import BRANCHES, MERGES, Code, Function, atomic_operands
 from .data_flow import DataFlow
 from .findings import Findings, Kind
@@ -27,7 +27,6 @@ from .signatures import Signatures
 from .unwritten import Unwritten
 from .workgroups import TagBits, Workgroup
 
-_UNROLL = 1  # of LoopControl
 _TENSOR_STORE, _TENSOR_TYPE = "vkt_store(", "vkt_type_"  # as vkt.glsl's names start
 _MAX_SHARED_BYTES = 1 << 20
 
@@ -53,15 +52,17 @@ def with_race_checks(
     address: int,
     site: int,
     first_added: int,
+    fences: bool = True,
 ) -> Checked:
     """Return a module that reports races to the buffer at `address`, under the number `site`.
 
     The module has its bounds checks already, so its indices are in range. They added the ids from
-    `first_added` on. The result serves only these specialization constants.
+    `first_added` on. The result serves only these specialization constants. Without `fences`,
+    the device must keep the order of its atomics by itself.
     """
     reflection = reflect(spirv, spec)
     with reading():
-        build = Builder(Module(spirv), spec, address)
+        build = Builder(Module(spirv), spec, address, fences=fences)
         entries = (args for args in build.module.all(Op.EntryPoint) if args[0] == COMPUTE)
         entry = next(args[1] for args in entries if text_of(args[2:]) == reflection.entry)
         code = Code(build, entry, first_added)
@@ -100,6 +101,9 @@ class _Rewriter:
         self._signatures = Signatures(
             build, code, [a for a in barriers if barriers[a] == WORKGROUP]
         )
+        accesses = [at for at, each in code if each.op == Op.ImageWrite or access_of(code, each)]
+        self._checked = code.blocks_leading_to([*accesses, *barriers])
+        self._waiting = code.leading_to(barriers)
         # The stores of vkt.glsl are reported at the user's line, which its caller leaves here.
         stores = [id_ for id_ in code.functions if build.module.name(id_).startswith(_TENSOR_STORE)]
         self._library, self._tensor_site = code.called_by(stores), Private(build)
@@ -119,8 +123,9 @@ class _Rewriter:
         build.do(Op.Label, build.new_id())
         build.call(group.enter)
         build.value(Op.FunctionCall, header[0], main)
-        build.call(group.leave)
+        build.call(group.compare_barriers)
         build.call(self._findings.report, group.has_slot.get(), last=True)
+        build.call(group.leave)
         build.do(Op.Return)
         build.do(Op.FunctionEnd)
         site_bits, cell_bits = (len(self._accesses) - 1).bit_length(), cells.history.cell_bits
@@ -171,6 +176,8 @@ class _Rewriter:
 
     def _leave_block(self, label: int, at: int) -> None:
         code, (op, args) = self._code, self._code.instructions[at]
+        if not code.is_split(label):
+            self._cells.batch.flush()
         if op == Op.ReturnValue:
             self._unwritten.send_result(args[0], code.function_at[at].id)
         elif op in BRANCHES[1:]:
@@ -180,10 +187,9 @@ class _Rewriter:
             for _, phi, *pairs in code.phis(following):
                 self._send(dict(zip(pairs[1::2], pairs[::2], strict=True))[label], phi)
         if merge := code.merge_of(label):
-            if merge.op == Op.LoopMerge:  # unrolled, the checks would take minutes to compile
-                merge = Instruction(
-                    merge.op, (*merge.args[:2], merge.args[2] & ~_UNROLL, *merge.args[3:])
-                )
+            if merge.op == Op.LoopMerge and self._checked & code.loop_body(label, merge.args[0]):
+                # Unrolled, the checks can take minutes to compile.
+                merge = Instruction(merge.op, (*merge.args[:2], DONT_UNROLL))
             self._build.body.append(merge)
         self._build.do(op, *args)
 
@@ -191,6 +197,8 @@ class _Rewriter:
         build, code, group = self._build, self._code, self._group
         op, args = instruction = code.instructions[at]
         scope = code.barrier_scope(instruction)
+        if scope or (op == Op.FunctionCall and args[2] in self._waiting):
+            self._cells.batch.flush()  # before the clock advances
         if scope == WORKGROUP:
             build.call(group.before_barrier, self._other_site(at), *self._signatures.at(at))
         elif op == Op.FunctionCall:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from ..opcodes import Op
-from .accesses import GOLDEN
-from .builder import Builder, Private, Word
+from .builder import GOLDEN, Builder, Private, Word
 from .code import Code
 
 
@@ -17,8 +16,7 @@ class Signatures:
         self._build, self._code = build, code
         # For each function, the site and the signature of the call that is under way.
         self._calls = {id_: Private(build, 2) for id_ in sorted(code.leading_to(barriers))}
-        calls = [at for at, (op, args) in code if op == Op.FunctionCall and args[2] in self._calls]
-        blocks = {code.label_at[at] for at in (*barriers, *calls)}
+        blocks = code.blocks_leading_to(barriers)
         self._loops: dict[int, tuple[set[int], Private]] = {}  # by header: the body and a counter
         for at, (op, args) in code:
             if op == Op.LoopMerge and code.function_at[at].id in self._calls:

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..opcodes import Op
-from .builder import SUBGROUP, WORKGROUP, Builder, Flag, Memory, Private, Word
+from .builder import GOLDEN, SUBGROUP, WORKGROUP, Builder, Flag, Memory, Private, Word
 from .findings import LOCAL_INVOCATION_INDEX, Findings, Kind, workgroup_number
 from .parameters import ADDRESS, SLOTS, Gap
 
@@ -22,8 +22,9 @@ _GROUP_NON_UNIFORM = 61  # the capability
 _MAX_TIME_BITS = 16  # a value's hash shares a word with a time
 
 # A slot starts with these words. Barriers use each pair in turn, so that none needs a reset.
-_SIGNATURES, _TIMES, _FINISHED, _MOST_BARRIERS, _LEFT = 0, 2, 4, 5, 6
-_HEADER = 8
+_SIGNATURES, _TIMES = 0, 2
+_COURSE, _MOST_BARRIERS, _ENDED, _FINISHED, _LEFT, _HEADER = range(4, 10)
+_ODD = 1 << 16  # is added to `_ENDED` by an invocation whose course was not the first one's
 _MOST_CLEARING_PASSES = 4096  # of a loop, since older lavapipe allows only so many
 _LAST_WORDS = 4  # for each invocation: its last barrier's number, site, call and signature
 
@@ -60,6 +61,7 @@ class Workgroup:
         self.slot, self.has_slot, self._owner = Private(build), Private(build), Private(build)
         self.time, self.start = Private(build), Private(build)  # now, and at the last barrier
         self._barriers, self._diverged = Private(build), Private(build)
+        self._course = Private(build)  # a hash of all its barriers
         self._expected, self._last_barrier = Private(build, 2), Private(build, _LAST_WORDS)
         if self.has_subgroups:
             build.declare(Op.Capability, _GROUP_NON_UNIFORM)
@@ -119,6 +121,7 @@ class Workgroup:
         """A signature tells this run of the barrier from any other; see signatures.py."""
         shadow, slot = self.shadow(), self.slot.get()
         self._barriers.set(number := self._barriers.get() + 1)
+        self._course.set(self._course.get() * GOLDEN + (signature << 1))
         is_in_step = self._diverged.get().equals(0)
         for index, word in enumerate((number, site, call, signature)):
             self._last_barrier.set(is_in_step.choose(word, self._last_barrier.get(index)), index)
@@ -157,36 +160,53 @@ class Workgroup:
         self._findings.note_gap(Gap.CLOCK, ~is_timed)
         return is_timed
 
+    def compare_barriers(self) -> None:
+        """The last invocation to end looks for neighbours that parted at a barrier."""
+        if not self._has_barriers:
+            return
+        build, shadow, slot = self._build, self.shadow(), self.slot.get()
+        for index, word in enumerate(self._last_barrier.get_all(_LAST_WORDS)):
+            shadow.store(slot + self._last + self.invocation() * _LAST_WORDS + index, word)
+        course = self._course.get() | 1
+        first = shadow.compare_exchange(slot + _COURSE, 0, course)
+        is_odd = first.differs(0) & first.differs(course)
+        shadow.maximum(slot + _MOST_BARRIERS, self._barriers.get())
+        build.fence(WORKGROUP)
+        ended = shadow.add(slot + _ENDED, step := is_odd.choose(_ODD + 1, 1)) + step
+        build.fence(WORKGROUP)
+        must_look = (ended % _ODD).equals(self.size) & (ended >= _ODD)
+        with build.when(must_look), build.count(0, self.size) as one:
+            other = (one + 1) % self.size
+            a, b = (
+                [
+                    shadow.load(slot + self._last + each * _LAST_WORDS + n)
+                    for n in range(_LAST_WORDS)
+                ]
+                for each in (one, other)
+            )
+            is_ahead = (b[0] < a[0]) | (b[0].equals(a[0]) & b[3].differs(a[3]))
+            self._findings.note(Kind.BARRIER, is_ahead.choose(a[0], 0), *a[1:3], one, *b[:3])
+
     def leave(self) -> None:
+        """Findings are reported first, since lavapipe stops a workgroup once part of it ends."""
         if not self.slot_words:
             return
         build, shadow, slot = self._build, self.shadow(), self.slot.get()
         with build.when(self.has_slot.get().differs(0)):
             if self._has_barriers:
-                self._compare_barriers(shadow, slot)
+                self._wait_for_all(shadow, slot)
             build.fence()
             with build.when(shadow.add(slot + _LEFT, 1).equals(self.size - 1)):
                 build.fence()
                 shadow.store(self._owner.get(), 0)
 
-    def _compare_barriers(self, shadow: Memory, slot: Word) -> None:
-        """Wait for the others, and compare the barrier where they parted with a neighbour's."""
-        build, invocation = self._build, self.invocation()
-        own = self._last_barrier.get_all(_LAST_WORDS)
-        for index, word in enumerate(own):
-            shadow.store(slot + self._last + invocation * _LAST_WORDS + index, word)
-        shadow.maximum(slot + _MOST_BARRIERS, self._barriers.get())
-        build.fence(WORKGROUP)
+    def _wait_for_all(self, shadow: Memory, slot: Word) -> None:
+        """Make up for any skipped barriers, at which a GPU may wait for every invocation."""
+        build = self._build
         shadow.add(slot + _FINISHED, 1)
-        # Those who skipped barriers make up for them, since a GPU may wait for every invocation.
         with build.loop() as leave_if:
             build.barrier()
             self._barriers.set(number := self._barriers.get() + 1)
             is_last = shadow.load(slot + _FINISHED) >= self.size
             build.fence(WORKGROUP)
             leave_if(is_last & (shadow.load(slot + _MOST_BARRIERS) < number))
-        other = (invocation + 1) % self.size
-        at = slot + self._last + other * _LAST_WORDS
-        theirs = [shadow.load(at + index) for index in range(_LAST_WORDS)]
-        is_ahead = (theirs[0] < own[0]) | (theirs[0].equals(own[0]) & theirs[3].differs(own[3]))
-        self._findings.note(Kind.BARRIER, is_ahead.choose(own[0], 0), *own[1:3], other, *theirs[:3])
