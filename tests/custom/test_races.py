@@ -29,7 +29,9 @@ SHADERS = {
         s[i] = i;
         barrier();
         uint v = s[63 - i]; //!
-        s[i] = v; //!"""),
+        s[i] = v; //!
+        barrier();
+        y[g] = s[0];"""),
     "one_reader_writes": (RACE + r"s\[0\].*\(0, 0, 0\) writes", """
         s[i] = i;
         barrier();
@@ -39,11 +41,13 @@ SHADERS = {
         s[i] = i; //!
         memoryBarrierShared();
         y[g] = s[i ^ 1]; //!"""),
-    "different_values": ("different values", "s[0] = i; //!"),
+    "different_values": ("different values", "s[0] = i; barrier(); y[g] = s[0]; //!"),
     "equal_values": (None, "s[0] = 7; y[0] = 7; barrier(); y[1 + g] = s[0];"),
     "one_of_two_values_is_equal": ("different values", """
         if (i == 9) for (uint k = 1; k < 3; k++) s[0] = k; //!
-        if (i == 40) s[0] = 2; //!"""),
+        if (i == 40) s[0] = 2; //!
+        barrier();
+        y[g] = s[0];"""),
     "reduction": (None, """
         s[i] = i;
         for (uint n = 32; n > 0; n /= 2) { barrier(); if (i < n) s[i] += s[i + n]; }
@@ -217,12 +221,13 @@ def test_reports(name):
     verify(vkt.Kernel(source, checks="all"), source, pattern)
 
 
-@pytest.mark.parametrize("name", SHADERS if FULL_SWEEP else ["components", "unwritten"])
+@pytest.mark.parametrize("name", SHADERS if FULL_SWEEP else ["unused_padding", "unwritten"])
 def test_optimized_spirv(name, tmp_path):
     source, pattern = source_of(name)
-    spirv = optimized(foreign(tmp_path, source, "--target-env", "vulkan1.1"))
-    if name == "barrier_through_two_calls":  # they are inlined
-        pattern = BARRIER
+    spirv = optimized(
+        foreign(tmp_path, source, "--target-env", "vulkan1.1"), "-O", "--preserve-bindings"
+    )
+    pattern = BARRIER if name == "barrier_through_two_calls" else pattern  # they are inlined
     message = verify(vkt.Kernel(spirv, checks="all"), source, pattern, lines=False)
     assert pattern is None or "glslang -g" in message
 

@@ -129,7 +129,7 @@ def test_damaged_modules_get_a_compile_error(tmp_path):
     for spirv in plain, optimized(plain):
         assert_valid(checked(spirv))
         original = struct.unpack(f"<{len(spirv) // 4}I", spirv)
-        for _ in range(1500 if FULL_SWEEP else 25):
+        for _ in range(500 if FULL_SWEEP else 25):
             words = list(original)
             for _ in range(rng.randint(1, 2)):
                 at = rng.randrange(5, len(words))

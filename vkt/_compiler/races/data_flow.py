@@ -86,13 +86,28 @@ class DataFlow:
         is_impure_call = op == Op.FunctionCall and args[2] in self._impure
         return not (is_impure_call or op in RETURNS or at in self._effects)
 
+    def enclosing(self, label: int) -> int | None:
+        """Return the block itself if it starts such a selection, or else a `switch` around it.
+
+        An optimiser makes a `switch` of a function that it inlines, and a `break` of each return.
+        """
+        if self.selection(label) is not None:
+            return label
+        labels = self._code.function_at[self._code.blocks[label][0]].labels
+        for each in reversed(labels[: labels.index(label)]):
+            if self._code.in_block(each)[-1].op == Op.Switch and label in (
+                self.selection(each) or ()
+            ):
+                return each
+        return None
+
     def is_pure(self, function: int) -> bool:
         return function not in self._impure
 
     def _steered(self, header: int) -> Iterator[int]:
         """Yield what depends on the way that a block branches."""
-        code, inside = self._code, self.selection(header)
-        if inside is None:
+        code, header = self._code, self.enclosing(header) or header
+        if (inside := self.selection(header)) is None:
             function = code.function_at[code.blocks[header][0]].id
             yield from [function] * self.is_pure(function)
             return

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import reduce
 
+from ..._errors import UnsupportedError
 from ..bounds import is_atomic
 from ..declarations import expect
 from ..opcodes import Op, StorageClass
@@ -13,11 +14,13 @@ from ..spirv import Instruction
 from ..types import Array, Image, Matrix, Reference, Scalar, Struct, Type, Vector, aligned, scalars
 from .accesses import Access, History
 from .batch import Batch
-from .builder import GOLDEN, Builder, Word
+from .builder import GOLDEN, WORKGROUP, Builder, Word
 from .code import Code, atomic_operands
+from .findings import LOCAL_INVOCATION_INDEX
 from .pointers import BUFFERS, Pointers, checked_count, length_of, scalar_range, scalars_of
 
 MATRIX_ACCESSES = Op.CooperativeMatrixLoadKHR, Op.CooperativeMatrixStoreKHR
+_OTHER_LOADS, _OTHER_STORES = (5359, 5367), (5360, 5368)  # of NVIDIA's matrices
 _SUBGROUP_SIZE, _SUBGROUP_INVOCATION = 36, 41  # of BuiltIn
 _GROUP_NON_UNIFORM, _IMAGE_QUERY = 61, 50  # capabilities
 _AXES = {"1D": 1, "2D": 2, "Rect": 2, "3D": 3, "Buffer": 1}
@@ -38,6 +41,17 @@ def access_of(code: Code, instruction: Instruction) -> tuple[Access, int] | None
     return (kind, pointer) if is_checked else None
 
 
+def _refuse_other_matrices(code: Code, instruction: Instruction) -> None:
+    op, args = instruction
+    if op in _OTHER_STORES or (
+        op in _OTHER_LOADS and code.storage(args[2]) == StorageClass.Workgroup
+    ):
+        raise UnsupportedError(
+            'checks="all" cannot follow the loads and stores of GL_NV_cooperative_matrix or '
+            'GL_NV_cooperative_matrix2; use checks="bounds"'
+        )
+
+
 class Cells:
     """A cell is as large as the smallest scalar that the shader accesses there, up to a word."""
 
@@ -45,6 +59,10 @@ class Cells:
 
     def __init__(self, build: Builder, code: Code, pointers: Pointers) -> None:
         self._build, self._code, self._pointers = build, code, pointers
+        order = {id_: number for number, id_ in enumerate(build.declared.types)}
+        for id_, parts in build.declared.inner.items():
+            if any(order.get(part, -1) >= order[id_] for part in parts):
+                raise ValueError("a type is used before it is declared")
         self._matrices = {a[0]: a[1:] for a in build.module.all(Op.TypeCooperativeMatrixKHR)}
         self._matrix_values = {
             args[1]: args[0] for _, (_, args) in code if args[1:] and args[0] in self._matrices
@@ -53,6 +71,7 @@ class Cells:
         self.kinds: set[Access] = set()  # in shared memory
         self.writes: set[int | None] = set()  # the storage classes of the others
         for _, instruction in code:
+            _refuse_other_matrices(code, instruction)
             if instruction.op == Op.ImageWrite:
                 self.writes.add(StorageClass.Image)
             elif found := access_of(code, instruction):
@@ -194,20 +213,22 @@ class Cells:
     def is_checked_image(self, image: int) -> bool:
         return expect(self._build.type_of(image), Image).dim in _AXES
 
-    def _matrix_shape(self, instruction: Instruction) -> tuple[int, int, int]:
-        """Return the bytes of a component, and the numbers of rows and columns."""
+    def _matrix_shape(self, instruction: Instruction) -> tuple[int, ...]:
+        """Return the bytes of a component, the scope, and the numbers of rows and columns."""
         (op, args), declared = instruction, self._build.declared
         type_id = args[0] if op == Op.CooperativeMatrixLoadKHR else self._matrix_values[args[1]]
-        component, _, rows, columns, *_ = self._matrices[type_id]
+        component, *numbers = self._matrices[type_id]
         size = expect(declared.types[component], Scalar).size
-        return size, declared.integer(rows), declared.integer(columns)
+        return size, *map(declared.integer, numbers[:3])
 
-    def use_matrix(self, instruction: Instruction, pointer: int, site: Word) -> None:
+    def use_matrix(
+        self, instruction: Instruction, pointer: int, site: Word, group_size: int
+    ) -> None:
         """Which invocation has which element is not known, so they take turns at the cells."""
         build, history, (op, args) = self._build, self.history, instruction
         is_load, is_shared = op == Op.CooperativeMatrixLoadKHR, self._is_shared(pointer)
         layout, *stride = args[2 + is_load :][:2]
-        size, lines, length = self._matrix_shape(instruction)
+        size, scope, lines, length = self._matrix_shape(instruction)
         if build.declared.integer(layout):  # column-major
             lines, length = length, lines
         step, element = self.shared_bytes if is_shared else self.buffer_bytes, self._type(pointer)
@@ -226,6 +247,8 @@ class Cells:
 
         def loop(region: Word, first: Word, pitch: Word, value: Word) -> None:
             (lane,), (lanes,) = build.input(_SUBGROUP_INVOCATION), build.input(_SUBGROUP_SIZE)
+            if scope == WORKGROUP:
+                (lane,), lanes = build.input(LOCAL_INVOCATION_INDEX), build.word(group_size)
             with build.count(lane, lines * width, lanes) as index:
                 cell = first + index // width * pitch + index % width
                 if is_load:

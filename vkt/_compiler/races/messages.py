@@ -30,7 +30,8 @@ class Site(NamedTuple):
     function: str
     access: Access | None = None
     target: Target | None = None
-    flags: int = 0
+    flags: int = 0  # of handoffs.py
+    place: int = 0  # tells apart barriers and calls that have one line, or none
 
 
 class _Header(NamedTuple):

@@ -21,7 +21,7 @@ from .findings import Findings, Kind
 from .handoffs import Handoffs
 from .memory import MATRIX_ACCESSES, Cells, access_of
 from .messages import Legend, Site, Target
-from .parameters import BY_ADDRESS, ShadowSizes
+from .parameters import BY_ADDRESS, Gap, ShadowSizes
 from .pointers import Pointers
 from .signatures import Signatures
 from .unwritten import Unwritten
@@ -247,7 +247,7 @@ class _Rewriter:
         else:
             site = self._site(at, kind, self._target(pointer), shared=is_shared)
         if op in MATRIX_ACCESSES:
-            cells.use_matrix(instruction, pointer, site)
+            cells.use_matrix(instruction, pointer, site, self._group.size)
         elif kind == Access.WRITE:
             value = args[1] if op == Op.Store else args[4]  # else of modf or frexp
             unwritten.matters(at, [pointer] if is_shared else [pointer, value])
@@ -276,6 +276,8 @@ class _Rewriter:
             target = self._target(source.args[2])._replace(type=None, element_bytes=0)
             site = self._site(at, Access.WRITE, target)
             self._cells.write_image(source.args[2], image, coordinate, texel, site)
+        else:
+            self._findings.note_gap(Gap.NO_REGION, self._build.word(0).equals(0))
 
     def _target(self, pointer: int) -> Target:
         module, declared, root = (
@@ -306,7 +308,8 @@ class _Rewriter:
         return self._build.word(self._accesses[site])
 
     def _other_site(self, at: int) -> Word:
-        return self._build.word(self._others.setdefault(self._where(at), len(self._others)))
+        site = self._where(at)._replace(place=at)
+        return self._build.word(self._others.setdefault(site, len(self._others)))
 
     def _note_use(self, at: int, origin: Word) -> None:
         self._findings.note(Kind.UNWRITTEN, origin, self._other_site(at))

@@ -48,7 +48,8 @@ class Unwritten:
         self._suspects = flow.from_shared_memory() if pointers.shared else set()
         self._origins: dict[int, Origins] = {}
         self._variables: dict[int, Private] = {}  # also for what is sent to a phi or a function
-        self._steering: dict[int, Private] = {}  # for a function, the origin of its branches
+        # The origin of the branches in a function, or of those that break to a block.
+        self._steering: dict[int, Private] = {}
         # The conditions that lead to each block, and those that end at it.
         self._inside: dict[int, list[Word]] = defaultdict(list)
         self._ending: dict[int, list[Word]] = defaultdict(list)
@@ -129,12 +130,17 @@ class Unwritten:
     def receive(self, target: int, label: int = 0) -> None:
         if target in self._suspects and self._code.storage(target) not in LOCAL:
             origins = self._variable(target, count := self._count(target)).get_all(count)
-            self._origins[target] = self._with(origins, *self._ending[label])
+            breaks = [self._steering[label].get()] if label in self._steering else []
+            self._origins[target] = self._with(origins, *self._ending[label], *breaks)
 
-    def _steering_of(self, function: int) -> Private:
-        if function not in self._steering:
-            self._steering[function] = Private(self._build)
-        return self._steering[function]
+    def _steering_of(self, id_: int) -> Private:
+        if id_ not in self._steering:
+            self._steering[id_] = Private(self._build)
+        return self._steering[id_]
+
+    def _steer(self, id_: int, origin: Word) -> None:
+        steering = self._steering_of(id_)
+        steering.set(self._build.maximum([steering.get(), origin]))
 
     def before_call(self, function: int) -> None:
         if function in self._suspects:
@@ -153,22 +159,25 @@ class Unwritten:
                 self._write(value, origins, *steering, *conditions)
 
     def branch(self, at: int) -> None:
-        code, label = self._code, self._code.label_at[at]
+        code, flow, label = self._code, self._flow, self._code.label_at[at]
         origin, function = self.any_of(code.instructions[at].args[:1]), code.function_at[at].id
+        if self._suspects and code.instructions[at].op == Op.Switch and flow.selection(label):
+            self._steering_of(flow.merge_label(label)).set(0)  # for any `break` inside
         if origin.known == 0:
             return
-        if (inside := self._flow.selection(label)) is None:
-            if function != code.entry and self._flow.is_pure(function):
-                steering = self._steering_of(function)
-                steering.set(self._build.maximum([steering.get(), origin]))
-            else:
-                self._used(at, origin)
-            return
-        self._ending[self._flow.merge_label(label)].append(origin)
-        stored = set()
-        for each in inside:
-            self._inside[each].append(origin)
-            stored |= {args[0] for op, args in code.in_block(each) if op == Op.Store}
+        header = flow.enclosing(label)
+        if header == label:
+            self._ending[flow.merge_label(label)].append(origin)
+            for each in flow.selection(label) or ():
+                self._inside[each].append(origin)
+        elif header:
+            self._steer(flow.merge_label(header), origin)
+        elif function != code.entry and flow.is_pure(function):
+            self._steer(function, origin)
+        else:
+            self._used(at, origin)
+        inside = (flow.selection(header) if header else None) or ()
+        stored = {args[0] for each in inside for op, args in code.in_block(each) if op == Op.Store}
         # A variable depends on the condition even where the branch that sets it is not taken.
         for pointer in sorted(stored):
             if code.path(pointer)[0] == pointer:
