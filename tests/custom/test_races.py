@@ -215,7 +215,16 @@ def source_of(name):
     return shader(body, "", *size), pattern
 
 
-@pytest.mark.parametrize("name", SHADERS)
+# Each takes a third of a second to compile. The random programs cover these too.
+MODELLED = {
+    *("read_then_write", "one_reader_writes", "different_values", "one_of_two_values_is_equal"),
+    *("equal_values", "reduction", "atomics", "atomic_and_read", "atomic_on_unwritten"),
+    *("barrier_in_a_branch", "two_invocations", "last_values_are_equal", "ordered_by_a_barrier"),
+    *("subgroup_barrier_between_subgroups", "unwritten_in_one_workgroup"),
+}
+
+
+@pytest.mark.parametrize("name", [name for name in SHADERS if FULL_SWEEP or name not in MODELLED])
 def test_reports(name):
     source, pattern = source_of(name)
     verify(vkt.Kernel(source, checks="all"), source, pattern)

@@ -129,7 +129,7 @@ def test_damaged_modules_get_a_compile_error(tmp_path):
     for spirv in plain, optimized(plain):
         assert_valid(checked(spirv))
         original = struct.unpack(f"<{len(spirv) // 4}I", spirv)
-        for _ in range(500 if FULL_SWEEP else 25):
+        for _ in range(500 if FULL_SWEEP else 15):
             words = list(original)
             for _ in range(rng.randint(1, 2)):
                 at = rng.randrange(5, len(words))
@@ -147,8 +147,8 @@ def test_damaged_modules_get_a_compile_error(tmp_path):
     assert outcomes == {"refused", "rewritten"}
 
 
-# Each takes several seconds to compile with the checks, so by default only the quickest run.
-QUICK = "variants/gpu/transposes", "variants/gpu/rows"
+# Most take many seconds to compile with the checks, so the default sample is of quick ones.
+QUICK = "variants/gpu/transposes", "variants/minimum/sums"
 FAMILIES = r"variants/(gpu|radix|minimum)|tuning/gpu|linalg|spectra|fft|indexing"
 
 
