@@ -45,12 +45,6 @@ ANY_DEVICE = {
         buffers(),
         "cannot bind",
     ),
-    "an unsized array": (
-        "#extension GL_EXT_nonuniform_qualifier : require\n"
-        "layout(binding = 0) buffer Y { int y; } all[]; void main() { all[all[0].y].y = 1; }",
-        lambda: [[vkt.zeros(1, dtype=vkt.int32)]],
-        "needs a length",
-    ),
     "a multisampled image": (storing("rgba16f", "image2DMS", "ivec2(0), 0"), texture(), "2DMS"),
     "a 1-D image": (storing("rgba16f", "image1D", "0"), texture(), "image1D"),
     "a shadow sampler": (

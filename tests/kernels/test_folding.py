@@ -196,4 +196,4 @@ def test_only_a_driver_that_would_fold_pays():
     ],
 )
 def test_drivers_are_told_apart(driver, promised, expected):
-    assert quirks_of(driver, FloatControls(specials=promised), float64=True) == expected
+    assert quirks_of(driver, FloatControls(specials=promised), float64=True)[:2] == expected

@@ -165,6 +165,13 @@ def _uniform(runtime: Runtime, data: bytes, words: list[int]) -> Span:
     return chunk
 
 
+def describe_values(runtime: Runtime, operand: Scalar, words: list[int]) -> Span:
+    """Upload the host values of a storage block, and add its descriptor."""
+    chunk, at = _upload(runtime, operand.bits, runtime.limits.storage_buffer_alignment)
+    words += chunk.block.buffer_number, at, len(operand.bits)
+    return chunk
+
+
 def _describe_tensors(
     runtime: Runtime, table: TensorTable, operands: Any, writes: list[Span], reads: list[Span]
 ) -> list[int]:
