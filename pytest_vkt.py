@@ -7,7 +7,8 @@ imports that only for a test that asks for it.
 from __future__ import annotations
 
 import warnings
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -26,8 +27,10 @@ _HELP = (
 def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
     parser.getgroup("vkt").addoption("--vkt-targets", action="append", metavar="A,B", help=_HELP)
     parser.addini("vkt_targets", _HELP, type="args")
-    # pytest would compile all of a plugin's distribution anew, and add names to its modules.
-    getattr(pluginmanager.rewrite_hook, "_must_rewrite", set()).discard("vkt")
+    # pytest rewrites the asserts in all of a plugin's distribution, and has no public way out. That
+    # breaks nothing, but adds names to vkt's modules, and seconds where it cannot keep bytecode.
+    with suppress(AttributeError):
+        pluginmanager.rewrite_hook._must_rewrite.discard("vkt")  # type: ignore[attr-defined]
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -98,7 +101,7 @@ def _vkt_target(request: pytest.FixtureRequest) -> Iterator[Device]:
             yield device
     finally:
         checks.default = before
-    for error in _late_errors():  # from the teardown of other fixtures
+    for error in _late_errors():  # of a test that skipped, or of other fixtures' teardown
         raise error
 
 
@@ -144,46 +147,43 @@ def _name(need: Any) -> str:
     return str(getattr(need, "__name__", need))
 
 
-def _late_errors() -> list[Exception]:
+def _late_errors() -> Iterator[Exception]:
     """Wait for the devices, and take the errors that no thread has got yet."""
     from vkt import synchronize
     from vkt._vulkan.deferred import outstanding, raise_deferred
 
-    errors = []
     try:
         synchronize()
     except Exception as error:
-        errors.append(error)
+        yield error.with_traceback(None)
     for ticket in [each for each in list(outstanding) if not each.is_delivered]:
         try:
             raise_deferred([ticket])
         except Exception as error:
-            errors.append(error)
-    return [error.with_traceback(None) for error in errors]
+            yield error.with_traceback(None)
 
 
-def _after_the_test(error: Exception) -> Exception:
-    """The wait at the test's end found this error. pytest shows this frame in place of its own."""
-    try:
+def _target_of(item: pytest.Item) -> Device | None:
+    return (getattr(item, "funcargs", None) or {}).get(_FIXTURE)
+
+
+@pytest.hookimpl(trylast=True)  # so after the test, if that passed
+def pytest_runtest_call(item: pytest.Item) -> None:
+    """The wait at the test's end. In a teardown, its error would leave the test itself passed."""
+    if _target_of(item) and (error := next(_late_errors(), None)):
         raise error
-    except Exception:
-        return error
 
 
-@pytest.hookimpl(hookwrapper=True)  # the newer kind would keep an old pytest from starting
-def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
-    """Wait within the call, since an error in a teardown would leave the test itself passed."""
-    outcome = yield
-    device = getattr(item, "funcargs", {}).get(_FIXTURE)
-    raised = outcome.excinfo and outcome.excinfo[1]
-    if device is None or isinstance(raised, (KeyboardInterrupt, pytest.exit.Exception)):
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> None:
+    """Add what else is known to the report of a test that failed."""
+    if not (device := _target_of(item)) or call.when != "call" or not call.excinfo:
+        return
+    if isinstance(raised := call.excinfo.value, pytest.skip.Exception):
         return
     from vkt import LimitError, UnsupportedError
 
-    errors = _late_errors()
-    if errors and (not raised or isinstance(raised, pytest.skip.Exception)):
-        outcome.force_exception(_after_the_test(errors.pop(0)))
-    notes = [f"The device also found {type(error).__name__}: {error}" for error in errors]
+    notes = [f"The device also found {type(error).__name__}: {error}" for error in _late_errors()]
     if isinstance(raised, (LimitError, UnsupportedError)):
         notes.append(
             f"If the test need not run on {device}, say what it needs with "

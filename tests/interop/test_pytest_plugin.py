@@ -4,11 +4,13 @@ import os
 import re
 import sys
 import textwrap
+from unittest.mock import Mock
 
 import pytest
 from helpers import SEARCH_PATH, run
 from manual import ROOT, examples
 
+import pytest_vkt
 import vkt
 from vkt._custom import checks
 
@@ -139,7 +141,8 @@ def test_a_late_error_fails_its_own_test(outcomes):
     reports = outcomes(source, "--vkt-targets=current")
     failed = [name for name, outcome in summary(reports).items() if outcome != "call passed"]
     assert failed == [f"{name}[current]" for name in ("late", "both", "skips", "thread")]
-    assert {summary(reports)[name] for name in failed} == {"call failed"}
+    phases = [reports[name].when for name in failed if reports[name].failed]
+    assert phases == ["call", "call", "teardown", "call"]
     assert re.search(
         "(?s)wait at the test's end.*IndexError", reports["late[current]"].longreprtext
     )
@@ -205,6 +208,10 @@ def test_mistakes_are_errors(outcomes):
     for word, report in zip(words, reports, strict=True):
         assert (report.when, report.outcome) == ("setup", "failed")
         assert word in report.longreprtext
+
+
+def test_it_starts_under_a_pytest_with_other_internals():
+    pytest_vkt.pytest_addoption(Mock(), object())
 
 
 def test_by_its_entry_point_it_is_idle_until_asked_and_works_under_xdist(tmp_path):
