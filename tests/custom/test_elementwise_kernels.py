@@ -130,6 +130,8 @@ def test_bools_and_numbers_mix_as_in_c(dtype):
         "r = twice(m) + count(x) + odd(i) * 8": lambda x, m, n: 2 * m + (x != 0) + 8 * (1 - n),
         "Pair p = Pair(x, m); r = p.on * 2 + p.size": lambda x, m, n: 2 * (x != 0) + m,
         "r = TIMES(x > 0, 3) + POSITIVE(x) * MASKED": lambda x, m, n: (x > 0) * (3 + x * m),
+        "r = (float)m / 2 + (T)(x > 0) * (int)-1.5": lambda x, m, n: m / 2 - (x > 0),
+        "r = (bool)x + (int32) (float)table[i] + (m) - n": lambda x, m, n: (x != 0) + 2 * m - n,
         "r = PICK(x, 2, 3) * ON": lambda x, m, n: np.where(x, 2, 3),
     }
     preamble = """

@@ -1,6 +1,7 @@
 """Parses a body's expressions, to convert between bools and numbers wherever C would.
 
-Only what GLSL would refuse is changed. What cannot be parsed is left for the compiler to judge.
+C's casts become constructors. Only what GLSL would refuse is changed. What cannot be parsed is
+left for the compiler to judge.
 """
 
 from __future__ import annotations
@@ -143,10 +144,23 @@ class _Parser:
             elif token.text in ("-", "+", "~"):
                 value = as_number(value)
             return Typed([token, *value.tokens], value.kind)
+        if token.text == "(" and len(token.items) == 1 and self._is_type(token.items[0].text):
+            return self._cast(token)
         value = self._primary(token)
         while self._peek() in ("[", "(", ".", "++", "--"):
             value = self._suffixed(value, self._take())
         return value
+
+    def _is_type(self, name: str) -> bool:
+        return self._names.of_type(name) in (BOOL, NUMBER) and name not in self._names.variables
+
+    def _cast(self, brackets: Token) -> Typed:
+        """Write C's `(float)x` as `float(x)`."""
+        type_, value = brackets.items[0], self._operand()
+        if value.kind == LOOSE:
+            raise _SyntaxError
+        tokens = [type_._replace(space=brackets.space), kinds.bracketed(value.tokens)]
+        return Typed(tokens, self._names.of_type(type_.text))
 
     def _primary(self, token: Token) -> Typed:
         names, text = self._names, token.text
