@@ -71,6 +71,9 @@ def _download(mirror: str, state: Path) -> list[Path]:
         "Dir::State::status": state / "status",
         "Dir::Cache": state / "cache",
         "APT::Sandbox::User": "root",  # stay this user, since apt's own may not enter the folder
+        # Debian's keys must vouch for every package, whatever this system's apt allows.
+        "Acquire::AllowInsecureRepositories": "false",
+        "APT::Get::AllowUnauthenticated": "false",
         "APT::Update::Error-Mode": "any",
     }
     apt = "apt-get", "-qq", *(f"-o{name}={value}" for name, value in settings.items())
