@@ -48,6 +48,12 @@ def test_an_output_that_holds_the_answer_already_does_not_excuse_a_kernel():
     assert [(x.count, x.index) for x in result.outputs.values() if x] == [(1, (3,))]
 
 
+def test_a_function_may_return_what_the_kernel_writes():
+    kernel, x, y = partial(add(), threads=4, push=[1]), vkt.arange(4.0), vkt.zeros(4)
+    assert compare(lambda x, y: x.numpy() + 1, kernel, x, y)
+    assert compare(kernel, lambda x, y: 2 * x, x, y).outputs["y"].count == 3
+
+
 def test_a_kernels_checks_raise():
     with pytest.raises(IndexError):
         compare(add(checks="bounds"), add(), vkt.ones(4), vkt.ones(4), threads=5, push=[0])
@@ -83,6 +89,7 @@ def test_functions_have_their_changed_arguments_and_results_compared():
     [
         (lambda x: None, lambda x: x, ValueError, "nothing to compare"),
         (lambda x: x, lambda x: x[0], ValueError, "b returns"),
+        (lambda x: x.fill(2), vkt.sum, ValueError, "writes x, .* returns the shapes"),
         (np.ones(2), np.ones(2), TypeError, "two kernels or functions"),
     ],
 )

@@ -207,6 +207,18 @@ def test_a_race_is_a_row():
     assert outcomes(tuning) == {(True,): "ok", (False,): "RaceError"}
 
 
+def test_the_table_shows_each_cause_without_what_all_rows_share(tmp_path):
+    path = tmp_path / "scale.comp"
+    path.write_text(SCALE)
+    kernel, spec = vkt.Kernel(path, defines={"BIAS": 0}), {"SHIFT": [0, 1]}
+    with device_with("minimum"):
+        x, y = vkt.ones(8), vkt.ones(8)
+    table = str(tune(kernel, x, y, threads=8, spec=spec, local_size=[8, (16, 16), 256]))
+    assert "LimitError: it has 256 invocations" in table
+    assert "LimitError: local_size_x is 256" in table
+    assert "IndexError: scale.comp:10: " in table
+
+
 def test_textures_lists_host_values_references_and_structs():
     kernel = vkt.Kernel("""
         #extension GL_EXT_buffer_reference : require
@@ -233,10 +245,12 @@ def test_textures_lists_host_values_references_and_structs():
     arguments = vkt.Sampled(picture), copied, {"gain": 3}, ys, pairs
     options = {"groups": 1, "push": lambda _: {"total": total}, "spec": {"FAULT": range(5)}}
     expected = {1: 3 * picture, "ys": [0, 3], "pairs": {"place": None, "age": 1}, "total": 2}
-    for each in None, expected:
+    for each in None, expected, lambda *_, push: expected | {"total": push["total"] + 1}:
         rows = tune(kernel, *arguments, expected=each, **options).rows
         labels = [row["reason"].partition(":")[0] for row in rows[1:]]
         assert labels == ["copied", "ys[1]", "pairs.age", "total"]
+    verified = tune(kernel, *arguments, verify=lambda *_, push: push["total"] == 3, **options)
+    assert verified.best.parameters == {"FAULT": 4}
     assert not any(each.any() for each in (copied, *ys, pairs["age"], total - 1))
 
 
@@ -388,11 +402,11 @@ def without_times(stopwatch):
 
 def test_a_sample_is_seeded_and_keeps_to_the_predicate():
     huge = space.Space({"extra": {name: range(100) for name in "abcdefghijkl"}})
-    first, again, other = (huge.candidates(lambda c: c["a"] < 9, 20, seed) for seed in (0, 0, 1))
-    assert first == again != other
+    first, again = (huge.candidates(lambda c: c["a"] < 9, 20) for _ in range(2))
+    assert first == again
     assert len({tuple(each.values()) for each in first if each["a"] < 9}) == 20
     small = space.Space({"spec": {("a", "b"): [(1, 2), (3, 4)], "c": [5, 6, 6]}})
-    assert small.candidates(None, 9, 0) == small.candidates(None, None, 0)
+    assert small.candidates(None, 9) == small.candidates(None, None)
     assert "2 of 2 candidates, sampled from 9," in str(
         tune_scale(extra={"n": range(9)}, max_candidates=2)
     )

@@ -29,7 +29,6 @@ class Differences:
         index: That of the element furthest past the tolerance, or None.
         max_abs: The largest difference of any element; infinite where only one side is finite.
         max_ulps: The same in ulps.
-        text: What `str` gives.
 
     Examples:
         >>> x = vkt.zeros(3)
@@ -42,13 +41,13 @@ class Differences:
     index: tuple[int, ...] | None
     max_abs: float
     max_ulps: float
-    text: str = field(repr=False)
+    _text: str = field(repr=False)
 
     def __bool__(self) -> bool:
         return self.count > 0
 
     def __str__(self) -> str:
-        return self.text
+        return self._text
 
 
 def differences(

@@ -89,8 +89,9 @@ def compare(
     """Run two kernels on equal inputs, and compare their results and their times.
 
     Each is called with copies of the arguments, so yours never change. The outputs are the
-    arguments that either writes, and what both return. They are timed in turns, and a `Kernel`
-    with its checks off. Give one its own `threads` or `push` with `functools.partial`.
+    arguments that either writes, and what both return. A function may also just return what the
+    other side writes. They are timed in turns, and a `Kernel` with its checks off. Give one its own
+    `threads` or `push` with `functools.partial`.
 
     Args:
         a: A `Kernel`, the `best` of a tuning, or any function. Its results are the reference.
@@ -108,7 +109,7 @@ def compare(
             It is true if they `agree`.
 
     Raises:
-        ValueError: There is no output, or the two return different shapes.
+        ValueError: There is no output, or the two give different shapes.
 
     Examples:
         >>> source = '''

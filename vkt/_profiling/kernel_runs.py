@@ -67,7 +67,7 @@ class KernelRun:
 
     @property
     def in_place(self) -> set[vTensorStorage]:
-        """The storages that one call tensors_in with other inputs for the next."""
+        """The storages that one call leaves with other inputs for the next."""
         return {x.tensor.storage for x in self.tensors.values() if x.is_written and x.is_read}
 
 

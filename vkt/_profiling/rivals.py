@@ -73,13 +73,21 @@ class Rivals:
         written = {
             x.tensor._operand for run in self._runs for x in run.tensors.values() if x.is_written
         }
-        found = {}
-        for name, value in watched.items():
-            is_changed = any(x[name].tobytes() != initial[name].tobytes() for x in (a, b))
-            if is_changed:
-                self._changed.add(getattr(value, "storage", None))
-            if is_changed or getattr(value, "_operand", None) in written:
-                found[name] = tolerance.differences(b[name], a[name])
+        by_a, by_b = (
+            {name for name in watched if x[name].tobytes() != initial[name].tobytes()}
+            for x in (a, b)
+        )
+        self._changed = {getattr(watched[name], "storage", None) for name in by_a | by_b}
+        outputs = [
+            name
+            for name, value in watched.items()
+            if name in by_a | by_b or getattr(value, "_operand", None) in written
+        ]
+        if outputs and returned_a and not (by_a or returned_b):
+            a = _in_place_of({name: b[name] for name in outputs}, returned_a)
+        elif outputs and returned_b and not (by_b or returned_a):
+            b = _in_place_of({name: a[name] for name in outputs}, returned_b)
+        found = {name: tolerance.differences(b[name], a[name]) for name in outputs}
         if returned_a and returned_b:
             shapes = [
                 {name: x.shape for name, x in each.items()} for each in (returned_a, returned_b)
@@ -114,7 +122,7 @@ class Rivals:
     def _run(
         self, call: Callable[[], object], watched: dict[str, Any], values: dict[str, Array]
     ) -> tuple[dict[str, Array], dict[str, Array]]:
-        """Return the values that it tensors_in, and those that it returns."""
+        """Return the values that it leaves, and those that it returns."""
         self._sandbox.reset()
         for name, value in values.items():
             watched[name][...] = value
@@ -138,6 +146,17 @@ class Rivals:
         reset = partial(self._sandbox.reset, stale) if stale else None
         self._sandbox.reset()
         return [Contender(*each, reset) for each in zip(self._names, self._calls, strict=True)]
+
+
+def _in_place_of(outputs: dict[str, Array], returned: dict[str, Array]) -> dict[str, Array]:
+    """Pair what one side only returns with what the other writes, in order."""
+    written, given = ([x.shape for x in each.values()] for each in (outputs, returned))
+    if written != given:
+        raise ValueError(
+            f"one side writes {', '.join(outputs)}, of the shapes {written}, but the other "
+            f"changes no argument and returns the shapes {given}"
+        )
+    return dict(zip(outputs, returned.values(), strict=True))
 
 
 def _unwrapped(

@@ -14,6 +14,7 @@ from .._custom import checks
 from .._custom.kernel import Kernel
 from .._dtypes import Array
 from .._errors import DeviceLostError, Error
+from .._tensor.tensor import vTensor
 from .._vulkan.deferred import raise_deferred
 from .answers import answers
 from .benchmarking import Timing
@@ -21,7 +22,7 @@ from .interleaving import Contender, interleaved
 from .kernel_runs import Argument, KernelRun, poisoned
 from .kernel_variants import Variants
 from .progress import Progress
-from .sandbox import Path, Sandbox, on_host
+from .sandbox import Path, Sandbox, on_host, tensors_in
 from .space import Candidate, Space, value_for
 from .tolerances import Tolerance
 
@@ -99,7 +100,8 @@ class Search:
     def reference(self, expected: Any) -> dict[Path, Array]:
         """Return the user's values, and for other outputs those of the kernel as it was given."""
         if callable(expected):
-            expected = expected(*on_host(self._arguments), **on_host(self._named))
+            self._sandbox.reset()
+            expected = self._on_host(expected, self.trials[0])
             if expected is None:
                 raise TypeError("the function in expected= returned None, and not the outputs")
         run = next(trial.run for trial in self.trials if trial.run)
@@ -109,6 +111,14 @@ class Search:
         if not (known := {path: x for path, x in found.items() if x is not None}):
             raise TypeError("expected= leaves no output to check")
         return known
+
+    def _on_host(self, function: Callable[..., Any], trial: Trial) -> Any:
+        """Call a function of the user's with the sandbox's values as they are now."""
+        named, push = dict(self._named), trial.keywords["push"]
+        if any(isinstance(leaf, vTensor) for _, leaf in tensors_in(push)):
+            named["push"] = push
+        arguments, named = on_host(self._sandbox.inside([self._arguments, named]))
+        return function(*arguments, **named)
 
     def _results_as_given(self) -> dict[Path, Array | None]:
         values = self._variants.as_given(like=self.trials[0].candidate)
@@ -183,9 +193,8 @@ class Search:
             with trial.attempt():
                 self._results(trial, self._sandbox)
             if trial.is_right:
-                arguments, named = on_host(self._sandbox.inside([self._arguments, self._named]))
                 try:
-                    verdict = accepts(*arguments, **named)
+                    verdict = self._on_host(accepts, trial)
                     if verdict is not None and not np.all(verdict):
                         trial.wrong = "verify= returned False"
                 except AssertionError as error:

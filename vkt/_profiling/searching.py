@@ -38,7 +38,6 @@ def tune(
     ulps: float | None = None,
     max_time: float = 0.2,
     max_candidates: int | None = None,
-    seed: int = 0,
     progress: bool = True,
     **named: Any,
 ) -> Tuning:
@@ -68,17 +67,17 @@ def tune(
         push: As for a call, or a function of the candidate.
         expected: The values of the argument that the kernel writes. For several, a tuple, or a dict
             by name or position, in which None leaves one unchecked. Or a function that takes the
-            arguments as NumPy arrays, and returns these. An output with no values here must match
-            that of the kernel as given.
-        verify: In place of `expected`, a function that takes the arguments as NumPy arrays after
-            each candidate's run. For a wrong result it returns false, or fails an assertion.
+            arguments as NumPy arrays, with `push=` if that holds tensors, and returns these. An
+            output with no values here must match that of the kernel as given.
+        verify: In place of `expected`, a function that takes the same arguments after each
+            candidate's run. For a wrong result it returns false, or fails an assertion.
         rtol: The relative tolerance. With no tolerance given, integers must be equal, and floats
             get one by dtype: 1e-4 for float32, and as `atol` that much of a typical value.
         atol: The absolute tolerance, which is added to `rtol` times the expected value.
         ulps: An element also agrees if it is within this many ulps. NaN always agrees with NaN.
         max_time: About how many seconds to time each candidate for. It gets 3 to 100 samples.
-        max_candidates: Try a random sample of this many, if there are more.
-        seed: Chooses that sample.
+        max_candidates: Try a random sample of this many, if there are more. It is the same on
+            each run.
         progress: Whether to show progress, and the time left, on stderr.
         **named: Arguments by name, as for a call.
 
@@ -125,7 +124,7 @@ def tune(
         kernel.reload()
     given = defines, spec_by_key(kernel, spec), extra, local_size, subgroup_size
     space = Space(dict(zip(KINDS, given, strict=True)))
-    candidates = space.candidates(where, max_candidates, seed)
+    candidates = space.candidates(where, max_candidates)
     launch = {"threads": threads, "groups": groups, "push": push}
     search = Search(kernel, arguments, named, launch, space, candidates)
     meter = Progress(f"tuning {kernel.name!r}", enabled=progress)

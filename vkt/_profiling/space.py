@@ -72,14 +72,14 @@ class Space:
         return prod(map(len, self._axes))
 
     def candidates(
-        self, where: Callable[[Candidate], object] | None, limit: int | None, seed: int
+        self, where: Callable[[Candidate], object] | None, limit: int | None
     ) -> list[Candidate]:
         """Return those that `where` accepts, or a sample of them, in the order of the lists."""
         if limit is not None and (not isinstance(limit, Integral) or limit < 1):
             raise ValueError(f"max_candidates must be a positive integer or None, not {limit!r}")
         if limit is None and self.size > _MOST:
             raise ValueError(f"there are {self.size:,} candidates; give max_candidates=")
-        numbers = range(self.size) if limit is None else islice(_shuffled(self.size, seed), _MOST)
+        numbers = range(self.size) if limit is None else islice(_shuffled(self.size), _MOST)
         numbered = ((number, self._candidate(number)) for number in numbers)
         kept = dict(islice((x for x in numbered if not where or where(dict(x[1]))), limit))
         if not kept:
@@ -127,9 +127,9 @@ def _local_sizes(given: Any) -> Any:
     return [size if is_tuple else size[0] for size, is_tuple in sizes]
 
 
-def _shuffled(count: int, seed: int) -> Iterator[int]:
+def _shuffled(count: int) -> Iterator[int]:
     """Fisher and Yates's shuffle, of a range that may be far too long to store."""
-    rng, moved = random.Random(seed), dict[int, int]()
+    rng, moved = random.Random(0), dict[int, int]()
     for first in range(count):
         chosen = rng.randrange(first, count)
         yield moved.get(chosen, chosen)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,11 @@ from .text import duration, table
 if TYPE_CHECKING:
     from .search import Trial
 
-_REASON_WIDTH = 100
+_REASON_WIDTH = 120
+# The kernel, the device and a file's folder are the same in each row, and would push the cause out.
+_CONTEXT = re.compile(
+    r"(?<=Error:) kernel '[^']*' cannot run on .*?\):|(?<=Error: )[^\n']*[/\\](?=[^/\\]+:\d+: )"
+)
 
 
 @in_types
@@ -237,7 +242,7 @@ def _cells(rows: Sequence[dict[str, Any]]) -> list[list[str]]:
 def _note(row: Mapping[str, Any]) -> str:
     if row["reason"] is None:
         return ""
-    line, *more = row["reason"].split("\n")
+    line, *more = _CONTEXT.sub("", row["reason"], count=1).split("\n")
     if line.endswith(":") and more:  # the heading of a list of causes
         line = f"{line.partition(':')[0]}: {more[0].lstrip(' -')}"
     line = "wrong: " * (row["status"] == "wrong") + line
