@@ -48,6 +48,16 @@ def test_an_output_that_holds_the_answer_already_does_not_excuse_a_kernel():
     assert [(x.count, x.index) for x in result.outputs.values() if x] == [(1, (3,))]
 
 
+def test_nor_does_one_behind_a_writeonly_reference():
+    fill = vkt.Kernel("""
+        #extension GL_EXT_buffer_reference : require
+        layout(buffer_reference) writeonly buffer Y { float at[]; };
+        layout(push_constant) uniform Push { Y y; };
+        void main() { y.at[gl_GlobalInvocationID.x] = 1; }
+    """)
+    assert not compare(partial(fill, threads=4), partial(fill, threads=3), push=[vkt.ones(4)])
+
+
 def test_a_function_may_return_what_the_kernel_writes():
     kernel, x, y = partial(add(), threads=4, push=[1]), vkt.arange(4.0), vkt.zeros(4)
     assert compare(lambda x, y: x.numpy() + 1, kernel, x, y)

@@ -73,7 +73,7 @@ class Pointees:
             count=1,
             is_array=False,
             readonly=readonly,
-            writeonly=False,
+            writeonly=bool(qualifiers) and all(Decoration.NonReadable in q for q in qualifiers),
             used=True,
             alignment=self._alignment,
         )
