@@ -5,6 +5,7 @@ import warnings
 
 import numpy as np
 import pytest
+from helpers import device_with
 
 import vkt
 
@@ -127,6 +128,23 @@ def test_a_block_with_a_header_is_one_struct():
     assert block["pairs"]["key"].tolist() == [0, 5]
 
 
+def test_fields_may_be_empty_swapped_or_on_another_device():
+    kernel = vkt.Kernel("""
+        struct Range { int low; int high; };
+        layout(binding = 0) buffer List { Range range; uint ids[]; };
+        void main() {}
+    """)
+    low = vkt.asarray(1, device=device_with("staged"))
+    block = kernel.struct_array("List", {"range": {"low": low, "high": 2}, "ids": []})
+    assert (block.device, block["ids"].shape) == (low.device, (0,))
+    block["range"] = {"low": block["range"]["high"], "high": block["range"]["low"]}
+    assert block.numpy()["range"].tolist() == (2, 1)
+    with pytest.raises(IndexError, match=r"structs of shape \(\)"):
+        block[0]
+    with pytest.raises(IndexError, match="one field's name"):
+        block[["range", "ids"]]
+
+
 PAIRS = """
     struct Pair { vec3 a; uvec3 b; };
     layout(binding = 0) buffer Pairs { Pair pairs[]; };
@@ -144,6 +162,7 @@ PAIRS = """
         ("pairs", {"a": 1, "b": -1}, OverflowError, "-1 is out of range"),
         ("pairs", {"a": np.ones((2, 4)), "b": 1}, ValueError, r"value has the shape \(2, 4\)"),
         ("pairs", np.ones((2, 6)), TypeError, "not a ndarray of float64"),
+        ("pairs", {"a": np.ones((2, 3)), "b": [[1] * 3] * 4}, ValueError, r"'a' \(2,\), 'b' \(4,"),
         ("pairs", None, ValueError, "needs its values, or a length"),
         ("pairs", -1, ValueError, "not negative"),
         ("picture", 1, TypeError, "holds no structs"),

@@ -80,7 +80,7 @@ class StructArray(WrappedTensor):
 
     def __getitem__(self, key: Any) -> Any:
         if not isinstance(key, str):
-            return StructArray(self._tensor[_with_bytes(key)], self._modes)
+            return StructArray(self._tensor[self._with_bytes(key)], self._modes)
         if key not in self._modes.fields:
             raise ValueError(f"there is no field {key!r} in {self._modes}")
         offset, sizes, strides, element = self._modes.fields[key]
@@ -96,11 +96,23 @@ class StructArray(WrappedTensor):
         return self._tensor._wrap(Operand(storage, numbers, element))
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        if isinstance(key, str):
-            _assign(self[key], value, key)
-        else:
+        if not isinstance(key, str):
+            # The fields go through a copy, since they may be views of the target.
             structs = _filled(self._modes, _shape_of(value, self._modes), value, self.device)
-            self._tensor[_with_bytes(key)] = structs._tensor
+            self._tensor[self._with_bytes(key)] = structs._tensor
+        elif isinstance(field := self[key], StructArray):
+            field[...] = value
+        else:
+            _assign(field, value, key)
+
+    def _with_bytes(self, key: Any) -> tuple[Any, ...]:
+        """Return the index into the tensor, whose last axis users never see."""
+        parts = key if isinstance(key, tuple) else (key,)
+        if isinstance(key, list) and any(isinstance(each, str) for each in key):
+            raise IndexError(f"give one field's name at a time, not {key!r}")
+        if sum(isinstance(each, (int, np.integer, slice)) for each in parts) > len(self.shape):
+            raise IndexError(f"too many indices for structs of shape {self.shape}")
+        return *parts, slice(None)
 
     def numpy(self) -> np.ndarray[Any, np.dtype[np.void]]:
         """Wait for the device, and copy the structs to the host.
@@ -131,14 +143,10 @@ class StructArray(WrappedTensor):
         return f"<vkt.StructArray of shape {self.shape} on {self.device}: {self._modes}>"
 
 
-def _with_bytes(key: Any) -> tuple[Any, ...]:
-    return *(key if isinstance(key, tuple) else (key,)), slice(None)
-
-
 def for_block(block: Struct, label: str, data: Any, device: DeviceLike) -> StructArray:
     """Return a block's structs, or the block as one struct, from a length or from fields."""
-    if device is None and isinstance(data, StructArray):
-        device = data.device
+    if device is None:
+        device = next(_devices_of(data), None)
     length, element = _length(data), element_of(block)
     if (length is None and data is None and block.runtime_array) or (length or 0) < 0:
         raise ValueError(f"{label} needs its values, or a length that is not negative")
@@ -160,6 +168,14 @@ def for_block(block: Struct, label: str, data: Any, device: DeviceLike) -> Struc
         raise ValueError(f"{label} has no array of any length; give its fields, or nothing")
     block = with_length(block, length or 0)
     return _filled(struct_layout(block, block.size), (), fields, device)
+
+
+def _devices_of(data: Any) -> Iterator[Device]:
+    if isinstance(data, (StructArray, vTensor)):
+        yield data.device
+    elif isinstance(data, Mapping):
+        for value in data.values():
+            yield from _devices_of(value)
 
 
 def _length(data: Any) -> int | None:
@@ -194,7 +210,13 @@ def _shape_of(data: Any, layout: StructLayout) -> Sizes:
         _, sizes, _, inner = layout.fields[name]
         shape = _shape_of(value, inner) if isinstance(inner, StructLayout) else np.shape(value)
         shapes.append(shape[: max(len(shape) - len(sizes), 0)])
-    return np.broadcast_shapes(*shapes) if isinstance(data, Mapping) else tuple(data.shape)
+    if not isinstance(data, Mapping):
+        return tuple(data.shape)
+    try:
+        return np.broadcast_shapes(*shapes)
+    except ValueError:
+        counts = ", ".join(map("{!r} {}".format, layout.fields, shapes))
+        raise ValueError(f"the fields are for different numbers of structs: {counts}") from None
 
 
 def _assign(target: StructArray | vTensor, value: Any, path: str) -> None:
@@ -210,6 +232,7 @@ def _assignments(target: Any, value: Any, path: str) -> Iterator[tuple[vTensor, 
         return
     if not isinstance(value, vTensor):
         value = np.asarray(value)
+        value = value if value.size else np.empty(value.shape, target.dtype)  # `[]` has no dtype
     what = f"the field {path!r} is {target.dtype} of shape {target.shape}"
     is_whole = target.dtype.kind in "iu"
     if value.dtype.kind in "cOSU" or value.dtype.names or (is_whole and value.dtype.kind == "f"):
