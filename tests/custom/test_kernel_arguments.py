@@ -178,3 +178,110 @@ def test_a_wrong_reference_is_refused_before_anything_runs():
         with pytest.raises(kind, match=message):
             kernel(more, threads=1, push=push)
         assert vkt.device().stats().dispatches == before
+
+
+def confirm_no_runtime_arrays(kernel, call):
+    """Whether the device lacks them and the kernel needs them; if so, asserts the refusal."""
+    absent = "runtimeDescriptorArray" not in vkt.device().features.vulkan
+    if absent := absent and "RuntimeDescriptorArray" in kernel.reflection.capabilities:
+        with pytest.raises(vkt.UnsupportedError, match="runtimeDescriptorArray"):
+            call()
+    return absent
+
+
+SUM_OF_REFERENCES = """
+    #extension GL_EXT_buffer_reference : require
+    layout(buffer_reference) buffer Term { float at[]; };
+    layout(binding = 0) writeonly buffer Y { float y; };
+    %s
+    void main() {
+        float sum = 0;
+        for (int k = 0; k < COUNT; k++) sum += TERM;
+        y = sum;
+    }
+"""
+
+
+def test_a_reference_that_no_invocation_follows_may_be_anything():
+    """lavapipe would follow it, in the pass that leaves a loop."""
+    x, y = vkt.arange(4.0), vkt.empty(1)
+    source = SUM_OF_REFERENCES % "layout(push_constant) uniform P { Term terms[2]; int count; };"
+    kernel = vkt.Kernel(source, defines={"COUNT": "count", "TERM": "terms[k].at[3]"})
+    for terms, count in ([x, x * 2], 2), ([x, None], 1), ([None, None], 0):
+        kernel(y, groups=1, push=[terms, count])
+        assert y.item() == [0, 3, 9][count]
+
+
+@pytest.mark.parametrize("transform", [lambda f: f, vkt.jit], ids=["plain", "jit"])
+def test_a_buffer_of_references_takes_host_values(transform):
+    source = SUM_OF_REFERENCES % "layout(binding = 1) buffer Table { Term terms[]; };"
+    kernel = vkt.Kernel(source, defines={"COUNT": "terms.length()", "TERM": "terms[k].at[1]"})
+
+    @transform
+    def total(x, count):
+        kernel(y := vkt.empty(1), [x * 10**k for k in range(count)], groups=1)
+        return y
+
+    if confirm_no_runtime_arrays(kernel, lambda: total(vkt.zeros(2), 1)):  # glslang asks for them
+        return
+    for value, count, expected in (1, 0, 0), (2, 3, 222), (3, 3, 333), (4, 1, 4):
+        assert total(vkt.asarray([0.0, value]), count).item() == expected
+
+
+BINDLESS = """
+    #extension GL_EXT_nonuniform_qualifier : require
+    layout(binding = 0) buffer Part { float at[]; } parts[];
+    layout(binding = 1) uniform sampler2D pictures[];
+    layout(binding = 2) uniform sampler2D spare[];
+    void main() {
+        uvec2 n = gl_WorkGroupID.xy;
+        parts[n.x].at[n.y] = float(n.x) + texelFetch(pictures[n.y], ivec2(0), 0).x;
+    }
+"""
+
+
+@pytest.mark.parametrize("transform", [lambda f: f, vkt.jit], ids=["plain", "jit"])
+def test_a_runtime_sized_array_of_bindings_takes_a_list_of_any_length(transform):
+    kernel = vkt.Kernel(BINDLESS, checks="bounds")
+    assert [each.count for each in kernel.reflection.bindings[:2]] == [None, None]
+
+    @transform
+    def table(pictures, rows):
+        parts = [vkt.zeros(len(pictures)) for _ in range(rows)]
+        kernel(parts=parts, pictures=pictures, groups=(rows, len(pictures)))
+        return vkt.stack(parts)
+
+    pictures = [vkt.full((4, 1, 1), 10.0 * n, storage_type="texture_2d") for n in range(3)]
+    if confirm_no_runtime_arrays(kernel, lambda: table(pictures, 1)):
+        return
+    for rows, columns in (2, 3), (3, 1), (2, 3):
+        expected = np.add.outer(range(rows), 10 * np.arange(columns))
+        np.testing.assert_array_equal(table(pictures[:columns], rows).numpy(), expected)
+    kernel([vkt.zeros(1) for _ in range(3)], pictures[:1], None, groups=4)
+    with pytest.raises(IndexError, match=r"index 3 is out of range .*'parts'.* length is 3"):
+        vkt.synchronize()
+
+
+def test_a_runtime_sized_array_is_checked_as_a_list():
+    kernel, device = vkt.Kernel(BINDLESS), device_with("minimum")
+    pictures = [vkt.zeros((4, 1, 1), storage_type="texture_2d", device=device)]
+    for parts in [], vkt.zeros(1, device=device):
+        with pytest.raises(TypeError, match="a list of one or more"):
+            kernel(parts, pictures, None, groups=1)
+    with pytest.raises(vkt.LimitError, match="5 storage buffers"):
+        kernel([vkt.zeros(1, device=device) for _ in range(5)], pictures, None, groups=1)
+
+
+def test_a_shader_that_cannot_be_bound_has_a_reflection():
+    kernel = vkt.Kernel("layout(binding = 0) uniform sampler1D line; void main() {}")
+    assert kernel.reflection.bindings[0].type == "sampler1D"
+
+
+def test_a_whole_shader_can_be_included_after_what_its_engine_adds(tmp_path):
+    (tmp_path / "fill.comp").write_text("""#version 450
+        layout(binding = 0) buffer Y { uint y[]; };
+        void main() { y[gl_LocalInvocationIndex] = gl_WorkGroupSize.x; }
+    """)
+    source = 'layout(local_size_x = 3) in;\n#include "fill.comp"'
+    vkt.Kernel(source, include_dirs=[tmp_path])(y := vkt.zeros(3, dtype=vkt.uint32), groups=1)
+    assert y.tolist() == [3, 3, 3]

@@ -246,7 +246,7 @@ class Tree:
         text, code = self.sources[number].text, self._code[number]
         edits = [(match.span(1), "") for match in _ONCE.finditer(code)]
         edits += [(span, _number_of(name)) for span, name in self._names.get(number, {}).items()]
-        if number == 0 and (version := _VERSION.search(code)):
+        if version := _VERSION.search(code):  # only the main source's counts
             edits.append((version.span(1), ""))
         for n, found in enumerate(self._includes):
             if found.source == number and found.span:

@@ -57,8 +57,8 @@ class Pointees:
         members = range(len(block.members) if isinstance(block, Struct) else 0)
         qualifiers = [self._module.decorations(reference.pointee, number) for number in members]
         readonly = bool(qualifiers) and all(Decoration.NonWritable in q for q in qualifiers)
-        if not self._is_block(reference):  # Slang's pointers have no qualifiers
-            readonly = not self._may_be_written(reference.pointee)
+        # Slang's pointers have no qualifiers, and many shaders leave them out.
+        readonly = readonly or not self._may_be_written(reference.pointee)
         if not (isinstance(block, Struct) and (self._is_block(reference) or block.runtime_array)):
             # Slang's pointers are to elements, and are indexed as in C.
             stride = self._stride(reference) or aligned(block.size, block)

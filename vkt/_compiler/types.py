@@ -169,6 +169,10 @@ def scalars(type_: Type) -> set[DType]:
     return {dtype for part in parts(type_) for dtype in scalars(part)}
 
 
+def has_references(type_: Type) -> bool:
+    return isinstance(type_, Reference) or any(map(has_references, parts(type_)))
+
+
 def alignment(type_: Type) -> int:
     """Return the alignment under std430."""
     if isinstance(type_, Vector):

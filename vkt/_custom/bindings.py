@@ -34,7 +34,7 @@ class KernelBinding(NamedTuple):
     @property
     def layout(self) -> LayoutBinding:
         variable = self.variable
-        return LayoutBinding(variable.set, variable.binding, self.kind, variable.count or 0)
+        return LayoutBinding(variable.set, variable.binding, self.kind, variable.count or 1)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -87,5 +87,3 @@ def tensor_declaration(variable: Binding) -> tuple[str, str] | None:
 def check_supported(binding: KernelBinding) -> None:
     if binding.kind != TENSOR and binding.kind not in DESCRIPTOR_TYPES:
         raise UnsupportedError(f"{binding} is declared as {binding.kind}, which vkt cannot bind")
-    if binding.variable.count is None:
-        raise UnsupportedError(f"{binding} is an array of descriptors, and needs a length")

@@ -14,7 +14,7 @@ from .._vulkan.device import Device
 from .._vulkan.runtime import Runtime
 from .bindings import GROUPS, REFERENCE, TENSOR, KernelBinding
 from .buffer_bindings import check_buffer
-from .dispatch import BUFFER, VALUES, Descriptor, DispatchStep
+from .dispatch import BUFFER, OPAQUE, VALUES, Descriptor, DispatchStep, describe_values
 from .image_bindings import bind_bare_sampler, bind_opaque, check_separate_filters
 from .indirect import within_limit
 from .struct_layout import StructLayout
@@ -58,6 +58,8 @@ class BoundLaunch:
                     descriptors += [sampler] * binding.used
                 elif binding.used and binding.kind == "uniform buffer":
                     descriptors.append(Descriptor(slot, VALUES))
+                elif binding.used and binding.kind == "storage buffer":
+                    descriptors.append(Descriptor(slot, OPAQUE, False, describe_values))
                 continue
             descriptor, dense, direct = _check(
                 runtime, slot, binding, operand, modes.get(slot), threads

@@ -119,7 +119,8 @@ class Kernel:
         """The shader's bindings, constants, local size and needs."""
         from .reflection import public
 
-        return public(self._specialize(None).reflection)
+        self._refresh()
+        return public(self._reflection)
 
     def __call__(
         self,
@@ -146,7 +147,7 @@ class Kernel:
         | `sampler` | a `Sampled`, of which only the modes count |
         | `samplerBuffer`, `imageBuffer` | a buffer tensor |
         | `TENSOR_IN`, `TENSOR_OUT` | any tensor; these come from `#include <vkt.glsl>` |
-        | an array of bindings | a list of these |
+        | an array of bindings | a list of these, of any length if the array is runtime-sized |
 
         A view that cannot be bound as it is goes through a copy, and so does an input that
         overlaps an output. Two outputs may be the very same view, but may not overlap otherwise.
@@ -155,7 +156,8 @@ class Kernel:
         A matrix is its rows, as in NumPy, or flat numbers column by column, as in GLSL. Each
         number is packed to its declared type; an integer type takes only whole numbers. A
         `buffer_reference` takes a tensor, which is checked and tracked as for a `buffer`; None for
-        null; or host values for its block, such as a list of more tensors.
+        null; or host values for its block, such as a list of more tensors. A `buffer` that holds
+        references, and that the shader only reads, takes host values too.
 
         Args:
             *arguments: One for each binding. Gaps in the numbers take none, and a binding that
@@ -195,8 +197,8 @@ class Kernel:
             >>> y.tolist()
             [100, 105, 110, 115]
         """
-        if self._watching and not _are_current(self._seen):
-            self.reload()
+        if self._watching:
+            self._refresh()
         if tracers and (tracing := tracer()):
             tracing.requires(self._is_still, self._specialize, _checks.default)
         specialization = self._specialize(spec)
@@ -220,7 +222,7 @@ class Kernel:
                 types. An int makes that many zeroed elements, and None zeroes a block of fixed
                 size.
             spec: Specialization constants as for a call, where an array's length depends on one.
-            device: Where to put them; by default the current device.
+            device: Where to put them; by default where the data is, or else the current device.
 
         Returns:
             The structs, which any kernel that declares the same layout takes as an argument.
@@ -242,6 +244,7 @@ class Kernel:
         """
         from .structs import for_block
 
+        self._refresh()
         return for_block(*self._specialize(spec).block_named(binding), data, device)
 
     def statistics(
@@ -277,8 +280,7 @@ class Kernel:
         """
         from .statistics import statistics_of
 
-        if self._watching and not _are_current(self._seen):
-            self.reload()
+        self._refresh()
         return statistics_of(self._specialize(spec), device=device, gpu=gpu)
 
     def reload(self) -> bool:
@@ -321,17 +323,20 @@ class Kernel:
         from .specialization import specializer
 
         compiled = CompiledShader(self._name, self._origin, self._options)
-        self._specialize = specializer(compiled)
+        self._specialize, self._reflection = specializer(compiled), compiled.reflection
         if self._watching:
             files = _contents(compiled.shader.files)
             self._seen = {path: before.get(path, now) for path, now in files.items()}
         if tracing := tracer():  # the plain function would read the files on each call
             tracing.requires(partial(_are_current, _contents(compiled.shader.files)))
 
-    def _is_still(self, version: object, checks: str | None) -> bool:
-        """Tell whether a call would now run the version that a trace recorded."""
+    def _refresh(self) -> None:
         if self._watching and not _are_current(self._seen):
             self.reload()
+
+    def _is_still(self, version: object, checks: str | None) -> bool:
+        """Tell whether a call would now run the version that a trace recorded."""
+        self._refresh()
         return self._specialize is version and checks == _checks.default
 
     def _need_file(self) -> Path:

@@ -1,4 +1,4 @@
-"""Tensors as the values of `buffer_reference` members, among push constants and uniforms."""
+"""Tensors as the values of `buffer_reference` members, among any host values."""
 
 from __future__ import annotations
 
@@ -54,11 +54,24 @@ class References:
                 arguments.append(value)
                 bindings.append(binding)
                 if isinstance(value, (Mapping, list)):
-                    table, value = _table(binding, value)
-                    inner = self.taken_out(table, value, slot, arguments, bindings, links)
-                    arguments[slot] = Scalar(packed(table.pack, inner), uint8)
+                    arguments[slot] = self.table(binding, value, slot, arguments, bindings, links)
                 links.append(Link(slot, holder, offset, binding.written))
         return numbers
+
+    def table(
+        self,
+        binding: KernelBinding,
+        values: Any,
+        slot: int,
+        arguments: list[Any],
+        bindings: list[KernelBinding],
+        links: list[Link],
+    ) -> Scalar:
+        """Pack the host values of a block that the shader only reads, and extend the lists."""
+        packer, values = _packer_for(binding, values)
+        numbers = self.taken_out(packer, values, slot, arguments, bindings, links)
+        # Vulkan has no empty range. One byte holds no element of a wider type.
+        return Scalar(packed(packer.pack, numbers) if packer.size else bytes(1), uint8)
 
     def binding(self, type_: Reference, label: str) -> KernelBinding:
         if (key := (type_.pointee, label)) not in self._bindings:
@@ -70,18 +83,20 @@ class References:
         return self._bindings[key]
 
 
-def _table(binding: KernelBinding, values: Any) -> tuple[Packer, Any]:
+def _packer_for(binding: KernelBinding, values: Any) -> tuple[Packer, Any]:
     """Return a block's packer and values. A runtime array is as long as what it is given."""
     if binding.written:
         raise TypeError(
-            f"{binding} refers to a block that the shader may write, so it takes a vTensor and "
+            f"{binding} is for a block that the shader may write, so it takes a vTensor and "
             "not host values; convert them with vkt.asarray, or declare the block `readonly`"
         )
     block = cast(Struct, binding.variable.type)
     if last := block.runtime_array:
         if not isinstance(values, Mapping):
             names = [member.name for member in block.members]
-            values = dict(zip(names, values if names[1:] else [values], strict=False))
+            if names[1:] and not (isinstance(values, (list, tuple)) and len(values) == len(names)):
+                raise TypeError(f"{binding} needs a dict or a list of {', '.join(names)}")
+            values = dict(zip(names, values if names[1:] else [values], strict=True))
         items = values.get(last.name)
         if not isinstance(items, (Sequence, np.ndarray)):
             raise TypeError(f"{binding} needs a list for {last.name!r}, not {items!r}")
@@ -90,7 +105,5 @@ def _table(binding: KernelBinding, values: Any) -> tuple[Packer, Any]:
                 f"{binding} takes at most {_MAX_ITEMS:,} elements from the host, not "
                 f"{len(items):,}; pass a vTensor"
             )
-        # After a loop, lavapipe 26 follows the references of one more element, so repeat the last.
-        values = {**values, last.name: [*items, *items[-1:]]}
-        block = with_length(block, len(values[last.name]))
+        block = with_length(block, len(items))
     return Packer(block, "member", binding.label), values

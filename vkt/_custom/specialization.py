@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from .._compiler.metal import for_metal
 from .._compiler.reflection import reflect
-from .._compiler.types import Reference, Struct
+from .._compiler.types import Reference, Struct, has_references
 from .._dtypes import uint8
 from .._errors import LimitError, UnsupportedError
 from .._layout.geometry import as_integers
@@ -34,6 +34,7 @@ from .greyscale import warn_of_packed_pixels
 from .image_bindings import check_image_type
 from .indirect import COUNTS, is_indirect
 from .references import References
+from .signature import Signature
 from .tensor_bindings import BoundTensor, TensorTable
 from .wrapped import WrappedTensor
 
@@ -58,7 +59,7 @@ def specializer(compiled: CompiledShader) -> Callable[[Any], Specialization]:
     return specialize
 
 
-class Specialization:
+class Specialization(Signature):
     """Caches pipelines by device, and bound launches by the arguments' shapes and dtypes."""
 
     def __init__(
@@ -70,8 +71,8 @@ class Specialization:
         if min(reflection.local_size) < 1:
             raise ValueError(f"the local size must be at least 1, not {reflection.local_size}")
         self.push = Packer(reflection.push or Struct("", ()), "push constant")
-        self.bindings = kernel_bindings(
-            reflection.bindings, compiled.readonly_buffers, compiled.warned
+        super().__init__(
+            kernel_bindings(reflection.bindings, compiled.readonly_buffers, compiled.warned)
         )
         for binding in self.bindings:
             check_supported(binding)
@@ -81,14 +82,11 @@ class Specialization:
                     f"{binding} is a tensor of vkt.glsl, which is compiled for each call's "
                     "dtypes; give the Kernel the GLSL, not SPIR-V"
                 )
-        # One for each descriptor, where an argument is an array of them.
-        self.descriptors = [each for each in self.bindings for _ in range(each.layout.length)]
-        self._has_arrays = any(binding.variable.is_array for binding in self.bindings)
         self._packers: dict[int, Packer] = {}
         self._references = None
         if "PhysicalStorageBufferAddresses" in reflection.capabilities:
             self._references = References(compiled.shader.spirv, self._values, compiled.warned)
-        self._positions: dict[str, int] = {}
+        self._sized: dict[Hashable, Specialization] = {}
         self._launches: dict[Hashable, BoundLaunch] = {}
         self._programs: dict[Hashable, tuple[Program, InstrumentedShader | None]] = {}
 
@@ -96,6 +94,9 @@ class Specialization:
         if len(arguments) != len(self.bindings):
             raise TypeError(self._wrong_count(len(arguments)))
         if self._has_arrays:
+            if self._unsized:
+                self.sized_for(arguments).call(arguments, threads, groups, push)
+                return
             arguments = self._flatten_arrays(arguments)
         bindings, links = self.descriptors, cast("tuple[Link, ...]", ())
         if push is None:
@@ -147,6 +148,16 @@ class Specialization:
             operands += [level._operand for level in arguments[slot]._mip_levels()]
         operands.append(_new(Scalar, (bits, uint8)))
         bound.run(operands)
+
+    def sized_for(self, arguments: Sequence[Any]) -> Specialization:
+        """Return the shader whose runtime-sized arrays are as long as a call's lists."""
+        if not self._unsized or len(arguments) != len(self.bindings):
+            return self
+        lengths = self._lengths(arguments)
+        if (sized := self._sized.get(key := tuple(lengths.values()))) is None:
+            sized = Specialization(self.compiled.sized(lengths), self.constants, self._level)
+            remember(self._sized, key, sized, _MAX_SPECIALIZATIONS)
+        return sized
 
     def _bind(
         self,
@@ -221,6 +232,10 @@ class Specialization:
         spirv = (instrumented or shader).spirv
         if table and runtime.via_metal and runtime.features.int64:  # for vkt.glsl's indexing
             spirv = for_metal(spirv, precise=False, int64=True)
+        if runtime.physical.quirks.loads_when_idle and self._takes_references():
+            from .._compiler.masked_loads import with_masked_loads
+
+            spirv = with_masked_loads(spirv)
         layout = [each.layout for each in self.bindings if each.used and each.kind != TENSOR]
         with runtime.stream.lock:
             program = Program(
@@ -237,30 +252,9 @@ class Specialization:
             )
         return remember(self._programs, key, (program, instrumented), _MAX_PROGRAMS)
 
-    def in_order(self, arguments: Sequence[Any], named: Mapping[str, Any]) -> tuple[Any, ...]:
-        """Return a call's arguments, some of which are given by name, by position."""
-        given = dict(enumerate(arguments))
-        for name, argument in named.items():
-            if (position := self.position_of(name)) in given:
-                raise TypeError(f"{self.bindings[position]} is given twice")
-            given[position] = argument
-        bindings = list(enumerate(self.bindings))
-        if missing := [each.label for n, each in bindings if each.used and n not in given]:
-            raise TypeError(f"no argument for {', '.join(missing)}")
-        return tuple(given.get(n) for n in range(max(len(bindings), len(arguments))))
-
-    def position_of(self, name: str) -> int:
-        """Return the number of the argument that a name stands for."""
-        if name not in self._positions:
-            found = [n for n, each in enumerate(self.bindings) if name in each.names[:1]]
-            found = found or [n for n, each in enumerate(self.bindings) if name in each.names]
-            labels = ", ".join(self.bindings[n].label for n in found or range(len(self.bindings)))
-            if not found:
-                raise TypeError(f"there is no binding {name!r}; the shader has {labels or 'none'}")
-            if len(found) > 1:
-                raise TypeError(f"the name {name!r} is in {labels}; give those by position")
-            self._positions[name] = found[0]
-        return self._positions[name]
+    def _takes_references(self) -> bool:
+        blocks = [each.variable.type for each in self.bindings if each.kind != TENSOR]
+        return self.push.has_references or any(map(has_references, blocks))
 
     def block_named(self, name: str | int) -> tuple[Struct, str]:
         """Return the block of an argument or behind a push constant, and its label."""
@@ -293,39 +287,21 @@ class Specialization:
     ) -> tuple[list[Any], list[KernelBinding], tuple[Link, ...], Any]:
         """Make further arguments of the tensors among the host values."""
         arguments, bindings, links = [*given], [*self.descriptors], list[Link]()
-        take_out = cast(References, self._references).taken_out
+        references, found = cast(References, self._references), (arguments, bindings, links)
         for slot, (binding, values) in enumerate(zip(self.descriptors, given, strict=True)):
-            is_host = values is not None and not isinstance(values, (TensorBase, WrappedTensor))
-            if is_host and binding.kind == "uniform buffer" and self._packer(slot).has_references:
-                packer = self._packer(slot)
-                arguments[slot] = take_out(packer, values, slot, arguments, bindings, links)
+            if values is None or isinstance(values, (TensorBase, WrappedTensor)):
+                continue
+            if binding.kind == "uniform buffer" and (packer := self._packer(slot)).has_references:
+                arguments[slot] = references.taken_out(packer, values, slot, *found)
+            elif binding.kind == "storage buffer" and has_references(binding.variable.type):
+                arguments[slot] = references.table(binding, values, slot, *found)
         if self.push.has_references:
-            push = take_out(self.push, push, -1, arguments, bindings, links)
+            push = references.taken_out(self.push, push, -1, *found)
         return arguments, bindings, tuple(links), push
 
-    def _wrong_count(self, given: int) -> str:
-        labels = [binding.label for binding in self.bindings]
-        if given < len(labels):
-            unused = not any(binding.used for binding in self.bindings[given:])
-            hint = "; None will do for a binding that the shader never uses" * unused
-            return f"no argument for {', '.join(labels[given:])}{hint}"
-        return f"got {given} arguments, but the shader has {', '.join(labels) or 'no bindings'}"
-
-    def _flatten_arrays(self, arguments: Sequence[Any]) -> list[Any]:
-        flat: list[Any] = []
-        for binding, argument in zip(self.bindings, arguments, strict=True):
-            count = binding.variable.count or 0
-            if not binding.variable.is_array or (argument is None and not binding.used):
-                flat += [argument] * count
-            elif isinstance(argument, (list, tuple)) and len(argument) == count:
-                flat += argument
-            else:
-                raise TypeError(f"{binding} is an array: give a list of {count} arguments")
-        return flat
-
     def _values_for(self, slot: int, values: Any) -> Scalar | None:
-        if slot >= len(self.descriptors):  # the block behind a reference, which is packed already
-            return cast(Scalar, values)
+        if type(values) is Scalar:  # a storage block's, which `References` has packed
+            return values
         binding = self.descriptors[slot]
         if values is None and not binding.used:
             return None
