@@ -49,6 +49,7 @@ class KernelRun:
         self.kernel, self._given = kernel, kernel._specialize(named.pop("spec", None))
         threads, groups, push = (named.pop(name, None) for name in ("threads", "groups", "push"))
         arguments = self._given.in_order(arguments, named) if named else arguments
+        self._given = self._given.sized_for(arguments)
         self._call = arguments, threads, groups, push
         self._plain = _with_checks(self._given, "none")
         tensors = dict(_tensors(self._given, arguments, push))
