@@ -12,14 +12,13 @@ from ..constants import Number
 from ..editor import Editor
 from ..opcodes import Op, StorageClass
 from ..report_buffer import ALIGNED, Writer
-from ..spirv import Instruction, Module, words_of
+from ..spirv import Instruction, Module
 
 Operand: TypeAlias = "Word | int"
 
 WORKGROUP, SUBGROUP = 2, 3  # scopes
 GOLDEN = 0x9E3779B1  # a product with it keeps close values apart in its high bits
 _ORDER_BUFFERS = 0x8 | 0x40  # the semantics AcquireRelease and UniformMemory
-_UMIN, _UMAX = 38, 41  # of GLSL.std.450
 DONT_UNROLL = 2  # of LoopControl
 
 
@@ -183,13 +182,6 @@ class Builder(Editor):
         self.privates: list[int] = []
         self._functions: dict[tuple[object, ...], int] = {}
         self._unwritten: list[tuple[int, Callable[..., Word | None], tuple[object, ...]]] = []
-        sets = {name: id_ for id_, name in module.imports.items()}
-        self._glsl = sets.get("GLSL.std.450") or self._import("GLSL.std.450")
-
-    def _import(self, name: str) -> int:
-        id_, at = self.new_id(), [op for op, _ in self.head].index(Op.MemoryModel)
-        self.head.insert(at, Instruction(Op.ExtInstImport, (id_, *words_of(name))))
-        return id_
 
     def word(self, value: Operand) -> Word:
         if isinstance(value, Word):
@@ -205,20 +197,18 @@ class Builder(Editor):
     def input(self, built_in: int, count: int = 1) -> list[Word]:
         return [Word(self, id_) for id_ in self.built_in(built_in, count)]
 
-    def _extended(self, number: int, a: Word, b: Word) -> Word:
-        return Word(self, self.value(Op.ExtInst, self.uint, self._glsl, number, a.id, b.id))
-
     def minimum(self, a: Word, b: Operand) -> Word:
         b = self.word(b)
         if a.known is not None and b.known is not None:
             return self.word(min(a.known, b.known))
-        return self._extended(_UMIN, a, b)
+        # Not UMin or UMax, with which spirv-opt, and so SwiftShader, froze the clock in a loop.
+        return (a < b).choose(a, b)
 
     def maximum(self, words: Iterable[Word]) -> Word:
         distinct = {word.id: word for word in words if word.known != 0}
         result, *others = distinct.values() or [self.word(0)]
         for other in others:
-            result = self._extended(_UMAX, result, other)
+            result = (result < other).choose(other, result)
         return result
 
     def pick(self, words: Iterable[Word], index: Word) -> Word:
