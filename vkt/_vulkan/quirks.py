@@ -28,6 +28,7 @@ class Quirks(NamedTuple):
     folding: Folding = Folding.NOTHING
     limits_loops: bool = False
     loads_when_idle: bool = False  # from a uniform address, even if no invocation is active
+    mistakes_barriers: bool = False  # it takes a subgroup's for the workgroup's
 
 
 def quirks_of(driver: str, controls: FloatControls, *, float64: bool) -> Quirks:
@@ -41,4 +42,4 @@ def quirks_of(driver: str, controls: FloatControls, *, float64: bool) -> Quirks:
         folding = Folding.QUOTIENTS if mesa >= (26, 1) else Folding.CONSTANTS
     else:
         folding = Folding.IMPRECISE if found else Folding.NOTHING
-    return Quirks(folding, lavapipe and mesa < (25, 1), lavapipe and mesa >= (25, 1))
+    return Quirks(folding, lavapipe and mesa < (25, 1), lavapipe and mesa >= (25, 1), lavapipe)
