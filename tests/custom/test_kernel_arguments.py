@@ -180,6 +180,33 @@ def test_a_wrong_reference_is_refused_before_anything_runs():
         assert vkt.device().stats().dispatches == before
 
 
+@pytest.mark.parametrize("type_", ["uvec2", "uint64_t"])
+def test_an_integer_that_is_cast_to_a_reference_takes_a_tensor(type_):
+    source = """
+        #extension GL_EXT_buffer_reference_uvec2 : require
+        #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+        layout(buffer_reference) buffer Floats { float at[]; };
+        layout(buffer_reference) readonly buffer Wide { vec4 all[8]; };
+        layout(push_constant) uniform Push { uint count; ADDRESS y, unused; };
+        layout(binding = 0) uniform More { ADDRESS x; };
+        void main() {
+            for (uint k = 0; k < count; k++) Floats(y).at[k] = 2 * Floats(x).at[k];
+            if (count > 9) Floats(y).at[0] = Wide(unused).all[0].x;
+        }
+    """
+    kernel, x, y = vkt.Kernel(source, defines={"ADDRESS": type_}), vkt.arange(4.0), vkt.zeros(6)
+    if type_ == "uint64_t" and not vkt.device().features.int64:
+        with pytest.raises(vkt.UnsupportedError, match="shaderInt64"):
+            kernel([x], groups=1, push=[3, y, None])
+        return
+    kernel([x[1:]], groups=1, push=[3, y[::2], None])
+    assert y.tolist() == [2, 0, 4, 0, 6, 0]
+    with pytest.raises(TypeError, match="holds float32, but the tensor is int32"):
+        kernel([x], groups=1, push=[3, y.astype("i4"), None])
+    with pytest.raises(TypeError, match=r"'count' takes a real number, not a tensor$"):
+        kernel([x], groups=1, push=[x, y, None])
+
+
 def confirm_no_runtime_arrays(kernel, call):
     """Whether the device lacks them and the kernel needs them; if so, asserts the refusal."""
     absent = "runtimeDescriptorArray" not in vkt.device().features.vulkan

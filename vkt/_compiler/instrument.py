@@ -19,6 +19,7 @@ from .types import Reference, Scalar, Type, parts
 # A printf whose format starts with this is a fault. It lets GLSL check what SPIR-V cannot see.
 FAULT_PREFIX = "IndexError: "
 
+_UNROLL = 1  # of LoopControl
 _WRITES = (Op.Store, Op.AtomicStore, Op.CopyMemory, Op.ImageWrite)
 
 
@@ -34,11 +35,24 @@ class Site(NamedTuple):
 
 
 def instrument(
-    spirv: bytes, texts: Mapping[str, str], address: int, first_site: int, *, check_bounds: bool
+    spirv: bytes,
+    texts: Mapping[str, str],
+    address: int,
+    first_site: int,
+    *,
+    check_bounds: bool,
+    unroll: bool = True,
 ) -> tuple[bytes, list[Site]]:
-    """Return a module that reports to the buffer at `address`, and its sites in order."""
+    """Return a module that reports to the buffer at `address`, and its sites in order.
+
+    Without `unroll`, no loop asks to be unrolled, which would multiply the checks to compile.
+    """
     with reading():
-        rewriter = _Rewriter(Module(spirv), texts, address, first_site, check_bounds)
+        module = Module(spirv)
+        for at, (op, args) in enumerate(module.code):
+            if op == Op.LoopMerge and not unroll:
+                module.code[at] = Instruction(op, (*args[:2], args[2] & ~_UNROLL, *args[3:]))
+        rewriter = _Rewriter(module, texts, address, first_site, check_bounds)
         return without_printf(rewriter.run()), rewriter.sites
 
 

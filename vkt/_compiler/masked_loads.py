@@ -15,19 +15,21 @@ from .opcodes import Op
 from .spirv import Module, reading
 from .types import Reference
 
+_READS, _CASTS = (Op.Load, Op.CompositeExtract), (Op.Bitcast, 120)  # the last is ConvertUToPtr
 _GROUP_NON_UNIFORM = 61  # the capability
 _SUBGROUP_LOCAL_INVOCATION_ID = 41  # of BuiltIn
 
 
 @lru_cache(64)
-def with_masked_loads(spirv: bytes) -> bytes:
+def with_masked_loads(spirv: bytes, cast_to: tuple[int, ...] = ()) -> bytes:
+    """`cast_to` are the ids of the types that the shader itself casts integers to point to."""
     module = Module(spirv)
     with reading():
         edit = Editor(module)
         edit.declare(Op.Capability, _GROUP_NON_UNIFORM)
         for op, args in module.code[len(module.head) :]:
-            is_read = op in (Op.Load, Op.CompositeExtract)
-            if is_read and isinstance(edit.declared.types.get(args[0]), Reference):
+            type_ = edit.declared.types.get(args[0]) if op in (*_READS, *_CASTS) else None
+            if isinstance(type_, Reference) and (op in _READS or type_.pointee in cast_to):
                 address = edit.value(Op.Bitcast, edit.uints(2), edit.value(op, args[0], *args[2:]))
                 hidden = edit.value(Op.BitwiseOr, edit.uints(2), address, _varying_zeros(edit))
                 edit.do(Op.Bitcast, *args[:2], hidden)

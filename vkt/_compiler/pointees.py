@@ -36,6 +36,10 @@ class Pointees:
                 if len(args) > 1 and args[0] in physical and op not in _DECLARATIONS
             }
             self._written = _written_types(module, pointers)
+            casts = (args for op, args in module.code if op in _CASTS and args[2] not in pointers)
+            targets = (declared.types.get(args[0]) for args in casts)
+            # The references that integers are cast to, by their pointees.
+            self.from_integers = {t.pointee: t for t in targets if isinstance(t, Reference)}
             # A pointer, and the access's memory operands
             accesses = [(args[2], args[3:]) for args in module.all(Op.Load)]
             accesses += [(args[0], args[2:]) for args in module.all(Op.Store)]

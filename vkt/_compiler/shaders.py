@@ -11,6 +11,7 @@ from pathlib import Path
 from .._errors import CompileError
 from . import printf
 from .entry_points import renamed, with_entry
+from .hoisting import hoist_constants
 from .includes import TEXT, Source, Tree
 from .opcodes import Op
 from .reflection import reflect
@@ -103,7 +104,8 @@ def _from_glsl(tree: Tree, entry: str) -> Shader:
     text = tree.sources[0].text
     try:
         spirv, compiled = tree.compile()
-        spirv = _with_real_names(Module(spirv), tree)
+        hoist_constants(module := Module(spirv))
+        spirv = _with_real_names(module, tree)
         if entry != "main":
             spirv = renamed(Module(spirv), entry)
         _check(spirv, tree.texts)

@@ -45,7 +45,8 @@ def check_buffer(
         alignment = getattr(runtime.limits, f"{kind}_buffer_alignment")
     if not structs:
         _check_rows(binding, blocks, geometry.sizes, dtype.itemsize)
-    if nbytes < (least := max(block.size for block in blocks)):
+    # All aliases see a bound buffer, but an address is cast to just one of its blocks.
+    if nbytes < (least := (min if binding.kind == REFERENCE else max)(b.size for b in blocks)):
         raise ValueError(f"{binding} needs at least {least:,} bytes, but the tensor has {nbytes:,}")
     # Robust access counts in words, so it would let a stray write reach the rest of the last one.
     shares_word = binding.written and nbytes % 4 and nbytes != storage._length

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from operator import index
 from typing import Any, NamedTuple, cast
 
@@ -11,9 +12,12 @@ import numpy as np
 
 from .._compiler.declarations import SpecConstant
 from .._compiler.types import Array, Matrix, Reference, Scalar, Struct, Type, Vector
-from .._dtypes import DType, uint64
+from .._dtypes import DType, uint32, uint64
 from .._errors import CompileError, UnsupportedError
+from .._tensor.base import TensorBase
+from .wrapped import WrappedTensor
 
+_ADDRESSES = Scalar(uint64), Vector(Scalar(uint32), 2)  # the integers that can hold one
 _CODES = {"b": "I", "i": "bhiq", "u": "BHIQ", "f": " efd"}  # by the log2 of the item size
 _LENIENT = "; Kernel(strict_spec=False) ignores ids that an optimiser has removed"
 
@@ -54,6 +58,11 @@ class Packer:
         self.has_references = any(isinstance(leaf.type, Reference) for leaf in self.leaves)
         self._flat = all(isinstance(member.type, Scalar) for member in block.members)
 
+    @cached_property
+    def address_offsets(self) -> set[int]:
+        """Where the integers are that could be addresses."""
+        return set(_address_offsets(self._block, 0))
+
     def pack(self, values: Any) -> bytes:
         if self._in_order:
             try:  # plain numbers of the right kinds, which is nearly every call
@@ -89,7 +98,9 @@ class Packer:
         if parts is None:
             yield value
             return
-        if isinstance(type_, Struct) and _is_for_only_member(type_, value):
+        if type_ in _ADDRESSES and (value is None or is_addressable(value)):
+            value = [value, 0]
+        elif isinstance(type_, Struct) and _is_for_only_member(type_, value):
             value = [value]
         elif isinstance(type_, Struct) and isinstance(value, Mapping):
             value = self._by_name(type_, value, [part[2] for part in parts], path)
@@ -150,6 +161,13 @@ def _is_for_only_member(type_: Struct, value: Any) -> bool:
     if isinstance(value, Mapping):
         return isinstance(only.type, Struct) and only.name not in value and 0 not in value
     return not isinstance(value, list) or (len(value) > 1 and not isinstance(only.type, Scalar))
+
+
+def is_addressable(value: Any) -> bool:
+    """Tell whether an integer's value stands for an address. A 0-d tensor is a number."""
+    if isinstance(value, TensorBase):
+        return bool(value._operand.geometry.sizes)
+    return isinstance(value, WrappedTensor)
 
 
 def _values(count: int) -> str:
@@ -230,7 +248,8 @@ def _number(value: Any, dtype: DType, what: str) -> int | float:
             raise TypeError
         number = index(value) if isinstance(value, (int, np.integer)) else float(value)
     except (TypeError, ValueError):
-        raise TypeError(f"{what} takes a real number, not {value!r}") from None
+        given = "a tensor" if is_addressable(value) else repr(value)
+        raise TypeError(f"{what} takes a real number, not {given}") from None
     if dtype.kind != "f" and isinstance(number, float):
         if not number.is_integer():
             raise TypeError(f"{what} has type {Scalar(dtype)}, which cannot hold {value!r}")
@@ -263,6 +282,14 @@ def _parts(type_: Type, at: int, path: str) -> list[tuple[Type, int, str]] | Non
     else:
         return None
     return [(part, at + i * step, f"{path}[{i}]") for i in range(count)]
+
+
+def _address_offsets(type_: Type, at: int) -> Iterator[int]:
+    if type_ in _ADDRESSES:
+        yield at
+        return
+    for part, offset, _ in _parts(type_, at, "") or ():
+        yield from _address_offsets(part, offset)
 
 
 def _leaves(type_: Type, at: int, path: str) -> Iterator[_Leaf]:

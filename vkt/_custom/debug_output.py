@@ -67,9 +67,11 @@ class InstrumentedShader(_Reporter):
         guard: bool,
     ) -> None:
         address, first = buffer.span.address, buffer.next_site
+        bounds = checks != "none"
+        unroll = guard or not bounds  # a rolled loop counts toward the limit that is guarded
         # The new module has the interface that the shader had.
         self.spirv, sites = rewrite(
-            shader.spirv, shader.texts, address, first, check_bounds=checks != "none"
+            shader.spirv, shader.texts, address, first, check_bounds=bounds, unroll=unroll
         )
         if checks == "all":
             from .shadow_memory import RaceChecker

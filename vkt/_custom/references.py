@@ -1,4 +1,4 @@
-"""Tensors as the values of `buffer_reference` members, among any host values."""
+"""Tensors as the values of references, and of integers that a shader casts to those."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from .._storage.operand import Scalar
 from .._tensor.base import TensorBase
 from .._tracing.floats import packed
 from .bindings import REFERENCE, KernelBinding
-from .constants import Packer
+from .constants import Packer, is_addressable
 from .dispatch import Link
 from .struct_layout import with_length
 from .wrapped import WrappedTensor
@@ -29,7 +29,11 @@ class References:
 
     def __init__(self, spirv: bytes, spec: Mapping[int, Number], warned: set[str]) -> None:
         self._pointees, self._warned = Pointees(spirv, spec), warned
-        self._bindings: dict[tuple[int, str], KernelBinding] = {}
+        self._bindings: dict[tuple[int | None, str], KernelBinding] = {}
+        self.cast_to = tuple(self._pointees.from_integers)  # what integers come to point to
+
+    def are_in(self, packer: Packer) -> bool:
+        return packer.has_references or bool(self.cast_to and packer.address_offsets)
 
     def taken_out(
         self,
@@ -44,13 +48,18 @@ class References:
         numbers = list(packer.leaf_values(values))
         for number, (path, offset, type_) in enumerate(packer.leaves):
             value = numbers[number]
-            if not isinstance(type_, Reference):
+            if isinstance(type_, Reference):
+                reference = type_
+                is_given = isinstance(value, (TensorBase, WrappedTensor, Mapping, list))
+            elif self.cast_to and offset in packer.address_offsets:
+                reference, is_given = None, is_addressable(value)
+            else:
                 continue
             if value is None:
                 numbers[number] = 0
-            elif isinstance(value, (TensorBase, WrappedTensor, Mapping, list)):
+            elif is_given:
                 numbers[number], slot = 0, len(arguments)
-                binding = self.binding(type_, f"{packer.what} '{path}'")
+                binding = self.binding(reference, f"{packer.what} '{path}'")
                 arguments.append(value)
                 bindings.append(binding)
                 if isinstance(value, (Mapping, list)):
@@ -73,12 +82,14 @@ class References:
         # Vulkan has no empty range. One byte holds no element of a wider type.
         return Scalar(packed(packer.pack, numbers) if packer.size else bytes(1), uint8)
 
-    def binding(self, type_: Reference, label: str) -> KernelBinding:
-        if (key := (type_.pointee, label)) not in self._bindings:
-            block = self._pointees.binding(type_)
-            written = not block.readonly
+    def binding(self, type_: Reference | None, label: str) -> KernelBinding:
+        """With no type it is an integer, which may be cast to any type that integers are."""
+        if (key := (type_.pointee if type_ else None, label)) not in self._bindings:
+            types = [type_] if type_ else self._pointees.from_integers.values()
+            blocks = tuple(map(self._pointees.binding, types))
+            written = not all(block.readonly for block in blocks)
             self._bindings[key] = KernelBinding(
-                (block,), REFERENCE, label, written, True, self._warned
+                blocks, REFERENCE, label, written, True, self._warned
             )
         return self._bindings[key]
 

@@ -10,6 +10,7 @@ from typing import Any, cast
 
 from .._compiler.metal import for_metal
 from .._compiler.reflection import reflect
+from .._compiler.subgroup_barriers import without_subgroup_barriers
 from .._compiler.types import Reference, Struct, has_references
 from .._dtypes import uint8
 from .._errors import LimitError, UnsupportedError
@@ -232,10 +233,13 @@ class Specialization(Signature):
         spirv = (instrumented or shader).spirv
         if table and runtime.via_metal and runtime.features.int64:  # for vkt.glsl's indexing
             spirv = for_metal(spirv, precise=False, int64=True)
-        if runtime.physical.quirks.loads_when_idle and self._takes_references():
+        if runtime.physical.quirks.mistakes_barriers:
+            spirv = without_subgroup_barriers(spirv)
+        cast_to = self._references.cast_to if self._references else ()
+        if runtime.physical.quirks.loads_when_idle and (cast_to or self._takes_references()):
             from .._compiler.masked_loads import with_masked_loads
 
-            spirv = with_masked_loads(spirv)
+            spirv = with_masked_loads(spirv, cast_to)
         layout = [each.layout for each in self.bindings if each.used and each.kind != TENSOR]
         with runtime.stream.lock:
             program = Program(
@@ -291,11 +295,11 @@ class Specialization(Signature):
         for slot, (binding, values) in enumerate(zip(self.descriptors, given, strict=True)):
             if values is None or isinstance(values, (TensorBase, WrappedTensor)):
                 continue
-            if binding.kind == "uniform buffer" and (packer := self._packer(slot)).has_references:
+            if binding.kind == "uniform buffer" and references.are_in(packer := self._packer(slot)):
                 arguments[slot] = references.taken_out(packer, values, slot, *found)
             elif binding.kind == "storage buffer" and has_references(binding.variable.type):
                 arguments[slot] = references.table(binding, values, slot, *found)
-        if self.push.has_references:
+        if references.are_in(self.push):
             push = references.taken_out(self.push, push, -1, *found)
         return arguments, bindings, tuple(links), push
 
