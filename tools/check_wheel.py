@@ -1,6 +1,6 @@
 """Install vkt as users do, with pip alone: from a wheel, from a git URL and by the README's line.
 
-Each runs the demo, a user's kernel and the selftest, where no glslang program can be found.
+Each runs the demo, a user's kernel and part of the selftest, where no glslang program can be found.
 """
 
 import json
@@ -82,7 +82,7 @@ def snapshot(folder: Path) -> None:
         run(folder, *git, *words, GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
 
 
-def check(folder: Path, checkout: Path, source: str, *checks: str) -> None:
+def check(folder: Path, checkout: Path, source: str) -> None:
     """Install into an empty environment, so that an undeclared dependency is missed."""
     venv.create(folder, symlinks=True)
     python = folder / "bin" / "python"
@@ -106,7 +106,7 @@ def check(folder: Path, checkout: Path, source: str, *checks: str) -> None:
     if not Path(info["compiler"]["path"]).is_relative_to(package.parent):
         sys.exit(f"the compiler is not the one that pip installed: {info['compiler']}")
     run(folder, python, checkout / "examples" / "photo_views.py", **bare)
-    run(folder, "vkt", "selftest", *checks, **bare)
+    run(folder, "vkt", "selftest", "storage", **bare)  # check_bundle.py runs all of it
     print(f"{source} holds all {len(shaders)} shader files, and runs on {device}", flush=True)
     shutil.rmtree(folder)
 
@@ -132,12 +132,12 @@ def main() -> None:
         (wheel,) = folder.glob("*.whl")
         check_plugin(folder, wheel)
         readme = (ROOT / "README.md").read_text("utf-8")
-        check(folder / "venv", repository, f"{wheel}[slang,demo]")
-        for source in (  # these have the same shaders, so one family of checks will do
+        for source in (
+            f"{wheel}[slang,demo]",
             f"vkt[slang,demo] @ git+file://localhost{repository}",  # pip 23 wants a host
             re.findall(r'^pip install "(.*?)"', readme, re.MULTILINE)[0],
         ):
-            check(folder / "venv", repository, source, "storage")
+            check(folder / "venv", repository, source)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ ELSEWHERE = (
     "make demo",  # CI runs these two
     "make test",
     "make bench",  # it takes minutes, on an idle machine
-    "vkt selftest",  # a minute; see test_selftest.py and tools/check_wheel.py
+    "vkt selftest",  # a minute; see test_selftest.py and tools/check_bundle.py
     "vkt report",  # minutes; see test_device_report.py and tools/check_bundle.py
     "vkt lab install",  # it downloads; CI's `make lab` runs it
     "make bundle",
