@@ -3,6 +3,7 @@
 import pickle
 import warnings
 from functools import cache
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -57,8 +58,19 @@ def test_a_narrow_image_has_the_documented_texels(format_, dtype, components, un
 
 
 def test_a_format_error_says_what_would_fit():
-    with pytest.raises(TypeError, match=r"r32f.*uint8 is .*dtype=float32 and texel_components=1"):
-        read(", r32f) uniform image2D x", "imageLoad(x, ivec2(0))", texture(counting(4, "u1"), 4))
+    grey, load = counting((2, 4)), "imageLoad(x, ivec2(0))"
+    for format_, tensor, cure in [
+        ("r32f", texture(grey, 4), r"is rgba32f; pass tensor.to\(texel_components=1\).*\(H, W\)"),
+        ("r32f", texture(grey.astype("u1"), 4), "dtype='float32', texel_components=1"),
+        ("r32f", vkt.asarray(grey), "storage_type='texture_2d', texel_components=1"),
+        ("rgba8", texture(grey, 4), r"to\(dtype='uint8'\), after scaling 1.0 to 255"),
+    ]:
+        with pytest.raises(TypeError, match=cure):
+            read(f", {format_}) uniform image2D x", load, tensor)
+
+
+def test_an_unused_image_may_be_of_any_kind():
+    assert read(") uniform sampler2DMS x", "7", None).tolist() == [[7] * 4]
 
 
 def test_layers_and_cubes():
@@ -95,6 +107,42 @@ def test_image_atomics(rng):
     np.minimum.at(least, at[:, 1], -np.arange(256, dtype="i4"))
     assert_same(counts, expected)
     assert_same(lowest, least)
+
+
+def test_float_image_atomics():
+    add = vkt.Kernel("""#extension GL_EXT_shader_atomic_float : require
+        layout(binding = 0, r32f) uniform image2D x;
+        void main() { imageAtomicAdd(x, ivec2(gl_WorkGroupID.x % 2, 0), 0.5); }""")
+    sums = texture(np.ones((1, 2), "f4"))
+    if "shaderImageFloat32AtomicAdd" in vkt.device().features.vulkan:
+        add(sums, groups=7)
+        assert sums.tolist() == [[3, 2.5]]
+    else:
+        with pytest.raises(vkt.UnsupportedError, match=r"AtomicAdd|AtomicFloat32Add"):
+            add(sums, groups=7)
+
+
+def test_a_cube_array_with_levels():
+    host = counting((12, 2, 2))
+    cubes = vkt.Mipmap(texture(host, storage="texture_2d_array"))
+    lookup = ") uniform samplerCubeArray x", "textureLod(x, vec4(0, -1, 0, i), 1)", cubes
+    if "imageCubeArray" in vkt.device().features.vulkan:
+        assert_same(read(*lookup, count=2)[:, 0], host[3::6].mean((1, 2)))
+    else:
+        with pytest.raises(vkt.UnsupportedError, match="imageCubeArray"):
+            read(*lookup)
+
+
+@pytest.mark.skipif(not find_spec("slangpy"), reason="needs the extra [slang]")
+def test_hlsl_texel_buffers():
+    kernel = vkt.Kernel(
+        """Buffer<float2> x; RWBuffer<uint> y;
+        [numthreads(3, 1, 1)] void main(uint i : SV_GroupIndex) { y[i] = x[i].y; }""",
+        language="hlsl",
+    )
+    y = vkt.empty(3, dtype="u4")
+    kernel(vkt.asarray(counting((3, 2), "f2")), y, groups=1)
+    assert y.tolist() == [1, 3, 5]
 
 
 def test_packed_formats():
@@ -207,3 +255,12 @@ def test_a_greyscale_picture_in_four_components_warns_once(shapes, size, warned)
         kernel(source[::-1], target, **size)
     assert ["texel_components=1" in str(each.message) for each in caught] == [True] * warned
     assert target.numpy().flat[0] == source.numpy()[::-1].flat[0]
+
+
+@pytest.mark.parametrize(("threads", "warned"), [((20, 12), 1), ((4, 60), 0)])
+def test_a_picture_with_its_channels_last_warns(threads, warned):
+    source, target = (texture(counting(each), 4) for each in [(12, 20, 4), (4, 12, 20)])
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        vkt.Kernel(COPY)(source, target, threads=threads)
+    assert ["transpose(2, 0, 1)" in str(each.message) for each in caught] == [True] * warned

@@ -137,6 +137,12 @@ def test_pickles_and_copies_are_new_images():
     assert m[-1].item() == 24
 
 
+def test_a_slice_of_levels_is_filled():
+    m = vkt.Mipmap(texture(counting((2, 4))))
+    m[1:] = 9
+    assert [level.tolist() for level in m] == [counting((2, 4)).tolist(), [[9, 9]], [[9]]]
+
+
 def test_bad_mipmaps_are_refused():
     grey = texture(counting((4, 4)))
     for arguments, error, message in [
@@ -154,6 +160,11 @@ def test_bad_mipmaps_are_refused():
             vkt.Mipmap(*arguments)
     with pytest.raises(IndexError, match="3 levels"):
         steps()[3]
+    with pytest.raises(TypeError, match="takes a level"):
+        steps()[0, 1]
+    for function in np.asarray, vkt.sum:
+        with pytest.raises(TypeError, match=r"mipmap\[0\]"):
+            function(steps())
     stored = vkt.Kernel("layout(binding = 0, r32f) uniform image2D x; void main() {}")
     with pytest.raises(TypeError, match=r"mipmap\[0\]"):
         stored(steps(), groups=1)

@@ -1,4 +1,4 @@
-"""Notices a greyscale picture that a shader would read four pixels to a texel."""
+"""Notices pictures that a shader would misread: (H, W) with four pixels a texel, and (H, W, C)."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._compiler.types import Image
-from .._layout.packing import Packing
+from .._layout.kinds import StorageType
+from .._layout.packing import LANES, Packing
 from .._storage.operand import Operand
 from .bindings import KernelBinding
 from .image_bindings import as_own_image
@@ -31,12 +32,23 @@ def warn_of_packed_pixels(
         return all(0 <= threads[k] - sizes[k] < local_size[k] for k in (0, 1))
 
     packed: list[tuple[KernelBinding, Packing]] = []
+    interleaved: list[tuple[KernelBinding, Packing]] = []
     for binding, operand in zip(bindings, operands, strict=True):
         packing = (
             binding.used and type(operand) is Operand and as_own_image(operand.geometry).packing
         )
         if packing and packing.texels[:2] != packing.whcn[:2]:
             packed.append((binding, packing))
+        if packing and _is_flat(binding) and _has_channels_last(packing):
+            interleaved.append((binding, packing))
+    for binding, packing in interleaved:
+        (channels, width, height, _), (across, down, _) = packing.whcn, packing.extents
+        if is_spanned((width, height)) and not is_spanned(packing.extents):
+            binding.warn_once(
+                f"is a texture of shape {(height, width, channels)}, which the shader sees as "
+                f"{across} by {down} texels, but the dispatch spans {width} by {height}. A "
+                "picture has its channels first: make the texture from array.transpose(2, 0, 1)"
+            )
     for matches in is_asked, is_spanned:
         # If the invocations are the texels of such a texture, the shader knows of the packing.
         if any(matches(packing.extents) for _, packing in packed):
@@ -53,5 +65,15 @@ def warn_of_packed_pixels(
 
 
 def _is_picture(binding: KernelBinding, packing: Packing) -> bool:
-    image, (_, height, *rest) = binding.variable.type, packing.whcn
-    return isinstance(image, Image) and image.dim == "2D" and height > 1 and rest == [1, 1]
+    _, height, *rest = packing.whcn
+    return _is_flat(binding) and height > 1 and rest == [1, 1]
+
+
+def _is_flat(binding: KernelBinding) -> bool:
+    image = binding.variable.type
+    return isinstance(image, Image) and image.dim == "2D"
+
+
+def _has_channels_last(packing: Packing) -> bool:
+    last, _, first, batch = packing.whcn
+    return packing.storage_type is StorageType.TEXTURE_2D and last <= LANES < first and batch == 1

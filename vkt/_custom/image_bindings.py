@@ -10,7 +10,7 @@ from .._compiler.types import Image
 from .._errors import LimitError, UnsupportedError
 from .._layout.geometry import Geometry, fresh, is_row_major, row_major
 from .._layout.kinds import StorageType
-from .._layout.packing import Packing
+from .._layout.packing import LANES, Packing
 from .._storage.operand import Operand
 from .._storage.storage import holds_cubes
 from .._vulkan.image_limits import image_limits
@@ -21,7 +21,7 @@ from .bindings import KernelBinding
 from .dispatch import OPAQUE, Descriptor
 from .sampler_modes import Modes
 from .texel_buffers import bind_texel_buffer
-from .texel_formats import FORMATS, check_format, format_for
+from .texel_formats import FORMATS, check_format, format_for, has_format
 
 # By an image's dimensions and whether it is arrayed: its view, and the storage that it is of.
 _VIEWS = {
@@ -31,13 +31,17 @@ _VIEWS = {
     ("Cube", False): (ViewType.CUBE, StorageType.TEXTURE_2D_ARRAY),
     ("Cube", True): (ViewType.CUBE_ARRAY, StorageType.TEXTURE_2D_ARRAY),
 }
-# VkFormatFeatureFlagBits
-_CAN_SAMPLE, _CAN_STORE, _CAN_FILTER = 0x1, 0x2, 0x1000
+_CAN_FILTER = 0x1000  # VkFormatFeatureFlagBits
 _GENERAL = 1  # VkImageLayout
 
 
 def check_image_type(binding: KernelBinding) -> None:
-    """Refuse a kind of image that no argument could fill."""
+    """Refuse a kind of image that no argument could fill, unless the shader never uses it."""
+    if binding.used:
+        _check_kind(binding)
+
+
+def _check_kind(binding: KernelBinding) -> None:
     type_ = binding.variable.type
     if not isinstance(type_, Image):
         return
@@ -61,6 +65,7 @@ def bind_opaque(
 
     `threads` are the dispatch's invocations along each axis, unless it is indirect.
     """
+    _check_kind(binding)
     _, geometry, dtype = operand
     is_buffer = binding.kind.endswith("texel buffer")
     if modes and (is_buffer or binding.kind == "storage image"):
@@ -151,9 +156,11 @@ def _view_type(runtime: Runtime, binding: KernelBinding, packing: Packing | None
     # A single picture is an array of one layer, and the other way round.
     is_single = packing and packing.texels[2:] == (1, 1) and given is not StorageType.TEXTURE_3D
     if not packing or not (given is wanted or (image.dim == "2D" and is_single)):
+        lanes = FORMATS[image.format].lanes if image.format else LANES
+        texel = f", texel_components={lanes}" * (lanes != (packing.lanes if packing else LANES))
         raise TypeError(
             f"{binding} is a {image.dim} image{' array' * image.arrayed}, but the tensor's storage "
-            f"type is {given.value}; use .to(storage_type='{wanted.value}')"
+            f"type is {given.value}; use .to(storage_type='{wanted.value}'{texel})"
         )
     if image.dim == "Cube" and binding.used:
         width, height, layers = packing.extents
@@ -177,18 +184,16 @@ def _check_format(
     lanes = cast(Packing, operand.geometry.packing).lanes
     declared = cast(Image, binding.variable.type).format
     format_ = format_for(binding, operand.dtype, lanes, modes.format or declared)
-    stored = binding.kind == "storage image"
-    able = runtime.physical.format_features(format_.vulkan)
-    if not able & (_CAN_STORE if stored else _CAN_SAMPLE):
+    if not has_format(runtime.physical, binding.kind, format_):
         raise UnsupportedError(
             f"{binding}: the device has no {binding.kind} of format {format_.name}"
         )
-    if modes.is_linear and not able & _CAN_FILTER:
+    if modes.is_linear and not runtime.physical.format_features(format_.vulkan) & _CAN_FILTER:
         raise UnsupportedError(
             f"{binding}: the device has no linear filter for {format_.name}; use "
             "filter='nearest', or a float sampler and a float16 or uint8 texture"
         )
-    return format_.vulkan, STORAGE if stored else SAMPLED
+    return format_.vulkan, STORAGE if binding.kind == "storage image" else SAMPLED
 
 
 def check_separate_filters(

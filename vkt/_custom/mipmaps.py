@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from operator import index
-from typing import Any, SupportsIndex, cast, overload
+from typing import Any, NoReturn, SupportsIndex, cast, overload
 
 from .._layout.geometry import Sizes, fresh
 from .._layout.kinds import MemoryLayout, StorageType
@@ -95,12 +95,18 @@ class Mipmap(WrappedTensor):
         # Each is a new view, since `shape` can be assigned to.
         if isinstance(key, slice):
             return [wrap(level._operand) for level in self._levels[key]]
+        if not isinstance(key, SupportsIndex):
+            raise TypeError(f"a Mipmap takes a level, not {key!r}; index that, as in m[1][y, x]")
         if not -len(self) <= (number := index(key)) < len(self):
             raise IndexError(f"level {number} is out of range for a Mipmap of {len(self)} levels")
         return wrap(self._levels[number]._operand)
 
-    def __setitem__(self, key: SupportsIndex, values: Any) -> None:
-        self[index(key)].copyfrom(values)
+    def __setitem__(self, key: SupportsIndex | slice, values: Any) -> None:
+        for level in self[key] if isinstance(key, slice) else [self[key]]:
+            level.copyfrom(values)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NoReturn:
+        raise TypeError("a Mipmap is no array; pass one level, such as mipmap[0]")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self[:],)

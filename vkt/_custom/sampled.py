@@ -61,8 +61,12 @@ class Sampled(WrappedTensor):
         mipmap_filter: str | None = None,
         format: str | None = None,
     ) -> None:
-        is_wrapped = isinstance(tensor, WrappedTensor) and not isinstance(tensor, Sampled)
-        is_mipmap = is_wrapped and isinstance(cast(WrappedTensor, tensor)._modes, Modes)
+        if isinstance(tensor, (str, Sampled)):
+            raise TypeError(
+                f"Sampled takes a texture or a Mipmap, not {tensor!r}; a sampler alone is "
+                "Sampled(filter=..., address=...)"
+            )
+        is_mipmap = isinstance(tensor, WrappedTensor) and isinstance(tensor._modes, Modes)
         is_tensor = tensor is not None and not is_mipmap
         if is_tensor and operand_of(tensor, "Sampled").storage.storage_type is StorageType.BUFFER:
             raise TypeError(

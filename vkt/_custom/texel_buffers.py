@@ -9,17 +9,14 @@ from .._compiler.types import Image
 from .._errors import LimitError, UnsupportedError
 from .._layout.geometry import Geometry, is_row_major, row_major
 from .._storage.operand import Operand
-from .._vulkan.api import number_of, struct, vk
+from .._vulkan.api import number_of
 from .._vulkan.deletion import OwnedHandles
 from .._vulkan.image_limits import image_limits
 from .._vulkan.memory import Span
 from .._vulkan.runtime import Runtime
 from .bindings import KernelBinding
 from .dispatch import OPAQUE, Descriptor
-from .texel_formats import FORMATS, format_for
-
-# VkFormatFeatureFlagBits, by the kind of binding.
-_NEEDS = {"uniform texel buffer": 0x8, "storage texel buffer": 0x10}
+from .texel_formats import FORMATS, format_for, has_format
 
 
 def bind_texel_buffer(
@@ -38,9 +35,7 @@ def bind_texel_buffer(
         *rows, last = geometry.sizes or (1,)
         lanes = last if rows and 1 <= last <= 4 else 1
     format_ = format_for(binding, dtype, lanes, declared)
-    properties = struct("VkFormatProperties")
-    vk.vkGetPhysicalDeviceFormatProperties(runtime.physical.handle, format_.vulkan, properties)
-    if not properties.bufferFeatures & _NEEDS[binding.kind]:
+    if not has_format(runtime.physical, binding.kind, format_):
         hint = "; pad the rows to 4 elements, or flatten the tensor" * (lanes == 3)
         raise UnsupportedError(
             f"{binding}: the device has no {binding.kind} of format {format_.name}{hint}"

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from typing import NamedTuple, cast
 
+from numpy import iinfo
+
 from .._compiler.types import Image
 from .._dtypes import DType, float16, float32, int8, int16, int32, uint8, uint16, uint32
 from .._errors import UnsupportedError
+from .._vulkan.api import struct, vk
 from .._vulkan.images import Texel
+from .._vulkan.physical import PhysicalDevice
 from .bindings import KernelBinding
 
 
@@ -44,6 +48,19 @@ _FORMATS = [
     Format("rgb10_a2ui", uint32, 1, "u", "UINT", packed=68),
 ]
 FORMATS = {each.name: each for each in _FORMATS}
+# The VkFormatFeatureFlagBit that a kind of binding needs. The other kinds are sampled images.
+_NEEDS = {"storage image": 0x2, "uniform texel buffer": 0x8, "storage texel buffer": 0x10}
+_SAMPLED = 0x1
+_PICTURES = {1: "(H, W)", 2: "(2, H, W)", 4: "(4, H, W)"}
+
+
+def has_format(physical: PhysicalDevice, kind: str, format_: Format) -> bool:
+    """Tell whether a device has a kind of binding in a format."""
+    if not kind.endswith("texel buffer"):
+        return bool(physical.format_features(format_.vulkan) & _NEEDS.get(kind, _SAMPLED))
+    properties = struct("VkFormatProperties")
+    vk.vkGetPhysicalDeviceFormatProperties(physical.handle, format_.vulkan, properties)
+    return bool(properties.bufferFeatures & _NEEDS[kind])
 
 
 def check_format(binding: KernelBinding) -> None:
@@ -65,14 +82,20 @@ def format_for(binding: KernelBinding, dtype: DType, lanes: int, name: str | Non
     is_buffer = image.dim == "Buffer"
     if not name or FORMATS[name].reads_as != reads_as:
         fitting = {str(f.dtype): None for f in _FORMATS if f.reads_as == reads_as and not f.packed}
-        cure, name = f"a dtype among {', '.join(fitting)}", f"of {image.scalar}s"
+        cure, name = f"a tensor with a dtype among {', '.join(fitting)}", f"of {image.scalar}s"
     else:
         wanted = FORMATS[name]
-        cure = f"dtype={wanted.dtype}" + f" and texel_components={wanted.lanes}" * (not is_buffer)
+        keywords = [f"dtype='{wanted.dtype}'"] * (not _holds(wanted, dtype))
+        keywords += [f"texel_components={wanted.lanes}"] * (wanted.lanes != lanes)
+        cure = f"tensor.to({', '.join(keywords)})"
+        if wanted.lanes != lanes:
+            cure += f", where a picture has the shape {_PICTURES[wanted.lanes]}"
+        if wanted.numeric.endswith("NORM") and dtype.kind == "f" and not wanted.packed:
+            cure += f", after scaling 1.0 to {iinfo(wanted.dtype).max}"
     names = " or ".join(each.name for each in own if not each.packed) or "in no format"
     raise TypeError(
         f"{binding} has the format {name}, but a {'texel buffer' if is_buffer else 'texture'} of "
-        f"{dtype} is {names}; declare that, or pass a tensor with {cure}"
+        f"{dtype} is {names}; pass {cure}, or declare another format"
     )
 
 
