@@ -137,3 +137,27 @@ def test_a_file_that_cannot_be_read_is_the_error(tmp_path):
 def test_without_the_extra_the_error_has_the_command(monkeypatch):
     monkeypatch.setattr(slangpy, "locate", lambda _: (None, ""))
     assert 'pip install "slangpy>=' in str(failure("void main() {}", language="slang"))
+
+
+@with_slangpy
+def test_a_sampled_image_takes_any_format_and_unused_push_constants_need_no_values():
+    source = """
+        Texture2D<uint> ids; Texture2D<uint4> more[1]; Buffer<uint> table;
+        RWStructuredBuffer<uint> y;
+        struct Push { uint shift; };
+        [[vk::push_constant]] Push push;
+        uint first(Texture2D<uint> t) { return t[int2(0, 0)]; }
+        uint last(Texture2D<uint4> t) { return t[int2(0, 0)].w; }
+        [numthreads(1, 1, 1)] void main() { y[0] = first(ids) + last(more[0]) + table[1]; }
+    """
+    texture = vkt.arange(1, 5, dtype="u1").reshape(4, 1, 1).to(storage_type="texture_2d")
+    table, y = vkt.asarray([0, 300], dtype="u2"), vkt.empty(1, dtype="u4")
+    vkt.Kernel(source, language="hlsl")(texture, [texture], table, y, groups=1)
+    assert y.item() == 305
+
+
+@with_slangpy
+def test_an_image_that_is_only_written_needs_no_feature_for_reads():
+    source = "RWTexture2D<float4> y; [numthreads(1, 1, 1)] void main() { y[int2(0, 0)] = 1; }"
+    capabilities = vkt.Kernel(source, language="hlsl").reflection.capabilities
+    assert [each for each in capabilities if "Format" in each] == ["StorageImageWriteWithoutFormat"]

@@ -79,6 +79,7 @@ class Reflection:
     local_size_ids: tuple[int | None, int | None, int | None]
     bindings: tuple[Binding, ...]
     push: Struct | None
+    uses_push: bool
     spec: tuple[SpecConstant, ...]
     shared_bytes: int
     capabilities: tuple[str, ...]
@@ -115,13 +116,14 @@ def _reflect(
         if declared.has_undefined_length and spec is not None:
             raise CompileError(UNDEFINED_SIZE)
         used = ids_used(module, function)
-        bindings, push, shared = [], None, 0
+        bindings, push, uses_push, shared = [], None, False, 0
         for id_, (storage, type_id) in declared.variables.items():
             if storage in BOUND:
                 binding = binding_of(module, declared, id_, used=id_ in used)
                 bindings.append(replace(binding, type=as_written(module, binding.type)))
             elif storage == StorageClass.PushConstant and (push is None or id_ in used):
                 push = as_written(module, expect(declared.types[type_id], Struct))
+                uses_push = id_ in used
             elif storage == StorageClass.Workgroup and id_ in used:
                 type_ = declared.known(type_id)
                 is_aliased = Decoration.Block in module.decorations(type_id)  # explicit layout
@@ -140,6 +142,7 @@ def _reflect(
             local_size_ids=(x_id, y_id, z_id),
             bindings=tuple(sorted(bindings, key=lambda one: (one.set, one.binding))),
             push=push,
+            uses_push=uses_push,
             spec=tuple({constant.id: constant for constant in constants}.values()),
             shared_bytes=shared,
             capabilities=tuple(map(capability_name, dict.fromkeys(capabilities))),

@@ -10,6 +10,7 @@ from .as_written import MARK, WRAPPERS
 from .declarations import TYPES, Declarations
 from .opcodes import Decoration, Op
 from .reflection import BOUND, Binding, binding_of
+from .slang_images import with_plain_images
 from .sources import unescaped
 from .spirv import Instruction, Module, words_of
 
@@ -43,7 +44,7 @@ def tidied(module: Module, shown: Callable[[str], str]) -> bytes:
     ]
     modes = max(at for at, op in enumerate(ops) if op in (Op.ExecutionMode, Op.ExecutionModeId))
     code.insert(modes + 1, MARK)
-    return module.with_code(code)
+    return module.with_code(with_plain_images(code))
 
 
 def _name(name: str, is_type: bool) -> str:

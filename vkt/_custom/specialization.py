@@ -72,6 +72,7 @@ class Specialization(Signature):
         if min(reflection.local_size) < 1:
             raise ValueError(f"the local size must be at least 1, not {reflection.local_size}")
         self.push = Packer(reflection.push or Struct("", ()), "push constant")
+        self._unused_push = [None if type(x.type) is Reference else 0 for x in self.push.leaves]
         super().__init__(
             kernel_bindings(reflection.bindings, compiled.readonly_buffers, compiled.warned)
         )
@@ -101,9 +102,9 @@ class Specialization(Signature):
             arguments = self._flatten_arrays(arguments)
         bindings, links = self.descriptors, cast("tuple[Link, ...]", ())
         if push is None:
-            if self.push.size:
+            if self.reflection.uses_push:
                 raise TypeError(f"push= is missing; {self.push.listing()}")
-            push = ()
+            push = self._unused_push
         if self._references:
             arguments, bindings, links, push = self._with_references(arguments, push)
         # All that the checks depend on goes into the key.
@@ -309,6 +310,8 @@ class Specialization(Signature):
         binding = self.descriptors[slot]
         if values is None and not binding.used:
             return None
+        if binding.kind == "sampler":
+            raise TypeError(f"{binding} takes a vkt.Sampled(), not {type(values).__name__}")
         if binding.kind != "uniform buffer":
             has_fields = getattr(getattr(values, "dtype", None), "names", None)
             raise TypeError(
