@@ -257,6 +257,15 @@ def test_results_and_bounds_checks_are_kept(capsys):
     assert len(capsys.readouterr().out.split()) == 2
 
 
+def test_a_texel_past_the_edge_hides_no_race():
+    body = "s[i] = i; if (y[0] == 0) barrier(); imageStore(x, ivec2(i, 0), vec4(s[63 - i]));"
+    kernel = vkt.Kernel(shader(body, "layout(binding = 1, r32f) uniform image2D x;"), checks="all")
+    x = vkt.zeros((1, 60), storage_type="texture_2d", texel_components=1)
+    assert RACE in report(kernel, vkt.ones(1, dtype="u4"), x, groups=1)
+    with pytest.raises(IndexError, match=r"(?s)texel \(6\d, 0\).*No race was found"):
+        report(kernel, vkt.zeros(1, dtype="u4"), x, groups=1)
+
+
 def test_included_files_and_specialized_lengths(tmp_path):
     (tmp_path / "put.glsl").write_text("\nvoid put(uint at) { t[at % N] = at; }\n")
     (tmp_path / "main.comp").write_text("""layout(local_size_x = 4, local_size_y = 8) in;

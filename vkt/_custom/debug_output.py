@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from .._compiler.bounds import Bound
 from .._compiler.instrument import FAULT_PREFIX, Site
 from .._compiler.instrument import instrument as rewrite
 from .._compiler.loop_guard import has_loops, with_loop_guard
@@ -204,9 +205,7 @@ class _ReportBuffer:
             sites = {n: (site, one) for one in self._dispatched for n, site in one.sites.items()}
             self._clear()
         self._launches, self._dispatched = None, set()
-        if head[FAULT] and launches.fault is None:
-            launches.fault = _fault(sites, iter(head[FAULT:]))
-        launches.fault = launches.fault or _race(sites, head[RACES:])
+        launches.fault = launches.fault or _first_error(sites, head)
         gaps: list[str] = []
         if text := "".join(_lines(sites, iter(log), head[DROPPED], gaps)):
             # On Windows a pipe or a file has a code page, which lacks most letters.
@@ -238,6 +237,17 @@ def _lines(sites: _Sites, words: Iterator[int], dropped: int, gaps: list[str]) -
             f"vkt: {dropped:,} more printf lines were dropped, since the buffer of "
             f"{4 * LOG_WORDS:,} bytes was full; print less between waits\n"
         )
+
+
+def _first_error(sites: _Sites, head: list[int]) -> Exception | None:
+    """A bad index can cause races. Picture shaders often overrun an edge by design, though."""
+    race = _race(sites, head[RACES:])
+    if not head[FAULT]:
+        return race
+    fault, (site, reporter) = _fault(sites, iter(head[FAULT:])), sites[head[FAULT]]
+    if reporter.races and isinstance(site.message, Bound) and site.message.axes:
+        return race or IndexError(f"{fault}\nNo race was found.")
+    return fault
 
 
 def _race(sites: _Sites, words: list[int]) -> RaceError | None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import TypeAlias
 
 from .builder import Builder, Private, Word
@@ -20,7 +21,7 @@ _Check: TypeAlias = "Callable[..., None]"
 
 
 class Batch:
-    """An access that fails its bounds check leaves old words here, but then that is reported."""
+    """An access that fails its bounds check leaves zeros here, for the words that can vary."""
 
     def __init__(self, build: Builder) -> None:
         self._build = build
@@ -44,6 +45,10 @@ class Batch:
                 continue
             for row in rows:
                 self._build.call(check, *map(_word, row), of=of)
+        for rows in self._rows.values():
+            for kept in chain.from_iterable(rows):
+                if isinstance(kept, Private):
+                    kept.set(self._build.word(0))
         self._rows.clear()
 
     def _loop(self, check: _Check, of: object, rows: Sequence[Sequence[_Kept]]) -> None:

@@ -208,7 +208,11 @@ class Cells:
         channels = re.sub(r"[^rgba]", "", (type_.format or "rgba").removesuffix("_snorm"))
         value = self._hashed([words[0] for words in self._words(texel)][: len(channels)])
         region = self._pointers.place(pointer).region
-        self.batch.call(self.history.write_region, region, cell, site, value)
+        self.batch.call(self._write_texel, Word(build, extents[0]), region, cell, site, value)
+
+    def _write_texel(self, width: Word, region: Word, cell: Word, site: Word, value: Word) -> None:
+        """A write past the edge was skipped, and has no width. It must not look like a race."""
+        self.history.write_region(region, width.equals(0).choose(2**31, cell), site, value)
 
     def is_checked_image(self, image: int) -> bool:
         return expect(self._build.type_of(image), Image).dim in _AXES
