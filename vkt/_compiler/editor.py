@@ -15,7 +15,7 @@ from .spirv import Instruction, Module, text_of, words_of
 from .types import Scalar, Type, Vector
 
 NUM_WORKGROUPS, _GLOBAL_INVOCATION_ID = 24, 28  # of BuiltIn
-_TYPES_WITH_ONE_ID = (Op.TypeFunction, Op.TypeBool, Op.TypeInt, Op.TypeFloat, Op.TypeVector)
+_TYPES_WITH_ONE_ID = (Op.TypeFunction, *range(Op.TypeVoid, Op.TypeVector + 1))
 _AFTER_DECORATIONS = range(Op.TypeVoid, Op.Function + 1)
 
 
@@ -33,6 +33,7 @@ class Editor:
             (op, *args[1:]): args[0] for op, args in self.head if op in _TYPES_WITH_ONE_ID
         }
         self._built_ins: dict[int, int] = {}  # their variables
+        self._privates: list[int] = []
         self.bool = self.type(Op.TypeBool)
         self.uint = self.type(Op.TypeInt, 32, 0)
 
@@ -60,6 +61,14 @@ class Editor:
 
     def uints(self, count: int) -> int:
         return self.uint if count == 1 else self.type(Op.TypeVector, self.uint, count)
+
+    def private(self, type_: int) -> int:
+        """Return a new variable of each invocation's own, which starts as zero."""
+        pointer, id_ = self.type(Op.TypePointer, StorageClass.Private, type_), self.new_id()
+        args = pointer, id_, StorageClass.Private, self.constant(Op.ConstantNull, type_)
+        self.head.append(Instruction(Op.Variable, args))
+        self._privates.append(id_)
+        return id_
 
     def declare(self, op: Op, *args: int) -> None:
         """Add a capability, an extension or a decoration in its section, unless it is there."""
@@ -157,4 +166,6 @@ class Editor:
                 self.head[at] = Instruction(op, (*args, *new))
 
     def finish(self) -> bytes:
+        if self.module.version >= (1, 4):
+            self.add_to_interface(self._privates)
         return self.module.with_code(self.head + self.body)

@@ -10,7 +10,8 @@ from .bounds import Bound, BoundsChecks, Check, is_atomic
 from .editor import Editor
 from .opcodes import Op
 from .printf import Format, formats
-from .report_buffer import MAX_FAULT_WORDS, Writer
+from .reflection import COMPUTE
+from .report_buffer import MAX_FAULT_WORDS, FirstFault, Writer
 from .shaders import without_debug_info
 from .sources import at_line
 from .spirv import Instruction, Module, reading
@@ -42,10 +43,13 @@ def instrument(
     *,
     check_bounds: bool,
     unroll: bool = True,
+    always_ends: bool = False,
 ) -> tuple[bytes, list[Site]]:
     """Return a module that reports to the buffer at `address`, and its sites in order.
 
     Without `unroll`, no loop asks to be unrolled, which would multiply the checks to compile.
+    Unless each invocation `always_ends`, faults are reported before each barrier too: lavapipe
+    stops those that wait at one which the others skip.
     """
     with reading():
         module = Module(spirv)
@@ -53,7 +57,7 @@ def instrument(
             if op == Op.LoopMerge and not unroll:
                 module.code[at] = Instruction(op, (*args[:2], args[2] & ~_UNROLL, *args[3:]))
         rewriter = _Rewriter(module, texts, address, first_site, check_bounds)
-        return without_printf(rewriter.run()), rewriter.sites
+        return without_printf(rewriter.run(always_ends)), rewriter.sites
 
 
 def without_printf(spirv: bytes) -> bytes:
@@ -71,21 +75,29 @@ class _Rewriter:
         self._formats = formats(module, texts)
         self._edit = Editor(module)
         self._writer = Writer(self._edit, address)
+        self._fault = FirstFault(self._edit, self._writer)
         self._bounds = BoundsChecks(self._edit) if bounds else None
         self._location: tuple[str, int] | None = None
         self._ends: dict[int, int] = {}  # for each old block, the last of its new ones
         self._sampled: dict[int, tuple[int, tuple[int, ...]]] = {}  # OpSampledImage and its block
 
-    def run(self) -> bytes:
+    def run(self, always_ends: bool) -> bytes:
         edit, first_new_id = self._edit, self._edit.module.bound
         code = list(edit.module.located())
         code = code[[op for (op, _), _ in code].index(Op.Function) :]
         if self._bounds:
             code = _with_bare_loop_headers(edit, code)
-        block, phis = 0, []
+        entries = {args[1] for args in edit.module.all(Op.EntryPoint) if args[0] == COMPUTE}
+        function, block, phis, exits = 0, 0, [], []
         for instruction, self._location in code:
             op, args = instruction
-            if op == Op.Phi:
+            if op == Op.Function:
+                function = args[1]
+            elif op == Op.Return and function in entries:
+                exits.append(len(edit.body))
+            elif op == Op.ControlBarrier and not always_ends:
+                exits.append(len(edit.body))
+            elif op == Op.Phi:
                 phis.append(len(edit.body))
             elif op == Op.Label and args[0] < first_new_id:
                 block = args[0]
@@ -100,6 +112,7 @@ class _Rewriter:
             operands = list(edit.body[at].args)
             operands[3::2] = [self._ends[parent] for parent in operands[3::2]]
             edit.body[at] = Instruction(Op.Phi, tuple(operands))
+        self._fault.report_at(exits)
         return edit.finish()
 
     def _site(self, message: Format | Bound) -> int:
@@ -112,7 +125,7 @@ class _Rewriter:
         if not self.sites[-1].is_fault:
             self._writer.log(site, words)
         elif len(words) <= MAX_FAULT_WORDS:
-            self._writer.fault(site, words)
+            self._fault.note(site, words)
         else:
             problem = f"an IndexError takes at most {4 * MAX_FAULT_WORDS} bytes of values"
             raise CompileError(at_line(self._texts, self._location, problem))
@@ -149,7 +162,7 @@ class _Rewriter:
         edit.do(Op.Branch, after)
         edit.do(Op.Label, bad)
         for check in checks:
-            self._writer.fault(self._site(check.bound), check.words, unless=check.passed)
+            self._fault.note(self._site(check.bound), check.words, unless=check.passed)
         edit.do(Op.Branch, after)
         edit.do(Op.Label, after)
         if is_read:

@@ -43,7 +43,7 @@ def with_loop_guard(spirv: bytes, address: int, site: int) -> bytes:
         edit.do(Op.SelectionMerge, end, 0)
         edit.do(Op.BranchConditional, was_cut, report, end)
         edit.do(Op.Label, report)
-        writer.fault(site, ())
+        writer.fault(edit.number(site), ())
         edit.do(Op.Branch, end)
         edit.do(Op.Label, end)
         edit.do(Op.Return)

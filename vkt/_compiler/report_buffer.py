@@ -1,7 +1,7 @@
 """The report buffer: its layout in words, and the SPIR-V that writes to it.
 
 A record is the number of a site, a printf or a check in some shader, and then its values.
-Nothing here branches: what must not be kept is written where the host does not look.
+`Writer` never branches: what must not be kept is written where the host does not look.
 """
 
 from __future__ import annotations
@@ -68,19 +68,12 @@ class Writer:
         at = edit.select(inside, at, number(LOG_WORDS))
         self._store(at, LOG, [edit.select(fits, number(site), number(0)), *values])
 
-    def fault(self, site: int, values: Sequence[int], unless: int | None = None) -> None:
+    def fault(self, site: int, values: Sequence[int]) -> None:
+        """`site` is an id, as the values are."""
         edit, number = self._edit, self._edit.number
-        zero, claim = number(0), number(site)
-        if unless is not None:
-            claim = edit.select(unless, zero, claim)
-        before = self._atomic(Op.AtomicCompareExchange, FAULT, zero, claim, zero)
-        first = edit.all(
-            [
-                edit.value(Op.IEqual, edit.bool, before, zero),
-                edit.value(Op.INotEqual, edit.bool, claim, zero),
-            ]
-        )
-        at = edit.select(first, number(FAULT), number(_IGNORED))
+        before = self._atomic(Op.AtomicCompareExchange, FAULT, number(0), site, number(0))
+        is_first = edit.value(Op.IEqual, edit.bool, before, number(0))
+        at = edit.select(is_first, number(FAULT), number(_IGNORED))
         self._store(at, 1, [*edit.invocation(), *values])
 
     def pointer(self, at: int, address: int | None = None) -> int:
@@ -98,3 +91,46 @@ class Writer:
         for offset, value in enumerate(values, skip):
             pointer = self.pointer(edit.value(Op.IAdd, edit.uint, at, edit.number(offset)))
             edit.do(Op.Store, pointer, value, ALIGNED, 4)
+
+
+class FirstFault:
+    """An invocation keeps its first fault in private variables, and reports it when it ends.
+
+    A store at each check would take lavapipe a time to compile that grows with their square.
+    """
+
+    def __init__(self, edit: Editor, writer: Writer) -> None:
+        self._edit, self._writer = edit, writer
+        self._kept: list[int] = []  # the variables of the site and of its values
+
+    def _load(self, variable: int) -> int:
+        return self._edit.value(Op.Load, self._edit.uint, variable)
+
+    def note(self, site: int, values: Sequence[int], unless: int | None = None) -> None:
+        edit, zero = self._edit, self._edit.number(0)
+        self._kept += [edit.private(edit.uint) for _ in range(len(self._kept), 1 + len(values))]
+        claim = edit.select(unless, zero, edit.number(site)) if unless else edit.number(site)
+        is_first = edit.value(Op.IEqual, edit.bool, self._load(self._kept[0]), zero)
+        for variable, word in zip(self._kept, (claim, *values), strict=False):
+            edit.do(Op.Store, variable, edit.select(is_first, word, self._load(variable)))
+
+    def report_at(self, places: Sequence[int]) -> None:
+        """Write the function that reports, and call it before these instructions of the body."""
+        if not self._kept:
+            return
+        edit, void = self._edit, self._edit.type(Op.TypeVoid)
+        function, report, end = edit.new_id(), edit.new_id(), edit.new_id()
+        for at in reversed(places):
+            edit.body.insert(at, Instruction(Op.FunctionCall, (void, edit.new_id(), function)))
+        edit.do(Op.Function, void, function, 0, edit.type(Op.TypeFunction, void))
+        edit.do(Op.Label, edit.new_id())
+        site, *values = map(self._load, self._kept)
+        has_fault = edit.value(Op.INotEqual, edit.bool, site, edit.number(0))
+        edit.do(Op.SelectionMerge, end, 0)
+        edit.do(Op.BranchConditional, has_fault, report, end)
+        edit.do(Op.Label, report)
+        self._writer.fault(site, values)
+        edit.do(Op.Branch, end)
+        edit.do(Op.Label, end)
+        edit.do(Op.Return)
+        edit.do(Op.FunctionEnd)

@@ -10,7 +10,6 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from .._compiler.bounds import Bound
 from .._compiler.instrument import FAULT_PREFIX, Site
 from .._compiler.instrument import instrument as rewrite
 from .._compiler.loop_guard import has_loops, with_loop_guard
@@ -40,6 +39,7 @@ if TYPE_CHECKING:
 
 _buffers: dict[Device, _ReportBuffer] = {}
 _LOOPS_CUT = _RACES = Site(None, None)  # the host knows their records by where they are
+_NO_RACE = "\nNo race was found."
 _with_loop_guard = lru_cache(maxsize=64)(with_loop_guard)
 
 
@@ -72,7 +72,13 @@ class InstrumentedShader(_Reporter):
         unroll = guard or not bounds  # a rolled loop counts toward the limit that is guarded
         # The new module has the interface that the shader had.
         self.spirv, sites = rewrite(
-            shader.spirv, shader.texts, address, first, check_bounds=bounds, unroll=unroll
+            shader.spirv,
+            shader.texts,
+            address,
+            first,
+            check_bounds=bounds,
+            unroll=unroll,
+            always_ends=checks == "all",
         )
         if checks == "all":
             from .shadow_memory import RaceChecker
@@ -205,9 +211,10 @@ class _ReportBuffer:
             sites = {n: (site, one) for one in self._dispatched for n, site in one.sites.items()}
             self._clear()
         self._launches, self._dispatched = None, set()
-        launches.fault = launches.fault or _first_error(sites, head)
         gaps: list[str] = []
-        if text := "".join(_lines(sites, iter(log), head[DROPPED], gaps)):
+        text = "".join(_lines(sites, iter(log), head[DROPPED], gaps))
+        launches.fault = _foremost(launches.fault, sites, head, is_complete=not gaps)
+        if text:
             # On Windows a pipe or a file has a code page, which lacks most letters.
             encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
             print(text.encode(encoding, "backslashreplace").decode(encoding), end="", flush=True)
@@ -239,15 +246,19 @@ def _lines(sites: _Sites, words: Iterator[int], dropped: int, gaps: list[str]) -
         )
 
 
-def _first_error(sites: _Sites, head: list[int]) -> Exception | None:
-    """A bad index can cause races. Picture shaders often overrun an edge by design, though."""
+def _foremost(
+    earlier: Exception | None, sites: _Sites, head: list[int], *, is_complete: bool
+) -> Exception | None:
+    """Some shaders go out of range on purpose, and that must not hide their races."""
+    fault = earlier or (_fault(sites, iter(head[FAULT:])) if head[FAULT] else None)
     race = _race(sites, head[RACES:])
-    if not head[FAULT]:
-        return race
-    fault, (site, reporter) = _fault(sites, iter(head[FAULT:])), sites[head[FAULT]]
-    if reporter.races and isinstance(site.message, Bound) and site.message.axes:
-        return race or IndexError(f"{fault}\nNo race was found.")
-    return fault
+    if not isinstance(fault, IndexError):
+        return fault or race
+    if race:
+        also = "An access was also out of range, which may be the cause:"
+        return RaceError(f"{race}\n{also}\n{str(fault).removesuffix(_NO_RACE)}")
+    is_clean = not earlier and is_complete and sites[head[FAULT]][1].races
+    return IndexError(f"{fault}{_NO_RACE}") if is_clean else fault
 
 
 def _race(sites: _Sites, words: list[int]) -> RaceError | None:

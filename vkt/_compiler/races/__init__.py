@@ -8,6 +8,7 @@
 | `workgroups`, `signatures` | a workgroup's shadow memory, its clock and its barriers |
 | `memory`, `batch` | turn loads and stores into accesses to cells, and gather those |
 | `accesses` | the history of shared memory and buffers, and the races in it |
+| `updates` | which stores change a value that they have read |
 | `handoffs` | which accesses may be ordered by atomics |
 | `unwritten`, `data_flow` | follows values from unwritten shared memory to where they matter |
 | `builder`, `findings` | write SPIR-V from Python's operators, and keep what an invocation found |

@@ -131,7 +131,10 @@ class _Now:
 
 
 class History:
-    """Its methods write functions for `Builder.call`. `flags` are of handoffs.py, by site."""
+    """Its methods write functions for `Builder.call`. `flags` are of handoffs.py, by site.
+
+    The site 0 stands for an access that was skipped.
+    """
 
     def __init__(
         self,
@@ -163,12 +166,12 @@ class History:
                 rivals.append(now.rival(now.witnesses(at)))
         self._findings.note(Kind.SHARED, self._build.maximum(rivals), now.tag, cell)
 
-    def use_shared(self, kind: Access, cell: Word, site: Word) -> None:
+    def use_shared(self, kind: Access, site: Word, cell: Word) -> None:
         """Note any access but a plain write."""
         build, now = self._build, _Now(self._build, self._group, site, self._flags)
         at = self._shared_cell(cell)
         seen = now.witnesses(at + self._witnesses[kind])
-        with build.when(~now.adds_nothing(*seen)):
+        with build.when(site.differs(0) & ~now.adds_nothing(*seen)):
             now.add(at + self._witnesses[kind], at + _SPARE, seen)
             build.fence(WORKGROUP)
             self._note_shared(now, kind, cell, [])
@@ -180,15 +183,16 @@ class History:
             here = (cell < self._zeroed_cells).choose(0, here)
         return origin.equals(0).choose(here, origin.equals(_WRITTEN).choose(0, origin))
 
-    def write_shared(self, cell: Word, site: Word, value: Word) -> None:
+    def write_shared(self, site: Word, cell: Word, value: Word) -> None:
         now, at = _Now(self._build, self._group, site, self._flags), self._shared_cell(cell)
         writers = at + self._witnesses[Access.WRITE]
-        now.add(writers, at + _SPARE, now.witnesses(writers))
-        self._build.fence(WORKGROUP)
-        now.write(at, value)
-        self._build.fence(WORKGROUP)
-        rival = now.rival(now.witnesses(writers), now.shadow.load(at + _CHANGED))
-        self._note_shared(now, Access.WRITE, cell, [rival])
+        with self._build.when(site.differs(0)):
+            now.add(writers, at + _SPARE, now.witnesses(writers))
+            self._build.fence(WORKGROUP)
+            now.write(at, value)
+            self._build.fence(WORKGROUP)
+            rival = now.rival(now.witnesses(writers), now.shadow.load(at + _CHANGED))
+            self._note_shared(now, Access.WRITE, cell, [rival])
 
     def set_origin(self, cell: Word, origin: Word) -> None:
         origin = self._build.maximum([origin, self._build.word(_WRITTEN)])
@@ -198,17 +202,17 @@ class History:
         at = self._shared_cell(cell) + origin.equals(0).choose(_SPARE, _ORIGIN)
         self._group.shadow().store(at, origin)
 
-    def write_region(self, region: Word, cell: Word, site: Word, value: Word) -> None:
+    def write_region(self, site: Word, region: Word, cell: Word, value: Word) -> None:
         """Witnesses are kept for the first workgroup. Any other races with it if values differ."""
         build, entry = self._build, region * REGION_WORDS + REGIONS
         is_covered = cell < build.reports.constant(entry + CELLS)
-        self._findings.note_gap(Gap.NO_REGION, ~is_covered)
+        self._findings.note_gap(Gap.NO_REGION, site.differs(0) & ~is_covered)
         # Some drivers load from a uniform address even where no invocation is active.
         at = (
             build.reports.constant(entry + FIRST_WORD)
             + is_covered.choose(cell, 0) * self.buffer_words
         )
-        with build.when(is_covered):
+        with build.when(site.differs(0) & is_covered):
             now, group = _Now(build, self._group, site, self._flags), workgroup_number(build)
             shadow, writers = now.shadow, at + _BUFFER_WITNESSES
             owner = shadow.compare_exchange(at + _OWNER, 0, group)

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import chain
 from typing import TypeAlias
 
 from .builder import Builder, Private, Word
@@ -21,19 +20,18 @@ _Check: TypeAlias = "Callable[..., None]"
 
 
 class Batch:
-    """An access that fails its bounds check leaves zeros here, for the words that can vary."""
+    """A row is all zeros until its access runs, and so it stays if a bounds check skips that."""
 
     def __init__(self, build: Builder) -> None:
         self._build = build
         self._rows: dict[tuple[_Check, object], list[list[_Kept]]] = defaultdict(list)
 
-    def call(self, check: _Check, *args: Word, of: object = None) -> None:
+    def call(self, check: _Check, site: Word, *args: Word, of: object = None) -> None:
         """As `Builder.call`, but at the next `flush`."""
-        self._rows[check, of].append([self._keep(word) for word in args])
+        rest = (self._keep(word) if word.known is None else word for word in args)
+        self._rows[check, of].append([self._keep(site), *rest])
 
-    def _keep(self, word: Word) -> _Kept:
-        if word.known is not None:
-            return word
+    def _keep(self, word: Word) -> Private:
         kept = Private(self._build)
         kept.set(word)
         return kept
@@ -42,13 +40,11 @@ class Batch:
         for (check, of), rows in self._rows.items():
             if len(rows) > _MOST_UNROLLED:
                 self._loop(check, of, rows)
-                continue
-            for row in rows:
-                self._build.call(check, *map(_word, row), of=of)
-        for rows in self._rows.values():
-            for kept in chain.from_iterable(rows):
-                if isinstance(kept, Private):
-                    kept.set(self._build.word(0))
+            else:
+                for row in rows:
+                    self._build.call(check, *map(_word, row), of=of)
+            for kept in (each for row in rows for each in row if isinstance(each, Private)):
+                kept.set(0)
         self._rows.clear()
 
     def _loop(self, check: _Check, of: object, rows: Sequence[Sequence[_Kept]]) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import reduce
 from inspect import signature
 from typing import TypeAlias
 
@@ -12,7 +13,7 @@ from ..constants import Number
 from ..editor import Editor
 from ..opcodes import Op, StorageClass
 from ..report_buffer import ALIGNED, Writer
-from ..spirv import Instruction, Module
+from ..spirv import Module
 
 Operand: TypeAlias = "Word | int"
 
@@ -97,14 +98,10 @@ class Private:
     """Some words of each invocation's own, which start as 0."""
 
     def __init__(self, build: Builder, count: int = 1) -> None:
-        self._build, self._is_array, self._id = build, count > 1, build.new_id()
-        type_ = build.uint
+        self._build, self._is_array, type_ = build, count > 1, build.uint
         if self._is_array:
             type_ = build.type(Op.TypeArray, type_, build.number(count))
-        pointer = build.type(Op.TypePointer, StorageClass.Private, type_)
-        args = pointer, self._id, StorageClass.Private, build.constant(Op.ConstantNull, type_)
-        build.head.append(Instruction(Op.Variable, args))
-        build.privates.append(self._id)
+        self._id = build.private(type_)
 
     def _pointer(self, index: Operand) -> int:
         build = self._build
@@ -179,7 +176,6 @@ class Builder(Editor):
         self._fences = fences
         self.writer = Writer(self, address)
         self.reports = Memory(self)
-        self.privates: list[int] = []
         self._functions: dict[tuple[object, ...], int] = {}
         self._unwritten: list[tuple[int, Callable[..., Word | None], tuple[object, ...]]] = []
 
@@ -210,6 +206,9 @@ class Builder(Editor):
         for other in others:
             result = (result < other).choose(other, result)
         return result
+
+    def hashed(self, words: Iterable[Word]) -> Word:
+        return reduce(lambda total, word: (total ^ total >> 15) * GOLDEN + word, words)
 
     def pick(self, words: Iterable[Word], index: Word) -> Word:
         chosen = self.word(0)
@@ -294,6 +293,4 @@ class Builder(Editor):
             self.do(Op.Label, self.new_id())
             self.do(Op.ReturnValue, self.word(write(*fixed, *parameters) or 0).id)
             self.do(Op.FunctionEnd)
-        if self.module.version >= (1, 4):
-            self.add_to_interface(self.privates)
         return super().finish()

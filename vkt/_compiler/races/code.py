@@ -196,13 +196,21 @@ class Code:
         raise ValueError("a pointer is derived from itself")
 
     def storage(self, pointer: int) -> int | None:
-        """Return a pointer's storage class; None for the report buffer, and for other values."""
+        """Return a pointer's storage class; None for the checks' memory, and for other values."""
         found = self._edit.declared.pointers.get(self._edit.type_ids.get(pointer, 0))
         if found is None:
             return None
         root = self.path(pointer)[0]
+        if root >= self.first_added and found.storage == StorageClass.Private:
+            return None
         is_own = root >= self.first_added and found.storage == StorageClass.PhysicalStorageBuffer
         return None if is_own and self.definitions[root].op == Op.Bitcast else found.storage
+
+    def prints(self, instruction: Instruction) -> bool:
+        """Tell whether an instruction stores to the report buffer, as a printf does."""
+        op, args = instruction
+        is_own = op == Op.Store and self.storage(args[0]) is None
+        return is_own and args[0] in self.definitions
 
     def written_pointer(self, instruction: Instruction) -> int | None:
         op, args = instruction

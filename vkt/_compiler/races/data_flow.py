@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import filterfalse
 
 from ..bounds import is_atomic
 from ..opcodes import Op, StorageClass
@@ -13,6 +14,8 @@ from .code import CHAINS, RETURNS, Code, atomic_operands, inputs, reachable
 
 LOCAL = StorageClass.Function, StorageClass.Private
 SHARED = 0  # no id: it stands for all that is in shared memory
+# Indices, functions such as `max`, comparisons and choices, and setting or clearing bits.
+_NOT_ARITHMETIC = {*CHAINS, Op.ExtInst, *range(154, 192), Op.BitwiseOr, Op.BitwiseAnd}
 
 
 class DataFlow:
@@ -35,7 +38,7 @@ class DataFlow:
         pointer = self._code.written_pointer(instruction)
         if pointer is None:
             return instruction.op in (Op.ImageWrite, Op.ControlBarrier)
-        return self._code.storage(pointer) not in (None, *LOCAL)
+        return self._code.storage(pointer) not in (None, *LOCAL) or self._code.prints(instruction)
 
     def _holder(self, pointer: int) -> int | None:
         storage = self._code.storage(pointer)
@@ -127,6 +130,15 @@ class DataFlow:
                 yield from self._steered(header)
 
         return reachable([SHARED], following)
+
+    def arithmetic_on(self, value: int) -> set[int]:
+        """Return what is computed from a value by steps that are harmful to repeat or to lose."""
+        definitions = self._code.definitions
+
+        def stops(id_: int) -> bool:
+            return id_ == SHARED or (id_ in definitions and definitions[id_].op in _NOT_ARITHMETIC)
+
+        return reachable([value], lambda id_: filterfalse(stops, self._edges.get(id_, ())))
 
     def decides_a_branch(self, atomic: Instruction) -> bool:
         """An index is followed no further, and the branches of the bounds checks do not count."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import reduce
 
 from ..._errors import UnsupportedError
 from ..bounds import is_atomic
@@ -14,7 +13,7 @@ from ..spirv import Instruction
 from ..types import Array, Image, Matrix, Reference, Scalar, Struct, Type, Vector, aligned, scalars
 from .accesses import Access, History
 from .batch import Batch
-from .builder import GOLDEN, WORKGROUP, Builder, Word
+from .builder import WORKGROUP, Builder, Word
 from .code import Code, atomic_operands
 from .findings import LOCAL_INVOCATION_INDEX
 from .pointers import BUFFERS, Pointers, checked_count, length_of, scalar_range, scalars_of
@@ -124,7 +123,7 @@ class Cells:
         parts = zip(scalars_of(type_), self._words(value), strict=True)
         for number, ((offset, size), words) in enumerate(parts):
             if shared and not self._pointers.has_aliases:  # a scalar's first cell stands for it
-                pieces = [self._hashed(words)]
+                pieces = [self._build.hashed(words)]
             else:
                 pieces = self._pieces(words, size, cell_bytes)
             cells += [(number, at, each) for at, each in enumerate(pieces, offset // cell_bytes)]
@@ -134,8 +133,10 @@ class Cells:
         checked_count(type_ := self._pointers.laid_out(pointer))
         return type_
 
-    def _hashed(self, words: Sequence[Word]) -> Word:
-        return reduce(lambda total, word: (total ^ total >> 15) * GOLDEN + word, words)
+    def hash_of(self, value: int) -> Word:
+        checked_count(self._build.type_of(value))
+        words = [word for scalar in self._words(value) for word in scalar]
+        return self._build.hashed(words or [self._build.word(0)])
 
     def _needed(self, value: int, count: int) -> set[int]:
         """Return the scalars of a load that anything uses: `v.xy` loads the whole vector."""
@@ -163,7 +164,7 @@ class Cells:
         for number in needed:
             offset, size = parts[number]
             for at in range(offset, offset + (size if self._pointers.has_aliases else 1), step):
-                self.batch.call(history.use_shared, cell := first + at // step, site, of=kind)
+                self.batch.call(history.use_shared, site, cell := first + at // step, of=kind)
                 origins[number] = build.maximum(
                     [origins[number], build.call(history.origin, cell, site)]
                 )
@@ -178,23 +179,30 @@ class Cells:
     def write_shared(self, pointer: int, value: int, site: Word, origins: Sequence[Word]) -> None:
         first = self._pointers.place(pointer).offset // self.shared_bytes
         for number, at, word in self._written(pointer, value, shared=True):
-            self.batch.call(self.history.write_shared, cell := first + at, site, word)
+            self.batch.call(self.history.write_shared, site, cell := first + at, word)
             self._build.call(self.history.set_origin, cell, origins[number])
 
-    def _region_and_cell(self, pointer: int) -> tuple[Word, Word]:
-        build, place, step = self._build, self._pointers.place(pointer), self.buffer_bytes
+    def address(self, pointer: int) -> tuple[Word, Word]:
+        """Return the offset and the region of a pointer into a binding, or an address's halves."""
+        place = self._pointers.place(pointer)
         if self._code.storage(pointer) != StorageClass.PhysicalStorageBuffer:
-            return place.region, place.offset // step
+            return place
         base, high = self._pointers.halves(self._code.path(pointer)[0])
         low = base + place.offset
-        high += (low < base).choose(1, 0)
+        return low, high + (low < base).choose(1, 0)
+
+    def _region_and_cell(self, pointer: int) -> tuple[Word, Word]:
+        build, (low, high), step = self._build, self.address(pointer), self.buffer_bytes
+        if self._code.storage(pointer) != StorageClass.PhysicalStorageBuffer:
+            return high, low // step
         region = build.call(self.history.find_region, low, high, of=step)
         return region, build.call(self.history.cell_at, region, low, high, of=step)
 
-    def write_buffer(self, pointer: int, value: int, site: Word) -> None:
+    def write_buffer(self, pointer: int, value: int, site: Word, mark: Word) -> None:
+        """`mark` is of updates.py."""
         region, first = self._region_and_cell(pointer)
         for _, at, word in self._written(pointer, value, shared=False):
-            self.batch.call(self.history.write_region, region, first + at, site, word)
+            self.batch.call(self.history.write_region, site, region, first + at, word ^ mark)
 
     def write_image(self, pointer: int, image: int, at: int, texel: int, site: Word) -> None:
         build, type_ = self._build, expect(self._build.type_of(image), Image)
@@ -206,13 +214,9 @@ class Cells:
             cell = cell * Word(build, extent) + coordinate
         # Components that the format lacks are dropped.
         channels = re.sub(r"[^rgba]", "", (type_.format or "rgba").removesuffix("_snorm"))
-        value = self._hashed([words[0] for words in self._words(texel)][: len(channels)])
+        value = self._build.hashed([words[0] for words in self._words(texel)][: len(channels)])
         region = self._pointers.place(pointer).region
-        self.batch.call(self._write_texel, Word(build, extents[0]), region, cell, site, value)
-
-    def _write_texel(self, width: Word, region: Word, cell: Word, site: Word, value: Word) -> None:
-        """A write past the edge was skipped, and has no width. It must not look like a race."""
-        self.history.write_region(region, width.equals(0).choose(2**31, cell), site, value)
+        self.batch.call(self.history.write_region, site, region, cell, value)
 
     def is_checked_image(self, image: int) -> bool:
         return expect(self._build.type_of(image), Image).dim in _AXES
@@ -240,7 +244,7 @@ class Cells:
         pitch = build.index(stride[0]) * aligned(element.size, element) // step
         if not is_load:
             component = self._matrices[self._matrix_values[args[1]]][0]
-            value = self._hashed(
+            value = self._build.hashed(
                 next(self._words(build.value(Op.CompositeExtract, component, args[1], 0)))
             )
         if is_shared:
@@ -256,12 +260,12 @@ class Cells:
             with build.count(lane, lines * width, lanes) as index:
                 cell = first + index // width * pitch + index % width
                 if is_load:
-                    build.call(history.use_shared, cell, site, of=Access.READ)
+                    build.call(history.use_shared, site, cell, of=Access.READ)
                 elif is_shared:
-                    build.call(history.write_shared, cell, site, value)
+                    build.call(history.write_shared, site, cell, value)
                     build.call(history.set_origin, cell, 0)
                 else:
-                    build.call(history.write_region, region, cell, site, value)
+                    build.call(history.write_region, site, region, cell, value)
 
         build.call(loop, region, first, pitch, value)
 

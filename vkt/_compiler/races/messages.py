@@ -159,7 +159,7 @@ class Legend:
             what = f"element {offset // element_bytes} of {owner}"
         else:
             what = f"texel {cell}, counted row by row, of {owner}"
-        summary = f"has a race on {what}: nothing orders these writes of different values"
+        summary = f"has a race on {what}: nothing orders these writes, and their order matters"
         return summary, _in_order(other, own)
 
 

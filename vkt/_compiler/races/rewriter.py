@@ -25,6 +25,7 @@ from .parameters import BY_ADDRESS, Gap, ShadowSizes
 from .pointers import Pointers
 from .signatures import Signatures
 from .unwritten import Unwritten
+from .updates import Updates
 from .workgroups import TagBits, Workgroup
 
 _TENSOR_STORE, _TENSOR_TYPE = "vkt_store(", "vkt_type_"  # as vkt.glsl's names start
@@ -91,6 +92,7 @@ class _Rewriter:
         scopes = set(barriers.values())
         words = cells.shared_count * shared_cell_words(cells.kinds, subgroups=SUBGROUP in scopes)
         self._group = Workgroup(build, self._findings, prod(local_size), words, scopes)
+        self._updates = Updates(build, code, flow, cells, self._group)
         # The number 0 stands for none.
         self._accesses, self._others = {Site(None, ""): 0}, {Site(None, ""): 0}
         self._flags = [0]
@@ -216,7 +218,10 @@ class _Rewriter:
             pointer, _, values = atomic_operands(instruction)
             if code.storage(pointer) is not None:
                 self._unwritten.matters(at, [pointer, *values])
+        elif code.prints(instruction):
+            self._unwritten.matters(at, args[1:2])
         else:
+            self._updates.load(at)
             self._unwritten.follow(at)
 
     def _before_call(self, at: int) -> None:
@@ -254,7 +259,7 @@ class _Rewriter:
             if is_shared:
                 cells.write_shared(pointer, value, site, unwritten.of(value))
             else:
-                cells.write_buffer(pointer, value, site)
+                cells.write_buffer(pointer, value, site, self._updates.mark(at))
         elif kind == Access.READ:
             unwritten.loaded(args[1], cells.use_shared(kind, pointer, site, args[1]), pointer)
         else:

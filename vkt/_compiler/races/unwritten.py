@@ -3,7 +3,7 @@
 Correct shaders load padding that nothing wrote, compute with it, and drop the results. So each
 scalar has an *origin*: 0, or the site and the cell of such a load. It passes through arithmetic,
 variables, calls, subgroup operations and shared memory. It is a fault once it reaches a buffer,
-an image, or a branch that does more than compute values.
+an image, a printf, or a branch that does more than compute values.
 """
 
 from __future__ import annotations

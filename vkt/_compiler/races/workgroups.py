@@ -60,6 +60,7 @@ class Workgroup:
         self.slot_words = words + -words % 32 if cell_words or scopes else 0
         self.slot, self.has_slot, self._owner = Private(build), Private(build), Private(build)
         self.time, self.start = Private(build), Private(build)  # now, and at the last barrier
+        self._address = Private(build, 2)
         self._barriers, self._diverged = Private(build), Private(build)
         self._course = Private(build)  # a hash of all its barriers
         self._expected, self._last_barrier = Private(build, 2), Private(build, _LAST_WORDS)
@@ -70,7 +71,7 @@ class Workgroup:
 
     def shadow(self) -> Memory:
         build = self._build
-        halves = (build.reports.constant(ADDRESS + half).id for half in range(2))
+        halves = (half.id for half in self._address.get_all(2))
         return Memory(build, build.value(Op.CompositeConstruct, build.uints(2), *halves))
 
     def invocation(self) -> Word:
@@ -84,6 +85,7 @@ class Workgroup:
         build = self._build
         for private in self.time, self.start, self.has_slot:
             private.set(1)
+        self._address.set_all(build.reports.constant(ADDRESS + half) for half in range(2))
         if not self.slot_words:
             return
         shadow, slots, invocation = self.shadow(), build.reports.constant(SLOTS), self.invocation()
