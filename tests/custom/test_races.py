@@ -132,6 +132,10 @@ SHADERS = {
     "unwritten_decides_a_store": (UNWRITTEN, """
         if (s[i] == 12345) //!
             y[g] = 1;"""),
+    "unwritten_is_printed": (UNWRITTEN, 'if (g == 0) printf("%u", s[3]); //!'),
+    "unwritten_decides_a_printf": (UNWRITTEN, 'if (s[3] == 12345) printf("odd"); //!'),
+    "unwritten_index": (UNWRITTEN, "y[g] = y[256 + s[i] % 64]; //!"),
+    "unwritten_trip_count": (UNWRITTEN, "for (uint k = 0; k < s[0] % 4; k++) y[g]++; //!"),
     "unused_padding": (None, """
         float inverse(float x) { if (x == 0) return 0; return 1 / x; }
         void main() {
@@ -177,6 +181,16 @@ SHADERS = {
     "last_values_are_equal": (BUFFER, """
         if (g == 64) for (uint k = 1; k < 3; k++) { y[0] = k; memoryBarrier(); } //!
         if (g == 1) y[0] = 2; //!"""),
+    "update_in_lockstep": (BUFFER, """
+        uint seen = y[gl_WorkGroupID.x];
+        y[gl_WorkGroupID.x] = seen + 1; //!""", 2),
+    "harmless_updates": (None, """
+        uint seen = y[gl_WorkGroupID.x];
+        barrier();
+        y[gl_WorkGroupID.x] = seen + 1;
+        if (y[2] == 0) y[2] = 1;
+        y[3] |= 4;
+        y[4] += y[5];"""),
     "ordered_by_a_barrier": (None, "y[g] = i; barrier(); y[g ^ 33] = 100;"),
     "last_workgroup": (None, """
         y[1 + g] = g;
@@ -215,22 +229,24 @@ def source_of(name):
     return shader(body, "", *size), pattern
 
 
-# Each takes a third of a second to compile. The random programs cover these too.
-MODELLED = {
-    *("read_then_write", "one_reader_writes", "different_values", "one_of_two_values_is_equal"),
-    *("equal_values", "reduction", "atomics", "atomic_and_read", "atomic_on_unwritten"),
-    *("barrier_in_a_branch", "two_invocations", "last_values_are_equal", "ordered_by_a_barrier"),
-    *("subgroup_barrier_between_subgroups", "unwritten_in_one_workgroup"),
-}
+# Each takes a third of a second to compile. The others are like one of these, like a test below, or
+# like the random programs of test_races_fuzzed.py.
+SAMPLE = (
+    *("write_then_read", "components", "whole_struct", "unwritten_through_a_reduction"),
+    *("unwritten_in_a_comparison", "unwritten_decides_a_printf", "unused_padding"),
+    *("barrier_after_a_return", "barrier_through_two_calls", "other_iterations"),
+    *("uniform_branches", "two_workgroups", "update_in_lockstep", "harmless_updates"),
+    *("last_workgroup", "try_lock", "unrelated_counter"),
+)
 
 
-@pytest.mark.parametrize("name", [name for name in SHADERS if FULL_SWEEP or name not in MODELLED])
+@pytest.mark.parametrize("name", SHADERS if FULL_SWEEP else SAMPLE)
 def test_reports(name):
     source, pattern = source_of(name)
     verify(vkt.Kernel(source, checks="all"), source, pattern)
 
 
-@pytest.mark.parametrize("name", SHADERS if FULL_SWEEP else ["unused_padding", "unwritten"])
+@pytest.mark.parametrize("name", SHADERS if FULL_SWEEP else ["unwritten_in_a_comparison"])
 def test_optimized_spirv(name, tmp_path):
     source, pattern = source_of(name)
     spirv = optimized(
@@ -257,6 +273,21 @@ def test_results_and_bounds_checks_are_kept(capsys):
     assert len(capsys.readouterr().out.split()) == 2
 
 
+def test_a_range_fault_neither_hides_a_race_nor_makes_one():
+    kernel = vkt.Kernel(shader("s[i + 32] = i; y[g + 448] = s[32 + i % y[0]];"), checks="all")
+    with pytest.raises(IndexError, match=r"(?s)out of range.*No race was found"):
+        report(kernel, vkt.full(480, 64, dtype="u4"), groups=1)
+    message = report(kernel, vkt.ones(480, dtype="u4"), groups=1)
+    assert re.search(r"(?s)race on shared s\[32\].*out of range for 's'", message)
+
+
+def test_a_range_fault_before_a_skipped_barrier():
+    body = "if (i < 32) { y[i + 99] = 1; barrier(); barrier(); }"
+    with pytest.raises(IndexError, match="out of range"):
+        report(vkt.Kernel(shader(body), checks="bounds"), vkt.zeros(4, dtype="u4"), groups=1)
+
+
+@pytest.mark.skipif(not FULL_SWEEP, reason="as for an index, above")
 def test_a_texel_past_the_edge_hides_no_race():
     body = "s[i] = i; if (y[0] == 0) barrier(); imageStore(x, ivec2(i, 0), vec4(s[63 - i]));"
     kernel = vkt.Kernel(shader(body, "layout(binding = 1, r32f) uniform image2D x;"), checks="all")

@@ -94,7 +94,7 @@ def test_random_programs_against_a_model(subgroups):
     within = f"if (op == {SUBGROUP_BARRIER}) subgroupBarrier();" * subgroups
     kernel = vkt.Kernel(INTERPRETER, defines={"WITHIN_SUBGROUPS": within}, checks="all")
     rng, y, seen = random.Random(subgroups), vkt.zeros(192, dtype="u4"), set()
-    for number in range(8000 if FULL_SWEEP else 200):
+    for number in range(8000 if FULL_SWEEP else 120):
         steps = random_program(rng, subgroups)
         message = report(kernel, y, vkt.asarray(steps), groups=GROUPS)
         expected = model(steps, y.numpy()[64:128].reshape(GROUPS, SIZE))
@@ -129,7 +129,7 @@ def test_damaged_modules_get_a_compile_error(tmp_path):
     for spirv in plain, optimized(plain):
         assert_valid(checked(spirv))
         original = struct.unpack(f"<{len(spirv) // 4}I", spirv)
-        for _ in range(500 if FULL_SWEEP else 15):
+        for _ in range(500 if FULL_SWEEP else 6):
             words = list(original)
             for _ in range(rng.randint(1, 2)):
                 at = rng.randrange(5, len(words))
@@ -148,7 +148,7 @@ def test_damaged_modules_get_a_compile_error(tmp_path):
 
 
 # Most take many seconds to compile with the checks, so the default sample is of quick ones.
-QUICK = "variants/gpu/transposes", "variants/minimum/sums"
+QUICK = ("variants/minimum/sums",)
 FAMILIES = r"variants/(gpu|radix|minimum)|tuning/gpu|linalg|spectra|fft|indexing"
 
 

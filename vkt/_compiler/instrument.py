@@ -88,14 +88,13 @@ class _Rewriter:
         if self._bounds:
             code = _with_bare_loop_headers(edit, code)
         entries = {args[1] for args in edit.module.all(Op.EntryPoint) if args[0] == COMPUTE}
+        stops = () if always_ends else (Op.ControlBarrier,)
         function, block, phis, exits = 0, 0, [], []
         for instruction, self._location in code:
             op, args = instruction
             if op == Op.Function:
                 function = args[1]
-            elif op == Op.Return and function in entries:
-                exits.append(len(edit.body))
-            elif op == Op.ControlBarrier and not always_ends:
+            elif op in stops or (op == Op.Return and function in entries):
                 exits.append(len(edit.body))
             elif op == Op.Phi:
                 phis.append(len(edit.body))
