@@ -18,6 +18,8 @@ from vkt._kernels.launch.variants import GPU
 from vkt._transforms.jit import program
 from vkt._vulkan.stream import Stream
 
+MOST_TEXELS = 1 << 18  # the hook cannot see an image's size
+
 instrumented = {}  # by SPIR-V, and then by pipeline
 plain_spirv, plain_build, plain_dispatch = Recipe.spirv, Recipe.build, Stream.dispatch
 
@@ -40,7 +42,8 @@ def dispatch(stream, pipeline, constants, groups, writes, reads, views, work):
     reports = checked.buffer
     reports.before_dispatch(checked, ())
     outputs = [Output(span.address, span.size) for span in writes]
-    shadow = checked.races.prepare(reports.device, reports.span, prod(groups), {}, outputs)
+    images = {n: Output(f"image {n}", MOST_TEXELS, True) for n in range(len(views))}
+    shadow = checked.races.prepare(reports.device, reports.span, prod(groups), images, outputs)
     plain_dispatch(stream, pipeline, constants, groups, [*writes, shadow._span], reads, views, work)
 
 
