@@ -190,6 +190,9 @@ SHADERS = {
         y[gl_WorkGroupID.x] = seen + 1;
         if (y[2] == 0) y[2] = 1;
         y[3] |= 4;
+        uint flag = y[6];
+        if (flag == 0) flag = 1;
+        y[6] = flag;
         y[4] += y[5];"""),
     "ordered_by_a_barrier": (None, "y[g] = i; barrier(); y[g ^ 33] = 100;"),
     "last_workgroup": (None, """
@@ -232,11 +235,11 @@ def source_of(name):
 # Each takes a third of a second to compile. The others are like one of these, like a test below, or
 # like the random programs of test_races_fuzzed.py.
 SAMPLE = (
-    *("write_then_read", "components", "whole_struct", "unwritten_through_a_reduction"),
-    *("unwritten_in_a_comparison", "unwritten_decides_a_printf", "unused_padding"),
+    *("components", "whole_struct", "unwritten_through_a_reduction"),
+    *("unwritten_decides_a_printf", "unused_padding"),
     *("barrier_after_a_return", "barrier_through_two_calls", "other_iterations"),
-    *("uniform_branches", "two_workgroups", "update_in_lockstep", "harmless_updates"),
-    *("last_workgroup", "try_lock", "unrelated_counter"),
+    *("uniform_branches", "update_in_lockstep", "harmless_updates"),
+    *("last_workgroup", "unrelated_counter"),
 )
 
 
@@ -287,7 +290,6 @@ def test_a_range_fault_before_a_skipped_barrier():
         report(vkt.Kernel(shader(body), checks="bounds"), vkt.zeros(4, dtype="u4"), groups=1)
 
 
-@pytest.mark.skipif(not FULL_SWEEP, reason="as for an index, above")
 def test_a_texel_past_the_edge_hides_no_race():
     body = "s[i] = i; if (y[0] == 0) barrier(); imageStore(x, ivec2(i, 0), vec4(s[63 - i]));"
     kernel = vkt.Kernel(shader(body, "layout(binding = 1, r32f) uniform image2D x;"), checks="all")

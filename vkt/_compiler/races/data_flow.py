@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cache
-from itertools import filterfalse
 
 from ..bounds import is_atomic
 from ..opcodes import Op, StorageClass
@@ -14,8 +13,8 @@ from .code import CHAINS, RETURNS, Code, atomic_operands, inputs, reachable
 
 LOCAL = StorageClass.Function, StorageClass.Private
 SHARED = 0  # no id: it stands for all that is in shared memory
-# Indices, functions such as `max`, comparisons and choices, and setting or clearing bits.
-_NOT_ARITHMETIC = {*CHAINS, Op.ExtInst, *range(154, 192), Op.BitwiseOr, Op.BitwiseAnd}
+_INDICES_AND_TESTS = {*CHAINS, *range(Op.IEqual, Op.FUnordGreaterThanEqual + 1)}
+_ARITHMETIC = {*range(Op.SNegate, Op.Dot + 1), Op.BitwiseXor}
 
 
 class DataFlow:
@@ -132,13 +131,18 @@ class DataFlow:
         return reachable([SHARED], following)
 
     def arithmetic_on(self, value: int) -> set[int]:
-        """Return what is computed from a value by steps that are harmful to repeat or to lose."""
+        """Return what follows from a value by arithmetic, not only by `max`, `|` or a choice."""
         definitions = self._code.definitions
 
-        def stops(id_: int) -> bool:
-            return id_ == SHARED or (id_ in definitions and definitions[id_].op in _NOT_ARITHMETIC)
+        def is_made_by(id_: int, ops: Container[int]) -> bool:
+            return id_ in definitions and definitions[id_].op in ops
 
-        return reachable([value], lambda id_: filterfalse(stops, self._edges.get(id_, ())))
+        def following(id_: int) -> Iterator[int]:
+            edges = self._edges.get(id_, ())
+            return (to for to in edges if to != SHARED and not is_made_by(to, _INDICES_AND_TESTS))
+
+        steps = (id_ for id_ in reachable([value], following) if is_made_by(id_, _ARITHMETIC))
+        return reachable(steps, following)
 
     def decides_a_branch(self, atomic: Instruction) -> bool:
         """An index is followed no further, and the branches of the bounds checks do not count."""
