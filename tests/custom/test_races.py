@@ -235,8 +235,8 @@ def source_of(name):
 # Each takes a third of a second to compile. The others are like one of these, like a test below, or
 # like the random programs of test_races_fuzzed.py.
 SAMPLE = (
-    *("components", "whole_struct", "unwritten_through_a_reduction"),
-    *("unwritten_decides_a_printf", "unused_padding"),
+    *("components", "unwritten_through_a_reduction"),
+    *("whole_struct", "unwritten_decides_a_printf", "unused_padding"),
     *("barrier_after_a_return", "barrier_through_two_calls", "other_iterations"),
     *("uniform_branches", "update_in_lockstep", "harmless_updates"),
     *("last_workgroup", "unrelated_counter"),
@@ -288,15 +288,6 @@ def test_a_range_fault_before_a_skipped_barrier():
     body = "if (i < 32) { y[i + 99] = 1; barrier(); barrier(); }"
     with pytest.raises(IndexError, match="out of range"):
         report(vkt.Kernel(shader(body), checks="bounds"), vkt.zeros(4, dtype="u4"), groups=1)
-
-
-def test_a_texel_past_the_edge_hides_no_race():
-    body = "s[i] = i; if (y[0] == 0) barrier(); imageStore(x, ivec2(i, 0), vec4(s[63 - i]));"
-    kernel = vkt.Kernel(shader(body, "layout(binding = 1, r32f) uniform image2D x;"), checks="all")
-    x = vkt.zeros((1, 60), storage_type="texture_2d", texel_components=1)
-    assert RACE in report(kernel, vkt.ones(1, dtype="u4"), x, groups=1)
-    with pytest.raises(IndexError, match=r"(?s)texel \(6\d, 0\).*No race was found"):
-        report(kernel, vkt.zeros(1, dtype="u4"), x, groups=1)
 
 
 def test_included_files_and_specialized_lengths(tmp_path):
@@ -395,6 +386,9 @@ def test_texels():
     picture = vkt.zeros((4, 8, 4), storage_type="texture_2d")
     assert report(kernel, picture, groups=(1, 2), push=[0]) is None
     assert re.search("texel [4-7], .*'picture'", report(kernel, picture, groups=(1, 2), push=[1]))
+    assert "also out of range" in report(kernel, picture, groups=(2, 2), push=[1])
+    with pytest.raises(IndexError, match=r"(?s)texel \([4-7], .*No race was found"):
+        report(kernel, picture, groups=(2, 2), push=[0])
 
 
 def test_narrow_elements():
