@@ -249,7 +249,10 @@ def test_reports(name):
     verify(vkt.Kernel(source, checks="all"), source, pattern)
 
 
-@pytest.mark.parametrize("name", SHADERS if FULL_SWEEP else ["unwritten_in_a_comparison"])
+PORTABLE = [name for name in SHADERS if "printf" not in SHADERS[name][1]]
+
+
+@pytest.mark.parametrize("name", PORTABLE if FULL_SWEEP else ["unwritten_in_a_comparison"])
 def test_optimized_spirv(name, tmp_path):
     source, pattern = source_of(name)
     spirv = optimized(
