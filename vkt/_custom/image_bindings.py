@@ -141,7 +141,8 @@ def _describe_image(
 ) -> Span:
     image = operand.storage._image
     words += sampler, runtime.images.view(image, format_, usage, view_type), _GENERAL
-    return cast(Span, image.span)
+    span: Span = image.span
+    return span
 
 
 def _reads_integers(binding: KernelBinding) -> bool:

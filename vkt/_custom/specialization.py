@@ -42,6 +42,7 @@ from .wrapped import WrappedTensor
 _MAX_SPECIALIZATIONS, _MAX_PROGRAMS, _MAX_LAUNCHES = 64, 64, 512
 # A shader's cost is unknown. An invocation counts as this many bytes moved.
 _INVOCATION_WORK = 64
+_INTEGERS = {int, bool}
 _new = tuple.__new__
 
 
@@ -53,9 +54,19 @@ def specializer(compiled: CompiledShader) -> Callable[[Any], Specialization]:
     def cached(pairs: tuple[tuple[int, bytes], ...], default: str | None) -> Specialization:
         return Specialization(compiled, dict(pairs), options.checks or default)
 
+    @lru_cache(_MAX_SPECIALIZATIONS)
+    def for_integers(values: tuple[int, ...], keys: tuple[Hashable, ...] | None) -> Any:
+        spec = values if keys is None else dict(zip(keys, values, strict=True))
+        return pack_spec(declared, spec, options.strict_spec)
+
     def specialize(spec: Any) -> Specialization:
-        pairs = () if spec is None else pack_spec(declared, spec, options.strict_spec)
-        return cached(pairs, checks.default)
+        if spec is None:
+            return cached((), checks.default)
+        keys, values = (tuple(spec), spec.values()) if type(spec) is dict else (None, spec)
+        # Equal floats may differ in their bits, and a tensor's value may change.
+        if type(spec) in (dict, list, tuple) and _INTEGERS.issuperset(map(type, values)):
+            return cached(for_integers(tuple(values), keys), checks.default)
+        return cached(pack_spec(declared, spec, options.strict_spec), checks.default)
 
     return specialize
 
@@ -100,7 +111,8 @@ class Specialization(Signature):
                 self.sized_for(arguments).call(arguments, threads, groups, push)
                 return
             arguments = self._flatten_arrays(arguments)
-        bindings, links = self.descriptors, cast("tuple[Link, ...]", ())
+        bindings = self.descriptors
+        links: tuple[Link, ...] = ()
         if push is None:
             if self.reflection.uses_push:
                 raise TypeError(f"push= is missing; {self.push.listing()}")
@@ -147,7 +159,8 @@ class Specialization(Signature):
             bound = self._bind(bindings, operands, modes, links, overlaps, *key[1:3])
             remember(self._launches, form, bound, _MAX_LAUNCHES)
         for slot in modes:  # these bind nothing, but jit and late errors must know of them
-            operands += [level._operand for level in arguments[slot]._mip_levels()]
+            for level in arguments[slot]._mip_levels():
+                operands.append(level._operand)
         operands.append(_new(Scalar, (bits, uint8)))
         bound.run(operands)
 

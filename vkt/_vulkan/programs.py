@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Mapping, Sequence
 from struct import Struct
+from typing import cast
 
 from .api import Handle, array, check, ffi, struct, vk
 from .deletion import OwnedHandles
@@ -47,6 +48,8 @@ class Program:
             (n, self._template(bindings, n)) for n in sorted({s.set for s in bindings})
         ]
         self._own_sets: deque[tuple[int, Handle]] = deque()  # with the epoch of their last use
+        self._described: Sequence[int] | None = None  # by the last dispatch
+        self._pushed: bytes | None = None
         self._own_left = max(_OWN_DESCRIPTORS // max(self._count, 4), 1)
         self._request = struct("VkDescriptorSetAllocateInfo", pSetLayouts=self._layouts)
         if bindings:
@@ -92,20 +95,29 @@ class Program:
         For an indirect dispatch, `groups` is the one of the `reads` that starts with the counts.
         """
         stream, pipeline = self._stream, self.pipeline
-        commands = stream.bind(pipeline, writes, reads)
-        if self._templates:
+        commands = stream.prepare(writes, reads)
+        # While the pipeline stays bound, so do its sets and constants. Equal handles are then the
+        # same objects, since what the open batch uses is not destroyed.
+        if stream.bound is not pipeline:
+            self._described = self._pushed = None
+            stream.bind(pipeline)
+        if descriptors != self._described and self._templates:
+            self._described = None  # in case of Ctrl-C
             sets, words = self._free_sets(), self._pack(*descriptors)
             for number, template in self._templates:
                 vk.vkUpdateDescriptorSetWithTemplate(self._device, sets[number], template, words)
             vk.vkCmdBindDescriptorSets(
                 commands, _BIND_COMPUTE, pipeline.layout, 0, len(sets), sets, 0, ffi.NULL
             )
-        if push:
+            self._described = descriptors
+        if push != self._pushed and push:
+            self._pushed = None
             vk.vkCmdPushConstants(commands, pipeline.layout, _SHADER_COMPUTE, 0, len(push), push)
-        if isinstance(groups, tuple):
+            self._pushed = push
+        if type(groups) is tuple:
             vk.vkCmdDispatch(commands, *groups)
         else:
-            stream.dispatch_indirect(groups)
+            stream.dispatch_indirect(cast(Span, groups))
         stream.dispatches += 1
         stream.unestimated = True
         stream.recorded(work)

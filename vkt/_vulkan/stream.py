@@ -86,7 +86,7 @@ class Stream:
         self.unestimated = False  # the open batch may cost far more than its work says
         self.is_interrupted = False  # a signal ended the last wait
         self.imports = Epochs()  # of all imported host memory
-        self._bound: Pipeline | None = None
+        self.bound: Pipeline | None = None
         # Each is given the command buffer of a batch that has begun, and None before it ends.
         self.listeners: list[Callable[[Handle], None]] = []
         self._between = struct("VkMemoryBarrier", srcAccessMask=_WRITES, dstAccessMask=ACCESSES)
@@ -160,18 +160,15 @@ class Stream:
         if self._work >= self.quota and self._commands is not None:
             self._submit_full()
 
-    def bind(self, pipeline: Pipeline, writes: Sequence[Span], reads: Sequence[Span]) -> Handle:
-        """Prepare for a dispatch of this pipeline."""
-        commands = self.prepare(writes, reads)
-        if pipeline is not self._bound:
-            self._bound = None
-            vk.vkCmdBindPipeline(commands, _BIND_COMPUTE, pipeline.handle)
-            self._bound = pipeline
-        return commands
+    def bind(self, pipeline: Pipeline) -> None:
+        """Call after `prepare`, if another pipeline is `bound`."""
+        self.bound = None  # in case of Ctrl-C
+        vk.vkCmdBindPipeline(self._commands, _BIND_COMPUTE, pipeline.handle)
+        self.bound = pipeline
 
     def bind_nothing(self, writes: Sequence[Span], reads: Sequence[Span]) -> Handle:
         """Prepare for a secondary command buffer, after which no pipeline is bound."""
-        self._bound = None
+        self.bound = None
         return self.prepare(writes, reads)
 
     def dispatch(
@@ -184,12 +181,12 @@ class Stream:
         views: Sequence[Handle],
         work: int,
     ) -> None:
-        commands = self.prepare(writes, reads)  # as `bind` does, without the call
+        commands = self.prepare(writes, reads)
         layout = pipeline.layout
-        if pipeline is not self._bound:
-            self._bound = None
+        if pipeline is not self.bound:  # as `bind` does, without the call
+            self.bound = None
             vk.vkCmdBindPipeline(commands, _BIND_COMPUTE, pipeline.handle)
-            self._bound = pipeline
+            self.bound = pipeline
         if views:
             sets = self.batch.describe(pipeline.set_layouts, views)
             vk.vkCmdBindDescriptorSets(commands, _BIND_COMPUTE, layout, 0, 1, sets, 0, ffi.NULL)
@@ -253,7 +250,7 @@ class Stream:
             self.wait(self._in_flight[0].epoch)
         if not (self._in_flight and self.finished(self._in_flight[0].epoch)):
             self._in_flight.appendleft(Batch(self._device, self._queue_family))
-        self.batch, self._work, self._bound = self._in_flight[0], 0, None
+        self.batch, self._work, self.bound = self._in_flight[0], 0, None
         self._commands_before = self.dispatches + self.copies
         # The epoch skipped is for `uncounted`: in this batch, yet before the open epoch.
         self.epoch += 1
