@@ -46,6 +46,7 @@ class BoundLaunch:
     ) -> None:
         self._name, self._device, self._is_indirect = name, device, threads is None
         self._runtime = runtime = device._runtime
+        self.mipmaps = [n for n, each in modes.items() if getattr(each, "is_mipmap", False)]
         self._last = len(operands) - 1  # mip levels may follow it
         self._copies: dict[int, Geometry] = {}  # by slot, the operands that need a temporary copy
         self._aliases: dict[int, int] = {}  # outputs that are the same view as an earlier one

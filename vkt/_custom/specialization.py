@@ -151,16 +151,14 @@ class Specialization(Signature):
             operands.append(operand)
         if not storages:
             key.append(current_device())
-        may_overlap = len(storages) < len(operands)
-        overlaps = find_overlaps(bindings, operands) if may_overlap else ()
+        overlaps = find_overlaps(bindings, operands) if len(storages) < len(operands) else ()
         bits = packed(self.push.pack, push) if tracers else self.push.pack(push)
         bound = self._launches.get(form := (overlaps, *key))
         if bound is None:
             bound = self._bind(bindings, operands, modes, links, overlaps, *key[1:3])
             remember(self._launches, form, bound, _MAX_LAUNCHES)
-        for slot in modes:  # these bind nothing, but jit and late errors must know of them
-            for level in arguments[slot]._mip_levels():
-                operands.append(level._operand)
+        for slot in bound.mipmaps:  # the levels bind nothing, but jit and late errors need them
+            operands += [level._operand for level in arguments[slot]._mip_levels()]
         operands.append(_new(Scalar, (bits, uint8)))
         bound.run(operands)
 

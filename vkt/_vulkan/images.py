@@ -51,7 +51,7 @@ class Image(NamedTuple):
     view_type: ViewType
     texel: Texel
     levels: range
-    other_views: dict[tuple[int, int, int], Handle]  # by format, usage and type
+    other_views: dict[tuple[int, int, int], int]  # by format, usage and type
     objects: Objects  # all handles of the VkImage, for the deletion queue
     holders: list[int]  # 0, 1, …: one for each record that shares the VkImage
 
@@ -151,9 +151,7 @@ class Images:
     def view(self, image: Image, format_: int, usage: int, view_type: int) -> int:
         """Return the handle, as a number, of a view that lives as long as the image."""
         views, key = image.other_views, (format_, usage, view_type)
-        if key not in views:
-            views[key] = self._create_view(image, *key)
-        return number_of(views[key])
+        return views.get(key) or views.setdefault(key, number_of(self._create_view(image, *key)))
 
     def _create_view(self, image: Image, format_: int, usage: int, view_type: int) -> Handle:
         view = create(
