@@ -312,3 +312,24 @@ def test_a_whole_shader_can_be_included_after_what_its_engine_adds(tmp_path):
     source = 'layout(local_size_x = 3) in;\n#include "fill.comp"'
     vkt.Kernel(source, include_dirs=[tmp_path])(y := vkt.zeros(3, dtype=vkt.uint32), groups=1)
     assert y.tolist() == [3, 3, 3]
+
+
+def test_a_repeated_call_sees_what_changed_since_the_last():
+    """It skips the descriptors and constants that it has set already."""
+    source = """
+        layout(binding = 0, r32i) readonly uniform iimage2D x;
+        layout(binding = 1) buffer Y { int y; };
+        layout(push_constant) uniform Push { int factor; };
+        void main() { y = 10 * y + factor * imageLoad(x, ivec2(0)).x; }
+    """
+    kernel, y = vkt.Kernel(source), vkt.zeros(1, dtype="i4")
+    for value in 1, 2, 3:
+        x = vkt.asarray([[value]], dtype="i4", storage_type="texture_2d", texel_components=1)
+        y[...] = 0
+        for factor in 1, 1, 2:
+            kernel(x, y, groups=1, push=[factor])
+        y += 1
+        kernel(x, y, groups=1, push=[2])
+        assert y.item() == 1122 * value + 10
+        del x
+        vkt.synchronize()  # destroys the image, whose handles the next may get

@@ -82,8 +82,9 @@ class DispatchStep:
             operand = operands[slot]
             if kind == BUFFER:
                 span = operand.storage._span
-                at = span.offset + operand.geometry.offset * operand.dtype.itemsize
-                words += span.block.buffer_number, at, detail
+                if at := operand.geometry.offset:
+                    at *= operand.dtype.itemsize
+                words += span.block.buffer_number, span.offset + at, detail
             elif kind == VALUES:
                 span = _uniform(runtime, operand.bits, words)
             elif (span := detail(runtime, operand, words)) is None:

@@ -15,6 +15,8 @@ Handle: TypeAlias = Any  # a cffi pointer
 
 ffi = declarations()
 vk = open_loader(ffi)  # the C functions and constants
+# Replaced by each `destroy`, after which a driver may give the same handle to another object.
+generation = object()
 
 
 @cache
@@ -102,6 +104,8 @@ def create(kind: str, device: Handle, **fields: Any) -> Handle:
 
 
 def destroy(kind: str, device: Handle, handle: Handle) -> None:
+    global generation
+    generation = object()
     getattr(vk, f"vkDestroy{kind}")(device, handle, ffi.NULL)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from struct import Struct
 from typing import cast
 
+from . import api
 from .api import Handle, array, check, ffi, struct, vk
 from .deletion import OwnedHandles
 from .memory import Span
@@ -48,7 +49,8 @@ class Program:
             (n, self._template(bindings, n)) for n in sorted({s.set for s in bindings})
         ]
         self._own_sets: deque[tuple[int, Handle]] = deque()  # with the epoch of their last use
-        self._described: Sequence[int] | None = None  # by the last dispatch
+        self._described: Sequence[int] | None = None  # by the newest of the own sets
+        self._generation, self._bound_sets = api.generation, None
         self._pushed: bytes | None = None
         self._own_left = max(_OWN_DESCRIPTORS // max(self._count, 4), 1)
         self._request = struct("VkDescriptorSetAllocateInfo", pSetLayouts=self._layouts)
@@ -96,20 +98,27 @@ class Program:
         """
         stream, pipeline = self._stream, self.pipeline
         commands = stream.prepare(writes, reads)
-        # While the pipeline stays bound, so do its sets and constants. Equal handles are then the
-        # same objects, since what the open batch uses is not destroyed.
-        if stream.bound is not pipeline:
-            self._described = self._pushed = None
+        if stream.bound is not pipeline:  # else the sets and constants are still bound too
+            self._bound_sets = self._pushed = None
             stream.bind(pipeline)
-        if descriptors != self._described and self._templates:
-            self._described = None  # in case of Ctrl-C
-            sets, words = self._free_sets(), self._pack(*descriptors)
-            for number, template in self._templates:
-                vk.vkUpdateDescriptorSetWithTemplate(self._device, sets[number], template, words)
-            vk.vkCmdBindDescriptorSets(
-                commands, _BIND_COMPUTE, pipeline.layout, 0, len(sets), sets, 0, ffi.NULL
-            )
-            self._described = descriptors
+        if self._templates:
+            if descriptors == self._described and self._generation is api.generation:
+                sets = self._own_sets[-1][1]
+                self._own_sets[-1] = stream.epoch, sets
+            else:
+                self._described = self._bound_sets = None  # first, in case of Ctrl-C
+                sets, words = self._free_sets(), self._pack(*descriptors)
+                for number, template in self._templates:
+                    vk.vkUpdateDescriptorSetWithTemplate(
+                        self._device, sets[number], template, words
+                    )
+                if sets is not self._sets:
+                    self._generation, self._described = api.generation, descriptors
+            if sets is not self._bound_sets:
+                vk.vkCmdBindDescriptorSets(
+                    commands, _BIND_COMPUTE, pipeline.layout, 0, len(sets), sets, 0, ffi.NULL
+                )
+                self._bound_sets = sets
         if push != self._pushed and push:
             self._pushed = None
             vk.vkCmdPushConstants(commands, pipeline.layout, _SHADER_COMPUTE, 0, len(push), push)
