@@ -12,9 +12,9 @@ from math import pi as pi
 from . import _dtypes
 from . import types as types
 from ._custom.elementwise import ElementwiseKernel as ElementwiseKernel
+from ._custom.images.sampled import Sampled as Sampled
 from ._custom.kernel import Kernel as Kernel
 from ._custom.reduction import ReductionKernel as ReductionKernel
-from ._custom.sampled import Sampled as Sampled
 from ._dtypes import bool_ as bool_
 from ._dtypes import complex64 as complex64
 from ._dtypes import complex128 as complex128

@@ -1,9 +1,9 @@
 """All that `vkt` imports when it is first asked for a name that it does not have yet."""
 
-from ._custom.mipmaps import *
+from ._custom.images.mipmaps import *
 from ._interop.files.text import *
 from ._interop.pictures import *
 from ._interop.versions import *
 from ._numpy.on_demand import *
-from ._profiling.comparing import *
-from ._profiling.searching import *
+from ._profiling.trials.compare import *
+from ._profiling.trials.tune import *

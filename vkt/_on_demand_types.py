@@ -14,7 +14,7 @@ from ._custom.reflection import SpecConstant as SpecConstant
 from ._custom.structs import StructArray as StructArray
 from ._interop.differences import Differences as Differences
 from ._interop.drawing.picture import Picture as Picture
-from ._profiling.comparing import Comparison as Comparison
-from ._profiling.tunings import TunedKernel as TunedKernel
-from ._profiling.tunings import Tuning as Tuning
+from ._profiling.trials.compare import Comparison as Comparison
+from ._profiling.trials.results import TunedKernel as TunedKernel
+from ._profiling.trials.results import Tuning as Tuning
 from ._vulkan.shader_statistics import ShaderStatistics as ShaderStatistics

@@ -7,7 +7,7 @@ import pytest
 from helpers import device_with, target_text
 
 import vkt
-from vkt._custom.texel_formats import Format
+from vkt._custom.images.texel_formats import Format
 from vkt._lab.gpus import Lab
 from vkt._vulkan.statistics import EXTENSION
 

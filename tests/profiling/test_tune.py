@@ -14,7 +14,8 @@ from helpers import assert_same, device_with
 
 import vkt
 from vkt._kernels.launch import plan
-from vkt._profiling import benchmarking, progress, space
+from vkt._profiling import benchmarking
+from vkt._profiling.trials import progress, space
 
 SCALE = """
     layout(local_size_x = 8) in;
@@ -370,7 +371,7 @@ def test_ctrl_c_leaves_the_arguments_and_no_error_behind(monkeypatch):
         raise KeyboardInterrupt
 
     x, y = vkt.arange(20.0), vkt.zeros(20)
-    monkeypatch.setattr("vkt._profiling.search.raise_deferred", interrupt)
+    monkeypatch.setattr("vkt._profiling.trials.search.raise_deferred", interrupt)
     with pytest.raises(KeyboardInterrupt):
         tune(scale(), x, y, threads=20, spec={"SHIFT": [1]}, expected=0)
     assert y.tolist() == [0] * 20
@@ -453,7 +454,7 @@ def test_plots(options, labels, tmp_path):
 
 
 def test_a_plot_without_matplotlib_says_what_to_install(monkeypatch):
-    monkeypatch.delitem(sys.modules, "vkt._profiling.plots", raising=False)
+    monkeypatch.delitem(sys.modules, "vkt._profiling.trials.plots", raising=False)
     monkeypatch.setitem(sys.modules, "matplotlib.axes", None)
     with pytest.raises(ImportError, match="pip install matplotlib"):
         tune_scale(local_size=[8]).plot()

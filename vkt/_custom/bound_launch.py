@@ -15,7 +15,7 @@ from .._vulkan.runtime import Runtime
 from .bindings import GROUPS, REFERENCE, TENSOR, KernelBinding
 from .buffer_bindings import check_buffer
 from .dispatch import BUFFER, OPAQUE, VALUES, Descriptor, DispatchStep, describe_values
-from .image_bindings import bind_bare_sampler, bind_opaque, check_separate_filters
+from .images.descriptors import bind_bare_sampler, bind_opaque, check_separate_filters
 from .indirect import within_limit
 from .struct_layout import StructLayout
 from .tensor_bindings import BoundTensor, check_tensor

@@ -18,7 +18,7 @@ from .._vulkan.programs import Program
 from .bindings import TENSOR, KernelBinding
 from .constants import unpack_spec
 from .fitness import problems_of, subgroups_for
-from .format_fitness import missing_formats
+from .images.format_fitness import missing_formats
 from .specialization import Specialization
 from .tensor_bindings import BoundTensor, TensorTable, declared_dtype
 

@@ -31,8 +31,8 @@ from .constants import Packer, pack_spec, unpack_spec
 from .debug_output import InstrumentedShader, instrument
 from .dispatch import Descriptor, DispatchStep, Link
 from .fitness import require_of, subgroups_for
-from .greyscale import warn_of_packed_pixels
-from .image_bindings import check_image_type
+from .images.descriptors import check_image_type
+from .images.greyscale import warn_of_packed_pixels
 from .indirect import COUNTS, is_indirect
 from .references import References
 from .signature import Signature

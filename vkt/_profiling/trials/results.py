@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._custom.kernel import Kernel
-from .._custom.wrapped import WrappedTensor
-from .._results import in_types
-from .._tensor.tensor import vTensor
-from .text import duration, table
+from ..._custom.kernel import Kernel
+from ..._custom.wrapped import WrappedTensor
+from ..._results import in_types
+from ..._tensor.tensor import vTensor
+from ..text import duration, table
 
 if TYPE_CHECKING:
     from .search import Trial

@@ -6,19 +6,19 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, cast
 
-from .._compiler.types import Image
-from .._errors import LimitError, UnsupportedError
-from .._layout.geometry import Geometry, fresh, is_row_major, row_major
-from .._layout.kinds import StorageType
-from .._layout.packing import LANES, Packing
-from .._storage.operand import Operand
-from .._storage.storage import holds_cubes
-from .._vulkan.image_limits import image_limits
-from .._vulkan.images import SAMPLED, STORAGE, ViewType
-from .._vulkan.memory import Span
-from .._vulkan.runtime import Runtime
-from .bindings import KernelBinding
-from .dispatch import OPAQUE, Descriptor
+from ..._compiler.types import Image
+from ..._errors import LimitError, UnsupportedError
+from ..._layout.geometry import Geometry, fresh, is_row_major, row_major
+from ..._layout.kinds import StorageType
+from ..._layout.packing import LANES, Packing
+from ..._storage.operand import Operand
+from ..._storage.storage import holds_cubes
+from ..._vulkan.image_limits import image_limits
+from ..._vulkan.images import SAMPLED, STORAGE, ViewType
+from ..._vulkan.memory import Span
+from ..._vulkan.runtime import Runtime
+from ..bindings import KernelBinding
+from ..dispatch import OPAQUE, Descriptor
 from .sampler_modes import Modes
 from .texel_buffers import bind_texel_buffer
 from .texel_formats import FORMATS, check_format, format_for, has_format

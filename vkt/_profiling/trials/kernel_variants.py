@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from .._compiler.declarations import SpecConstant
-from .._compiler.reflection import Reflection
-from .._compiler.shaders import Shader
-from .._compiler.sources import define_lines, without_comments
-from .._custom.constants import pack_spec
-from .._custom.kernel import Kernel
-from .._errors import CompileError, UnsupportedError, warn
-from .._layout.geometry import as_integers
+from ..._compiler.declarations import SpecConstant
+from ..._compiler.reflection import Reflection
+from ..._compiler.shaders import Shader
+from ..._compiler.sources import define_lines, without_comments
+from ..._custom.constants import pack_spec
+from ..._custom.kernel import Kernel
+from ..._errors import CompileError, UnsupportedError, warn
+from ..._layout.geometry import as_integers
 from .space import DEFINE, LOCAL_SIZE, SPEC, SUBGROUP_SIZE, Candidate, Space
 
 _FIRST_ID = 1000  # for a local size that had none; far from those that a host's list would give

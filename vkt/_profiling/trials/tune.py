@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from .._custom.kernel import Kernel
-from .._errors import Error
-from .._vulkan.deferred import raise_deferred
-from .benchmarking import check_max_time
-from .tunings import TunedKernel, Tuning, row_of, table_of
+from ..._custom.kernel import Kernel
+from ..._errors import Error
+from ..._vulkan.deferred import raise_deferred
+from ..benchmarking import check_max_time
+from .results import TunedKernel, Tuning, row_of, table_of
 
 if TYPE_CHECKING:
     from .search import Search

@@ -9,7 +9,7 @@ from math import prod
 from numbers import Integral
 from typing import Any, TypeAlias
 
-from .._layout.geometry import as_integers
+from ..._layout.geometry import as_integers
 
 Candidate: TypeAlias = "dict[Any, Any]"
 DEFINE, SPEC, EXTRA, LOCAL_SIZE, SUBGROUP_SIZE = KINDS = (

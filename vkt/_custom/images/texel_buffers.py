@@ -5,17 +5,17 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, cast
 
-from .._compiler.types import Image
-from .._errors import LimitError, UnsupportedError
-from .._layout.geometry import Geometry, is_row_major, row_major
-from .._storage.operand import Operand
-from .._vulkan.api import number_of
-from .._vulkan.deletion import OwnedHandles
-from .._vulkan.image_limits import image_limits
-from .._vulkan.memory import Span
-from .._vulkan.runtime import Runtime
-from .bindings import KernelBinding
-from .dispatch import OPAQUE, Descriptor
+from ..._compiler.types import Image
+from ..._errors import LimitError, UnsupportedError
+from ..._layout.geometry import Geometry, is_row_major, row_major
+from ..._storage.operand import Operand
+from ..._vulkan.api import number_of
+from ..._vulkan.deletion import OwnedHandles
+from ..._vulkan.image_limits import image_limits
+from ..._vulkan.memory import Span
+from ..._vulkan.runtime import Runtime
+from ..bindings import KernelBinding
+from ..dispatch import OPAQUE, Descriptor
 from .texel_formats import FORMATS, format_for, has_format
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from .._compiler.types import Image
-from .._layout.kinds import StorageType
-from .._layout.packing import LANES, Packing
-from .._storage.operand import Operand
-from .bindings import KernelBinding
-from .image_bindings import as_own_image
+from ..._compiler.types import Image
+from ..._layout.kinds import StorageType
+from ..._layout.packing import LANES, Packing
+from ..._storage.operand import Operand
+from ..bindings import KernelBinding
+from .descriptors import as_own_image
 
 
 def warn_of_packed_pixels(

@@ -6,13 +6,13 @@ from typing import NamedTuple, cast
 
 from numpy import iinfo
 
-from .._compiler.types import Image
-from .._dtypes import DType, float16, float32, int8, int16, int32, uint8, uint16, uint32
-from .._errors import UnsupportedError
-from .._vulkan.api import struct, vk
-from .._vulkan.images import Texel
-from .._vulkan.physical import PhysicalDevice
-from .bindings import KernelBinding
+from ..._compiler.types import Image
+from ..._dtypes import DType, float16, float32, int8, int16, int32, uint8, uint16, uint32
+from ..._errors import UnsupportedError
+from ..._vulkan.api import struct, vk
+from ..._vulkan.images import Texel
+from ..._vulkan.physical import PhysicalDevice
+from ..bindings import KernelBinding
 
 
 class Format(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from .benchmarking import SAMPLE_SECONDS, Benchmark, Sampler
+from ..benchmarking import SAMPLE_SECONDS, Benchmark, Sampler
 
 _MIN_SAMPLES, _MAX_SAMPLES, _MAX_CALLS = 3, 100, 64
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from .._dtypes import float32, int64, kind_of
-from .._layout.geometry import Sizes
-from .._numpy.ranges import arange
-from .._tensor.tensor import vTensor
+from ..._dtypes import float32, int64, kind_of
+from ..._layout.geometry import Sizes
+from ..._numpy.ranges import arange
+from ..._tensor.tensor import vTensor
 
 
 def halved(picture: vTensor, shapes: Iterable[Sizes]) -> Iterator[vTensor]:

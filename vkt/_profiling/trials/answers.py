@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._dtypes import Array
+from ..._dtypes import Array
 from .kernel_runs import Argument, KernelRun
 from .sandbox import Path, on_host
 

@@ -9,19 +9,19 @@ from typing import Any, TypeAlias, cast
 
 import numpy as np
 
-from .._custom.wrapped import WrappedTensor
-from .._dtypes import Array, uint8
-from .._errors import Error
-from .._layout.geometry import Geometry, row_major
-from .._layout.packing import Packing
-from .._primitives import copying
-from .._storage.levels import new_levels
-from .._storage.operand import Operand, allocate
-from .._storage.storage import new_buffer, vTensorStorage
-from .._tensor.tensor import vTensor
-from .._tracing import tracer
-from .._vulkan.deferred import raise_deferred
-from .._vulkan.pool import ALIGNMENT
+from ..._custom.wrapped import WrappedTensor
+from ..._dtypes import Array, uint8
+from ..._errors import Error
+from ..._layout.geometry import Geometry, row_major
+from ..._layout.packing import Packing
+from ..._primitives import copying
+from ..._storage.levels import new_levels
+from ..._storage.operand import Operand, allocate
+from ..._storage.storage import new_buffer, vTensorStorage
+from ..._tensor.tensor import vTensor
+from ..._tracing import tracer
+from ..._vulkan.deferred import raise_deferred
+from ..._vulkan.pool import ALIGNMENT
 
 Path: TypeAlias = "tuple[Any, ...]"  # the keys that lead to a part of an argument
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from .._results import in_types
-from .benchmarking import Benchmark, Timing, check_max_time
-from .text import duration, figure, table
+from ..._results import in_types
+from ..benchmarking import Benchmark, Timing, check_max_time
+from ..text import duration, figure, table
 
 __all__ = ["compare"]
 

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from .text import duration
+from ..text import duration
 
 _MAX_LINES, _COLUMNS, _MAX_TICKS = 10, 3, 16
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._compiler.reflection import Reflection
-from .._compiler.types import Image
-from .._errors import UnsupportedError
-from .._vulkan.physical import PhysicalDevice
+from ..._compiler.reflection import Reflection
+from ..._compiler.types import Image
+from ..._errors import UnsupportedError
+from ..._vulkan.physical import PhysicalDevice
 from .texel_formats import FORMATS, has_format
 
 

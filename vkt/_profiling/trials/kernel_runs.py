@@ -9,16 +9,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._compiler.opcodes import Decoration, Op, StorageClass
-from .._compiler.spirv import Module
-from .._custom.bindings import REFERENCE, TENSOR, KernelBinding
-from .._custom.kernel import Kernel
-from .._custom.specialization import Specialization
-from .._dtypes import Array
-from .._layout.overlap import QUICK
-from .._storage.operand import shares_bytes
-from .._storage.storage import vTensorStorage
-from .._tensor.tensor import vTensor
+from ..._compiler.opcodes import Decoration, Op, StorageClass
+from ..._compiler.spirv import Module
+from ..._custom.bindings import REFERENCE, TENSOR, KernelBinding
+from ..._custom.kernel import Kernel
+from ..._custom.specialization import Specialization
+from ..._dtypes import Array
+from ..._layout.overlap import QUICK
+from ..._storage.operand import shares_bytes
+from ..._storage.storage import vTensorStorage
+from ..._tensor.tensor import vTensor
 from .sandbox import Path, label_of, tensors_in
 
 _CHAINS = Op.AccessChain, Op.InBoundsAccessChain

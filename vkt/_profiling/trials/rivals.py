@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from .._custom import checks
-from .._custom.kernel import Kernel
-from .._dtypes import Array
-from .._interop.differences import Differences
-from .._tensor.tensor import vTensor
-from .._vulkan.deferred import raise_deferred
-from .benchmarking import name_of
+from ..._custom import checks
+from ..._custom.kernel import Kernel
+from ..._dtypes import Array
+from ..._interop.differences import Differences
+from ..._tensor.tensor import vTensor
+from ..._vulkan.deferred import raise_deferred
+from ..benchmarking import name_of
 from .interleaving import Contender
 from .kernel_runs import KernelRun, poisoned
+from .results import TunedKernel
 from .sandbox import Sandbox, label_of, on_host, tensors_in
 from .tolerances import Tolerance
-from .tunings import TunedKernel
 
 _Function = Callable[..., object]
 

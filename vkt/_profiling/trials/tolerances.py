@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._dtypes import Array
-from .._interop.differences import Differences, differences
-from .._interop.ulps import widened
+from ..._dtypes import Array
+from ..._interop.differences import Differences, differences
+from ..._interop.ulps import widened
 
 # Wide enough for a long sum in another order.
 _RTOL = {"bfloat16": 3e-2, "float16": 5e-3, "float32": 1e-4, "float64": 1e-10}

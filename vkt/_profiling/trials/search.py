@@ -10,14 +10,14 @@ from typing import Any, cast
 
 import numpy as np
 
-from .._custom import checks
-from .._custom.kernel import Kernel
-from .._dtypes import Array
-from .._errors import DeviceLostError, Error
-from .._tensor.tensor import vTensor
-from .._vulkan.deferred import raise_deferred
+from ..._custom import checks
+from ..._custom.kernel import Kernel
+from ..._dtypes import Array
+from ..._errors import DeviceLostError, Error
+from ..._tensor.tensor import vTensor
+from ..._vulkan.deferred import raise_deferred
+from ..benchmarking import Timing
 from .answers import answers
-from .benchmarking import Timing
 from .interleaving import Contender, interleaved
 from .kernel_runs import Argument, KernelRun, poisoned
 from .kernel_variants import Variants

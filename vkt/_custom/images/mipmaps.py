@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from operator import index
 from typing import Any, NoReturn, SupportsIndex, cast, overload
 
-from .._layout.geometry import Sizes, fresh
-from .._layout.kinds import MemoryLayout, StorageType
-from .._layout.packing import Packing
-from .._numpy.creation import asarray
-from .._storage.levels import new_levels
-from .._storage.operand import Operand
-from .._tensor.base import operand_of
-from .._tensor.tensor import vTensor, wrap
+from ..._layout.geometry import Sizes, fresh
+from ..._layout.kinds import MemoryLayout, StorageType
+from ..._layout.packing import Packing
+from ..._numpy.creation import asarray
+from ..._storage.levels import new_levels
+from ..._storage.operand import Operand
+from ..._tensor.base import operand_of
+from ..._tensor.tensor import vTensor, wrap
+from ..wrapped import WrappedTensor
 from .box_filter import halved
-from .image_bindings import as_own_image
+from .descriptors import as_own_image
 from .sampler_modes import Modes
-from .wrapped import WrappedTensor
 
 __all__ = ["Mipmap"]
 

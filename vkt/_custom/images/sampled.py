@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, cast
 
-from .._layout.kinds import StorageType
-from .._tensor.base import operand_of
-from .._tensor.tensor import vTensor
-from .._vulkan.samplers import ADDRESSES, FILTERS
+from ..._layout.kinds import StorageType
+from ..._tensor.base import operand_of
+from ..._tensor.tensor import vTensor
+from ..._vulkan.samplers import ADDRESSES, FILTERS
+from ..wrapped import WrappedTensor
 from .sampler_modes import Modes
-from .wrapped import WrappedTensor
 
 if TYPE_CHECKING:
     from .mipmaps import Mipmap

@@ -1,0 +1,1 @@
+"""Images, samplers and texel buffers as the arguments of users' kernels."""

@@ -1,0 +1,1 @@
+"""Runs users' kernels on copies of their arguments, for `vkt.tune` and `vkt.compare`."""
