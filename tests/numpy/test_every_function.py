@@ -105,12 +105,12 @@ def check_agreement(name, hosts, tensors):
 @pytest.mark.parametrize(
     ("name", "dtype", "view", "placement"),
     cases(
-        every(2),
+        every(3),
         ["?", "u1", "i4", "i8", "f2", "f4", "c8"],
         VIEWS,
         [BUFFER, PLACEMENTS[5], PLACEMENTS[6]],
         where=lambda _, dtype, __, placement: placement.holds(dtype),
-        count=220,
+        count=110,
         full_count=1500,
     ),
 )

@@ -92,7 +92,7 @@ def agree(actual, expected, ulps, dtype_of):
 @pytest.mark.parametrize(
     ("name", "mode"),
     cases([name for name in CALLS if lookup(numpy2, name)], ["double", "single"])[
-        :: 1 if FULL_SWEEP else 11
+        :: 1 if FULL_SWEEP else 15
     ],
 )
 def test_every_function_follows_the_mode(request, rng, name, mode):

@@ -15,7 +15,8 @@ SAMPLE = """
 layout(local_size_x = 1) in;
 layout(binding = 0) uniform sampler2D picture;
 layout(binding = 1) writeonly buffer Y { vec4 y; };
-void main() { y = textureLod(picture, vec2(0), 0); }
+layout(binding = 2) uniform samplerBuffer zeros;
+void main() { y = textureLod(picture, vec2(0), 0) + texelFetch(zeros, 0).x; }
 """
 
 
@@ -43,7 +44,7 @@ def textures(device):
 
 def kernel(device, sample=None):
     x, y = vkt.asarray(DATA, storage_type="texture_2d", device=device), vkt.empty(4, device=device)
-    (sample or vkt.Kernel(SAMPLE))(x, y, groups=1)
+    (sample or vkt.Kernel(SAMPLE))(x, y, vkt.asarray(DATA[0, 0, :1], device=device), groups=1)
     same(y, DATA[:, 0, 0])
 
 

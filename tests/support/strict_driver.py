@@ -33,11 +33,13 @@ class Reversing(Wrapper):
 
     def __getattr__(self, name):
         function = getattr(vk, name)
-        if name.startswith("vkCmdBind"):
-            return lambda *arguments: self.state[arguments[0]].update({name: (function, arguments)})
         if name.startswith(("vkCmdCopy", "vkCmdFill", "vkCmdClear", "vkCmdUpdate", "vkCmdExecute")):
             return lambda *arguments: self.held[arguments[0]].append([(function, arguments)])
         return function
+
+    def vkCmdBindPipeline(self, *arguments):
+        """Another layout may disturb the sets and the constants."""
+        self.state[arguments[0]] = {"pipeline": (vk.vkCmdBindPipeline, arguments)}
 
     def vkCmdBindDescriptorSets(self, *arguments):
         frozen = (*arguments[:5], array("VkDescriptorSet", list(arguments[5])), *arguments[6:])
@@ -51,8 +53,6 @@ class Reversing(Wrapper):
     def vkCmdDispatch(self, *arguments):
         state = self.state[arguments[0]]
         self.held[arguments[0]].append([*state.values(), (vk.vkCmdDispatch, arguments)])
-        state.pop("sets", None)
-        state.pop("push", None)
 
     def vkCmdPipelineBarrier(self, commands, *arguments):
         self._release(commands)

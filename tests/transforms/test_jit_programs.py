@@ -85,7 +85,7 @@ def arguments(whole, places):
     return [whole[start : start + SIDE] for start in places]
 
 
-@pytest.mark.parametrize("seed", range(30 if FULL_SWEEP else 12))
+@pytest.mark.parametrize("seed", range(30 if FULL_SWEEP else 8))
 def test_jit_eager_and_numpy_agree(seed, monkeypatch):
     chance, rng = random.Random(seed), np.random.default_rng(seed)
     source = program(chance, chance.randint(3, 12))

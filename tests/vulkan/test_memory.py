@@ -18,6 +18,13 @@ from vkt._vulkan.memory import tensor_choices
 MIB = 1 << 20
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _quick_collections():
+    """These tests collect garbage often, which need not walk what earlier ones have left."""
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.mark.parametrize("tag", [None, "staged"])
 def test_ten_thousand_tensors_come_and_go(rng, monkeypatch, tag):
     device = device_with(tag)

@@ -49,7 +49,7 @@ class Program:
             (n, self._template(bindings, n)) for n in sorted({s.set for s in bindings})
         ]
         self._own_sets: deque[tuple[int, Handle]] = deque()  # with the epoch of their last use
-        self._described: Sequence[int] | None = None  # by the newest of the own sets
+        self._described: bytes | None = None  # by the newest of the own sets
         self._generation, self._bound_sets = api.generation, None
         self._pushed: bytes | None = None
         self._own_left = max(_OWN_DESCRIPTORS // max(self._count, 4), 1)
@@ -102,18 +102,19 @@ class Program:
             self._bound_sets = self._pushed = None
             stream.bind(pipeline)
         if self._templates:
-            if descriptors == self._described and self._generation is api.generation:
+            words = self._pack(*descriptors)
+            if words == self._described and self._generation is api.generation:
                 sets = self._own_sets[-1][1]
                 self._own_sets[-1] = stream.epoch, sets
             else:
                 self._described = self._bound_sets = None  # first, in case of Ctrl-C
-                sets, words = self._free_sets(), self._pack(*descriptors)
+                sets = self._free_sets()
                 for number, template in self._templates:
                     vk.vkUpdateDescriptorSetWithTemplate(
                         self._device, sets[number], template, words
                     )
                 if sets is not self._sets:
-                    self._generation, self._described = api.generation, descriptors
+                    self._generation, self._described = api.generation, words
             if sets is not self._bound_sets:
                 vk.vkCmdBindDescriptorSets(
                     commands, _BIND_COMPUTE, pipeline.layout, 0, len(sets), sets, 0, ffi.NULL

@@ -17,7 +17,7 @@ _PACKED = {MemoryLayout.CHANNELS_PACKED: _FIRST, MemoryLayout.WIDTH_PACKED: _LAS
 
 def arrays_in(x: Any) -> list[Any]:
     """Return the tensors and NumPy arrays that `x` is or holds."""
-    several = isinstance(x, Sized) and isinstance(x, Iterable) and not hasattr(x, "__array__")
+    several = isinstance(x, Sized) and isinstance(x, Iterable) and not hasattr(x, "ndim")
     several = several and all(getattr(each, "ndim", 0) > 1 for each in x)
     arrays = [a if isinstance(a, vTensor) else np.asarray(a) for a in (x if several else [x])]
     for array in arrays:
