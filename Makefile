@@ -2,6 +2,7 @@
 #
 #   make demo [PHOTO=file]
 #   make test [ARGS="-m 'not slow'"]
+#   make test-programs              the examples, the tutorial, the manual's commands, vkt report
 #   make test-kompute [ARGS=...]    the same under NumPy 1.26, with the bridge to Kompute
 #   make test-interop [ARGS=...]    the tests with PyTorch, Dask, SciPy and others
 #                                   without ARGS, also a sample on the oldest Dask allowed
@@ -17,8 +18,12 @@
 BIN := .venv/bin
 KOMPUTE_VENV := .tools/kompute
 PATIENCE := -o faulthandler_timeout=600 # Wine is slower
+# Each of these starts whole programs, so `make test` leaves them out.
+PROGRAMS := tests/diagnostics/test_device_report.py \
+	$(patsubst %,tests/project/test_%.py,docs_commands examples tutorial)
+QUICK := $(addprefix --ignore=,$(PROGRAMS))
 
-.PHONY: demo test test-kompute test-interop test-windows test-windows-sample lint lab docs bench bundle
+.PHONY: demo test test-programs test-kompute test-interop test-windows test-windows-sample lint lab docs bench bundle
 .NOTPARALLEL:
 
 demo:
@@ -29,14 +34,17 @@ demo:
 test:
 	@tools/setup_venv.sh dev
 	@tools/setup_vulkan.sh --tools
-	$(BIN)/python -m pytest -n auto $(ARGS)
+	$(BIN)/python -m pytest -n auto $(QUICK) $(ARGS)
+
+test-programs:
+	@$(MAKE) --no-print-directory test QUICK= ARGS="$(PROGRAMS)"
 
 test-kompute:
 	@tools/setup_kompute.sh >/dev/null
 	@tools/setup_venv.sh test,kompute $(KOMPUTE_VENV)
 	@tools/setup_vulkan.sh --tools $(KOMPUTE_VENV)
 	@$(KOMPUTE_VENV)/bin/python -c 'import numpy as n; assert n.__version__[:5] == "1.26.", n.__version__'
-	$(KOMPUTE_VENV)/bin/python -m pytest -n auto --require-kompute $(ARGS)
+	$(KOMPUTE_VENV)/bin/python -m pytest -n auto --require-kompute $(QUICK) $(ARGS)
 
 test-interop:
 	@tools/setup_venv.sh interop

@@ -1,7 +1,6 @@
 """Submission, and where parameters are kept."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 from unittest.mock import patch
 
 import vkt
@@ -38,17 +37,13 @@ def blocks_in_system_memory(run: Run) -> float:
     ):
         raise ValueError("the parameters fit the push constants, so the case needs more axes")
     read: list[Span] = []
+    prepare = Stream.prepare
 
-    def noting(name: str, at: int) -> Any:
-        method: Callable[..., object] = getattr(Stream, name)
+    def noted(stream: Stream, writes: Sequence[Span], reads: Sequence[Span]) -> object:
+        read.extend(reads)
+        return prepare(stream, writes, reads)
 
-        def noted(stream: Stream, *arguments: Sequence[Span]) -> object:
-            read.extend(arguments[at])
-            return method(stream, *arguments)
-
-        return patch.object(Stream, name, noted)
-
-    with noting("dispatch", 4), noting("bind", 2), noting("bind_nothing", 1):
+    with patch.object(Stream, "prepare", noted):
         long_parameters()
     return sum(not span.block.is_local for span in read)
 
