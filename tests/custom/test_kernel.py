@@ -463,7 +463,7 @@ def test_a_run_time_index_into_bindings_needs_its_feature():
         void main() { parts[gl_WorkGroupID.x].x = 7; }""")
     for device in device_with(), device_with("raspberry-pi-5"):
         x = vkt.zeros(1, dtype=vkt.uint32, device=device)
-        able = device.features.descriptor_array_indexing
+        able = "shaderStorageBufferArrayDynamicIndexing" in device.features.vulkan
         refused = pytest.raises(vkt.UnsupportedError, match="descriptor_array_indexing")
         with nullcontext() if able else refused:
             each([x], groups=1, spec={"N": 1})

@@ -15,7 +15,7 @@ import pytest
 from helpers import traced
 
 import vkt
-from vkt._transforms.jit.state import accesses, guards, watcher
+from vkt._transforms.jit.state import accesses, collector, guards, watcher
 
 
 def test_the_warning_has_the_line_and_the_cure_and_comes_after_the_work():
@@ -197,6 +197,19 @@ def test_a_breakpoint_inside_ends_the_watch_with_a_warning():
         jitted(vkt.ones(1))
     state.gain = 5
     assert jitted(vkt.ones(1)).item() == 5
+
+
+def test_other_traces_leave_the_collectors_callbacks_in_their_places():
+    """A collection that is under way would skip some of them."""
+    before = [*gc.callbacks]
+    collector.follow("first")
+    during = [*gc.callbacks]
+    collector.follow("second")
+    assert gc.callbacks == during != before
+    collector.unfollow("first")
+    assert gc.callbacks == during
+    collector.unfollow("second")
+    assert gc.callbacks == before
 
 
 def test_finalizers_and_callbacks_of_the_collector_are_no_part_of_the_function():

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from threading import get_ident
 from types import FrameType
 from typing import Any
 
+from . import collector
 from .accesses import Accesses
 from .identities import Identities
 from .interpreter import Interpreter, is_followed
@@ -40,7 +38,6 @@ class Watcher:
         self.instructions = 0
         self.frames: dict[FrameType, _Frame] = {}  # those that are followed now
         self._others: Any = None  # the trace function that was there before
-        self._collecting: int | None = None  # the thread that is collecting garbage
         for kind in set(map(type, stand_ins)):
             self.accesses.meet(kind)
 
@@ -57,8 +54,7 @@ class Watcher:
         self._others = sys.gettrace() if _gets_events() else None
         previous = sys.gettrace()
         try:
-            gc.callbacks.insert(0, self._before_collection)
-            gc.callbacks.append(self._after_collection)
+            collector.follow(self)
             sys.settrace(self)
             # Inside a trace function, as at a debugger's prompt, Python would report no event.
             return sys.call_tracing(_call, (self, function, args, kwargs))
@@ -68,16 +64,8 @@ class Watcher:
             if sys.gettrace() is self:
                 sys.settrace(previous)
             self.identities.finish()
-            for callback in self._before_collection, self._after_collection:
-                with suppress(ValueError):
-                    gc.callbacks.remove(callback)
+            collector.unfollow(self)
             self.frames.clear()
-
-    def _before_collection(self, *_: object) -> None:
-        self._collecting = get_ident()  # finalizers and callbacks are no part of the function
-
-    def _after_collection(self, *_: object) -> None:
-        self._collecting = None
 
     def __call__(self, frame: FrameType, event: str, argument: Any) -> Any:
         """Take the start of any frame, and return its own trace function."""
@@ -107,7 +95,7 @@ class Watcher:
             is_callback = package(calling) in CALLING_BACK and name not in sys.stdlib_module_names
             if not is_callback and calling not in _JIT:
                 return False
-        if self._collecting == get_ident() or self.instructions > _MAX_INSTRUCTIONS:
+        if collector.is_collecting() or self.instructions > _MAX_INSTRUCTIONS:
             return False
         if name in EXTERNAL or (name == "threading" and code.co_name in _HAND_OFFS):
             self.log.report(Problem.VOLATILE, str(module))
