@@ -106,6 +106,7 @@ if _typing.TYPE_CHECKING:
     from . import kompute as kompute
     from . import lib as lib
     from . import linalg as linalg
+    from . import nn as nn
     from . import random as random
     from . import testing as testing
     from ._on_demand import *

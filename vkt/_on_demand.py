@@ -7,3 +7,4 @@ from ._interop.versions import *
 from ._numpy.on_demand import *
 from ._profiling.trials.compare import *
 from ._profiling.trials.tune import *
+from ._transforms.autodiff.functions import *

@@ -2,6 +2,8 @@
 
 from lab.case import CASES
 from lab.families import (
+    attention,
+    convolution,
     elementwise,
     fft,
     indexing,
@@ -17,6 +19,8 @@ from lab.families import (
 
 __all__ = [
     "CASES",
+    "attention",
+    "convolution",
     "elementwise",
     "fft",
     "indexing",

@@ -24,7 +24,8 @@ from .check import Check
 
 _MODULES = (
     *("storage", "casts", "elementwise", "creation", "reductions", "sorting", "indexing"),
-    *("products", "factorizations", "spectra", "fourier", "fusion", "kernels", "variants"),
+    *("products", "factorizations", "spectra", "fourier", "convolution", "attention"),
+    *("fusion", "kernels", "variants"),
 )
 TIMEOUT = 120.0  # seconds for one check, most of which is compiling
 _MAX_WORKERS = 4

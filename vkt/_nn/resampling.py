@@ -1,0 +1,3 @@
+"""Resizing pictures, and sampling them at given points."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""`grad` and its kin."""
+
+__all__: list[str] = []
