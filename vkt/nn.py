@@ -17,6 +17,6 @@ from ._nn.padding import *
 from ._nn.pooling import *
 from ._nn.resampling import *
 
-__all__ = sorted(name for name in globals() if not name.startswith("_"))
+__all__ = [name for name in globals() if not name.startswith("_")]
 
 _publish(globals(), __all__)
