@@ -20,6 +20,8 @@ _COMPARISONS = range(Op.FOrdEqual, Op.FUnordGreaterThanEqual + 1)
 _DIVISIONS = {Op.FDiv, Op.FRem, Op.FMod}
 # How the names of the functions with a user's code start; see _custom/bodies.
 _USERS = "my_", "_operation(", "_map(", "_combine(", "_post_map("
+# A product's terms come from memory even where an epilogue is fused into it.
+_NEVER_COMPOSED = "multiply_add("
 
 
 def with_opaque_operands(spirv: bytes, folding: Folding, *, composed: bool) -> bytes:
@@ -31,15 +33,16 @@ def with_opaque_operands(spirv: bytes, folding: Folding, *, composed: bool) -> b
         hidden |= {*_ARITHMETIC, *_PRODUCTS, *_COMPARISONS, *[Op.ExtInst] * composed}
     module = Module(spirv)
     edit = _Hider(module)
-    is_users = False
+    is_users = is_term = False
     for op, args in module.code[len(module.head) :]:
         if op == Op.Function:
             is_users = module.name(args[1]).startswith(_USERS)
+            is_term = module.name(args[1]).startswith(_NEVER_COMPOSED)
         elif op == Op.Label:
             edit.zeros.clear()
         if is_users and (op in _ARITHMETIC or op in _PRODUCTS or op == Op.ExtInst):
             edit.make_precise(args[1])
-        if op in hidden:
+        if op in hidden and not (is_term and op == Op.ExtInst):
             first = 4 if op == Op.ExtInst else 2
             operands = args[first:]
             if len(operands) > 1 and (op == Op.ExtInst or not any(map(edit.is_ordinary, operands))):

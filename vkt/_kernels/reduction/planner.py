@@ -161,6 +161,7 @@ def _plan_pass(
             threads=piece.jobs * partition.threads,
             work=piece.loop.size * moved + piece.jobs * written.size,
             workgroup=LINE_GROUP if piece.lockstep else tuning.workgroup,
+            final=reduction.takes_epilogue and not partial,
         )
         plan.append(dispatch)
     return _Pass(plan, partial, tuple(k for k, (view, _) in enumerate(views) if view is None))

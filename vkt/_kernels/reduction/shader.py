@@ -52,6 +52,7 @@ class Reduction(NamedTuple):
     tables: tuple[int, ...] = ()
     iterations: int = 0
     guard: LoopGuard | None = None
+    takes_epilogue: bool = False  # `jit` may move element-wise work on its result into it
 
 
 def source_of(
