@@ -1,0 +1,1 @@
+"""Pooling and resizing: sums and maxima over windows that tables from the host describe."""
