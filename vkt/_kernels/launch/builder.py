@@ -45,6 +45,7 @@ class DispatchBuilder(NamedTuple):
         threads: int,
         work: int,
         workgroup: int | None = None,
+        final: bool = False,
     ) -> Dispatch:
         """Return a dispatch of at least `threads` invocations.
 
@@ -56,6 +57,8 @@ class DispatchBuilder(NamedTuple):
             threads: They are rounded up to whole workgroups.
             work: An estimate of the cost, in bytes moved, which decides when to submit.
             workgroup: Its size; by default the tuning's.
+            final: It stores finished elements, each once, so `jit` may give it an epilogue.
+                See elementwise/epilogue.py.
         """
         runtime, name, interface, lines, checked, cooperative, subnormals, composed, guard = self
         if (images := interface.images) > (most := runtime.limits.max_storage_images):
@@ -64,12 +67,12 @@ class DispatchBuilder(NamedTuple):
                 f'{most}; move some with .to(storage_type="buffer")'
             )
         if loop:
-            parameters = {**parameters, **_loop_parameters(loop)}
+            parameters = {**parameters, **loop_parameters(loop)}
             constants = {**constants, "RANK": len(loop.axes)}
         shifts = list(shifts)
         for number, (steps, size, shift) in interface.tables.items():
             suffix = f"_{interface.names[number]}"
-            parameters = {**parameters, f"size{suffix}": size, **_loop_parameters(steps, suffix)}
+            parameters = {**parameters, f"size{suffix}": size, **loop_parameters(steps, suffix)}
             constants, shifts[number] = {**constants, f"RANK{suffix}": len(steps.axes)}, shift
 
         named = {f"CONSTANT_ID_{key}": int(value) for key, value in constants.items()}
@@ -98,7 +101,28 @@ class DispatchBuilder(NamedTuple):
             composed,
             guard,
         )
-        return Dispatch(recipe, interface, words, shifts, -(-threads // workgroup), work)
+        made = recipe, interface, words, shifts, -(-threads // workgroup), work
+        if not final:
+            return Dispatch(*made)
+        dispatch = FinalDispatch(*made)
+        dispatch.request = Request(self, parameters, constants, threads, workgroup)
+        return dispatch
+
+
+class Request(NamedTuple):
+    """What a dispatch was built from. The parameters and constants include its loop's."""
+
+    builder: DispatchBuilder
+    parameters: Mapping[str, Any]
+    constants: Mapping[str, int]
+    threads: int
+    workgroup: int
+
+
+class FinalDispatch(Dispatch):
+    """A dispatch that can be built again with an epilogue."""
+
+    request: Request
 
 
 def constants_of(record: NamedTuple, suffix: str = "") -> dict[str, int]:
@@ -106,7 +130,8 @@ def constants_of(record: NamedTuple, suffix: str = "") -> dict[str, int]:
     return {field.upper() + suffix: value for field, value in record._asdict().items()}
 
 
-def _loop_parameters(loop: Loop, suffix: str = "") -> dict[str, Sequence[int]]:
+def loop_parameters(loop: Loop, suffix: str = "") -> dict[str, Sequence[int]]:
+    """Return what loop.glsl declares, or its like with a suffix on each name."""
     return {
         f"first_position{suffix}": loop.offsets,
         f"axis_strides{suffix}": [stride for axis in loop.axes for stride in axis.strides],

@@ -37,11 +37,13 @@ class Interface:
     """The operands of one shader, of which the first `outputs` are written.
 
     The parameters start with `slots`, which each call patches, and go on with `words`, the
-    textures' packings. A kernel's own follow.
+    textures' packings. A kernel's own follow. The GLSL numbers the operands from `first`.
     """
 
-    def __init__(self, names: Sequence[str], forms: Sequence[Form], outputs: int = 1) -> None:
-        self.names, self.outputs = names, outputs
+    def __init__(
+        self, names: Sequence[str], forms: Sequence[Form], outputs: int = 1, *, first: int = 0
+    ) -> None:
+        self.names, self.forms, self.outputs = names, forms, outputs
         self.tables: dict[int, Table] = {}  # by the operands' numbers
         self.images = 0
         self.has_float64 = any(dtype.char in "dD" for _, dtype in forms)
@@ -53,7 +55,7 @@ class Interface:
         for number, (name, (geometry, dtype)) in enumerate(zip(names, forms, strict=True)):
             defines: dict[str, object] = {
                 "T_NAME": name,
-                "T_NUMBER": number,
+                "T_NUMBER": number - first,
                 "T_BYTES": dtype.itemsize,
                 "T_BITS": bits_type(dtype),
                 "T_WRITTEN": int(number < outputs),
@@ -110,13 +112,20 @@ class Interface:
 
         Tables get table.glsl in place of those.
         """
-        lines = []
-        for number, defines in enumerate(self._defines):
-            more = ("table.glsl",) if number in self.tables else includes
-            lines += [f"#define {name} {value}" for name, value in defines.items()]
-            lines += [f'#include "{include}"' for include in ("tensor.glsl", *more)]
-            lines += [f"#undef {name}" for name in defines]
-        return lines
+        numbers = range(len(self.names))
+        return [line for number in numbers for line in self.declaration(number, *includes)]
+
+    def declaration(self, number: int, *includes: str) -> list[str]:
+        more = ("table.glsl",) if number in self.tables else includes
+        return [
+            *self.defines(number),
+            *(f'#include "{include}"' for include in ("tensor.glsl", *more)),
+            *(f"#undef {name}" for name in self._defines[number]),
+        ]
+
+    def defines(self, number: int) -> list[str]:
+        """Return the lines that describe an operand to tensor.glsl."""
+        return [f"#define {name} {value}" for name, value in self._defines[number].items()]
 
 
 def float_modes(runtime: Runtime, *, subnormals: bool = True) -> FloatModes:

@@ -121,13 +121,14 @@ def _sum_of_products(left: DType, right: DType, dtype: DType, conjugate: bool) -
     precise = "precise " * (kind_of(dtype) == "f")
     term += f" {precise}{value_type(dtype)} product = {glsl_of(ops.multiply, dtype)};"
     reduction = summing(f"{term} return product;", dtype)
-    return reduction._replace(weight=LIGHT if left == right else MEDIUM, name="dot")
+    weight = LIGHT if left == right else MEDIUM
+    return reduction._replace(weight=weight, name="dot", takes_epilogue=True)
 
 
 @cache
 def _sum_of_partials(dtype: DType) -> Reduction:
     return summing(f"return {decode('x0', accumulator_of(dtype))};", dtype)._replace(
-        name="matmul_partials"
+        name="matmul_partials", takes_epilogue=True
     )
 
 

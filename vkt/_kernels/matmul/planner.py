@@ -91,8 +91,9 @@ def plan_blocks(
         offsets = (at + start * step for at, step in zip(loop.offsets, inner.strides, strict=True))
         stretch = Loop((*loop.axes, beside), tuple(offsets))
         slab, adds = Axis(length, inner.strides), start > 0
+        final = slabs.partials == 1 and start + length == inner.size
         for piece, shifts in pieces(stretch, items_of(forms), most // length, slab):
-            plan.append(_dispatch(builder, forms, variant, piece, shifts, slab, adds))
+            plan.append(_dispatch(builder, forms, variant, piece, shifts, slab, adds, final))
     return plan
 
 
@@ -113,6 +114,7 @@ def _dispatch(
     shifts: Sequence[int],
     slab: Axis,
     adds: bool,
+    final: bool,
 ) -> Dispatch:
     columns, rows, *batch = piece.axes
     # One batch axis even where there is none, so that both take the same pipeline.
@@ -135,6 +137,7 @@ def _dispatch(
         threads=grid.size * variant.workgroup,
         workgroup=variant.workgroup,
         work=moved + piece.size * forms[0][1].itemsize,
+        final=final,
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,8 @@ from .kernel import Term
 # Up to these total weights, a fused expression is tiled as a light one, or as a medium one.
 _STILL_LIGHT, _STILL_MEDIUM = 4, 32
 _MAX_NAMED = 8  # operations in a kernel's name
+# What a preamble defines: the steps of `Code`, and the parts of an unrolled reduction.
+_GENERATED = re.compile(r"\b(?=step\d+\b|[A-Za-z]+_[0-9a-f]{8}\b)")
 
 
 class Code:
@@ -86,6 +89,12 @@ def as_expression(outputs: Sequence[Term]) -> tuple[Expression, list[Any]]:
     stores = [f"y{k} = {name};" for k, name in enumerate(others, 1)]
     body = "\n".join(["", *code.lines, *stores, f"return {first};", ""])
     return Expression(body, outputs=len(outputs), **code.summary()), code.inputs
+
+
+def with_prefix(expression: Expression, prefix: str) -> Expression:
+    """Rename what an expression defines, so that it can share a shader with other fused code."""
+    body, preamble = (_GENERATED.sub(prefix, x) for x in (expression.body, expression.preamble))
+    return expression._replace(body=body, preamble=preamble)
 
 
 def as_reduction(reduction: Reduction, arguments: Sequence[Term]) -> tuple[Reduction, list[Any]]:

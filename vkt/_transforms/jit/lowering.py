@@ -15,12 +15,16 @@ from ..._storage.operand import Counter, Operand, Scalar
 from ..._tracing import traced_by
 from ..._tracing.scalars import ScalarExpressions
 from .arguments import ALIGNMENT
+from .epilogues import with_epilogues
 from .expressions import as_expression, as_reduction
 from .graph import AxisReduction, Node, Origin, Value, value_of
 from .kernel import FusedKernel
 from .row_shader import row_launch
 from .rows import RowKernel, in_rows
 from .tracer import GraphTracer
+
+# A kernel has a copy of its epilogue for each store that it unrolls.
+_MAX_EPILOGUE_WEIGHT = 48
 
 
 class _LoweringTracer(GraphTracer):
@@ -30,14 +34,22 @@ class _LoweringTracer(GraphTracer):
         return False
 
 
-def lowered(kernels: Sequence[FusedKernel]) -> list[Node]:
+def lowered(kernels: Sequence[FusedKernel], epilogues: bool = True) -> list[Node]:
     planner = _LoweringTracer(ScalarExpressions(0))
     with traced_by(planner):
         for _, group in groupby(in_rows(kernels), _stencil_view):
             run: list[Any] = list(group)
             for node in [row_launch(run[0])] if type(run[0]) is RowKernel else _without_races(run):
                 _launch(node, planner)
-    return planner.nodes
+            if _suits_epilogue(run):  # the tracer takes fused code for a user's, and so for opaque
+                planner.nodes[-1] = planner.nodes[-1]._replace(operation=node.operation)
+        return with_epilogues(planner.nodes) if epilogues else planner.nodes
+
+
+def _suits_epilogue(run: Sequence[FusedKernel | RowKernel]) -> bool:
+    last = run[-1]
+    is_map = isinstance(last, FusedKernel) and bool(last.outputs and last.size)
+    return is_map and cast("FusedKernel", last).weight <= _MAX_EPILOGUE_WEIGHT
 
 
 def _launch(node: Node, planner: GraphTracer) -> None:

@@ -29,7 +29,7 @@ def optimized(
     for frugal in False, True:
         # Fusion and the reuse of an earlier result both keep values alive for longer.
         simple = [*map(unrolled, simplified(nodes, reuse=not frugal))]
-        launches = lowered(fused(simple, frugal=frugal))
+        launches = lowered(fused(simple, frugal=frugal), not frugal)
         values = allocated(launches)
         # A reduction's scratch memory comes on top, in the plain function too.
         budget = plain_peak + peak(launches, values - traced) + _SLACK

@@ -1,0 +1,143 @@
+"""Element-wise work inside the product before it: fewer dispatches, and the same bits."""
+
+import numpy as np
+import pytest
+from helpers import FULL_SWEEP, TUNINGS, assert_same
+
+import vkt
+from vkt._kernels.matmul import planner
+
+
+def dispatches(function, *hosts, device=None, **placement):
+    """How many a replay takes. Results and arguments must end as they do without jit."""
+    jitted, device = vkt.jit(function), device or vkt.device()
+    for _ in range(2):
+        ours, theirs = ([vkt.asarray(a, device=device, **placement) for a in hosts] for _ in "ab")
+        before = device.stats().dispatches
+        got = jitted(*ours)
+        count = device.stats().dispatches - before
+        wanted = function(*theirs)
+        results = zip(*((r if type(r) is tuple else (r,)) for r in (got, wanted)), strict=True)
+        for a, b in [*results, *zip(ours, theirs, strict=True)]:
+            assert_same(a, b.numpy(), any_nan=True)
+    return count
+
+
+def layer(rows=12, inner=20, columns=24, dtype="f4"):
+    """Return an input, a weight, a bias and a residual."""
+    rng = np.random.default_rng(rows + inner)
+    shapes = (rows, inner), (inner, columns), (columns,), (rows, columns)
+    return [rng.normal(size=shape).astype(dtype) for shape in shapes]
+
+
+def block(x, w, b, r):
+    return vkt.maximum(x @ w + b, 0) + r
+
+
+def in_place(x, w, b, r):
+    y = x @ w
+    y += b
+    r -= y
+    return y
+
+
+def saved(x, w, b, r):
+    product = x @ w
+    return product, vkt.tanh(product + b) > r
+
+
+def into_a_view(x, w, b, r):
+    r[::-1] = x @ w + vkt.arange(24)
+    return r
+
+
+def late_operand(x, w, b, r):
+    product = x @ w
+    return product * (x @ w[::-1])
+
+
+def written_between(x, w, b, r):
+    product = x @ w
+    x[...] = r[:, :20] @ w[:, 4:]
+    return product + b
+
+
+def into_a_factor(x, w, b, r):
+    x += x @ w[:, :20]
+    return x
+
+
+def changed_between(x, w, b, r):
+    product = x @ w
+    product[0] = b
+    return vkt.sort(product), product + r
+
+
+CASES = {
+    block: 1,
+    in_place: 1,
+    saved: 1,
+    into_a_view: 1,
+    late_operand: 2,
+    written_between: 2,
+    into_a_factor: 2,
+    changed_between: None,
+}
+
+
+@pytest.mark.parametrize("function", CASES, ids=lambda function: function.__name__)
+def test_an_epilogue_is_fused_where_that_is_safe(function):
+    count = dispatches(function, *layer())
+    assert CASES[function] in (count, None)
+
+
+@pytest.mark.parametrize(
+    ("function", "count"),
+    [
+        (lambda x, w, b, r: (x @ w).T.reshape(6, 4, 12) * 0.5, 1),
+        (lambda x, w, b, r: (x @ w)[1:] + b, 2),
+        (lambda x, w, b, r: (lambda y: y + y[::-1])(x @ w), 2),
+    ],
+)
+def test_it_must_read_each_element_once(function, count):
+    assert dispatches(function, *layer()) <= count
+
+
+@pytest.mark.parametrize(("columns", "dtype"), [(72, "f4"), (71, "f4"), (72, "f2")])
+def test_the_tiles_of_a_gpu_store_through_it(retune, columns, dtype):
+    device = retune(TUNINGS["gpu"])
+    assert dispatches(block, *layer(20, 20, columns, dtype), device=device) == 1
+
+
+def test_only_the_last_slab_has_it(monkeypatch, retune):
+    monkeypatch.setattr(planner, "ENOUGH_SUMS", 1)
+    assert dispatches(block, *layer(inner=2100), device=retune()) == 3
+
+
+def test_a_second_pass_has_it():
+    assert dispatches(block, *layer(inner=6144)) == 2
+
+
+def test_a_product_with_a_vector_has_it():
+    def gated(x, w, b, r):
+        return vkt.maximum(x[0] @ w, b) + r[0]
+
+    assert dispatches(gated, *layer(1, 40, 7000)) <= 2
+
+
+def test_it_reads_textures():
+    def residual(x, w, b, r):
+        return (x @ w + r).to(storage_type="buffer")
+
+    dispatches(residual, *layer(), storage_type="texture_2d")
+
+
+@pytest.mark.skipif(not FULL_SWEEP, reason="each takes a new shader")
+@pytest.mark.parametrize("variant", TUNINGS)
+@pytest.mark.parametrize("dtype", ["f4", "c8"])
+@pytest.mark.parametrize("rows", [1, 20])
+def test_names_in_the_library_are_not_the_kernels(retune, variant, dtype, rows):
+    device = retune(TUNINGS[variant])
+    for function in vkt.sin, vkt.arccosh, vkt.exp, lambda y: y**y / (y + 1):
+        hosts = layer(rows, 20, 72, dtype)[:2]
+        assert dispatches(lambda x, w, f=function: f(x @ w), *hosts, device=device) == 1
