@@ -15,6 +15,7 @@ from lab.families import (
     scan,
     sort,
     spectra,
+    windows,
 )
 
 __all__ = [
@@ -32,4 +33,5 @@ __all__ = [
     "scan",
     "sort",
     "spectra",
+    "windows",
 ]

@@ -19,6 +19,7 @@ calls the planner of a family in `_kernels`.
 | `factorization` | the unblocked steps of LU, Cholesky and QR               | linalg        |
 | `spectra`       | `condense`, `diagonalize`, `triangularize` and their kin | linalg        |
 | `fourier`       | `fourier`                                                | fft           |
+| `windows`       | `window_sums`, `window_maxima`, `routed_sums`            | windows       |
 | `indexing`      | `gather`, `scatter`                                      | indexing      |
 | `checks`        | `raise_later_if`                                         | reduction     |
 | `compaction`    | `nonzero`, `repeated_indices`                            | indexing      |

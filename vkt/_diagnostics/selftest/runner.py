@@ -25,7 +25,7 @@ from .check import Check
 _MODULES = (
     *("storage", "casts", "elementwise", "creation", "reductions", "sorting", "indexing"),
     *("products", "factorizations", "spectra", "fourier", "convolution", "attention"),
-    *("fusion", "kernels", "variants"),
+    *("windows", "fusion", "kernels", "variants"),
 )
 TIMEOUT = 120.0  # seconds for one check, most of which is compiling
 _MAX_WORKERS = 4

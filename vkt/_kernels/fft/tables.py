@@ -5,8 +5,9 @@ A driver's sine may be thousands of ulps off, and a float32 cannot hold a long t
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from math import prod
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 from weakref import WeakSet
 
 import numpy as np
@@ -24,6 +25,12 @@ from ..launch.plan import planned
 # A device keeps its largest table, and so many bytes or so many of the others.
 _MAX_BYTES, _MAX_TABLES = 32 << 20, 256
 _WHOLE_UP_TO = 4096  # roots; more are split into two short tables
+
+
+class HostTable(Hashable, Protocol):
+    """Describes an array that depends on shapes alone."""
+
+    def values(self) -> Array: ...
 
 
 class Twiddles(NamedTuple):
@@ -78,7 +85,7 @@ class _Cache:
     """A device's tables, least recently used first. It lives and dies among the plans."""
 
     def __init__(self, _runtime: Runtime) -> None:
-        self.tables: dict[tuple[Twiddles | Chirps, DType], Operand] = {}
+        self.tables: dict[tuple[HostTable, DType], Operand] = {}
         _caches.add(self)
 
     def trim(self) -> None:
@@ -91,7 +98,7 @@ class _Cache:
 _caches: WeakSet[_Cache] = WeakSet()
 
 
-def on_device(device: Device, table: Twiddles | Chirps, dtype: DType) -> Operand:
+def on_device(device: Device, table: HostTable, dtype: DType) -> Operand:
     """Return a table as a buffer, which nothing may write. A trace captures it."""
     cache, key = planned(device._runtime, _Cache), (table, dtype)
     if known := cache.tables.pop(key, None):
