@@ -19,7 +19,7 @@ UNARY = [
 ]
 BINARY = ["divide", "pow", "atan2", "hypot", "logaddexp", "remainder", "floor_divide"]
 BINARY += ["logaddexp2", "fmod"]
-REAL_FUNCTIONS = [*UNARY, "exp2", "cbrt", *BINARY]
+REAL_FUNCTIONS = [*UNARY, "exp2", "cbrt", "erf", *BINARY]
 COMPLEX_FUNCTIONS = [*UNARY, "divide", "pow", "abs", "sign"]
 # The functions that fast_math changes, and the arguments that they are measured on.
 FAST = {
@@ -95,11 +95,22 @@ def numpy_function(name: str) -> Any:
     return getattr(np, name, None) or getattr(np, "power" if name == "pow" else "arc" + name[1:])
 
 
+def erf(x: Array) -> Array:
+    """NumPy has none. This series has terms of one sign, so it keeps their precision."""
+    x = x.clip(-7, 7)
+    total = np.ones_like(x)
+    for n in range(180, 0, -1):
+        total = 1 + total * (2 * x * x) / (2 * n + 1)
+    return x * total * np.exp(-x * x) / np.sqrt(np.arctan(x.dtype.type(1)))
+
+
 def oracle(name: str, *operands: Array) -> Array:
     if name == "floor_divide":  # a step function has no more exact value than NumPy's
         return np.floor_divide(*operands).astype(WIDER[operands[0].dtype.name])
     wide = [operand.astype(WIDER[operand.dtype.name]) for operand in operands]
     z = wide[0]
+    if name == "erf":
+        return erf(z)
     if name == "sign":
         return z / abs(z)
     if name == "log1p" and z.dtype.kind == "c":  # NumPy's loses a small z

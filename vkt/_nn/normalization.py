@@ -1,3 +1,331 @@
 """Normalization layers."""
 
-__all__: list[str] = []
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+from operator import index
+
+import numpy as np
+
+from .._layout.geometry import Sizes, as_integers
+from .._numpy.arguments import Out, Value, as_target, stored
+from .._numpy.arithmetic import reciprocal, square
+from .._numpy.exponents import sqrt
+from .._numpy.linalg.norms import vector_norm
+from .._numpy.searching import where
+from .._tensor.tensor import vTensor
+from .arguments import as_axis_of, detached, floats, result_like, shaped, widened
+
+__all__ = ["batch_norm", "group_norm", "instance_norm", "layer_norm", "normalize", "rms_norm"]
+
+
+def layer_norm(
+    input: Value,
+    normalized_shape: int | Sequence[int],
+    weight: Value | None = None,
+    bias: Value | None = None,
+    eps: float = 1e-5,
+) -> vTensor:
+    """Give the last axes a mean of 0 and a variance of 1, and then scale and shift them.
+
+    Args:
+        input: Floats.
+        normalized_shape: The sizes of those axes.
+        weight: The scales, of that shape.
+        bias: The shifts, of that shape.
+        eps: What is added to the variance, to keep the division finite.
+
+    Returns:
+        A tensor of the shape and dtype of `input`.
+
+    Examples:
+        >>> vkt.nn.layer_norm([[1.0, 5.0]], [2]).round(3)
+        vTensor([[-1.,  1.]], dtype=float32)
+    """
+    x = floats("layer_norm", "input", input, weight, bias)
+    shape, axes = _last_axes("layer_norm", normalized_shape, x)
+    _, deviations, variance = _moments(widened(x), axes)
+    result = deviations * _inverse_root(variance, eps)
+    if weight is not None:
+        result = result * shaped("layer_norm", "weight", weight, shape, x)
+    if bias is not None:
+        result = result + shaped("layer_norm", "bias", bias, shape, x)
+    return result_like(result, x)
+
+
+def rms_norm(
+    input: Value,
+    normalized_shape: int | Sequence[int],
+    weight: Value | None = None,
+    eps: float | None = None,
+) -> vTensor:
+    """Divide the last axes by their root mean square, and then scale them.
+
+    Args:
+        input: Floats.
+        normalized_shape: The sizes of those axes.
+        weight: The scales, of that shape.
+        eps: What is added to the mean square. By default it is the epsilon of float32, or for a
+            float64 input that of float64.
+
+    Returns:
+        A tensor of the shape and dtype of `input`.
+
+    Examples:
+        >>> vkt.nn.rms_norm([[1.0, 7.0]], [2]).round(3)
+        vTensor([[0.2, 1.4]], dtype=float32)
+    """
+    x = floats("rms_norm", "input", input, weight)
+    shape, axes = _last_axes("rms_norm", normalized_shape, x)
+    wide = widened(x)
+    eps = float(np.finfo(wide.dtype).eps) if eps is None else eps
+    result = wide * _inverse_root(square(wide).mean(axes, keepdims=True), eps)
+    if weight is not None:
+        result = result * shaped("rms_norm", "weight", weight, shape, x)
+    return result_like(result, x)
+
+
+def group_norm(
+    input: Value,
+    num_groups: int,
+    weight: Value | None = None,
+    bias: Value | None = None,
+    eps: float = 1e-5,
+) -> vTensor:
+    """Give each sample's groups of channels a mean of 0 and a variance of 1.
+
+    Args:
+        input: Floats of shape (N, C, ...).
+        num_groups: How many groups of consecutive channels there are. It must divide C.
+        weight: A scale for each channel, which is applied afterwards.
+        bias: A shift for each channel.
+        eps: What is added to the variance, to keep the division finite.
+
+    Returns:
+        A tensor of the shape and dtype of `input`.
+
+    Examples:
+        >>> vkt.nn.group_norm([[1.0, 5.0, 30.0, 10.0]], 2).round(3)
+        vTensor([[-1.,  1.,  1., -1.]], dtype=float32)
+    """
+    x = _with_channels("group_norm", input, weight, bias)
+    samples, channels, *rest = x.shape
+    if index(num_groups) < 1 or channels % num_groups:
+        raise ValueError(
+            f"group_norm: num_groups is {num_groups}, which does not divide the input's "
+            f"{channels} channels"
+        )
+    groups = widened(x).reshape(samples, num_groups, channels // num_groups * prod(rest))
+    _, deviations, variance = _moments(groups, (2,))
+    result = (deviations * _inverse_root(variance, eps)).reshape(x.shape)
+    if weight is not None:
+        result = result * _per_channel("group_norm", "weight", weight, x)
+    if bias is not None:
+        result = result + _per_channel("group_norm", "bias", bias, x)
+    return result_like(result, x)
+
+
+def batch_norm(
+    input: Value,
+    running_mean: Value | None,
+    running_var: Value | None,
+    weight: Value | None = None,
+    bias: Value | None = None,
+    training: bool = False,
+    momentum: float = 0.1,
+    eps: float = 1e-5,
+) -> vTensor:
+    """Give each channel a mean of 0 and a variance of 1, over the batch and all positions.
+
+    Args:
+        input: Floats of shape (N, C, ...).
+        running_mean: Each channel's mean, as estimated so far. In training it may be None.
+        running_var: The same for the variance.
+        weight: A scale for each channel, which is applied afterwards.
+        bias: A shift for each channel.
+        training: Use the batch's own statistics, and move the running ones towards them, in place
+            and with no gradient. Else use the running ones, so that the layer is element-wise.
+        momentum: The batch's share in the new running statistics.
+        eps: What is added to the variance, to keep the division finite.
+
+    Returns:
+        A tensor of the shape and dtype of `input`.
+
+    Examples:
+        >>> mean, var = vkt.zeros(1), vkt.ones(1)
+        >>> vkt.nn.batch_norm([[1.0], [5.0]], mean, var, training=True).round(3).T
+        vTensor([[-1.,  1.]], dtype=float32)
+        >>> mean.round(3), var.round(3)
+        (vTensor([0.3], dtype=float32), vTensor([1.7], dtype=float32))
+    """
+    x = _with_channels("batch_norm", input, running_mean, running_var, weight, bias)
+    axes = (0, *range(2, x.ndim)) if training else None
+    return _by_channel(
+        "batch_norm", x, axes, running_mean, running_var, weight, bias, momentum, eps
+    )
+
+
+def instance_norm(
+    input: Value,
+    running_mean: Value | None = None,
+    running_var: Value | None = None,
+    weight: Value | None = None,
+    bias: Value | None = None,
+    use_input_stats: bool = True,
+    momentum: float = 0.1,
+    eps: float = 1e-5,
+) -> vTensor:
+    """Give each channel of each sample a mean of 0 and a variance of 1.
+
+    Args:
+        input: Floats of shape (N, C, ...).
+        running_mean: Each channel's mean, as estimated so far.
+        running_var: The same for the variance.
+        weight: A scale for each channel, which is applied afterwards.
+        bias: A shift for each channel.
+        use_input_stats: Use each sample's own statistics, and move any running ones towards their
+            average, in place and with no gradient. Else use the running ones.
+        momentum: The batch's share in the new running statistics.
+        eps: What is added to the variance, to keep the division finite.
+
+    Returns:
+        A tensor of the shape and dtype of `input`.
+
+    Examples:
+        >>> vkt.nn.instance_norm([[[1.0, 5.0]]]).round(3)
+        vTensor([[[-1.,  1.]]], dtype=float32)
+    """
+    x = _with_channels("instance_norm", input, running_mean, running_var, weight, bias)
+    axes = tuple(range(2, x.ndim)) if use_input_stats else None
+    return _by_channel(
+        "instance_norm", x, axes, running_mean, running_var, weight, bias, momentum, eps
+    )
+
+
+def normalize(
+    input: Value,
+    p: float = 2.0,
+    dim: int | Sequence[int] = 1,
+    eps: float = 1e-12,
+    out: Out = None,
+) -> vTensor:
+    """Divide vectors by their norms.
+
+    Args:
+        input: Floats.
+        p: The order of the norm.
+        dim: The axis or axes of each vector.
+        eps: The least number to divide by.
+        out: A tensor to write the result into.
+
+    Returns:
+        A tensor of the shape and dtype of `input`, or `out`.
+
+    Examples:
+        >>> vkt.nn.normalize([[3.0, 4.0]])
+        vTensor([[0.6, 0.8]], dtype=float32)
+    """
+    x = floats("normalize", "input", input, out)
+    dims = as_integers(dim, "normalize's dim")
+    axes = tuple(axis for each in dims for axis in as_axis_of("normalize", each, x))
+    return stored(result_like(unit_vectors(widened(x), p, axes, eps), x), out, "normalize")
+
+
+def unit_vectors(x: vTensor, p: float, axes: Sizes, eps: float) -> vTensor:
+    norms = vector_norm(x, axis=axes, keepdims=True, ord=p)
+    return x / where(norms < eps, eps, norms)
+
+
+def _moments(x: vTensor, axes: Sizes) -> tuple[vTensor, vTensor, vTensor]:
+    """Return the mean, the deviations and the variance. Two passes lose nothing to a large mean."""
+    mean = x.mean(axes, keepdims=True)
+    deviations = x - mean
+    return mean, deviations, square(deviations).mean(axes, keepdims=True)
+
+
+def _inverse_root(variance: vTensor, eps: float) -> vTensor:
+    return reciprocal(sqrt(variance + eps))
+
+
+def _last_axes(function: str, normalized_shape: object, x: vTensor) -> tuple[Sizes, Sizes]:
+    shape = tuple(as_integers(normalized_shape, f"{function}'s normalized_shape"))
+    if not shape or x.shape[-len(shape) :] != shape:
+        raise ValueError(
+            f"{function}: normalized_shape is {shape}, which is not the end of the input's shape "
+            f"{x.shape}"
+        )
+    return shape, tuple(range(x.ndim - len(shape), x.ndim))
+
+
+def _with_channels(function: str, input: Value, *beside: object) -> vTensor:
+    x = floats(function, "input", input, *beside)
+    if x.ndim < 2:
+        raise ValueError(f"{function}: input must have shape (N, C, ...), not {x.shape}")
+    return x
+
+
+def _per_channel(function: str, name: str, value: Value, x: vTensor) -> vTensor:
+    return shaped(function, name, value, x.shape[1:2], x).reshape(x.shape[1], *[1] * (x.ndim - 2))
+
+
+def _by_channel(
+    function: str,
+    x: vTensor,
+    axes: Sizes | None,
+    running_mean: Value | None,
+    running_var: Value | None,
+    weight: Value | None,
+    bias: Value | None,
+    momentum: float,
+    eps: float,
+) -> vTensor:
+    """Normalize by the statistics over some axes, or with None by the running ones."""
+    scale = None if weight is None else _per_channel(function, "weight", weight, x)
+    shift = None if bias is None else _per_channel(function, "bias", bias, x)
+    if axes is not None:
+        deviations, variance = _tracked(function, x, axes, running_mean, running_var, momentum)
+    elif running_mean is None or running_var is None:
+        raise ValueError(
+            f"{function} needs running_mean and running_var, unless it uses the input's statistics"
+        )
+    else:
+        deviations = widened(x) - _per_channel(function, "running_mean", running_mean, x)
+        variance = _per_channel(function, "running_var", running_var, x)
+    inverse = _inverse_root(variance, eps)
+    result = deviations * (inverse if scale is None else inverse * scale)
+    return result_like(result if shift is None else result + shift, x)
+
+
+def _tracked(
+    function: str,
+    x: vTensor,
+    axes: Sizes,
+    running_mean: Value | None,
+    running_var: Value | None,
+    momentum: float,
+) -> tuple[vTensor, vTensor]:
+    """Return the deviations and the variance, and update the running statistics."""
+    count = prod(x.shape[axis] for axis in axes)
+    if count == 1:
+        raise ValueError(
+            f"{function}: an input of shape {x.shape} has only 1 value for each variance, which "
+            "needs at least 2"
+        )
+    if (running_mean is None) != (running_var is None):
+        raise ValueError(f"{function} takes both of running_mean and running_var, or neither")
+    mean, deviations, variance = _moments(widened(x), axes)
+    if running_mean is not None:
+        targets = [as_target(each, function) for each in (running_mean, running_var)]
+        old_mean = shaped(function, "running_mean", targets[0], x.shape[1:2], x)
+        old_var = shaped(function, "running_var", targets[1], x.shape[1:2], x)
+        if x.size:
+            unbiased = momentum * count / (count - 1)
+            targets[0][...] = (1 - momentum) * old_mean + momentum * _over_samples(mean)
+            targets[1][...] = (1 - momentum) * old_var + unbiased * _over_samples(variance)
+    return deviations, variance
+
+
+def _over_samples(statistic: vTensor) -> vTensor:
+    table = detached(statistic).reshape(statistic.shape[:2])
+    return table[0] if len(table) == 1 else table.mean(0)

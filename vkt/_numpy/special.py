@@ -41,6 +41,26 @@ def heaviside(x1: Value, x2: Value, /, out: Out = None, **kwargs: Any) -> vTenso
 
 
 @export
+@ufunc
+def erf(x: Value, /, out: Out = None, **kwargs: Any) -> vTensor:
+    """Return the error function, as `scipy.special.erf` does for real numbers.
+
+    Args:
+        x: Real numbers: a tensor, an array, a number or nested lists.
+        out: A tensor to write the result into. It may overlap the input.
+        **kwargs: NumPy's `where`, `dtype`, `casting`, `order` and `signature`.
+
+    Returns:
+        The integral of `2 * exp(-t**2) / sqrt(pi)` from 0 to `x`, which is between -1 and 1.
+
+    Examples:
+        >>> vkt.erf(vkt.asarray([0.0, 1.0, -vkt.inf])).round(3)
+        vTensor([ 0.   ,  0.843, -1.   ], dtype=float32)
+    """
+    return call(ops.erf, (x,), out, kwargs)
+
+
+@export
 def sinc(x: Value) -> vTensor:
     """Return `sin(pi * x) / (pi * x)`, which is 1 at zero.
 

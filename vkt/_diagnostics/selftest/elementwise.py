@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from itertools import cycle
@@ -43,7 +44,8 @@ _REAL_ULPS, _COMPLEX_ULPS = 4 + 1, 6 + 1
 
 
 def _numpy_function(name: str) -> Any:
-    return _count_bits if name == "bitwise_count" else getattr(np, _NUMPY_NAMES.get(name, name))
+    lacking = {"bitwise_count": _count_bits, "erf": np.vectorize(math.erf, "d")}
+    return lacking.get(name) or getattr(np, _NUMPY_NAMES.get(name, name))
 
 
 def _count_bits(integers: Array) -> Array:

@@ -1,3 +1,0 @@
-"""Activation functions."""
-
-__all__: list[str] = []
