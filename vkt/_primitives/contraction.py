@@ -10,10 +10,12 @@ from .._kernels.matmul import contraction
 from .._layout.views import broadcast_sizes
 from .._promotion import check_same_kind, result_type
 from .._storage.operand import Operand, scratch
+from .._tracing.tape import primitive
 
 _broadcast_sizes = lru_cache(256)(broadcast_sizes)
 
 
+@primitive(writes="out")
 def contract(
     name: str, a: Operand, b: Operand, inner: int, out: Operand | None, *, conjugate: bool = False
 ) -> Operand:

@@ -7,21 +7,21 @@ from __future__ import annotations
 
 from .._dtypes import DType
 from .._kernels.elementwise import copy as kernels
-from .._kernels.elementwise.copy import contiguous as contiguous
-from .._kernels.elementwise.copy import fill as fill
+from .._kernels.elementwise import transfer
 from .._kernels.elementwise.evaluation import evaluate
 from .._kernels.elementwise.planner import Expression
 from .._kernels.elementwise.transfer import between_devices
 from .._kernels.elementwise.transfer import download as download
-from .._kernels.elementwise.transfer import upload as upload
 from .._kernels.elementwise.transfer import uploaded as uploaded
 from .._layout.geometry import is_row_major, row_major
 from .._storage.operand import Operand, scratch
+from .._tracing.tape import primitive
 from .host_values import warn_if_complex_is_lost
 
 _MASKED = Expression("return x0 != 0u ? x1 : x2;", name="assign_masked")
 
 
+@primitive(writes="target")
 def copy(target: Operand, source: Operand, *, across_devices: bool = False) -> None:
     here, there = target.storage._device, source.storage._device
     if here is not there and not across_devices:
@@ -36,6 +36,12 @@ def copy(target: Operand, source: Operand, *, across_devices: bool = False) -> N
         between_devices(target, source)
 
 
+contiguous = primitive()(kernels.contiguous)
+fill = primitive(writes="target")(kernels.fill)
+upload = primitive(writes="target")(transfer.upload)
+
+
+@primitive(writes="target")
 def masked_copy(target: Operand, mask: Operand, source: Operand) -> None:
     """Copy where a mask of bools is true. The source has the target's dtype."""
     evaluate(_MASKED, target, mask, source, target)

@@ -11,12 +11,15 @@ from typing import Any
 import numpy as np
 
 from .._dtypes import DType, float32, float64, kind_of, part_of
+from .._kernels.elementwise import patterns
 from .._kernels.elementwise.copy import fill
 from .._kernels.elementwise.patterns import count, progression
-from .._kernels.elementwise.patterns import triangle as triangle
 from .._storage.operand import Operand, Scalar, complex_part
+from .._tracing.tape import primitive
 from .bfloat16_rounding import ready_for
 from .scalars import as_scalar
+
+triangle = primitive(writes="out")(patterns.triangle)
 
 
 def range_length(start: float, stop: float, step: float) -> int:

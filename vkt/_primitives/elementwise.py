@@ -26,6 +26,7 @@ from .._promotion import check_same_kind
 from .._storage.operand import COUNT, Operand, Scalar, allocate
 from .._storage.storage import new_buffer, texture_problem
 from .._tracing.floats import TracedFloat
+from .._tracing.tape import primitive, recorder, recorders
 from .._vulkan.device import Device
 from .._vulkan.runtime import Runtime
 from .host_values import host_array
@@ -59,6 +60,8 @@ def apply(op: Op, arguments: Sequence[Any], out: Operand | None = None) -> Opera
 
     Small operations cost only Python's time, so a repeated call goes straight to its plan.
     """
+    if recorders and recorder():
+        return applied(op, *arguments, out=out)
     key: list[Any] = [op, current_mode()]
     storage = None
     for argument in arguments:
@@ -91,6 +94,12 @@ def apply(op: Op, arguments: Sequence[Any], out: Operand | None = None) -> Opera
         operands[number + 1] = pack(arguments[number])
     launch(runtime, prepared.plan, operands)
     return out
+
+
+@primitive(writes="out")
+def applied(op: Op, a: Any, b: Any = ..., c: Any = ..., *, out: Operand | None) -> Operand:
+    """`apply` as a tape sees it, with a name for each input."""
+    return apply(op, [each for each in (a, b, c) if each is not ...], out)
 
 
 def _apply_anew(

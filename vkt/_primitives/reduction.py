@@ -18,6 +18,7 @@ from .._kernels.reduction.planner import reduce
 from .._kernels.reduction.shader import Reduction
 from .._layout.geometry import Geometry, Sizes, as_axes, row_major
 from .._storage.operand import Counter, Input, Operand, Scalar, scratch
+from .._tracing.tape import primitive
 
 
 def reduced(
@@ -34,6 +35,7 @@ def reduced(
     return out
 
 
+@primitive()
 def reduce_by(op: Op, x: Operand, axis: Any, dtype: DType, keepdims: bool) -> Operand:
     """Reduce by an associative row of the op table. The elements are cast to `dtype` first."""
     axes = axes_of(x, axis)
@@ -68,6 +70,7 @@ def arg_extreme(op: Op, x: Operand, axis: Any, keepdims: bool) -> Operand:
     return reduced(reducers.arg_extreme_of(op, x.dtype), int64, x, axes, keepdims, Counter(indices))
 
 
+@primitive()
 def reduce_mean(x: Operand, axis: Any, keepdims: bool) -> Operand:
     axes, dtype = axes_of(x, axis), _inexact(x.dtype)
     count = _divisor(_count(x, axes) or nan, dtype)

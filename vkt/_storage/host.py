@@ -10,13 +10,17 @@ from functools import partial
 import numpy as np
 
 from .._dtypes import Array, DType
+from .._layout.geometry import Geometry
 from .._layout.indexing import slabs
 from .._tracing import tracer, tracers
+from .._tracing.tape import all_recorders, recorders
 from .._vulkan.deferred import raise_deferred
 from .._vulkan.device import Device
 from .._vulkan.memory import Span
 from .._vulkan.runtime import Runtime
 from .._vulkan.staging import CHUNK, CHUNKS
+from .aliases import root_of
+from .operand import Operand
 from .storage import new_buffer, vTensorStorage
 
 # Staging this much would wait for the device anyway, so waiting first saves a copy.
@@ -53,6 +57,11 @@ def new_buffer_of(device: Device, array: Array) -> vTensorStorage:
 
 def write(storage: vTensorStorage, at: int, array: Array, dtype: DType) -> None:
     """Store `array` as row-major `dtype` from byte `at`. The array is free again on return."""
+    if recorders:
+        view = Operand(storage, Geometry((array.size,), (1,), at // dtype.itemsize), dtype)
+        for tape in all_recorders():
+            tape.launching((), (view,))
+        storage = root_of(storage)
     if tracers and (tracing := tracer()):
         tracing.uploaded(storage, at, array, dtype)
         return
@@ -94,6 +103,9 @@ def read(storage: vTensorStorage, at: int, out: Array) -> None:
     """Wait for the bytes from `at`, and copy them into the row-major array `out`."""
     if tracing := tracer():
         tracing.read()
+    if recorders:
+        for tape in all_recorders():
+            tape.exposing(storage, out.dtype)
     raise_deferred(storage._tickets)
     if not watchers:
         _read(storage, at, out)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from math import prod
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -11,7 +12,9 @@ from .._dtypes import DOUBLES, DType, int64, part_of
 from .._errors import UnsupportedError
 from .._layout.geometry import Geometry, Sizes, row_major
 from .._layout.overlap import overlaps
+from .._tracing.tape import all_recorders, recorders
 from .._vulkan.device import Device
+from .aliases import Alias, root_of
 from .storage import new_buffer, new_texture, vTensorStorage
 
 # A plan serves every offset with the same remainder by this, which settles the alignment of 16-byte
@@ -106,6 +109,23 @@ def complex_part(operand: Operand, which: int) -> Operand:
 
 
 def shares_bytes(a: Operand, b: Operand, effort: int) -> bool:
-    return a.storage is b.storage and overlaps(
+    same = a.storage is b.storage or (recorders and root_of(a.storage) is root_of(b.storage))
+    return bool(same) and overlaps(
         a.geometry, a.dtype.itemsize, b.geometry, b.dtype.itemsize, effort
     )
+
+
+def without_alias(value: Any) -> Any:
+    """Return an operand over the storage that owns its memory, and anything else as it is."""
+    if type(value) is Operand and type(value.storage) is Alias:
+        return _new(Operand, (value.storage.root, value.geometry, value.dtype))
+    return value
+
+
+def reported(operands: Sequence[Any], written: Iterable[int]) -> list[Any]:
+    """Tell the tapes of a launch that is about to be made, and return its operands for that."""
+    views = [each for each in operands if type(each) is Operand]
+    outputs = [operands[k] for k in sorted(set(written)) if type(operands[k]) is Operand]
+    for tape in all_recorders():
+        tape.launching(views, outputs)
+    return [without_alias(each) for each in operands]

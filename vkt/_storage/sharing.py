@@ -7,8 +7,10 @@ from weakref import WeakSet
 import numpy as np
 
 from .._dtypes import Array
+from .._tracing.tape import all_recorders
 from .._vulkan.deferred import raise_deferred
 from .._vulkan.device import Device
+from .aliases import root_of
 from .storage import storage_over, vTensorStorage
 
 
@@ -26,6 +28,9 @@ class _Loan:
 
 def lend(storage: vTensorStorage) -> Array:
     """Wait until no command uses a host-visible buffer, and return an array over its bytes."""
+    for tape in all_recorders():
+        tape.exposing(storage, None)
+    storage = root_of(storage)
     runtime = storage._runtime
     raise_deferred(storage._tickets)
     runtime.stream.wait(storage._span.used)

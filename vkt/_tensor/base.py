@@ -8,6 +8,7 @@ from .._dtypes import DType
 from .._layout.geometry import Sizes, layout_of
 from .._layout.kinds import MemoryLayout, StorageType
 from .._primitives.host_values import OnDevice
+from .._storage.aliases import root_of
 from .._storage.operand import Operand
 from .._storage.storage import vTensorStorage
 from .._tracing import tracer
@@ -50,7 +51,7 @@ class TensorBase(OnDevice):
     def offset(self) -> int:
         """The elements before the first in the storage; for a texture, in its row-major order."""
         if tracing := tracer():
-            tracing.pin(self._operand.storage)
+            tracing.pin(root_of(self._operand.storage))
         return self._operand.geometry.offset
 
     @property

@@ -73,8 +73,20 @@ def allocate_like(
     texel_components: int | None = None,
 ) -> Operand:
     """Keep the shape, and what is None. What its texture cannot hold goes in a buffer."""
+    device = source.storage._device if device is None else find_device(device)
+    like = geometry_like(source, dtype, device, storage_type, memory_layout, texel_components)
+    return allocate(device, like, dtype)
+
+
+def geometry_like(
+    source: Operand,
+    dtype: DType,
+    device: Device,
+    storage_type: StorageType | str | None = None,
+    memory_layout: MemoryLayout | str | None = None,
+    texel_components: int | None = None,
+) -> Geometry:
     storage, geometry, _ = source
-    device = storage._device if device is None else find_device(device)
     wanted = storage.storage_type if storage_type is None else StorageType(storage_type)
     kept = layout_of(geometry) if wanted is storage.storage_type else None
     layout, lanes = kept if memory_layout is None else memory_layout, texel_components
@@ -88,7 +100,7 @@ def allocate_like(
         and texture_problem(device._runtime, like.packing, dtype)
     ):
         like = fresh_geometry(geometry.sizes, None, memory_layout)
-    return allocate(device, like, dtype)
+    return like
 
 
 def assign(target: Operand, value: Any, *, across_devices: bool) -> None:

@@ -10,6 +10,8 @@ import numpy as np
 from .._dtypes import Array
 from .._layout.indexing import select
 from .._primitives.copying import download
+from .._storage.operand import without_alias
+from .._tracing.tape import recorded_by
 from . import printing
 from .base import TensorBase, Unusable
 from .options import Order, as_order, check_option
@@ -151,7 +153,7 @@ class Readback(TensorBase):
                 f"the truth value of a tensor of shape {self.shape} is ambiguous; use any() or "
                 "all(), and `is` in place of `==` or `in` to test for None"
             )
-        return bool(self.item())
+        return bool(recorded_by(None, self._detached().item))
 
     def _scalar(self) -> Any:
         if self.shape:
@@ -160,8 +162,15 @@ class Readback(TensorBase):
             )
         return self.item()
 
+    def _detached(self) -> Readback:
+        """Return this view for a read that needs no gradient: a branch, an integer or text."""
+        return self._wrap(without_alias(self._operand))
+
+    def _shown(self) -> Any:
+        return recorded_by(None, self._detached()._scalar)
+
     def __int__(self) -> int:
-        return int(self._scalar())
+        return int(self._shown())
 
     __trunc__ = __int__
 
@@ -177,15 +186,15 @@ class Readback(TensorBase):
         return int(self)
 
     def __round__(self, ndigits: int | None = None) -> Any:
-        return round(self._scalar(), ndigits)
+        return round(self._shown(), ndigits)
 
     def __format__(self, spec: str) -> str:
-        return format(self._scalar(), spec) if spec else str(self)
+        return format(self._shown(), spec) if spec else str(self)
 
     def __repr__(self) -> str:
         if isinstance(self._operand, Unusable):
             return f"<{self._operand.state} vTensor>"
-        return printing.as_repr(self._operand)
+        return recorded_by(None, printing.as_repr, without_alias(self._operand))
 
     def __str__(self) -> str:
-        return printing.as_str(self._operand)
+        return recorded_by(None, printing.as_str, without_alias(self._operand))

@@ -17,6 +17,7 @@ from .._layout.geometry import (
     row_major,
 )
 from .._primitives.copying import contiguous
+from .._storage.aliases import root_of
 from .._storage.operand import Operand, check_dtype
 from .._tracing import tracer
 from .options import Order, as_order
@@ -79,7 +80,7 @@ def strided(operand: Operand, sizes: Any, strides: Any, offset: Any) -> Operand:
     if tracing := tracer():
         (low, high), (least, most) = view.bounds, geometry.bounds
         if offset is not None or low < least or high > most or not geometry.size:
-            tracing.pin(storage)
+            tracing.pin(root_of(storage))
     return operand.seen_as(view)
 
 

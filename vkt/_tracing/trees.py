@@ -11,7 +11,7 @@ from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from types import MemberDescriptorType, SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 _SEQUENCE, _MAPPING, _SLICE, _RECORD = range(1, 5)
 _STRINGS = {str}
@@ -109,6 +109,26 @@ def _node(kind: Any, keys: tuple[str, ...] | None, items: list[Any]) -> Any:
     # `__init__` is not run again, since `__post_init__` has already done its work.
     refill(instance := kind.__new__(kind), items)
     return instance
+
+
+def mapped(function: Callable[[Any], Any], tree: Any, leaf: Any = ()) -> Any:
+    """Return a tree of `function(each leaf)`. Records are nodes, and instances of `leaf` not."""
+    kind: Any = type(tree)
+    family = _family(kind)
+    if not family or family == _SLICE or isinstance(tree, leaf):
+        return function(tree)
+    if family == _SEQUENCE:
+        return _node(kind, None, [mapped(function, each, leaf) for each in tree])
+    fields = _fields(tree) if family == _RECORD else tree
+    return _node(kind, tuple(fields), [mapped(function, each, leaf) for each in fields.values()])
+
+
+def children(tree: Any) -> dict[Any, Any] | None:
+    """Return the children of one of `mapped`'s nodes by index or key; None for a leaf."""
+    family = _family(cast("Any", type(tree)))
+    if not family or family == _SLICE:
+        return None
+    return dict(enumerate(tree) if family == _SEQUENCE else contents(tree))
 
 
 def contents(node: Any) -> list[Any]:

@@ -10,8 +10,9 @@ from contextlib import AbstractContextManager, ExitStack
 from struct import Struct
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
-from ..._storage.operand import COUNT, PLAN_PERIOD, Counter, Operand, Scalar
+from ..._storage.operand import COUNT, PLAN_PERIOD, Counter, Operand, Scalar, reported
 from ..._tracing import tracer, tracers
+from ..._tracing.tape import recorders
 from ..._vulkan.deferred import inherit, outstanding
 from ..._vulkan.pipelines import PUSH_BYTES, Pipeline
 from ..._vulkan.runtime import Runtime
@@ -64,6 +65,8 @@ def remember(runtime: Runtime, key: Hashable, plan: object) -> None:
 
 def launch(runtime: Runtime, plan: Plan, operands: Sequence[Any]) -> None:
     """Record a plan's commands. All work between tensors passes through here."""
+    if recorders:
+        operands = reported(operands, [k for step in plan for k in step.written])
     if tracers and (tracing := tracer()):
         tracing.launched(plan, operands)
         return

@@ -13,6 +13,7 @@ from typing import Any
 from weakref import ref
 
 from ..._tracing import tracer, tracers
+from ..._tracing.tape import recorder, recorders
 from .arguments import FlatArguments
 from .messages import Warnings
 from .trace import Trace
@@ -46,6 +47,8 @@ class TraceCache:
                 return self._function(*args, **kwargs)
             finally:
                 outer.fast_math = before
+        if recorders and recorder():  # a tape must see each operation
+            return self._function(*args, **kwargs)
         mode = os.environ.get("VKT_JIT")
         if self._is_untraceable or (mode and mode != "check" and _is_off(mode)):
             return self._function(*args, **kwargs)

@@ -5,19 +5,22 @@ from __future__ import annotations
 import gc
 import operator
 from collections import ChainMap
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from threading import get_ident
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._storage.operand import Operand
+from ..._kernels.reduction.shader import Reduction
+from ..._layout.geometry import Sizes
+from ..._storage.operand import Operand, reported
 from ..._storage.storage import vTensorStorage
 from ..._tensor.base import TensorBase
 from ..._tensor.tensor import wrap
 from ..._tracing import traced_by, tracers
 from ..._tracing.floats import TracedFloat
 from ..._tracing.scalars import ScalarExpressions, ScalarRef
+from ..._tracing.tape import recorders
 from ..._tracing.trees import Flattener, contents, unflatten
 from .arguments import FlatArguments
 from .graph import Origin, Value, value_of
@@ -59,6 +62,14 @@ class _Alias(vTensorStorage):
         """The original owns the memory, so there is nothing to free."""
 
 
+class _Tracer(GraphTracer):
+    def reduced(self, reduction: Reduction, axes: Sizes, operands: Sequence[Any]) -> bool:
+        """A reduction that a trace takes is never launched, so tapes learn of it here."""
+        if recorders:
+            operands = reported(operands, range(reduction.outputs))
+        return super().reduced(reduction, axes, operands)
+
+
 def capture(
     function: Callable[..., Any],
     call: FlatArguments,
@@ -67,7 +78,7 @@ def capture(
     on_expiry: Callable[[], object] = lambda: None,
 ) -> Capture:
     """With `fast_math=None`, no jitted function inside can turn that on."""
-    tracer = GraphTracer(ScalarExpressions(len(call.floats)), fast_math=fast_math)
+    tracer = _Tracer(ScalarExpressions(len(call.floats)), fast_math=fast_math)
     thread = get_ident()
     try:
         captured = _run(function, call, tracer, on_expiry)

@@ -1,0 +1,6 @@
+"""The derivatives of the primitives. Importing a module registers its rules."""
+
+from . import copying as copying
+from . import elementwise as elementwise
+from . import products as products
+from . import reductions as reductions
