@@ -26,7 +26,7 @@ from public_api import is_function
 
 import vkt
 
-WITHOUT_A_TWIN = {"__array_namespace_info__", "asnumpy"}
+WITHOUT_A_TWIN = {"__array_namespace_info__", "asnumpy", "erf"}
 # Each takes an array of the shape (4, 6, 5).
 VIEWS = {
     "dense": lambda x: x[:2].reshape(4, 3, 5)[1:3],
