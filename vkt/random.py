@@ -9,6 +9,7 @@ Functions such as `rand` and `normal` are the methods of one global `RandomState
 
 from ._interop.public_names import publish as _publish
 from ._random.generator import Generator, default_rng
+from ._random.legacy import GLOBAL as _global
 from ._random.legacy import RandomState
 from ._random.streams import MT19937, PCG64, PCG64DXSM, SFC64, BitGenerator, Philox, SeedSequence
 
@@ -76,8 +77,6 @@ __all__ = [
 
 # An inherited method gets the path of the first class here that has it.
 _publish(globals(), ["BitGenerator", "Generator", *__all__])
-
-_global = RandomState()
 
 beta = _global.beta
 binomial = _global.binomial

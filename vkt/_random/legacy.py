@@ -235,5 +235,9 @@ class RandomState(
         return f"RandomState({NAME})"
 
 
+# The stream of `vkt.random`'s functions, and of dropout.
+GLOBAL = RandomState()
+
+
 def _is_array(argument: Any) -> bool:
     return isinstance(argument, Sized) and not isinstance(argument, (str, np.dtype))
