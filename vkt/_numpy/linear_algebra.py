@@ -17,6 +17,7 @@ from .._primitives.inputs import as_operand, device_of
 from .._storage.operand import Operand
 from .._tensor.tensor import vTensor, wrap
 from .._tensor.views import reshaped
+from .._tracing.tape import recorders
 from .arguments import Out, Value, as_arguments, as_output, wrap_like
 from .manipulation import expand_dims, moveaxis
 from .registry import export
@@ -213,6 +214,26 @@ def over_core_axes(
     return moveaxis(result, own, axes[2]) if own else result
 
 
+def summed_product(x: Operand, y: Operand, shape: Sizes, strides: Sizes) -> vTensor:
+    """Return `x * y`, summed over the axes that `shape` broadcasts along, as one contraction.
+
+    That is the cotangent of a factor of that shape, and its axes lie in memory in the order of
+    `strides`. Both operands have the full size along the axes that are summed over.
+    """
+    sizes = broadcast_sizes(x.geometry.sizes, y.geometry.sizes)
+    missing = len(sizes) - len(shape)
+    own, steps = (1,) * missing + shape, (0,) * missing + strides
+    summed = [axis for axis, size in enumerate(sizes) if size != own[axis]]
+    kept = sorted((i for i, size in enumerate(own) if size != 1), key=lambda i: -abs(steps[i]))
+    a, b = (_only(each, [axis - len(sizes) for axis in kept + summed]) for each in (x, y))
+    if kept and b.geometry.sizes[len(kept) - 1] == 1:  # the kernels' columns come from `b`
+        a, b = b, a
+    result = contract("grad", a, b, len(summed), None)
+    placed = dict(zip(kept, result.geometry.strides, strict=True))
+    view = Geometry(shape, tuple(placed.get(i, 0) for i in range(missing, len(sizes))))
+    return wrap(result.seen_as(view))
+
+
 def as_factors(values: Sequence[Any], out: Out = None) -> list[vTensor]:
     """Return values as tensors. Beside double precision, a list keeps its floats unrounded."""
     arguments = as_arguments(values)
@@ -238,8 +259,20 @@ def _over_axes(
 
 
 def _contracted(name: str, a: Operand, b: Operand, inner: int, out: Out, *inputs: Any) -> vTensor:
+    if recorders:
+        a = _without_repeats(a, b, inner)
+        b = _without_repeats(b, a, inner)
     result = contract(name, a, b, inner, None if out is None else out._operand)
     return wrap_like(inputs, result) if out is None else out
+
+
+def _without_repeats(x: Operand, other: Operand, inner: int) -> Operand:
+    """Undo a broadcast that `other` implies, so that the gradient has no matrix for each repeat."""
+    sizes, theirs = list(x.geometry.sizes), other.geometry.sizes
+    for axis in range(-min(len(sizes), len(theirs)), -inner):
+        if not x.geometry.strides[axis] and sizes[axis] == theirs[axis] > 1:
+            sizes[axis] = 1
+    return x.seen_as(x.geometry._replace(sizes=tuple(sizes)))
 
 
 def _check_inner(name: str, left: Sizes, right: Sizes, ours: Sizes, theirs: Sizes) -> None:
@@ -265,3 +298,16 @@ def _with_new_axes(operand: Operand, count: int, *, before: int) -> Operand:
     sizes = sizes[:at] + (1,) * count + sizes[at:]
     strides = strides[:at] + (0,) * count + strides[at:]
     return operand.seen_as(Geometry(sizes, strides, offset, packing))
+
+
+def _only(operand: Operand, axes: Sequence[int]) -> Operand:
+    """Return the view with just these axes, which count from the end and may lie before its own."""
+    sizes, strides, offset, packing = operand.geometry
+    return operand.seen_as(
+        Geometry(
+            tuple(sizes[i] if i >= -len(sizes) else 1 for i in axes),
+            tuple(strides[i] if i >= -len(sizes) else 0 for i in axes),
+            offset,
+            packing,
+        )
+    )

@@ -8,10 +8,12 @@ from .._kernels.fft.passes import Kind as Kind
 from .._kernels.fft.passes import Transform as Transform
 from .._promotion import floating
 from .._storage.operand import Operand, scratch
+from .._tracing.tape import primitive
 from .copying import as_row_major, fill
 from .scalars import as_scalar
 
 
+@primitive()
 def fourier(x: Operand, axis: int, transform: Transform) -> Operand:
     """Return the transform of rows that are cut, or padded with zeros, to what it takes.
 
