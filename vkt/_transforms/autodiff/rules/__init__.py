@@ -2,5 +2,6 @@
 
 from . import copying as copying
 from . import elementwise as elementwise
+from . import fourier as fourier
 from . import products as products
 from . import reductions as reductions
