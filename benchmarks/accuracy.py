@@ -4,6 +4,7 @@ Run it as `python -m benchmarks.accuracy [FUNCTION ...]`. The tests use it with 
 """
 
 import argparse
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -92,11 +93,13 @@ def operands_for(name: str, rng: np.random.Generator, count: int, dtype: np.dtyp
 
 def numpy_function(name: str) -> Any:
     """Return NumPy's function for a name of the standard, which NumPy 1 spells otherwise."""
+    if name == "erf":
+        return lambda x: np.vectorize(math.erf, [x.dtype])(x)
     return getattr(np, name, None) or getattr(np, "power" if name == "pow" else "arc" + name[1:])
 
 
-def erf(x: Array) -> Array:
-    """NumPy has none. This series has terms of one sign, so it keeps their precision."""
+def wide_erf(x: Array) -> Array:
+    """Python's takes no long double. This series has terms of one sign, so nothing cancels."""
     x = x.clip(-7, 7)
     total = np.ones_like(x)
     for n in range(180, 0, -1):
@@ -110,7 +113,7 @@ def oracle(name: str, *operands: Array) -> Array:
     wide = [operand.astype(WIDER[operand.dtype.name]) for operand in operands]
     z = wide[0]
     if name == "erf":
-        return erf(z)
+        return wide_erf(z)
     if name == "sign":
         return z / abs(z)
     if name == "log1p" and z.dtype.kind == "c":  # NumPy's loses a small z

@@ -45,27 +45,25 @@ def integers(function: str, name: str, value: Any, *beside: Any) -> vTensor:
     return x
 
 
-def indices_below(
-    function: str, name: str, value: Any, count: int, *beside: Any, ignored: int | None = None
-) -> tuple[vTensor, vTensor | None]:
-    """Return indices that are all in range, and with `ignored`, where they were not that.
+def checked(
+    function: str, name: str, indices: vTensor, given: Any, count: int, ignored: int | None = None
+) -> vTensor:
+    """Return indices with 0 for each that is negative or not below `count`.
 
-    Unlike NumPy's, they cannot count from the end. One out of range raises an `IndexError`: at once
-    if it came from the host, and else at the next wait. It becomes 0, as an ignored one does.
+    Such an index, unless it is the `ignored` one, raises an `IndexError`: at once if the indices
+    were `given` on the host, and else at the next wait.
     """
-    indices = integers(function, name, value, *beside)
     message = f"{function}: each index in {name} must be at least 0 and less than {count}"
     message += "" if ignored is None else f", or be ignore_index, which is {ignored}"
-    counted = None if ignored is None else indices != ignored
     outside = (indices < 0) | (indices >= count)
-    if tensors_in([value]):
-        wrong = outside if counted is None else outside & counted
-        raise_later_if(wrong._operand, IndexError, f"{message} (the call has returned by now)")
+    if tensors_in([given]):
+        wrong = outside if ignored is None else outside & (indices != ignored)
+        raise_later_if(wrong._operand, IndexError, f"{message} (that call has returned by now)")
     else:
-        given = np.asarray(value)
-        if (found := given[((given < 0) | (given >= count)) & (given != ignored)]).size:
+        array = np.asarray(given)
+        if (found := array[((array < 0) | (array >= count)) & (array != ignored)]).size:
             raise IndexError(f"{message}, but one is {found[0]}")
-    return where(outside, 0, indices), counted
+    return where(outside, 0, indices)
 
 
 def shaped(function: str, name: str, value: Any, shape: Sizes, x: vTensor) -> vTensor:
@@ -76,7 +74,7 @@ def shaped(function: str, name: str, value: Any, shape: Sizes, x: vTensor) -> vT
             f"{function}: {name} has shape {parameter.shape}, but an input of shape {x.shape} "
             f"needs {shape}"
         )
-    return cast(parameter, x.dtype if x.dtype.itemsize >= 4 else float32)
+    return cast(parameter, wide_dtype(x))
 
 
 def as_axis_of(function: str, dim: Any, x: vTensor) -> Sizes:
@@ -85,6 +83,11 @@ def as_axis_of(function: str, dim: Any, x: vTensor) -> Sizes:
     if not -rank <= index(dim) < rank:
         raise AxisError(f"{function}: dim is {dim}, but the input has shape {x.shape}")
     return (index(dim) % rank,)[: x.ndim]
+
+
+def wide_dtype(x: vTensor) -> DType:
+    """Return the dtype that a layer computes in."""
+    return float32 if x.dtype.itemsize < 4 else x.dtype
 
 
 def widened(x: vTensor) -> vTensor:

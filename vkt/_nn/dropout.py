@@ -1,3 +1,124 @@
-"""Dropout."""
+"""Dropout. It draws from the stream of `vkt.random`, so `vkt.random.seed` repeats it."""
 
-__all__: list[str] = []
+from __future__ import annotations
+
+from .._dtypes import float32
+from .._layout.geometry import Sizes
+from .._numpy.arguments import Value
+from .._random.legacy import GLOBAL
+from .._tensor.tensor import vTensor
+from .arguments import delivered, floats, widened
+
+__all__ = ["dropout", "dropout1d", "dropout2d", "dropout3d"]
+
+
+def dropout(input: Value, p: float = 0.5, training: bool = True, inplace: bool = False) -> vTensor:
+    """Zero elements at random, and divide the others by `1 - p`.
+
+    `vkt.random.seed` repeats the choice. Under `jit`, each call chooses anew.
+
+    Args:
+        input: Floats of any shape.
+        p: The probability that an element is dropped.
+        training: If false, the input itself is returned.
+        inplace: Write the result over `input`, and return that.
+
+    Returns:
+        A tensor of the shape and dtype of `input`.
+
+    Examples:
+        >>> vkt.nn.dropout(vkt.ones(100)).max()
+        vTensor(2., dtype=float32)
+    """
+    x = floats("dropout", "input", input)
+    return _dropped("dropout", x, input, x.shape, p, training, inplace)
+
+
+def dropout1d(
+    input: Value, p: float = 0.5, training: bool = True, inplace: bool = False
+) -> vTensor:
+    """Zero whole channels of sequences at random, as `dropout` does elements.
+
+    Args:
+        input: Floats of shape (N, C, L) or (C, L).
+        p: The probability that a sample's channel is dropped.
+        training: If false, the input itself is returned.
+        inplace: Write the result over `input`, and return that.
+
+    Returns:
+        A tensor of the shape and dtype of `input`.
+
+    Examples:
+        >>> vkt.nn.dropout1d(vkt.ones((100, 3))).sum(1).max()
+        vTensor(6., dtype=float32)
+    """
+    x = _of_rank("dropout1d", input, 3, "(N, C, L) or (C, L)")
+    return _dropped("dropout1d", x, input, (*x.shape[:-1], 1), p, training, inplace)
+
+
+def dropout2d(
+    input: Value, p: float = 0.5, training: bool = True, inplace: bool = False
+) -> vTensor:
+    """Zero whole channels of pictures at random, as `dropout` does elements.
+
+    Args:
+        input: Floats of shape (N, C, H, W). As in PyTorch, three axes are (N, C, L), and not one
+            picture.
+        p: The probability that a sample's channel is dropped.
+        training: If false, the input itself is returned.
+        inplace: Write the result over `input`, and return that.
+
+    Returns:
+        A tensor of the shape and dtype of `input`.
+
+    Examples:
+        >>> vkt.nn.dropout2d(vkt.ones((1, 100, 1, 3))).sum((2, 3)).max()
+        vTensor(6., dtype=float32)
+    """
+    x = _of_rank("dropout2d", input, 4, "(N, C, H, W) or (N, C, L)")
+    return _dropped(
+        "dropout2d", x, input, (*x.shape[:2], *[1] * (x.ndim - 2)), p, training, inplace
+    )
+
+
+def dropout3d(
+    input: Value, p: float = 0.5, training: bool = True, inplace: bool = False
+) -> vTensor:
+    """Zero whole channels of volumes at random, as `dropout` does elements.
+
+    Args:
+        input: Floats of shape (N, C, D, H, W) or (C, D, H, W).
+        p: The probability that a sample's channel is dropped.
+        training: If false, the input itself is returned.
+        inplace: Write the result over `input`, and return that.
+
+    Returns:
+        A tensor of the shape and dtype of `input`.
+
+    Examples:
+        >>> vkt.nn.dropout3d(vkt.ones((100, 1, 1, 3))).sum((1, 2, 3)).max()
+        vTensor(6., dtype=float32)
+    """
+    x = _of_rank("dropout3d", input, 5, "(N, C, D, H, W) or (C, D, H, W)")
+    return _dropped("dropout3d", x, input, (*x.shape[:-3], 1, 1, 1), p, training, inplace)
+
+
+def _of_rank(function: str, input: Value, rank: int, shapes: str) -> vTensor:
+    x = floats(function, "input", input)
+    if x.ndim not in (rank, rank - 1):
+        raise ValueError(f"{function}: input must have shape {shapes}, not {x.shape}")
+    return x
+
+
+def _dropped(
+    function: str, x: vTensor, input: Value, draws: Sizes, p: float, training: bool, inplace: bool
+) -> vTensor:
+    """The shape of the `draws` broadcasts to that of `x`."""
+    if not 0 <= p <= 1:
+        raise ValueError(f"{function}: p must be from 0 to 1, not {p}")
+    if not training or p == 0:
+        return x
+    kept = GLOBAL.random(draws, float32, device=x.device) >= p
+    # In this order, the gradient keeps only the bools.
+    result = widened(x) * kept * (1 / (1 - p) if p < 1 else 0)
+    return delivered(function, result, x, input, inplace)

@@ -16,7 +16,7 @@ from .._numpy.ranges import arange
 from .._numpy.searching import where
 from .._tensor.tensor import vTensor
 from .._tracing.tape import differentiable
-from .arguments import floats, indices_below, integers, result_like, widened
+from .arguments import checked, floats, integers, result_like, widened
 
 __all__ = ["embedding", "one_hot"]
 
@@ -57,7 +57,8 @@ def embedding(
         raise ValueError(
             f"embedding: padding_idx is {padding_idx}, but weight has {len(table)} rows"
         )
-    indices, _ = indices_below("embedding", "input", input, len(table), table)
+    indices = integers("embedding", "input", input, table)
+    indices = checked("embedding", "input", indices, input, len(table))
     if max_norm is not None:
         as_target(weight, "embedding with max_norm")[indices] = _limited(
             take(table, indices, 0), max_norm=max_norm, order=norm_type
@@ -117,12 +118,12 @@ def one_hot(tensor: Value, num_classes: int = -1) -> vTensor:
         >>> vkt.nn.one_hot([2, 0], 3).tolist()
         [[0, 0, 1], [1, 0, 0]]
     """
+    given = integers("one_hot", "tensor", tensor)
     if index(num_classes) == -1:
-        given = integers("one_hot", "tensor", tensor)
         if not given.size:
             raise ValueError("one_hot cannot count the classes of no indices; pass num_classes")
         num_classes = max(int(given.max()), 0) + 1
     if num_classes < 1:
         raise ValueError(f"one_hot: num_classes must be positive or -1, not {num_classes}")
-    indices, _ = indices_below("one_hot", "tensor", tensor, num_classes)
+    indices = checked("one_hot", "tensor", given, tensor, num_classes)
     return cast(indices[..., None] == arange(num_classes, device=indices.device), int64)

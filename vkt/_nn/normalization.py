@@ -281,6 +281,8 @@ def _by_channel(
     eps: float,
 ) -> vTensor:
     """Normalize by the statistics over some axes, or with None by the running ones."""
+    if eps < 0:
+        raise ValueError(f"{function}: eps must not be negative, but is {eps}")
     scale = None if weight is None else _per_channel(function, "weight", weight, x)
     shift = None if bias is None else _per_channel(function, "bias", bias, x)
     if axes is not None:
