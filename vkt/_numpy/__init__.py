@@ -8,6 +8,7 @@ These modules are not chapters:
 - `calling`: the same for element-wise functions, whose class is in `ufuncs`
 - `reducing`: the same for reductions
 - `folds` and `unbuffered`: the methods of ufuncs
+- `surrogates`: gradients for results whose own steps would give a wrong one
 - `foreign`: operands that are not arrays of numbers, such as None
 - `methods` and `operators`: the members of `vTensor`, which forward to the functions
 """

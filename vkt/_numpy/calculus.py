@@ -22,6 +22,7 @@ from .rounding import rint
 from .searching import where
 from .sorting import argsort, searchsorted
 from .sums import diff
+from .surrogates import differentiated_as
 
 
 @export
@@ -79,6 +80,7 @@ def interp(
     for part in ("real", "imag") if dtype.kind == "c" else ("real",):
         f0, f1 = (getattr(fp, part)[end] for end in ends)
         setattr(result, part, where((x == x0) | (f0 == f1), f0, _between(f0, f1, *distances)))
+    result = differentiated_as(result, lambda: _line(fp[ends[0]], fp[ends[1]], *distances[::2]))
     if xp.size > 1 and not whole:
         result = where(isnan(x), x, result)
     for value, outside in (left, x < xp[0]), (right, x > xp[-1]):
@@ -110,6 +112,12 @@ def _between(f0: vTensor, f1: vTensor, since: vTensor, until: vTensor, width: vT
     # The nearer end is more accurate, but from an infinite end there is no way.
     use_backward = isnan(forward) | ((until < since) & ~isnan(backward))
     return where(use_backward, backward, forward)
+
+
+def _line(f0: vTensor, f1: vTensor, since: vTensor, width: vTensor) -> vTensor:
+    """The same with no special cases. Past the last sample, the width is 0 and the line is flat."""
+    is_past = width == 0
+    return f0 + (f1 - f0) * (where(is_past, 0, since) / where(is_past, 1, width))
 
 
 @export
@@ -164,7 +172,8 @@ def _derivative(f: vTensor, spacing: Any, axis: int, edge_order: int, dtype: DTy
         slopes = difference(f[..., 1:], f[..., :-1], dtype) / steps
         # Even steps give the sample in the middle no weight, so that a NaN there must not count.
         uneven = slopes[..., :-1] * after + slopes[..., 1:] * before
-        out[..., 1:-1] = where((before == after).all(), central, uneven) / (before + after)
+        change = differentiated_as(where((before == after).all(), central, uneven), lambda: uneven)
+        out[..., 1:-1] = change / (before + after)
     else:
         step = _operand(spacing, out)
         out[..., 1:-1] = central / (2.0 * step)

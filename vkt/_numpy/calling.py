@@ -26,6 +26,7 @@ from .arguments import (
 )
 from .creation import asarray
 from .data_types import result_type
+from .surrogates import is_taped
 
 Outs: TypeAlias = "Out | tuple[Out, Out]"
 
@@ -69,6 +70,8 @@ def call_both(
     where, casting = kwargs.pop("where", True), kwargs.get("casting", "same_kind")
     with device_of(*tensors_in(list(inputs)), first, second):
         # Both come before either is stored, which may be over an input.
+        if where is not True and is_taped():
+            inputs = [_only_where(where, each) for each in inputs]
         one, other = (call(op, inputs, None, dict(kwargs)) for op in pair)
     if where is not True and (first is not None or second is not None):
         where = as_tensors([where], one)[0].copy()
@@ -148,6 +151,8 @@ def with_keywords(
         if dtype is not None:
             dtype = as_dtype(dtype)
             inputs = [_converted(name, each, dtype, casting) for each in inputs]
+        if where is not True and is_taped():
+            inputs = [_only_where(where, each) for each in inputs]
         result = _delivered(_checked(name, function(*inputs), dtype), out, name, casting, where)
     if out is not None or order == "K":
         return result
@@ -161,6 +166,13 @@ def optional_output(out: Any, name: str) -> Out:
     if type(out) is tuple and len(out) == 1:
         [out] = out
     return None if out is None or out is ... else as_output(out, name)
+
+
+def _only_where(where: Any, value: Any) -> Any:
+    """Keep the elements that `where` leaves out from getting a NaN derivative, as of 1 / 0."""
+    if where is None or not isinstance(value, vTensor) or value.dtype.kind in "biu":
+        return value
+    return call(ops.where, (where, value, True), None, {})
 
 
 def _checked(name: str, result: vTensor, dtype: DType | None) -> vTensor:

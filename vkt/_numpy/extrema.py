@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from typing import Any
 
 from .._primitives import ops
@@ -10,6 +11,9 @@ from .._tensor.tensor import vTensor
 from .arguments import Out, Value
 from .registry import export
 from .ufuncs import call, ufunc
+
+# `clip` to one bound, which is the first operand. At a tie their gradient goes to the second alone.
+CLIP_BELOW, CLIP_ABOVE = copy(ops.maximum), copy(ops.minimum)
 
 
 @export
@@ -91,6 +95,6 @@ def clip(
         low = None if type(low) is int and low <= least else low
         high = None if type(high) is int and high >= most else high
     if low is None or high is None:
-        op, bound = (ops.minimum, high) if low is None else (ops.maximum, low)
+        op, bound = (CLIP_ABOVE, high) if low is None else (CLIP_BELOW, low)
         return call(op, (a if bound is None else bound, a), out, kwargs)
     return call(ops.clip, (a, low, high), out, kwargs)

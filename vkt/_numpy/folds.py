@@ -15,14 +15,14 @@ from .._layout.axes import move
 from .._layout.geometry import as_axes
 from .._primitives import ops
 from .._primitives.checks import raise_later_if
-from .._primitives.folding import fold_in_order, fold_segments
+from .._primitives.folding import fold, reduce_in_order, scan_in_order
 from .._primitives.reduction import axes_of, no_identity
-from .._primitives.scalars import as_scalar
 from .._primitives.scan import scan
 from .._tensor.index_arrays import as_integer_array
 from .._tensor.tensor import vTensor
 from .arguments import Out, as_tensor, cast, stored
 from .reducing import initial_and_mask, loop_dtype, reduced_shape, reduction
+from .surrogates import is_taped
 
 
 def reduce(
@@ -40,13 +40,8 @@ def reduce(
     if start is None and not len(rows):
         raise no_identity(op, a._operand, axis)
     totals = _new(rows, (1, *rows.shape[1:]), loop).copyfrom(rows[0] if start is None else start)
-    _fold_rows(
-        op,
-        totals,
-        rows,
-        int(start is None),
-        mask=mask if mask is None else _as_rows(mask, axes)._operand,
-    )
+    taken = mask if mask is None else _as_rows(mask, axes)._operand  # it comes with a start
+    reduce_in_order(op, totals._operand, (rows[1:] if start is None else rows)._operand, taken)
     return stored(totals.reshape(reduced_shape(a, axes, keepdims)), out, name, "unsafe")
 
 
@@ -60,11 +55,7 @@ def accumulate(op: ops.Op, a: Any, axis: Any, dtype: Any, out: Out) -> vTensor:
         if op is ops.hypot:  # its identity drops a sign, and NumPy starts from the first element
             _as_rows(result, (axis,))[:1] = _as_rows(a, (axis,))[:1]
     else:
-        result = _new(a, a.shape, loop)
-        rows, running = _as_rows(cast(a, loop), (axis,)), _as_rows(result, (axis,))
-        running[:1] = rows[:1]
-        totals = _new(a, rows[:1].shape, loop).copyfrom(rows[:1])
-        _fold_rows(op, totals, rows, 1, running=running._operand)
+        result = a._wrap(scan_in_order(op, cast(a, loop)._operand, axis))
     return stored(result, out, name, "unsafe")
 
 
@@ -75,11 +66,16 @@ def reduceat(op: ops.Op, a: Any, indices: Any, axis: Any, dtype: Any, out: Out) 
         raise TypeError(f"{name} needs a tensor with at least one dimension")
     loop, axis = loop_dtype(op, a, dtype, out), _one_axis(name, a, axis)
     rows = cast(_as_rows(cast(a, loop), (axis,)), step_dtype(op, loop))
-    starts = _as_starts(name, indices, rows)
+    given = as_integer_array(indices, rows._operand, "indices", TypeError)
+    starts = _as_starts(name, given, rows)
     ends = _new(a, starts.shape, int64).copyfrom(len(rows))
     ends[:-1] = starts[1:]
     totals = rows[starts]
-    fold_between(op, totals, starts + 1, ends, rows, in_order=not op.is_associative)
+    covered = None
+    if is_taped() and isinstance(given, np.ndarray):
+        covered = int(np.diff(given.astype(int64), append=len(rows)).clip(0).sum())
+    in_order = not op.is_associative
+    fold_between(op, totals, starts + 1, ends, rows, in_order=in_order, covered=covered)
     result = totals._view(move(totals._operand.geometry, 0, axis))
     return stored(cast(result.contiguous(), loop), out, name, "unsafe")
 
@@ -97,22 +93,15 @@ def fold_between(
     rows: vTensor,
     *,
     in_order: bool,
+    covered: int | None,
     unary: bool = False,
 ) -> None:
     """Fold `rows[begins[i] : ends[i]]` into each `totals[i]`. A unary op only counts them."""
     if not totals.size:
         return
     low, high = (each[(..., *[None] * (totals.ndim - 1))]._operand for each in (begins, ends))
-    if in_order:
-        fold_in_order(op, totals._operand, low, high, len(rows), None if unary else rows._operand)
-    else:
-        fold_segments(op, totals._operand, low, high, rows._operand)
-
-
-def _fold_rows(op: ops.Op, totals: vTensor, rows: vTensor, first: int, **tables: Any) -> None:
-    if totals.size:
-        begin, end = as_scalar(first, int64), as_scalar(len(rows), int64)
-        fold_in_order(op, totals._operand, begin, end, len(rows) - first, rows._operand, **tables)
+    elements = None if unary else rows._operand
+    fold(op, totals._operand, low, high, elements, len(rows), in_order=in_order, covered=covered)
 
 
 def _as_rows(a: vTensor, axes: tuple[int, ...]) -> vTensor:
@@ -131,9 +120,9 @@ def _one_axis(name: str, a: vTensor, axis: Any) -> int:
     return axes[0]
 
 
-def _as_starts(name: str, indices: Any, rows: vTensor) -> vTensor:
+def _as_starts(name: str, given: Any, rows: vTensor) -> vTensor:
     """Return a vector of int64 that are in range. A tensor's faults are raised by the next wait."""
-    given, length = as_integer_array(indices, rows._operand, "indices", TypeError), len(rows)
+    length = len(rows)
     if given.ndim != 1:
         raise ValueError(f"{name} takes a vector of indices, not shape {given.shape}")
     outside, message = (given < 0) | (given >= length), f"an index is out of bounds in {name}"

@@ -15,6 +15,7 @@ from .._dtypes import default_float, float32, float64, int32, int64, uint32
 from .._tensor.tensor import vTensor
 from .._vulkan.device import Device
 from .creation import asarray
+from .surrogates import differentiated_as
 
 
 class Method(NamedTuple):
@@ -68,6 +69,8 @@ def neighbours(method: Method, count: int | vTensor, q: Any, device: Device) -> 
     whole, share = (halves >> 1) + carry.astype(int32), rest - carry
     if method.rule:
         share = method.rule(whole, share)
+    elif isinstance(q, vTensor):
+        share = differentiated_as(share, lambda: (count + method.extra) * q + method.slope * q)
     if share.dtype.kind == "b":
         return _within(whole + share, count), None, None
     return _within(whole, count), _within(whole + 1, count), share

@@ -23,6 +23,7 @@ from .joining import is_listed
 from .manipulation import moveaxis
 from .registry import export
 from .rounding import floor
+from .surrogates import differentiated_as, is_taped
 
 
 @export
@@ -90,7 +91,7 @@ def arange(
         texel_components=texel_components,
     )
     creation.arange(out._operand, first, gap, in_double=dtype is None)
-    return out
+    return differentiated_as(out, lambda: _progression(given[0], given[2], out))
 
 
 @export
@@ -160,7 +161,13 @@ def linspace(
     warn_if_complex_is_lost(default, dtype)
     out = empty(count, dtype, device=device, **placement)
     creation.linspace(out._operand, first, last, endpoint=bool(endpoint))
-    return (out, (last - first) / gaps if gaps > 0 else nan) if retstep else out
+    spacing = (last - first) / gaps if gaps > 0 else nan
+    if is_taped() and (isinstance(start, vTensor) or isinstance(stop, vTensor)):
+        begin, end = (asarray(each, device=out.device) for each in (start, stop))
+        step = (end - begin) / max(gaps, 1)
+        out = differentiated_as(out, lambda: _progression(begin, step, out))
+        spacing = step if gaps > 0 else nan  # a number would have no gradient
+    return (out, spacing) if retstep else out
 
 
 def _between_arrays(
@@ -189,9 +196,20 @@ def _between_arrays(
     return rows, cast(step, natural) if gaps > 0 else nan
 
 
+def _progression(start: Any, step: Any, beside: vTensor) -> vTensor | None:
+    """Return a range as arithmetic on its start and its step, if either is a tensor."""
+    if not isinstance(start, vTensor) and not isinstance(step, vTensor):
+        return None
+    start, step = (asarray(each, device=beside.device) for each in (start, step))
+    terms: vTensor = start + step * arange(beside.size, device=beside.device)
+    return terms
+
+
 def _as_number(value: Any, function: str) -> Any:
-    if isinstance(value, (vTensor, np.ndarray, np.generic)) and not value.shape:
-        value = np.asarray(value).item()
+    if isinstance(value, vTensor) and not value.shape:
+        value = value._shown()  # the callers see to its gradient
+    elif isinstance(value, (np.ndarray, np.generic)) and not value.shape:
+        value = value.item()
     if not isinstance(value, (int, float, complex)):
         raise TypeError(f"{function} takes numbers, not {type(value).__name__}")
     return value

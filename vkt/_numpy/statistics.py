@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import nan, prod
+from math import inf, nan, prod
 from numbers import Real
 from typing import Any
 
@@ -11,6 +11,7 @@ from .._primitives import ops
 from .._primitives.reduction import axes_of, reduce_mean, variance
 from .._promotion import accumulated, floating, result_type
 from .._tensor.tensor import vTensor
+from .._tracing.tape import differentiable
 from . import searching
 from .arguments import Axes, Out, Value, as_tensor, cast, stored, unsupported
 from .exponents import sqrt
@@ -336,12 +337,24 @@ def spread(
     else:
         centre = _masked_mean(x, mask, axis, True) if mean is None else mean
         deviations = cast(x, _wide(x)) - centre
+        if mask is not None:  # before the squares, whose derivative at a NaN would spread
+            deviations = searching.where(mask, deviations, 0)
         squares = abs(deviations) ** 2 if deviations.dtype.kind == "c" else deviations**2
-        total = sum(squares, axis, None, None, keepdims, None, True if mask is None else mask)
+        total = sum(squares, axis, None, None, keepdims)
         freedom = cast(_count(a, mask, axis, keepdims), total.dtype) - float(less)
         result = total / searching.where(freedom > 0, freedom, nan if nan_if_unfree else 0)
-        result = cast(sqrt(result) if root else result, part_of(floating(x.dtype)))
+        result = cast(_root(result) if root else result, part_of(floating(x.dtype)))
     return result if dtype is None else cast(result, dtype)
+
+
+def _root_pullback(cotangent: vTensor, root: vTensor, *_: Any) -> tuple[vTensor]:
+    return (cotangent / searching.where(root == 0, inf, 2 * root),)
+
+
+@differentiable(_root_pullback)
+def _root(variance: vTensor) -> vTensor:
+    """Where all elements are equal, their deviation has the gradient 0, as with no mask."""
+    return sqrt(variance)
 
 
 def _masked_mean(x: vTensor, mask: vTensor | None, axis: Axes, keepdims: bool) -> vTensor:

@@ -28,8 +28,11 @@ from .._primitives.searching import searchsorted
 from .._primitives.sorting import run_starts, sort
 from .._tensor.index_arrays import as_index_array, indices_of
 from .._tensor.tensor import vTensor, wrap
+from .._tracing.tape import differentiable
 from .arguments import as_arguments, as_target, cast
+from .creation import zeros
 from .folds import fold_between, step_dtype
+from .surrogates import is_taped
 
 # What gathers and scatters skip, and what an index out of range has become.
 _NO_INDEX = -(2**63)
@@ -70,12 +73,28 @@ def apply_at(op: ops.Op, a: Any, key: Any, *others: Any) -> None:
     is_count = _kind(loop) == "i" or (_kind(loop) == "f" and all(x.size == 1 for x in operands))
     dtype = None if in_order else step_dtype(op, loop)
     chosen = a._view(reading._replace(at=0).around(among))
+    has_gradient = is_taped() and _kind(loop) in "fc"
+    has_copies = among.size <= _FEW and not has_gradient  # segments have the derivatives
     if dtype is not None and is_dense and op is ops.add and is_count and reading.rest.size == 1:
         _add_tallies(chosen, numbers, operands[0], rows[0])
-    elif dtype is not None and is_dense and among.size <= _FEW and not op.iterations(dtype):
+    elif dtype is not None and is_dense and op is ops.add and has_gradient:  # which is one gather
+        chosen += sum_by_index(cast(rows[0], dtype), numbers, size=among.size).reshape(chosen.shape)
+    elif dtype is not None and is_dense and has_copies and not op.iterations(dtype):
         _fold_copies(op, chosen, among, numbers, cast(rows[0], dtype))
     else:
         _fold_sorted(op, a._view(reading.rest), among, numbers, rows, dtype, is_dense)
+
+
+def _gathered(g: vTensor, _: None, __: Any, *args: vTensor, size: int) -> tuple[vTensor, None]:
+    return g[args[1]], None
+
+
+@differentiable(_gathered, needs_result=False)
+def sum_by_index(rows: vTensor, indices: vTensor, /, *, size: int) -> vTensor:
+    """Return, for each index below `size`, the sum of the rows that have it, in a fixed order."""
+    sums = zeros((size, *rows.shape[1:]), rows.dtype, device=rows.device)
+    apply_at(ops.add, sums, indices, rows)
+    return sums
 
 
 def _fold_sorted(
@@ -109,7 +128,16 @@ def _fold_sorted(
     elements = rows[0][order] if rows else order
     if dtype is not None:
         totals, elements = cast(totals, dtype), cast(elements, dtype)
-    fold_between(op, totals, begins, ends, elements, in_order=dtype is None, unary=not rows)
+    fold_between(
+        op,
+        totals,
+        begins,
+        ends,
+        elements,
+        in_order=dtype is None,
+        covered=len(order),
+        unary=not rows,
+    )
     scatter(table, 0, index, cast(totals, first.dtype)._operand, distinct=True)
 
 

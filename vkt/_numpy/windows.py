@@ -8,12 +8,13 @@ from math import pi, tau
 from .._dtypes import float32
 from .._tensor.tensor import vTensor
 from .._vulkan.device import DeviceLike
-from .creation import ones
+from .creation import asarray, ones
 from .exponents import exp, sqrt
 from .ranges import arange
 from .registry import export
 from .searching import where
 from .special import i0
+from .surrogates import differentiated_as
 from .trigonometry import cos
 
 # A little beyond this, `i0` overflows in float32.
@@ -93,7 +94,7 @@ def hanning(M: int, *, device: DeviceLike = None) -> vTensor:
 
 
 @export
-def kaiser(M: int, beta: float, *, device: DeviceLike = None) -> vTensor:
+def kaiser(M: int, beta: float | vTensor, *, device: DeviceLike = None) -> vTensor:
     """Return the Kaiser window, which is made of the Bessel function `i0`.
 
     Args:
@@ -108,10 +109,12 @@ def kaiser(M: int, beta: float, *, device: DeviceLike = None) -> vTensor:
         >>> vkt.kaiser(5, 4).round(2)
         vTensor([0.09, 0.63, 1.  , 0.63, 0.09], dtype=float32)
     """
-    peak = abs(float(beta))
+    peak = abs(float(beta._shown() if isinstance(beta, vTensor) else beta))
 
     def shape(x: vTensor) -> vTensor:
-        top, y = peak * ones((), x.dtype, device=x.device), peak * sqrt((1 - x) * (1 + x))
+        top = peak * ones((), x.dtype, device=x.device)
+        top = differentiated_as(top, lambda: abs(asarray(beta, device=x.device)))
+        y = top * sqrt((1 - x) * (1 + x))
         if peak > _LARGE and x.dtype == float32:
             return exp(y - top) * _scaled_i0(y) / _scaled_i0(top)
         return i0(y) / i0(top)
@@ -121,8 +124,9 @@ def kaiser(M: int, beta: float, *, device: DeviceLike = None) -> vTensor:
 
 def _scaled_i0(x: vTensor) -> vTensor:
     """Return `i0(x) * exp(-x)` in float32, from the asymptotic series for large `x`."""
-    series = (1 + (1 / 8 + 9 / 128 / x) / x) / sqrt(tau * x)
-    return where(x > _LARGE, series, i0(x) * exp(-x))
+    small, large = x.clip(None, _LARGE), x.clip(_LARGE)  # so that both have finite derivatives
+    series = (1 + (1 / 8 + 9 / 128 / large) / large) / sqrt(tau * large)
+    return where(x > _LARGE, series, i0(small) * exp(-small))
 
 
 def _window(size: float, device: DeviceLike, shape: Callable[[vTensor], vTensor]) -> vTensor:

@@ -9,6 +9,7 @@ from .._kernels.indexing.counting import add_up, binning, copies_for
 from .._layout.geometry import row_major
 from .._layout.views import part
 from .._storage.operand import Operand, Scalar, scratch
+from .._tracing.tape import primitive
 from .copying import fill
 from .reduction import reduce_by
 
@@ -28,6 +29,7 @@ def tally(indices: Operand, size: int, weights: Operand | None = None) -> Operan
     return reduce_by(ops.add, tables, 0, int64, False)
 
 
+@primitive()
 def equal_bins(x: Operand, edges: Operand) -> Operand:
     """Return one more than the bin of each float, or 0, for evenly spaced edges of its dtype."""
     slots = scratch(x, x.geometry.sizes, int32)

@@ -55,10 +55,12 @@ def reduce_logical(op: Op, x: Operand, axis: Any, keepdims: bool) -> Operand:
     return reduce_by(op, x, axis, bool_, keepdims)
 
 
+@primitive()
 def count_nonzero(x: Operand, axis: Any, keepdims: bool) -> Operand:
     return reduced(reducers.count_of(x.dtype), int64, x, axes_of(x, axis), keepdims)
 
 
+@primitive()
 def arg_extreme(op: Op, x: Operand, axis: Any, keepdims: bool) -> Operand:
     sizes = x.geometry.sizes
     axes = axes_of(x, axis if axis is None else index(axis))
@@ -77,6 +79,7 @@ def reduce_mean(x: Operand, axis: Any, keepdims: bool) -> Operand:
     return reduced(reducers.mean_of(x.dtype), dtype, x, axes, keepdims, count)
 
 
+@primitive()
 def variance(x: Operand, axis: Any, freedom: float, keepdims: bool, *, root: bool) -> Operand:
     """Find the mean, and then the deviations from it, both relative to the first element.
 

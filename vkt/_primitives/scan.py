@@ -8,11 +8,13 @@ from .._kernels.scan import planner
 from .._layout.axes import along
 from .._promotion import accumulated
 from .._storage.operand import Operand, scratch
+from .._tracing.tape import primitive
 from .copying import fill
 from .host_values import warn_if_complex_is_lost
 from .scalars import as_scalar
 
 
+@primitive()
 def scan(
     op: ops.Op, x: Operand, axis: int, dtype: DTypeLike | None, include_initial: bool = False
 ) -> Operand:

@@ -12,12 +12,14 @@ from .._kernels.elementwise.planner import Expression
 from .._kernels.sort import search
 from .._promotion import result_type
 from .._storage.operand import Operand, Scalar
+from .._tracing.tape import primitive
 from .copying import as_row_major
 from .inputs import as_input
 from .scalars import as_scalar
 from .sorting import sort
 
 
+@primitive()
 def searchsorted(table: Operand, values: Any, *, right: bool) -> Operand:
     """Return the int64 insertion points of values in a sorted vector, in the values' shape."""
     values = _as_searched(values, table)
@@ -25,6 +27,7 @@ def searchsorted(table: Operand, values: Any, *, right: bool) -> Operand:
     return search.insertion_points(table, values, dtype, right)
 
 
+@primitive()
 def isin(values: Any, table: Operand, *, invert: bool) -> Operand:
     """Return whether each value is in a vector, which need not be sorted."""
     values = _as_searched(values, table)
