@@ -2,6 +2,8 @@
 
 from . import copying as copying
 from . import elementwise as elementwise
+from . import folds as folds
 from . import fourier as fourier
 from . import products as products
 from . import reductions as reductions
+from . import scans as scans
