@@ -7,6 +7,7 @@ Each takes buffers and textures, in float32, float16 and bfloat16, and has a der
 from ._interop.public_names import publish as _publish
 from ._nn.activations import *
 from ._nn.attention import *
+from ._nn.blocks import *
 from ._nn.convolution import *
 from ._nn.dropout import *
 from ._nn.embedding import *
@@ -16,6 +17,7 @@ from ._nn.normalization import *
 from ._nn.padding import *
 from ._nn.pooling import *
 from ._nn.resampling import *
+from ._nn.warping import *
 
 __all__ = [name for name in globals() if not name.startswith("_")]
 

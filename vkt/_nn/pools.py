@@ -16,8 +16,8 @@ from .._numpy.arguments import cast
 from .._numpy.searching import where
 from .._primitives.windows import Axes
 from .._tensor.tensor import vTensor
-from .arguments import floats, per_axis
-from .windows import check_channels, maxima, placed_like, sums, working_dtype
+from .arguments import floats, per_axis, result_like
+from .windows import check_channels, maxima, sums, working_dtype
 
 
 def max_pool(
@@ -125,7 +125,7 @@ def _maxima(x: vTensor, axes: Axes, return_indices: bool) -> Any:
     values, *places = maxima(x, axes, indexed=return_indices)
     if not all(axis.shortest for axis in axes):  # a dilated window can miss the input altogether
         values = where(_counts(axes) > 0, values, -inf)
-    values = placed_like(values, x)
+    values = result_like(values, x)
     return (values, cast(places[0], int64)) if return_indices else values
 
 
@@ -139,11 +139,11 @@ def _means(x: vTensor, axes: Axes, counted: Axes) -> vTensor:
     # As a plain reduction it fuses with its neighbours, and so does its gradient.
     rank = len(axes)
     tiles = [size for axis in axes for size in (len(axis), axis.longest)]
-    return placed_like(x.reshape(*x.shape[:-rank], *tiles).mean(tuple(range(-1, -2 * rank, -2))), x)
+    return result_like(x.reshape(*x.shape[:-rank], *tiles).mean(tuple(range(-1, -2 * rank, -2))), x)
 
 
 def _quotients(x: vTensor, axes: Axes, divisor: int | Array) -> vTensor:
-    return placed_like(cast(sums(x, axes=axes, dtype=working_dtype(x)) / divisor, x.dtype), x)
+    return result_like(sums(x, axes=axes, dtype=working_dtype(x)) / divisor, x)
 
 
 def _counts(axes: Axes) -> Array:

@@ -11,7 +11,6 @@ from .._numpy.arithmetic import add
 from .._numpy.creation import zeros
 from .._numpy.indexing import take_along_axis
 from .._numpy.ranges import arange
-from .._primitives.elementwise import result_geometry
 from .._primitives.windows import Axes, passes, routed_sums, window_maxima, window_sums
 from .._tensor.tensor import vTensor, wrap
 from .._tracing.tape import differentiable, recorders
@@ -30,21 +29,6 @@ def check_channels(function: str, x: vTensor, rank: int) -> None:
         )
     if 0 in x.shape[-rank:]:
         raise ValueError(f"{function}: input of shape {x.shape} has an empty spatial axis")
-
-
-def placed_like(result: vTensor, x: vTensor) -> vTensor:
-    """Return a result as the kind of texture that `x` is, if it is one and the result fits."""
-    storage, geometry, _ = x._operand
-    if geometry.packing is None:
-        return result
-    packing = result_geometry(storage._runtime, result.shape, result.dtype, [geometry]).packing
-    if packing is None:
-        return result
-    return result.to(
-        storage_type=packing.storage_type,
-        memory_layout=packing.layout,
-        texel_components=packing.lanes,
-    )
 
 
 def working_dtype(x: vTensor) -> DType:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import prod
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -66,7 +66,7 @@ def join(
     if not out.geometry.size:
         return
     rows = _Table(axes[::-1], float64 if x.dtype == float64 else float32)
-    table = on_device(x.storage._device, cast("Any", rows), uint32)
+    table = on_device(x.storage._device, rows, uint32)
     operands = (out, x, table) if places is None else (out, places, x, table)
     bands, forms = tuple(map(rows.band, rows.axes)), [each.form for each in operands]
     runtime = x.storage._runtime
