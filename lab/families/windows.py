@@ -19,6 +19,13 @@ def max_pool_gradient() -> None:
 
 
 @case()
+def resize() -> None:
+    vkt.nn.interpolate(tensor(8, 3, 512, 512), scale_factor=2, mode="bicubic")
+    vkt.nn.interpolate(tensor(8, 3, 2048, 2048), 224, mode="bilinear", antialias=True)
+    vkt.nn.interpolate(tensor(1, 8, 64, 64, 64, dtype="bfloat16"), 96, mode="trilinear")
+
+
+@case()
 def other_pools() -> None:
     vkt.nn.avg_pool3d(tensor(8, 64, 64, 64, dtype="float16"), 4, 2, 1)
     vkt.nn.adaptive_max_pool1d(tensor(64, 2**16), 3)

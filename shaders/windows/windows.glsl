@@ -2,9 +2,10 @@
 //
 //   SUM       adds the taps, times their weights if WEIGHTED
 //   MAXIMUM   takes the first greatest tap, or the last NaN; INDEXED also gives its place in the plane
-//   ROUTE     adds the taps whose entry in `places` is this element's own place: MAXIMUM's transpose
+//   ROUTE     adds the taps whose entry in `places` is this element's own place: MAXIMUM's transpose.
+//             A run of RUN neighbours in a row shares one window, and so its loads
 //
-// The axes count from the innermost. `table` has a row for each element along each of them in turn:
+// The axes count from the innermost. `table` has a row for each window along each of them in turn:
 // the first tap, the number of taps, and their weights. `out` and `places` are row-major.
 
 #define OPERANDS 3  // the loop goes over the planes of `out`, `places` and `x`
@@ -12,6 +13,7 @@
 
 CONSTANT(int, AXES) = 1;
 CONSTANT(bool, WEIGHTED) = false;
+CONSTANT(bool, ONE_STORE) = false;  // every run is whole, and aligned
 // The longest window along each axis if it is short, so that all loads are in flight at once. Else 0.
 CONSTANT(uint, TAPS_0) = 1;
 CONSTANT(uint, TAPS_1) = 1;
@@ -20,7 +22,8 @@ CONSTANT(uint, TAPS_2) = 1;
 PARAMETER(uint, first_output);
 PARAMETER(uint, last_output);
 PARAMETER(uint, origin);  // of a plane of `x`, from its lowest position
-PARAMETER_ARRAY(Divisor, out_size, AXES);
+PARAMETER(uint, out_width);
+PARAMETER_ARRAY(Divisor, window_count, AXES);
 PARAMETER_ARRAY(uint, x_size, AXES);
 PARAMETER_ARRAY(uint, x_stride, AXES);
 PARAMETER_ARRAY(uint, tap_step, AXES);
@@ -61,49 +64,58 @@ Tap along(Tap outer, int axis, Window window, uint tap) {
         Tap tap = along(outer, axis, windows[axis], n##axis);
 
 void main() {
-    uint number = first_output() + invocation_number();
-    uint rest = min(number, last_output()), place = 0u, out_plane = 1u, x_plane = 1u, rows = 0u;
+    uint number = first_output() + invocation_number(), rest = min(number, last_output());
+    uint column = 0u, place = 0u, winner = 0u, out_plane = 1u, x_plane = 1u, rows = 0u;
     const Window ONE = Window(0u, 1u, 0u, 0u, 0u, 0u);
     Window windows[3] = Window[](ONE, ONE, ONE);
-    uint winner = 0u;
     [[unroll]] for (int axis = 0; axis < AXES; axis++) {
         uint index;
-        rest = divide(rest, out_size(axis), index);
+        rest = divide(rest, window_count(axis), index);
         uint row = rows + index * row_words(axis);
         uvec2 span = load_chunk_table(row, 2).xy;
         windows[axis] = Window(span.x, span.y, row + 2u, tap_step(axis), x_stride(axis), x_plane);
-        winner += span.x * x_plane;
+        if (axis == 0) column = index *= RUN;
         place += index * out_plane;
-        rows += out_size(axis).value * row_words(axis);
-        out_plane *= out_size(axis).value;
+        winner += span.x * x_plane;
+        rows += window_count(axis).value * row_words(axis);
+        out_plane *= axis == 0 ? out_width() : window_count(axis).value;
         x_plane *= x_size(axis);
     }
     uint at[OPERANDS];
     find_positions(rest, at);
 
+    REAL totals[RUN];
 #ifdef MAXIMUM
-    REAL total = REAL(uintBitsToFloat(0xff800000u));
+    totals[0] = REAL(uintBitsToFloat(0xff800000u));
 #else
-    REAL total = REAL(0);
+    [[unroll]] for (int k = 0; k < RUN; k++) totals[k] = REAL(0);
 #endif
     Tap plane = Tap(at[2] + origin(), 0u, REAL(1), true);
     FOR_TAPS(2, sheet, plane) FOR_TAPS(1, line, sheet) FOR_TAPS(0, tap, line)
         REAL value = value_of(load_x(tap.position));
 #if defined(MAXIMUM)
-        bool wins = is_nan(value) || (!is_nan(total) && value > total);
-        total = mix(total, value, wins);
+        bool wins = is_nan(value) || (!is_nan(totals[0]) && value > totals[0]);
+        totals[0] = mix(totals[0], value, wins);
         winner = mix(winner, tap.place, wins);
 #elif defined(ROUTE)
-        bool chosen = load_places(at[1] + tap.place) == place;
-        total += mix(REAL(0), value, tap.counts && chosen);
+        uint chosen = mix(uint(RUN), load_places(at[1] + tap.place) - place, tap.counts);
+        [[unroll]] for (int k = 0; k < RUN; k++) totals[k] += mix(REAL(0), value, chosen == k);
 #else
-        total += mix(REAL(0), WEIGHTED ? tap.weight * value : value, tap.counts);
+        totals[0] += mix(REAL(0), WEIGHTED ? tap.weight * value : value, tap.counts);
 #endif
     }}}
 
     if (number > last_output()) return;
-    store_out(at[0] + place, bits_from(total));
 #ifdef INDEXED
     store_places(at[1] + place, winner);
 #endif
+    if (ONE_STORE) {
+        uvec4 chunk = uvec4(0);
+        [[unroll]] for (int k = 0; k < RUN; k++) insert_out(chunk, k, bits_from(totals[k]));
+        store_chunk_out(at[0] + place, RUN, chunk);
+        return;
+    }
+    [[unroll]] for (int k = 0; k < RUN; k++) {
+        if (k == 0 || column + k < out_width()) store_out(at[0] + place + k, bits_from(totals[k]));
+    }
 }

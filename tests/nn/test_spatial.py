@@ -146,7 +146,9 @@ def test_empty_grids_and_columns():
     assert nn.grid_sample(vkt.ones((0, 2, 3, 3)), GRID[:0]).shape == (0, 2, 3, 4)
     assert nn.grid_sample(vkt.ones((2, 2, 3, 3)), GRID[:, :0]).shape == (2, 2, 0, 4)
     assert nn.fold(vkt.ones((0, 4, 7)), (2, 8), 2).shape == (0, 1, 2, 8)
-    assert nn.adaptive_avg_pool1d(vkt.ones((2, 3)), 0).shape == (2, 0)
+    nothing, pullback = vkt.vjp(lambda x: nn.adaptive_max_pool1d(x, 0), vkt.ones((1, 3)))
+    assert nothing.shape == (1, 0)
+    assert pullback(nothing)[0].tolist() == [[0, 0, 0]]
 
 
 def test_labels_are_resized_and_padded_exactly():
@@ -174,7 +176,7 @@ def test_a_new_shape_runs_no_compiler():
         (lambda x: nn.avg_pool2d(x[..., :0], 1), "empty spatial axis"),
         (lambda x: nn.avg_pool2d(x, 2, divisor_override=0), "divisor_override"),
         (lambda x: nn.adaptive_max_pool2d(x, (1, 2, 3)), "output_size has 3 numbers for 2"),
-        (lambda x: nn.interpolate(x), "either size or scale_factor"),
+        (nn.interpolate, "either size or scale_factor"),
         (lambda x: nn.interpolate(x, 2, mode="cubic"), "no mode 'cubic'"),
         (lambda x: nn.interpolate(x, 2, mode="linear"), "must have 3 axes .* has 4"),
         (lambda x: nn.interpolate(x, 2, align_corners=True), "takes no align_corners"),

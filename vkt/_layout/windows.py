@@ -53,13 +53,19 @@ class Windows:
         lasts = np.maximum.accumulate(self.starts + (self.counts - 1) * self.step)
         firsts = np.minimum.accumulate(self.starts[::-1])[::-1]
         starts = np.searchsorted(lasts, places)
-        counts = np.searchsorted(firsts, places, "right") - starts
+        counts = np.maximum(np.searchsorted(firsts, places, "right") - starts, 0)
         weights = None
         if self.weights is not None:
             rows = np.minimum(starts[:, None] + np.arange(counts.max(initial=1)), len(self) - 1)
             taps = np.clip(places[:, None] - self.starts[rows], 0, self.weights.shape[1] - 1)
             weights = self.weights[rows, taps]
         return Windows(len(self), starts, counts, 1, weights)
+
+    @cached_property
+    def in_fours(self) -> Windows:
+        """A window that spans each four of these, which must have no step and no weights."""
+        ends = np.maximum.reduceat(self.starts + self.counts, np.arange(0, len(self), 4))
+        return Windows(self.source, self.starts[::4], ends - self.starts[::4])
 
     def in_pieces(self, most: int) -> tuple[Windows, Windows]:
         """Return windows of at most so many taps, and those that join them into these."""

@@ -23,7 +23,7 @@ _SHORTEST_PIECE, _LONGEST_PIECE = 256, 8192
 
 def window_sums(x: Operand, axes: Axes, dtype: DType) -> Operand:
     """Return the weighted sums. Half floats are added in float32, and rounded to `dtype` once."""
-    shrinking_first = sorted(range(len(axes)), key=lambda k: len(axes[k]) / axes[k].source)
+    shrinking_first = sorted(range(len(axes)), key=lambda k: len(axes[k]) > axes[k].source)
     *early, last = passes(axes, shrinking_first)
     for each in early:
         x = _joined("sum", x, each, float32 if x.dtype.itemsize < 4 else x.dtype)

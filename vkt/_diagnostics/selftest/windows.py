@@ -36,5 +36,12 @@ def average(rng: Rng) -> None:
     assert_within(vkt.nn.avg_pool2d(vkt.asarray(a), (2, 8), 1), expected, "avg_pool2d", 1e-6)
 
 
+def resize(rng: Rng) -> None:
+    a = whole_numbers(rng, (1, 1, 9), "float32")
+    expected = np.interp(np.arange(33) / 4, np.arange(9), a[0, 0]).astype(a.dtype)
+    result = vkt.nn.interpolate(vkt.asarray(a), 33, mode="linear", align_corners=True)
+    assert_within(result[0, 0], expected, "interpolate", 0)
+
+
 def checks() -> Iterator[Check]:
-    yield from plain("windows", maximum, average)
+    yield from plain("windows", maximum, average, resize)

@@ -12,9 +12,10 @@ from ..._errors import LimitError
 from ..._layout.geometry import Geometry
 from ..._layout.loops import Axis, in_order
 from ..._layout.windows import Windows
-from ..._storage.operand import Form, Operand
+from ..._storage.operand import Form, Operand, Scalar
 from ..._vulkan.runtime import Runtime
 from ..elementwise import casts
+from ..elementwise.copy import fill
 from ..fft.tables import on_device
 from ..launch.builder import DispatchBuilder
 from ..launch.interface import Interface, bits_type, divisor
@@ -23,6 +24,7 @@ from ..launch.splitting import MAX_REACH, items_of, pieces
 
 _MAX_UNROLLED = 4  # taps along an axis
 _MAX_LOADS = 2**28  # of one dispatch
+_RUNS = {"sum": 1, "maximum": 1, "route": 4}  # the results of an invocation
 
 
 class _Band(NamedTuple):
@@ -65,6 +67,11 @@ def join(
     """Run a mode of the shader. `out` is a new row-major buffer, and `places` has int32."""
     if not out.geometry.size:
         return
+    if not x.geometry.size:  # the gradient of a pooling to size 0
+        fill(out, Scalar(bytes(out.dtype.itemsize), out.dtype))
+        return
+    if mode == "route":
+        axes = *axes[:-1], axes[-1].in_fours
     rows = _Table(axes[::-1], float64 if x.dtype == float64 else float32)
     table = on_device(x.storage._device, rows, uint32)
     operands = (out, x, table) if places is None else (out, places, x, table)
@@ -93,10 +100,14 @@ def _plan(
     ]
     taps = [band.longest if band.longest <= _MAX_UNROLLED else 0 for band in bands]
     constants = {f"TAPS_{axis}": n for axis, n in enumerate([*taps, 1, 1][:3])}
-    constants |= {"AXES": rank, "WEIGHTED": weighted}
+    run, (width, *heights) = _RUNS[mode], planes[0].sizes[::-1]
+    counts = -(-width // run), *heights
+    one_store = run > 1 and width % run == 0 and run * items[0].size <= 16
+    constants |= {"AXES": rank, "WEIGHTED": weighted, "ONE_STORE": one_store}
     parameters = {
         "origin": -planes[2].bounds[0],
-        "out_size": [word for size in planes[0].sizes[::-1] for word in divisor(size)],
+        "out_width": width,
+        "window_count": [word for count in counts for word in divisor(count)],
         "x_size": planes[2].sizes[::-1],
         "x_stride": planes[2].strides[::-1],
         "tap_step": [band.step for band in bands],
@@ -107,11 +118,11 @@ def _plan(
     plan: list[Step] = []
     for loop, shifts in pieces(in_order(*corners), items, inner=Axis(2, reaches)):
         shifts = [*shifts[: 1 + has_places], shifts[2], 0]
-        outputs = loop.size * planes[0].size
+        outputs = loop.size * prod(counts)
         for first in range(0, outputs, most):
             count = min(most, outputs - first)
             own = {**parameters, "first_output": first, "last_output": first + count - 1}
-            work = count * (loads + 1) * items[2].size
+            work = count * (loads + run) * items[2].size
             plan.append(builder.dispatch(own, constants, loop, shifts, threads=count, work=work))
     return plan
 
@@ -129,6 +140,7 @@ def _builder(runtime: Runtime, mode: str, forms: tuple[Form, ...]) -> DispatchBu
     lines = [
         f"#define {mode.upper()}",
         *["#define INDEXED"] * indexed,
+        f"#define RUN {_RUNS[mode]}",
         f"#define REAL {name}",
         f"#define REAL_WORDS {real.itemsize // 4}",
         '#include "values.glsl"',
