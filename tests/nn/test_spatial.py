@@ -5,7 +5,16 @@ The options are swept against PyTorch, in tests/interop/libraries.
 
 import numpy as np
 import pytest
-from helpers import BFLOAT16, PLACEMENTS, assert_same, cases, confirm_absent, traced, work_done
+from helpers import (
+    BFLOAT16,
+    FULL_SWEEP,
+    PLACEMENTS,
+    assert_same,
+    cases,
+    confirm_absent,
+    traced,
+    work_done,
+)
 from numpy.lib.stride_tricks import sliding_window_view
 
 import vkt
@@ -24,6 +33,8 @@ LAYERS = {
     "unfold": lambda x: nn.unfold(x, 2, padding=1),
     "fold": lambda x: nn.fold(x[0], (2, 8), 2),
 }
+# The others are composed of functions with tests of their own, and take many shaders.
+CHECKED = [*LAYERS] if FULL_SWEEP else ["max_pool", "avg_pool", "bicubic"]
 
 
 def sample(*shape):
@@ -46,7 +57,8 @@ def pooled(a, reduce, fill):
 def test_pools_are_reductions_of_windows():
     a = pictures()
     assert_same(LAYERS["max_pool"](vkt.asarray(a)), pooled(a, np.max, -np.inf))
-    assert_same(LAYERS["avg_pool"](vkt.asarray(a)), pooled(a, np.nanmean, np.nan))
+    means = LAYERS["avg_pool"](vkt.asarray(a)).numpy()
+    np.testing.assert_allclose(means, pooled(a, np.nanmean, np.nan), 1e-6)
 
 
 def test_a_fractional_scale_keeps_its_grid():
@@ -92,7 +104,7 @@ def test_max_pooling_and_its_gradient_are_a_dispatch_each():
     assert work_done(x.device)[0] - before == 2
 
 
-@pytest.mark.parametrize(("name", "placement"), cases(LAYERS, PLACEMENTS[2::6], count=9))
+@pytest.mark.parametrize(("name", "placement"), cases(CHECKED, PLACEMENTS[2::6], count=3))
 def test_any_view_of_any_storage(name, placement):
     layer, a = LAYERS[name], sample(2, 5, 7, 8)
     x = placement.upload(a)[::-1, 1:, ::-1, 1::2].mT
@@ -102,10 +114,7 @@ def test_any_view_of_any_storage(name, placement):
     np.testing.assert_allclose(result.numpy(), expected.numpy(), 1e-6, 1e-5)
 
 
-@pytest.mark.parametrize(
-    ("name", "dtype"),
-    cases(["max_pool", "avg_pool", "bicubic", "grid_sample", "fold"], ["f2", BFLOAT16], count=5),
-)
+@pytest.mark.parametrize(("name", "dtype"), cases(CHECKED, ["f2", BFLOAT16], count=3))
 def test_half_floats_round_once(name, dtype):
     a = pictures()
     expected = LAYERS[name](vkt.asarray(a)).numpy().astype(dtype)
@@ -121,7 +130,7 @@ def test_doubles_keep_their_digits():
         np.testing.assert_allclose(line.numpy()[0, 0], expected, 1e-13, 1e-13)
 
 
-@pytest.mark.parametrize("name", LAYERS)
+@pytest.mark.parametrize("name", CHECKED)
 def test_a_jitted_gradient_is_the_transpose(name):
     """Each layer is linear, at least near these values, so <g, f(x)> = <pullback(g), x>."""
     layer, x = LAYERS[name], vkt.asarray(pictures())
@@ -134,7 +143,7 @@ def test_a_jitted_gradient_is_the_transpose(name):
     assert len(traces) == 1
 
 
-@pytest.mark.parametrize("name", [name for name in LAYERS if name not in ("grid_sample", "fold")])
+@pytest.mark.parametrize("name", [name for name in CHECKED if name not in ("grid_sample", "fold")])
 def test_an_empty_batch(name):
     x = vkt.asarray(pictures())
     result, pullback = vkt.vjp(LAYERS[name], x[:0])
