@@ -151,3 +151,39 @@ def small_blocks() -> None:
 def textures() -> None:
     x = vkt.empty((512, 512), storage_type="texture_2d")
     x @ x
+
+
+def layer(x: vkt.vTensor, w: vkt.vTensor, b: vkt.vTensor, residual: vkt.vTensor) -> vkt.vTensor:
+    return vkt.nn.gelu(vkt.nn.linear(x, w, b)) + residual
+
+
+def dispatches(run: Run) -> float:
+    return len(run.kernels)
+
+
+@case(
+    Count("float32 linear + GELU + residual: dispatches", dispatches, at_most=1),
+    Count("float32 linear + GELU + residual: % multiply-adds", among_vector, at_least=88),
+)
+def epilogue() -> None:
+    vkt.jit(layer)(tensor(SIDE, 1024), tensor(SIDE, 1024), tensor(SIDE), tensor(SIDE, SIDE))
+
+
+@case()
+def other_epilogues() -> None:
+    """Of halves, with narrow stores, and in a product with a vector."""
+    for rows, side in (1024, 1024), (1023, 1023), (1, 1024):
+        for make in tensor, halves:
+            vkt.jit(layer)(make(rows, side), halves(side, side), halves(side), make(rows, side))
+
+
+@case(Count("float32 @ float16 weights: % multiply-adds", among_vector, at_least=80))
+def half_weights() -> None:
+    tensor(SIDE, SIDE) @ halves(SIDE, SIDE).T
+
+
+@case(
+    Count("float32 vector @ float16 weights: vector instructions a weight", each_weight, at_most=4)
+)
+def vector_times_half_weights() -> None:
+    tensor(SIDE) @ halves(SIDE, SIDE)

@@ -1,8 +1,8 @@
 // out[row, column] = the sum over k of a[row, k] * b[k, column], for a batch of matrices.
 // A workgroup takes a block of one result, and each invocation ROWS by COLUMNS sums of that.
 //
-// All three have one dtype, except that partial sums of half types are wide. The source defines
-// VALUE, plus, multiply_add, decode, decode_out and encode, and ends with one of the other files here.
+// All three have one dtype, or are floats of up to 32 bits. The source defines VALUE, plus,
+// multiply_add, a decode_ for each operand and encode, and ends with one of the other files here.
 
 CONSTANT(int, ROWS) = 1;
 CONSTANT(int, COLUMNS) = 1;

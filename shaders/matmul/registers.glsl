@@ -13,14 +13,14 @@ void load_from_b(uint k, uint column, int depth, int chunks) {
         uint first = chunks == 1 ? min(column + j, column_count() - 4u) : column + j;
         uint position = position_in_b(k + d, first);
         if (chunks != 0 && n % 4 == 0) chunk = load_chunk_b(position, 4);
-        from_b[d][j] = decode(chunks != 0 ? extract_b(chunk, n % 4) : load_b(position));
+        from_b[d][j] = decode_b(chunks != 0 ? extract_b(chunk, n % 4) : load_b(position));
     }
 }
 
 void add_products(uint k, int depth) {
     [[unroll]] for (int i = 0; i < ROWS; i++) {
         [[unroll]] for (int d = 0; d < depth; d++) {
-            VALUE from_a = decode(load_a(position_in_a(top + i, k + d)));
+            VALUE from_a = decode_a(load_a(position_in_a(top + i, k + d)));
             [[unroll]] for (int j = 0; j < COLUMNS; j++) {
                 sums[i][j] = multiply_add(from_a, from_b[d][j], sums[i][j]);
             }

@@ -16,7 +16,7 @@ shared VALUE tile_b[STEPS * PITCH_b];
         uvec2 cell = own_cell_##name(n); \
         uint first = cell.x * PITCH_##name + cell.y, apart = ALONG_K_##name ? PITCH_##name : 1u; \
         [[unroll]] for (int i = 0; i < CHUNK_##name; i++) { \
-            tile_##name[first + i * apart] = decode(extract_##name(fetched_##name[n], i)); \
+            tile_##name[first + i * apart] = decode_##name(extract_##name(fetched_##name[n], i)); \
         } \
     }
 

@@ -22,11 +22,11 @@ void add_products(uint k, int depth, int chunk_a) {
     [[unroll]] for (int d = 0; d < depth; d++) {
         uint at = position_in_a(0u, k + d);
         if (d % chunk_a == 0) from_a = chunk_a > 1 ? load_chunk_a(at, chunk_a) : uvec4(load_a(at));
-        VALUE factor = decode(extract_a(from_a, d % chunk_a));
+        VALUE factor = decode_a(extract_a(from_a, d % chunk_a));
         [[unroll]] for (int j = 0; j < COLUMNS; j++) {
             at = tops[j] + (k + d) * k_strides().y;
             if (j % CHUNK_b == 0) from_b = CHUNK_b > 1 ? load_chunk_b(at, CHUNK_b) : uvec4(load_b(at));
-            sums[0][j] = multiply_add(factor, decode(extract_b(from_b, j % CHUNK_b)), sums[0][j]);
+            sums[0][j] = multiply_add(factor, decode_b(extract_b(from_b, j % CHUNK_b)), sums[0][j]);
         }
     }
 }

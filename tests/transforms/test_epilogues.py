@@ -7,6 +7,8 @@ from helpers import FULL_SWEEP, TUNINGS, assert_same
 import vkt
 from vkt._kernels.matmul import planner
 
+in_full_sweep = pytest.mark.skipif(not FULL_SWEEP, reason="each takes a new shader")
+
 
 def dispatches(function, *hosts, device=None, **placement):
     """How many a replay takes. Results and arguments must end as they do without jit."""
@@ -23,7 +25,7 @@ def dispatches(function, *hosts, device=None, **placement):
     return count
 
 
-def layer(rows=12, inner=20, columns=24, dtype="f4"):
+def layer(rows=6, inner=20, columns=24, dtype="f4"):
     """Return an input, a weight, a bias and a residual."""
     rng = np.random.default_rng(rows + inner)
     shapes = (rows, inner), (inner, columns), (columns,), (rows, columns)
@@ -75,26 +77,29 @@ def changed_between(x, w, b, r):
 
 CASES = {
     block: 1,
-    in_place: 1,
     saved: 1,
-    into_a_view: 1,
-    late_operand: 2,
     written_between: 2,
     into_a_factor: 2,
+    in_place: 1,
+    into_a_view: 1,
+    late_operand: 2,
     changed_between: None,
 }
 
 
-@pytest.mark.parametrize("function", CASES, ids=lambda function: function.__name__)
+@pytest.mark.parametrize(
+    "function", [*CASES][: None if FULL_SWEEP else 4], ids=lambda function: function.__name__
+)
 def test_an_epilogue_is_fused_where_that_is_safe(function):
     count = dispatches(function, *layer())
     assert CASES[function] in (count, None)
 
 
+@in_full_sweep
 @pytest.mark.parametrize(
     ("function", "count"),
     [
-        (lambda x, w, b, r: (x @ w).T.reshape(6, 4, 12) * 0.5, 1),
+        (lambda x, w, b, r: (x @ w).T.reshape(6, 4, 6) * 0.5, 1),
         (lambda x, w, b, r: (x @ w)[1:] + b, 2),
         (lambda x, w, b, r: (lambda y: y + y[::-1])(x @ w), 2),
     ],
@@ -103,7 +108,9 @@ def test_it_must_read_each_element_once(function, count):
     assert dispatches(function, *layer()) <= count
 
 
-@pytest.mark.parametrize(("columns", "dtype"), [(72, "f4"), (71, "f4"), (72, "f2")])
+@pytest.mark.parametrize(
+    ("columns", "dtype"), [(72, "f4"), *[(71, "f4"), (72, "f2"), (70, "i8")] * FULL_SWEEP]
+)
 def test_the_tiles_of_a_gpu_store_through_it(retune, columns, dtype):
     device = retune(TUNINGS["gpu"])
     assert dispatches(block, *layer(20, 20, columns, dtype), device=device) == 1
@@ -114,17 +121,20 @@ def test_only_the_last_slab_has_it(monkeypatch, retune):
     assert dispatches(block, *layer(inner=2100), device=retune()) == 3
 
 
+@in_full_sweep
 def test_a_second_pass_has_it():
     assert dispatches(block, *layer(inner=6144)) == 2
 
 
+@in_full_sweep
 def test_a_product_with_a_vector_has_it():
     def gated(x, w, b, r):
         return vkt.maximum(x[0] @ w, b) + r[0]
 
-    assert dispatches(gated, *layer(1, 40, 7000)) <= 2
+    assert dispatches(gated, *layer(1, 40, 7168)) == 1
 
 
+@in_full_sweep
 def test_it_reads_textures():
     def residual(x, w, b, r):
         return (x @ w + r).to(storage_type="buffer")
@@ -132,7 +142,16 @@ def test_it_reads_textures():
     dispatches(residual, *layer(), storage_type="texture_2d")
 
 
-@pytest.mark.skipif(not FULL_SWEEP, reason="each takes a new shader")
+@in_full_sweep
+def test_both_may_have_fused_code():
+    def twice(x, w, b, r):
+        y = vkt.stack([x[0], x[0] * 2]).sum(0) @ (w * 2 + 1)
+        return y * b + vkt.stack([r[0], r[0] * 3]).sum(0) + vkt.random.default_rng(0).random(7168)
+
+    dispatches(twice, *(each.round() for each in layer(1, 40, 7168)))
+
+
+@in_full_sweep
 @pytest.mark.parametrize("variant", TUNINGS)
 @pytest.mark.parametrize("dtype", ["f4", "c8"])
 @pytest.mark.parametrize("rows", [1, 20])

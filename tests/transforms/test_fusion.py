@@ -184,7 +184,7 @@ def test_updates_of_several_arguments_are_one_dispatch(rng):
 
 def test_a_repeated_reduction_or_product_runs_once():
     x = counting((9, 9))
-    assert commands(lambda x: x.max(axis=0) - x.max(axis=0) * (x @ x) + x @ x, x) == 3
+    assert commands(lambda x: x.max(axis=0) - x.max(axis=0) * (x @ x) + x @ x, x) == 2
 
 
 def test_all_pairs_are_never_stored(rng):

@@ -8,6 +8,7 @@ import numpy as np
 
 import vkt
 
+from ..._kernels.launch.variants import CPU, LINES
 from ..comparison import assert_close
 from .check import Check, Rng, plain
 from .samples import whole_numbers
@@ -51,6 +52,20 @@ def row_times_matrix(rng: Rng, dtype: str, inner: int, columns: int) -> None:
     assert_close(vkt.asarray(v) @ vkt.asarray(b), expected, "v @ b", signed_zeros=False)
 
 
+def half_weights(rng: Rng, dtype: str, rows: int) -> None:
+    """They are read as they are beside float32, and float16's subnormals are not flushed."""
+    x, w = whole_numbers(rng, (rows, 140), "float32"), whole_numbers(rng, (75, 140), dtype)
+    w[::2] *= w.dtype.type(2**-20)
+    expected = x @ w.astype("f4").T
+    assert_close(vkt.asarray(x) @ vkt.asarray(w).T, expected, "x @ w.T", signed_zeros=False)
+
+
+def epilogue(rng: Rng) -> None:
+    x, w, b = (whole_numbers(rng, shape, "float32") for shape in ((20, 13), (13, 72), (72,)))
+    result = vkt.jit(lambda x, w, b: vkt.maximum(x @ w + b, 0))(*map(vkt.asarray, (x, w, b)))
+    assert_close(result, np.maximum(x @ w + b, 0), "maximum(x @ w + b, 0)", signed_zeros=False)
+
+
 def of_textures(rng: Rng) -> None:
     a = whole_numbers(rng, (13, 13), "float32")
     x = vkt.asarray(a, storage_type="texture_2d")
@@ -61,3 +76,7 @@ def checks() -> Iterator[Check]:
     dtypes = "int8", "int64", "float16", "bfloat16", "float32", "float64", "complex64"
     yield from (Check("products", matmul, (dtype,)) for dtype in dtypes)
     yield from plain("products", long_inner_axis, special_values, with_a_vector, of_textures)
+    yield Check("products", half_weights, ("float16", 20))
+    for dtype in "float16", "bfloat16":
+        yield Check("variants/lines", half_weights, (dtype, 1), tuning=CPU._replace(lines=LINES))
+    yield Check("jit", epilogue)

@@ -3,5 +3,6 @@
 - contraction.py: `contract`, which chooses between the blocked kernel and a reduction
 - choice.py: which shader the blocked kernel is, and the size of its blocks
 - planner.py: plans the blocked kernel, which is shaders/matmul/block.glsl and one of
-  registers.glsl, vector.glsl, shared.glsl and cooperative.glsl. The last two share tiles.glsl
+  registers.glsl, lines.glsl, vector.glsl, shared.glsl and cooperative.glsl. The last two share
+  tiles.glsl
 """

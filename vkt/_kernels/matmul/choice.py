@@ -11,6 +11,7 @@ from ..._storage.operand import Form
 from ..._vulkan.cooperative import MatrixShape
 from ..._vulkan.runtime import Runtime
 from ..launch.cooperative import extents
+from ..launch.interface import uses_lines
 from ..launch.tuning import tuning_for
 from ..launch.variants import Blocks
 
@@ -33,7 +34,7 @@ _MATRIX_CUTS: tuple[_Cuts, _Cuts] = ((("columns", 1),), (("rows", 1), ("down", 1
 
 
 class Variant(NamedTuple):
-    shader: Literal["registers", "shared", "cooperative", "vector"]
+    shader: Literal["registers", "shared", "cooperative", "vector", "lines"]
     blocks: Blocks
     shape: MatrixShape | None = None  # of cooperative matrices
 
@@ -63,12 +64,18 @@ class Variant(NamedTuple):
         return any(2 * n <= side for (n, _), side in zip(loop.axes, self.sides, strict=False))
 
 
+_BY_LINES = Variant("lines", Blocks(across=8, down=1, rows=1, columns=1, depth=64))
+
+
 def choose(runtime: Runtime, loop: Loop, forms: Sequence[Form]) -> Variant:
     """The loop's axes are the columns, the rows, and then the batch's."""
-    tuning, dtype = tuning_for(runtime), forms[1][1]
-    if tuning.vector and loop.axes[1].size == 1 and dtype.itemsize == 2:
-        return Variant("vector", tuning.vector)
-    if tuning.matrices and dtype == float16:
+    tuning, dtype = tuning_for(runtime), forms[2][1]
+    if loop.axes[1].size == 1 and dtype.itemsize == 2:
+        if tuning.vector:
+            return Variant("vector", tuning.vector)
+        if _suits_lines(runtime, loop, forms[1:]):
+            return _BY_LINES
+    if tuning.matrices and dtype == forms[1][1] == float16:
         by_matrices = Variant("cooperative", tuning.matrices, runtime.matrix_shape)
         by_matrices = _shrunk(by_matrices, loop, _MATRIX_CUTS)
         if not by_matrices.is_mostly_empty(loop):
@@ -95,16 +102,27 @@ def within_registers(variant: Variant, chunk_a: int, chunk_b: int) -> Variant:
     return variant._replace(blocks=blocks._replace(depth=blocks.depth // 2))
 
 
-def suits_vector(runtime: Runtime, loop: Loop, length: int) -> bool:
-    """Tell whether the result is one row that vector.glsl can work out, or one such column.
+def suits_vector(runtime: Runtime, loop: Loop, length: int, factors: Sequence[Form]) -> bool:
+    """Tell whether the result is one row or column that vector.glsl or lines.glsl can work out.
 
-    The reduction kernel is as good where the matrix has its neighbours along the inner dimension.
+    On a GPU, the reduction kernel is as good where the matrix has its neighbours along the inner
+    dimension.
     """
     short, (size, (_, *strides)) = sorted(loop.axes[:2])
-    if not (blocks := tuning_for(runtime).vector) or short.size > 1 or sorted(strides) != [0, 1]:
+    if short.size > 1 or strides.count(0) != 1 or factors[not strides[0]][1].itemsize != 2:
         return False
-    variant = Variant("vector", blocks)
-    return size >= variant.sides[0] and length >= variant.steps
+    if blocks := tuning_for(runtime).vector:
+        variant, suits = Variant("vector", blocks), 1 in strides
+    else:
+        variant, suits = _BY_LINES, _suits_lines(runtime, loop, factors)
+    return suits and size >= variant.sides[0] and length >= variant.steps
+
+
+def _suits_lines(runtime: Runtime, loop: Loop, factors: Sequence[Form]) -> bool:
+    """Both factors must have aligned pairs of neighbours along the inner dimension."""
+    starts = [*loop.offsets[1:], *(step for axis in loop.axes for step in axis.strides[1:])]
+    dense = is_plain_float32(factors) and all(view and view.strides[-1] == 1 for view, _ in factors)
+    return uses_lines(runtime) and dense and not any(start % 2 for start in starts)
 
 
 def is_texture(form: Form) -> bool:

@@ -2,8 +2,8 @@
 
 Where both operands' elements serve several sums, the blocked kernel reads each of them once for
 many. Elsewhere, as with a vector or a batch of tiny matrices, the product is a reduction,
-which reads any operands as they are. The blocked kernel needs one dtype and one inner axis.
-On a GPU it also takes a row of half floats times a wide matrix.
+which reads any operands as they are. The blocked kernel needs one inner axis, and one dtype
+unless both are floats of up to 32 bits. It also takes a row times a matrix of half floats.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from functools import cache
 from math import prod
 from typing import NamedTuple
 
-from ..._dtypes import DType, kind_of
+from ..._dtypes import DType, float32, kind_of
 from ..._errors import LimitError
 from ..._layout.geometry import Geometry, Sizes, any_row_major, is_row_major, row_major
 from ..._layout.loops import Axis, Loop, collapse
@@ -50,21 +50,30 @@ class _Product(NamedTuple):
 
 
 def contract(
-    out: Operand, a: Operand, b: Operand, inner: int = 1, *, conjugate: bool = False
+    out: Operand,
+    a: Operand,
+    b: Operand,
+    inner: int = 1,
+    *,
+    conjugate: bool = False,
+    unrounded: bool = False,
 ) -> None:
     """Write the sums of `a * b`, or `conj(a) * b`, over the last `inner` axes.
 
     The other axes broadcast to `out`. The dtypes promote. `out` may have another, and may overlap
-    the operands.
+    the operands. If `unrounded`, sums of half floats reach it as float32.
     """
     runtime, sizes = out.storage._runtime, out.geometry.sizes
     if 0 in sizes or 0 in a.geometry.sizes[-inner:]:
         fill(out, Scalar(bytes(out.dtype.itemsize), out.dtype))
         return
     dtype = a.dtype if a.dtype == b.dtype else result_type(a.dtype, b.dtype)
-    plain = a.dtype == b.dtype and inner == 1 and not conjugate
+    if unrounded:
+        dtype = accumulator_of(dtype)
+    plain = inner == 1 and not conjugate and _reads_as(a.dtype, dtype) and _reads_as(b.dtype, dtype)
     if not plain and planned(runtime, _suits_blocks, sizes, a.form, b.form, inner):
-        contract(out, _for_blocks(a, dtype, inner, conjugate), _for_blocks(b, dtype, inner, False))
+        a, b = _for_blocks(a, dtype, inner, conjugate), _for_blocks(b, dtype, inner, False)
+        contract(out, a, b, unrounded=unrounded)
         return
     aliased = shares_bytes(out, a, QUICK) or shares_bytes(out, b, QUICK)
     forms = out.form, a.form, b.form
@@ -80,18 +89,31 @@ def contract(
         copy(out, result)
 
 
+def _reads_as(stored: DType, dtype: DType) -> bool:
+    """Tell whether a kernel that computes in a dtype takes an operand as it is."""
+    return stored == dtype or accumulator_of(stored) == dtype
+
+
 def reduce_or_multiply(reduction: Reduction, axes: Sizes, out: Operand, *inputs: Input) -> None:
     """Do as `reduce` does, but give a bare product of a vector of half floats its own kernel.
 
     A trace sees the reduction, so that it can fuse work into it, and asks again when it is lowered.
     """
-    may_suit = out.dtype.itemsize == 2 and reduction.name == "dot"
-    if may_suit and (not (tracing := tracer()) or tracing.is_lowering):
+    if not ((tracing := tracer()) and not tracing.is_lowering) and (
+        is_vector_product(reduction, axes, out, *inputs)
+    ):
         forms = out.form, *(each.form for each in inputs)
-        if product := planned(out.storage._runtime, _plan_vector, reduction, axes, *forms):
-            _multiply(product, out, *inputs)
-            return
-    reduce(reduction, axes, out, *inputs)
+        _multiply(planned(out.storage._runtime, _plan_vector, *forms), out, *inputs)
+    else:
+        reduce(reduction, axes, out, *inputs)
+
+
+def is_vector_product(reduction: Reduction, axes: Sizes, out: Operand, *inputs: Input) -> bool:
+    """Tell whether a reduction has a quicker kernel, while no work is fused into its inputs."""
+    if reduction.name != "dot" or 2 not in (inputs[0].dtype.itemsize, inputs[-1].dtype.itemsize):
+        return False
+    forms = out.form, *(each.form for each in inputs)
+    return planned(out.storage._runtime, _suits_vector, reduction, axes, *forms)
 
 
 def _multiply(product: _Product, result: Operand, *factors: Input) -> None:
@@ -121,7 +143,7 @@ def _sum_of_products(left: DType, right: DType, dtype: DType, conjugate: bool) -
     precise = "precise " * (kind_of(dtype) == "f")
     term += f" {precise}{value_type(dtype)} product = {glsl_of(ops.multiply, dtype)};"
     reduction = summing(f"{term} return product;", dtype)
-    weight = LIGHT if left == right else MEDIUM
+    weight = LIGHT if _reads_as(left, dtype) and _reads_as(right, dtype) else MEDIUM
     return reduction._replace(weight=weight, name="dot", takes_epilogue=True)
 
 
@@ -136,6 +158,8 @@ def _for_blocks(operand: Operand, dtype: DType, inner: int, conjugate: bool) -> 
     """Return an operand with one inner axis, converted once rather than each time it is read."""
     sizes, strides, _, _ = operand.geometry
     merged = (*sizes[:-inner], prod(sizes[-inner:]))
+    if _reads_as(operand.dtype, dtype):
+        dtype = operand.dtype
     if operand.dtype == dtype and not conjugate:
         view = operand.geometry if inner == 1 else reshape(operand.geometry, merged)
         if view:
@@ -176,29 +200,33 @@ def _plan(
     in_place = not aliased and not target.packing and out[1] == dtype
     if not _suits_blocks(runtime, target.sizes, a, b, inner_axes):
         return _Product(in_place and is_row_major(target))
-    return _plan_product(runtime, out, a, b, in_place=in_place)
+    return _plan_product(runtime, (target, dtype), a, b, in_place=in_place)
 
 
-def _plan_vector(
+def _suits_vector(
     runtime: Runtime, reduction: Reduction, axes: Sizes, out: Form, *inputs: Form
-) -> _Product | None:
-    dtype = out[1]
-    bare = kind_of(dtype) == "f" and reduction == _sum_of_products(dtype, dtype, dtype, False)
-    if not bare or any(map(is_texture, inputs)):
-        return None
-    target, *factors = (geometry for geometry, _ in (out, *inputs) if geometry is not None)
+) -> bool:
+    dtypes = [dtype for _, dtype in (*inputs, out)]
+    floats = len(inputs) == 2 and all(_reads_as(dtype, float32) for dtype in dtypes)
+    if not floats or reduction != _sum_of_products(*dtypes, False) or any(map(is_texture, inputs)):
+        return False
+    factors = [geometry for geometry, _ in inputs if geometry is not None]
     *sizes, length = whole = max((each.sizes for each in factors), default=(0,))
     if [each.sizes for each in factors] != [whole] * 2 or axes != (len(sizes),):
-        return None
-    target = row_major(tuple(sizes))._replace(offset=target.offset)
-    if not suits_vector(runtime, _as_matrices(target, factors[0], factors[1]), length):
-        return None
-    return _plan_product(runtime, (target, dtype), *inputs, in_place=True)
+        return False
+    loop = _as_matrices(row_major(tuple(sizes)), factors[0], factors[1])
+    return suits_vector(runtime, loop, length, inputs)
+
+
+def _plan_vector(runtime: Runtime, out: Form, a: Form, b: Form) -> _Product:
+    given, left = (geometry for geometry, _ in (out, a) if geometry is not None)
+    target = row_major(left.sizes[:-1])._replace(offset=given.offset)
+    return _plan_product(runtime, (target, out[1]), a, b, in_place=True)
 
 
 def _plan_product(runtime: Runtime, out: Form, a: Form, b: Form, *, in_place: bool) -> _Product:
     target, left, right = (geometry for geometry, _ in (out, a, b) if geometry is not None)
-    length, dense, dtype = left.sizes[-1], row_major(target.sizes), a[1]
+    length, dense, dtype = left.sizes[-1], row_major(target.sizes), out[1]
     columns, rows = (axis.size for axis in _as_matrices(dense, left, right).axes[:2])
     swapped = columns < min(rows, NARROW)
     if swapped:

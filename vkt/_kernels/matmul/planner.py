@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from math import gcd
 from typing import NamedTuple
 
-from ..._dtypes import DType, kind_of
+from ..._dtypes import kind_of
 from ..._layout.geometry import Geometry
 from ..._layout.loops import Axis, Loop
 from ..._storage.operand import Form
@@ -35,7 +35,8 @@ ENOUGH_SUMS = 2**18
 # length that still outweighs storing and adding their sums.
 ENOUGH_INVOCATIONS, _SHORTEST_SLAB = 2**15, 128
 
-_NAMES = {"cooperative": "matmul_cooperative", "vector": "matmul_vector"}
+_FRACTIONS = {"f": 23, "e": 10, "E": 7}  # by a dtype's character; E is bfloat16
+_NAMES = {"cooperative": "matmul_cooperative", "vector": "matmul_vector", "lines": "matmul_lines"}
 # c + a b, by the kind of dtype. lavapipe fuses a product with a sum only when told to.
 _FUSED = {"f": "fma(a, b, c)", "c": "fma(VALUE(-a.y, a.y), b.yx, fma(a.xx, b, c))"}
 
@@ -49,10 +50,11 @@ class Slabs(NamedTuple):
 
 def slabs_of(runtime: Runtime, forms: Sequence[Form], loop: Loop, inner: Axis) -> Slabs:
     """The cut depends only on the shapes and the tuning, and so does the order of each sum."""
-    limits = zip(reaches(items_of(forms), 2), inner.strides, strict=True)
-    length = min([SLAB, *(reach // abs(step) + 1 for reach, step in limits if step)])
     wanted, variant = ENOUGH_SUMS // loop.size, choose(runtime, loop, forms)
-    if variant.shader != "registers":
+    longest = SLAB * (variant.workgroup if variant.shader == "lines" else 1)
+    limits = zip(reaches(items_of(forms), 2), inner.strides, strict=True)
+    length = min([longest, *(reach // abs(step) + 1 for reach, step in limits if step)])
+    if variant.shader not in ("registers", "lines"):
         room = ENOUGH_INVOCATIONS // (variant.grid(loop).size * variant.workgroup)
         parts = min(room, inner.size // _SHORTEST_SLAB)
         if parts > 1:
@@ -81,9 +83,9 @@ def plan_blocks(
         runtime,
         _NAMES.get(variant.shader, "matmul"),
         interface,
-        _source(interface, forms[1][1], forms[0][1], variant.shader),
+        _source(interface, variant.shader),
         cooperative=bool(variant.shape),
-        subnormals=variant.shader in ("registers", "vector"),
+        subnormals=variant.shader in ("registers", "vector", "lines"),
     )
     plan = []
     for start, count, length in _stretches(inner.size, *slabs):
@@ -127,7 +129,7 @@ def _dispatch(
     sizes = {"row_count": rows.size, "column_count": columns.size, "length_of_k": slab.size}
     parameters = {"block_count": grid.size, "k_strides": slab.strides[1:], "adds_to_out": adds}
     # A block reads its rows of `a` and its columns of `b`. In shared.glsl narrow ones take as long.
-    itemsize = max(forms[1][1].itemsize, 4 if variant.shader == "shared" else 1)
+    itemsize = max(forms[2][1].itemsize, 4 if variant.shader == "shared" else 1)
     moved = grid.size * sum(variant.sides) * slab.size * itemsize
     return builder.dispatch(
         {**sizes, **parameters},
@@ -145,6 +147,11 @@ def _variant_constants(variant: Variant, whole: Loop, forms: Sequence[Form]) -> 
     """Return those of its shader, for a loop over k, the columns, the rows and the batch."""
     if variant.shader == "registers":
         return {"CHUNKS": _chunks(whole.view(2), forms[2], variant.blocks)}
+    if variant.shader == "lines":
+        return {
+            f"FRACTION_{name}": _FRACTIONS[dtype.char]
+            for name, (_, dtype) in zip("ab", forms[1:], strict=True)
+        }
     if variant.shader == "vector":
         along_k = _chunk(whole, 1, forms[1], 0, variant.blocks.depth)
         return {
@@ -190,7 +197,8 @@ def _chunks(view: Geometry, form: Form, blocks: Blocks) -> int:
     return 2 if along == 1 and (across | blocks.depth) % 4 == 0 else 0
 
 
-def _source(interface: Interface, dtype: DType, out: DType, shader: str) -> list[str]:
+def _source(interface: Interface, shader: str) -> list[str]:
+    out, dtype, _ = dtypes = [dtype for _, dtype in interface.forms]
     fused = _FUSED.get(kind_of(dtype)) or f"plus(c, {glsl_of(ops.multiply, dtype)})"
     return [
         *interface.declarations(),
@@ -198,8 +206,10 @@ def _source(interface: Interface, dtype: DType, out: DType, shader: str) -> list
         f"#define VALUE {value_type(dtype)}",
         f"VALUE plus(VALUE a, VALUE b) {{ return {glsl_of(ops.add, dtype)}; }}",
         f"VALUE multiply_add(VALUE a, VALUE b, VALUE c) {{ return {fused}; }}",
-        f"VALUE decode({bits_type(dtype)} bits) {{ return {decode('bits', dtype)}; }}",
-        f"VALUE decode_out({bits_type(out)} bits) {{ return {decode('bits', out)}; }}",
+        *(
+            f"VALUE decode_{name}({bits_type(own)} bits) {{ return {decode('bits', own)}; }}"
+            for name, own in zip(interface.names, dtypes, strict=True)
+        ),
         f"{bits_type(out)} encode(VALUE value) {{ return {encode('value', out)}; }}",
         '#include "matmul/block.glsl"',
         f'#include "matmul/{shader}.glsl"',

@@ -188,6 +188,8 @@ def _worth_repeating(node: Node, weight: int, readers: Sequence[Term]) -> bool:
     out, *inputs = node.operands
     size = out.geometry.size
     repeated = sum(prod(load.kernel.sizes) for load in readers) - size
+    if repeated > 0 and any(load.kernel.has_own_shader for load in readers):
+        return False
     if repeated <= 0 or (len(readers) == 1 and repeated * weight <= _CHEAP):
         return True
     if len(readers) == 1 and readers[0].kernel.axes and repeated < _SHORT_AXIS * size:

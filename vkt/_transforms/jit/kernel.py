@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from ..._kernels.elementwise.copy import same_positions
 from ..._kernels.elementwise.planner import Expression
+from ..._kernels.matmul.contraction import is_vector_product
 from ..._layout.composition import compose, merged_axis, split_axis
 from ..._layout.geometry import MAX_RANK, Geometry, Sizes
 from ..._layout.loops import collapse
@@ -70,6 +71,13 @@ class FusedKernel:
     @property
     def takes_outputs(self) -> bool:
         return bool(self.outputs) and not self.outputs[0][0].geometry.packing
+
+    @property
+    def has_own_shader(self) -> bool:
+        """It is a reduction that a product's kernel does sooner, unless work is fused into it."""
+        operation = self.node.operation
+        is_bare = isinstance(operation, AxisReduction) and not self.weight
+        return is_bare and is_vector_product(*cast("AxisReduction", operation), *self.node.operands)
 
     @property
     def loads(self) -> list[Operand]:

@@ -67,7 +67,7 @@ class RowKernel:
 
     def _add(self, kernel: FusedKernel) -> None:
         operation, copies = kernel.node.operation, dict[Term, Term]()
-        if operation is None or any(map(kernel.races_with, kernel.loads)):
+        if operation is None or kernel.has_own_shader or any(map(kernel.races_with, kernel.loads)):
             raise _CannotFuse
         if isinstance(operation, AxisReduction):
             if len(kernel.axes) != 1 or _squeezed(kernel) != (self._sizes, self._axis):
