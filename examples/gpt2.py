@@ -1,9 +1,7 @@
 """GPT-2 with a key-value cache: one piece of code, which runs on NumPy and on vkt."""
 
-import json
 import math
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
@@ -14,7 +12,6 @@ import vkt
 Array = np.ndarray | vkt.vTensor
 
 DEFAULT = "distilbert/distilgpt2"
-CONFIG, TOKENIZER, WEIGHTS = FILES = "config.json", "tokenizer.json", "model.safetensors"
 TOLERANCE = 1e-4  # of the largest logit, since the two libraries add in different orders
 
 
@@ -27,6 +24,14 @@ class Config(NamedTuple):
     n_head: int = 12
     n_layer: int = 6
     layer_norm_epsilon: float = 1e-5
+
+    REQUIRED = (
+        ("model_type", "gpt2"),
+        ("activation_function", "gelu_new"),
+        ("scale_attn_weights", True),
+        ("scale_attn_by_inverse_layer_idx", False),
+        ("tie_word_embeddings", True),
+    )
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """Of every weight, by name. A linear layer's is (inputs, outputs)."""
@@ -114,60 +119,3 @@ class GPT2:
 def difference(logits: np.ndarray, expected: np.ndarray) -> float:
     """The largest, as a share of the largest logit."""
     return float(np.abs(logits - expected).max() / np.abs(expected).max())
-
-
-class CheckpointError(Exception):
-    """The model cannot be had, or is not one that `GPT2` runs."""
-
-
-def download(name: str) -> Path:
-    """The folder of a model of Hugging Face's hub, which is fetched the first time."""
-    from huggingface_hub import hf_hub_download  # a folder needs none of it
-
-    try:
-        paths = [Path(hf_hub_download(name, file)) for file in FILES]
-    except Exception as error:  # the classes depend on the version, and on its HTTP library
-        reason = str(error).partition("\n")[0]
-        raise CheckpointError(f"cannot download {name}: {reason}") from None
-    return paths[0].parent
-
-
-def read_config(folder: Path) -> Config:
-    if not folder.is_dir():
-        raise CheckpointError(f"{folder} is not a folder")
-    if missing := [file for file in FILES if not (folder / file).is_file()]:
-        raise CheckpointError(f"{folder} lacks {', '.join(missing)}")
-    try:
-        settings = dict(json.loads((folder / CONFIG).read_bytes()))
-    except (OSError, TypeError, ValueError) as error:
-        raise CheckpointError(f"cannot read {folder / CONFIG}: {error}") from None
-    # Variants that have the same weights, and would give wrong text without an error.
-    for key, value in {
-        "model_type": "gpt2",
-        "activation_function": "gelu_new",
-        "scale_attn_weights": True,
-        "scale_attn_by_inverse_layer_idx": False,
-        "tie_word_embeddings": True,
-    }.items():
-        if settings.get(key, value) != value:
-            raise CheckpointError(f"{folder / CONFIG} has {key} {settings[key]}, not {value}")
-    if missing := [key for key in Config._fields if key not in settings]:
-        raise CheckpointError(f"{folder / CONFIG} lacks {', '.join(missing)}")
-    return Config(*(settings[key] for key in Config._fields))
-
-
-def read_weights(xp: ModuleType, folder: Path, config: Config) -> dict[str, Array]:
-    """As float32. Each library reads the file for itself."""
-    from safetensors import SafetensorError
-    from safetensors.numpy import load_file
-
-    path = folder / WEIGHTS
-    try:
-        found = vkt.load(path) if xp is vkt else load_file(path)
-    except (OSError, ValueError, SafetensorError) as error:
-        raise CheckpointError(f"cannot read {path}: {error}") from None
-    found = {name.removeprefix("transformer."): weight for name, weight in found.items()}
-    for name, shape in config.shapes().items():
-        if name not in found or found[name].shape != shape:
-            raise CheckpointError(f"{path} has no {name} of shape {shape}")
-    return {name: found[name].astype(xp.float32, copy=False) for name in config.shapes()}
