@@ -26,7 +26,11 @@ const uint HEIGHT = BLOCK_ROWS * uint(M), WIDTH = BLOCK_COLUMNS * uint(N);
 const uint STEPS = uint(DEPTH * K);
 // Narrower loads would take too many registers beside the sums.
 const int LEAST_CHUNK = 8;
+#ifdef CONVOLUTION
+#include "convolution/tiles.glsl"
+#else
 #include "matmul/tiles.glsl"
+#endif
 
 // A tile's lines lie as the operand's neighbours do in memory, and a run is eight elements of a
 // line. One more in each line puts the lines into different banks.

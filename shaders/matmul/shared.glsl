@@ -3,7 +3,11 @@
 
 const uint HEIGHT = BLOCK_ROWS, WIDTH = BLOCK_COLUMNS, STEPS = uint(DEPTH);
 const int LEAST_CHUNK = 1;
+#ifdef CONVOLUTION
+#include "convolution/tiles.glsl"
+#else
 #include "matmul/tiles.glsl"
+#endif
 
 // A line for each step. The padding puts the lines into different banks, and keeps them aligned.
 const uint PITCH_a = HEIGHT + 4u, PITCH_b = WIDTH + 4u;

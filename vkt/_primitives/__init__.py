@@ -16,6 +16,7 @@ calls the planner of a family in `_kernels`.
 | `sorting`       | `sort`, `run_starts`                                     | sort          |
 | `searching`     | `searchsorted`, `isin`                                   | sort          |
 | `contraction`   | `contract`                                               | matmul        |
+| `convolution`   | `convolve`                                               | convolution   |
 | `factorization` | the unblocked steps of LU, Cholesky and QR               | linalg        |
 | `spectra`       | `condense`, `diagonalize`, `triangularize` and their kin | linalg        |
 | `fourier`       | `fourier`                                                | fft           |
