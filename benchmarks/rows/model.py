@@ -7,7 +7,7 @@ import numpy as np
 import vkt
 from benchmarks.harness import NUMPY, VKT, Bench, Measurement, row
 from benchmarks.job import Job
-from examples import gpt2
+from examples import checkpoints, gpt2
 
 LENGTH, TOKENS = 128, 8
 
@@ -15,10 +15,10 @@ LENGTH, TOKENS = 128, 8
 def _checkpoint() -> tuple[gpt2.Config, dict[str, np.ndarray], str]:
     """The model, and what the report must say if it is not the trained one."""
     try:
-        folder = gpt2.download(gpt2.DEFAULT)
-        config = gpt2.read_config(folder)
-        return config, gpt2.read_weights(np, folder, config), ""
-    except (gpt2.CheckpointError, ImportError) as error:
+        folder = checkpoints.download(gpt2.DEFAULT)
+        config = checkpoints.read_config(folder, gpt2.Config)
+        return config, checkpoints.read_weights(np, folder, config), ""
+    except (checkpoints.CheckpointError, ImportError) as error:
         config = gpt2.Config()
         remark = f", with random weights of the same shapes, for want of the model ({error})"
         return config, config.random_weights(np.random.default_rng(0)), remark

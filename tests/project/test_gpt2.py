@@ -9,7 +9,7 @@ from helpers import run
 from tiny_gpt2 import CONFIG, SCRIPT, write_checkpoint
 
 import vkt
-from examples import gpt2
+from examples import checkpoints, gpt2
 
 
 def without_cache(weights, tokens):
@@ -47,8 +47,8 @@ def test_one_trace_for_all_tokens_gives_numpys_logits(rng, tmp_path):
             return super().forward(tokens, position)
 
     def logits(kind, xp, prompt):
-        config = gpt2.read_config(tmp_path)
-        model = kind(xp, config, gpt2.read_weights(xp, tmp_path, config), len(tokens))
+        config = checkpoints.read_config(tmp_path, gpt2.Config)
+        model = kind(xp, config, checkpoints.read_weights(xp, tmp_path, config), len(tokens))
         return np.stack(list(model.replay(tokens, prompt)))
 
     # A longer prompt on the device takes many more shaders, so the script's test has that.
@@ -74,8 +74,8 @@ def test_one_trace_for_all_tokens_gives_numpys_logits(rng, tmp_path):
 def test_a_bad_checkpoint_is_named(file, content, message, tmp_path):
     write_checkpoint(tmp_path)
     (tmp_path / file).write_text(content)
-    with pytest.raises(gpt2.CheckpointError, match=message):
-        gpt2.read_weights(vkt, tmp_path, gpt2.read_config(tmp_path))
+    with pytest.raises(checkpoints.CheckpointError, match=message):
+        checkpoints.read_weights(vkt, tmp_path, checkpoints.read_config(tmp_path, gpt2.Config))
 
 
 def test_the_script_names_bad_arguments(tmp_path):

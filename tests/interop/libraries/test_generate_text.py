@@ -10,7 +10,7 @@ import pytest
 from helpers import run
 from tiny_gpt2 import CONFIG, SCRIPT, write_checkpoint
 
-from examples import gpt2
+from examples import checkpoints, gpt2
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def folder(tmp_path):
 
 def test_it_streams_the_likeliest_tokens_and_gives_both_rates(folder):
     tokens = list(b"Hello")
-    model = gpt2.GPT2(np, CONFIG, gpt2.read_weights(np, folder, CONFIG), CONFIG.n_positions)
+    model = gpt2.GPT2(np, CONFIG, checkpoints.read_weights(np, folder, CONFIG), CONFIG.n_positions)
     while len(tokens) < CONFIG.n_positions:
         tokens.append(int(model.read(tokens, 0).argmax()))
     options = "--folder", folder, "--tokens", 27, "--temperature", 0
