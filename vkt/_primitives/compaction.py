@@ -8,10 +8,12 @@ import numpy as np
 
 from .._dtypes import Array, int64
 from .._kernels.indexing import compaction
-from .._kernels.indexing.compaction import flat_nonzero as flat_nonzero
 from .._layout.views import part
 from .._storage.operand import Operand, scratch
+from .._tracing.tape import primitive
 from .copying import upload
+
+flat_nonzero = primitive()(compaction.flat_nonzero)
 
 
 def nonzero(x: Operand) -> list[Operand]:

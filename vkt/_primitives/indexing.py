@@ -36,6 +36,7 @@ from .._layout.geometry import Geometry, Sizes
 from .._layout.indexing import slabs
 from .._layout.views import broadcast, part
 from .._storage.operand import Operand, Scalar, scratch
+from .._tracing.tape import primitive, recorder, recorders
 from .copying import upload
 
 # A slab has an index for every so many bytes that move, but enough of them to fill a device.
@@ -64,6 +65,8 @@ class Index(NamedTuple):
 
 def gather(table: Operand, at: int, indices: Sequence[Index], *, empty: bool) -> Operand:
     """Return the chosen elements in a new buffer. An `empty` tensor gives zeros, and the fault."""
+    if recorders and recorder() and not empty:
+        return gathered(_within_reach(table, indices), table.geometry, at, indices)
     out = scratch(table, table.geometry.sizes, table.dtype)
     if empty:
         fill(out, Scalar(bytes(out.dtype.itemsize), out.dtype))
@@ -92,6 +95,9 @@ def scatter(
     table: Operand, at: int, indices: Sequence[Index], values: Operand, *, distinct: bool
 ) -> None:
     """Write values of the table's shape. Unless the indices are `distinct`, the last one wins."""
+    if recorders and recorder():
+        scattered(_within_reach(table, indices), table.geometry, at, indices, values, distinct)
+        return
     cuts = list(_cuts(table, indices))
     guards: list[FlatIndices] = []
     if len(cuts) > 1:
@@ -106,6 +112,34 @@ def scatter(
         to = _slab(table, at, cut)
         kernels.scatter(to, _spread(flat.counts, to, at), flat.unit, _slab(values, at, cut))
         del flat  # the next slab reuses its memory
+
+
+@primitive()
+def gathered(source: Operand, table: Geometry, at: int, indices: Sequence[Index]) -> Operand:
+    """`gather` as a tape sees it, which must know all that it may read."""
+    return gather(source.seen_as(table), at, indices, empty=False)
+
+
+@primitive(writes="target")
+def scattered(
+    target: Operand,
+    table: Geometry,
+    at: int,
+    indices: Sequence[Index],
+    values: Operand,
+    distinct: bool,
+) -> None:
+    """`scatter` as a tape sees it."""
+    scatter(target.seen_as(table), at, indices, values, distinct=distinct)
+
+
+def _within_reach(table: Operand, indices: Sequence[Index]) -> Operand:
+    """Return the view with the axes that the indices number, then the table's with no repeats."""
+    sizes, strides, offset, packing = table.geometry
+    sizes = tuple(n if step else min(n, 1) for n, step in zip(sizes, strides, strict=True))
+    for index in reversed(indices):
+        sizes, strides = index.among.sizes + sizes, index.among.strides + strides
+    return table.seen_as(Geometry(sizes, strides, offset, packing))
 
 
 def flat_indices_of(indices: Sequence[Index], beside: Operand, *first: FlatIndices) -> FlatIndices:

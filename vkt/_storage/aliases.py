@@ -15,17 +15,21 @@ def _forwarded(name: str) -> Any:
 
 
 class Alias(vTensorStorage):
-    """Stands for `parent`, which is `root` or an outer tape's alias of it."""
+    """Stands for `parent`, which is `root` or an outer tape's alias of it.
 
-    __slots__ = ("parent", "root")
+    `depth` counts the tapes outside the one that made it.
+    """
+
+    __slots__ = ("depth", "parent", "root")
+    depth: int
     parent: vTensorStorage
     root: vTensorStorage
 
     _span, _image, _tickets = map(_forwarded, ("_span", "_image", "_tickets"))
 
-    def __new__(cls, parent: vTensorStorage) -> Alias:
+    def __new__(cls, parent: vTensorStorage, depth: int) -> Alias:
         alias = object.__new__(cls)
-        alias.parent, alias.root = parent, root_of(parent)
+        alias.parent, alias.root, alias.depth = parent, root_of(parent), depth
         alias._device, alias._runtime = parent._device, parent._runtime
         alias._length, alias._texture = parent._length, parent._texture
         return alias

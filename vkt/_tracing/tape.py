@@ -34,7 +34,8 @@ class Rule(NamedTuple):
 class Recorder(Protocol):
     """A tape. It runs what it is given under `outer`, the tape that was installed before it."""
 
-    outer: Recorder | None
+    @property
+    def outer(self) -> Recorder | None: ...
 
     def call(
         self,

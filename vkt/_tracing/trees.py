@@ -123,6 +123,12 @@ def mapped(function: Callable[[Any], Any], tree: Any, leaf: Any = ()) -> Any:
     return _node(kind, tuple(fields), [mapped(function, each, leaf) for each in fields.values()])
 
 
+def leaves(tree: Any, leaf: Any = ()) -> list[Any]:
+    """Return the leaves that `mapped` visits, in its order."""
+    found = None if isinstance(tree, leaf) else children(tree)
+    return [tree] if found is None else [x for each in found.values() for x in leaves(each, leaf)]
+
+
 def children(tree: Any) -> dict[Any, Any] | None:
     """Return the children of one of `mapped`'s nodes by index or key; None for a leaf."""
     family = _family(cast("Any", type(tree)))

@@ -19,6 +19,7 @@ from ..._layout.overlap import overlaps_itself
 from ..._layout.views import part
 from ..._numpy.creation import zeros
 from ..._numpy.ranges import arange
+from ..._numpy.unbuffered import sum_by_index
 from ..._storage.operand import Operand, scratch
 from ..._tensor.tensor import vTensor, wrap
 from .regions import (
@@ -32,7 +33,6 @@ from .regions import (
     region_of,
     restored,
 )
-from .sums import sum_by_index
 
 # Each operation looks at every piece and hole, so there may be only so many.
 _MOST_PIECES, _MOST_HOLES = 8, 8

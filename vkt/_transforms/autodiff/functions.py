@@ -13,8 +13,9 @@ from ..._tensor.copies import converted
 from ..._tensor.tensor import vTensor, wrap
 from ..._tracing.tape import recorded_by
 from ..._tracing.trees import mapped
+from .custom import custom_vjp
 
-__all__ = ["grad", "stop_gradient", "value_and_grad", "vjp"]
+__all__ = ["custom_vjp", "grad", "stop_gradient", "value_and_grad", "vjp"]
 
 
 def grad(

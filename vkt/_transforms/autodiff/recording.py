@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,9 @@ from ..._tensor.copies import geometry_like
 from ..._tensor.tensor import vTensor, wrap
 from ..._tracing.floats import TracedFloat
 from ..._tracing.tape import recorded_by
-from ..._tracing.trees import children, mapped
+from ..._tracing.trees import children, leaves, mapped
 from . import rules  # noqa: F401 - registers them
-from .residuals import private
+from .residuals import private, recalled
 from .steps import BackwardPass, is_inexact
 from .tape import Tape
 from .variables import Place
@@ -43,7 +44,11 @@ class Slot:
             )
         return cotangent
 
-    def zeros(self) -> vTensor:
+    def own(self, cotangents: list[Any]) -> vTensor:
+        """Take the last cotangent off a list, and return it as a new tensor like the slot's."""
+        if cotangents[-1] is not None:
+            return private(cotangents, self.geometry)
+        del cotangents[-1]
         return wrap(allocate(self.device, self.geometry, self.dtype)).copyfrom(0)
 
 
@@ -106,10 +111,7 @@ class Recording:
         backward.run(self._steps if is_last else list(self._steps))
 
         def gradient(slot: Slot | None) -> vTensor | None:
-            if slot is None:
-                return None
-            found = [slot.place and backward.take(slot.place)]
-            return slot.zeros() if found[0] is None else private(found, slot.geometry)
+            return slot.own([slot.place and backward.take(slot.place)]) if slot else None
 
         return tuple(mapped(gradient, each) for each in self._arguments)
 
@@ -140,11 +142,11 @@ def _variables_in(argument: Any, number: int, tape: Tape, allow_int: bool) -> tu
 
 
 def slots_of(tree: Any, tape: Tape) -> Any:
-    def slot(leaf: Any) -> Slot | None:
-        has_cotangent = isinstance(leaf, vTensor) and is_inexact(leaf.dtype)
-        return Slot(leaf, tape.source(leaf)) if has_cotangent else None
+    return mapped(lambda x: Slot(x, tape.source(x)) if _has_cotangent(x) else None, tree)
 
-    return mapped(slot, tree)
+
+def _has_cotangent(leaf: Any) -> bool:
+    return isinstance(leaf, vTensor) and is_inexact(leaf.dtype)
 
 
 def paired(slots: Any, cotangents: Any, path: str) -> Iterator[tuple[Slot, vTensor]]:
@@ -177,3 +179,50 @@ def positions(numbers: Sequence[int], count: int, name: str) -> list[int]:
 def check_callable(function: object, name: str) -> None:
     if not callable(function):
         raise TypeError(f"{name} takes a function, not {type(function).__name__}")
+
+
+def call_with_rule(
+    tape: Tape,
+    forward: Callable[..., Any],
+    backward: Callable[..., Any],
+    args: Sequence[Any],
+    fixed: Sequence[int],
+) -> Any:
+    """Record a call of a `custom_vjp` function as one step. `fixed` are its `nondiff_argnums`."""
+    arguments = slots_of(tuple(each for k, each in enumerate(args) if k not in fixed), tape)
+
+    def frozen(leaf: Any) -> Any:
+        return tape.variables.frozen(leaf) if tape.source(leaf) else leaf
+
+    pair = forward(*(each if k in fixed else mapped(frozen, each) for k, each in enumerate(args)))
+    if not isinstance(pair, (tuple, list)) or len(pair) != 2:
+        raise TypeError(f"fwd must return a pair (result, residuals), not {type(pair).__name__}")
+    held = tape.residuals.hold((*(args[k] for k in sorted(fixed)), pair[1]))
+    # A result may be an argument or a captured tensor, whose other uses must not reach this rule.
+    result = mapped(lambda leaf: leaf.copy() if isinstance(leaf, vTensor) else leaf, pair[0])
+    results = slots_of(result, tape)
+    outputs = [each._operand for each in leaves(result) if _has_cotangent(each)]
+    inputs = [slot.place for slot in leaves(arguments) if slot and slot.place]
+    pullback = partial(_pull_back_custom, backward, held, arguments, results)
+    # What `forward` captured may be differentiated too, and then gets the same cotangents.
+    tape.record(outputs, inputs, pullback, overwrites=False)
+    return result
+
+
+def _pull_back_custom(
+    backward: Callable[..., Any], held: Any, arguments: Any, results: Any, cotangents: list[Any]
+) -> Iterator[vTensor | None]:
+    """The user's code may write to what it gets, and reuse what it returns."""
+    cotangents.reverse()
+    found = backward(*recalled(held), mapped(lambda slot: slot and slot.own(cotangents), results))
+    if not isinstance(found, (tuple, list)) or len(found) != len(arguments):
+        kind = f"{len(found)}" if isinstance(found, (tuple, list)) else f"a {type(found).__name__}"
+        raise TypeError(
+            f"bwd must return a tuple with a cotangent for each of the {len(arguments)} arguments "
+            f"that are not in nondiff_argnums, not {kind}"
+        )
+    given = {slot: [each] for slot, each in paired(arguments, found, "bwd's result")}
+    del found
+    for slot in leaves(arguments):
+        if slot and slot.place:
+            yield private(given[slot]) if slot in given else None

@@ -42,6 +42,7 @@ def defvjp(
 
     A pullback of None says that the derivative is zero. An argument that has no pullback raises
     if a gradient needs one, but for the view that is written: with none, all of that is replaced.
+    A write that leaves some elements alone has instead the pullback `kept`, which zeroes the rest.
     """
     _rules[primitive, op] = {
         name: function and Pullback(function, tuple(signature(function).parameters)[1:])

@@ -91,7 +91,7 @@ class Residuals:
         """Copy all that anything else refers to, and so could change when no tape is watching."""
         for views in self._views.values():
             residuals = list(views.values())
-            if residuals and not _is_alone(residuals[0], len(residuals)):
+            if not all(_is_alone(each, len(residuals)) for each in residuals):
                 for residual in residuals:
                     residual.save()
 
@@ -121,13 +121,15 @@ def _is_alone(residual: Residual, holders: int) -> bool:
     return type(residual.storage) is not Alias and _references(residual) == _ALONE + holders - 1
 
 
-def private(tensors: list[Any], wanted: Geometry) -> vTensor:
+def private(tensors: list[Any], wanted: Geometry | None = None) -> vTensor:
     """Take the last tensor off a list, and return its values in memory that nothing else has.
 
-    That has the `wanted` geometry, of a new tensor.
+    That has the `wanted` geometry, which is a new tensor's, if one is given.
     """
     held = Residual(tensors.pop()._operand)
     is_alone, operand = _is_alone(held, 1), held.operand
+    if wanted is None:
+        return wrap(operand if is_alone else converted(operand, copy=True))
     storage, geometry, dtype = operand
     is_whole = wanted.packing or storage._length == geometry.size * dtype.itemsize
     is_in_order = collapse([wanted, geometry]) == collapse([wanted, wanted])

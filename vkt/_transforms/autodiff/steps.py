@@ -11,7 +11,7 @@ from ..._errors import UnsupportedError
 from ..._layout.overlap import QUICK, overlaps
 from ..._tensor.tensor import vTensor
 from .cotangents import Cotangent
-from .sums import fitted
+from .fitting import fitted
 from .variables import SHARED, Memory, Place
 
 
@@ -24,6 +24,7 @@ class Step(NamedTuple):
     pullback: Callable[[list[Any]], Iterable[Any]] | None
     begins: Sequence[Memory] = ()  # these had no differentiated data before
     overwrites: bool = True  # else an earlier step also gets the outputs' cotangents
+    kept: Callable[[list[Any]], Iterable[Any]] | None = None  # the part that a write left alone
 
 
 class Refusal(NamedTuple):
@@ -56,17 +57,19 @@ class BackwardPass:
             known[key] = Cotangent(frame or place.region)
         known[key].add(geometry, cotangent)
 
-    def take(self, place: Place, *, clear: bool = True) -> vTensor | None:
-        """Return a view's cotangent. That of a write is the sum over all aliases."""
+    def take(self, place: Place, step: Step | None = None) -> vTensor | None:
+        """Return an argument's cotangent, or that of a step's output, summed over all aliases."""
         memory, alias, geometry, dtype = place
-        total = None
-        for (number, real), cotangent in self._cotangents.get(memory, {}).items():
+        clear, total = step is None or step.overwrites, None
+        for (number, real), cotangent in list(self._cotangents.get(memory, {}).items()):
             if alias not in (number, SHARED):
                 continue
             if real != part_of(dtype):
                 _check_apart(cotangent, real, place)
             elif (found := cotangent.take(geometry, dtype, clear=clear)) is not None:
                 total = found if total is None else total + found
+                if step and step.kept:
+                    self.add(place._replace(alias=number), *step.kept([found]))
         return total
 
     def run(self, steps: list[Step]) -> None:
@@ -75,7 +78,7 @@ class BackwardPass:
             self._pull_back(steps.pop())
 
     def _pull_back(self, step: Step) -> None:
-        cotangents = [each and self.take(each, clear=step.overwrites) for each in step.outputs]
+        cotangents = [each and self.take(each, step) for each in step.outputs]
         for memory in step.begins:
             self._cotangents.pop(memory, None)
         if step.pullback and any(each is not None for each in cotangents):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from inspect import signature
 from threading import get_ident
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -17,20 +17,21 @@ from ..._layout.geometry import row_major
 from ..._layout.overlap import overlaps_itself
 from ..._primitives.elementwise import applied
 from ..._primitives.inputs import as_operand, device_of
-from ..._storage.aliases import root_of
+from ..._storage.aliases import Alias, root_of
 from ..._storage.operand import Operand, without_alias
 from ..._storage.storage import vTensorStorage
 from ..._tensor.base import TensorBase
 from ..._tensor.copies import converted
 from ..._tensor.tensor import wrap
-from ..._tracing.tape import Recorder, Rule, recorded_by, recorder
-from ..._tracing.trees import mapped
+from ..._tracing.tape import Rule, recorded_by, recorder
+from ..._tracing.trees import leaves, mapped
 from .registry import Pullback, rule_of
 from .residuals import Residuals, recalled
 from .steps import Refusal, Step, is_inexact
 from .variables import FROZEN, Place, Variables
 
 _FUNCTIONS = "vkt._numpy", "vkt._nn", "vkt._random", "vkt._tensor", "vkt._custom", "vkt._interop"
+_PLUMBING = "call", "operator", "method", "assign", "converted"
 
 
 class Tape:
@@ -41,8 +42,8 @@ class Tape:
     """
 
     def __init__(self) -> None:
-        self.outer: Recorder | None = recorder()
-        self.variables = Variables()
+        self.outer = cast("Tape | None", recorder())
+        self.variables: Variables = Variables(self.outer.variables.depth + 1 if self.outer else 0)
         self.residuals = Residuals(self.variables)
         self.steps: list[Step] = []
         self._thread = get_ident()
@@ -54,13 +55,14 @@ class Tape:
         pullback: Any,
         *,
         overwrites: bool = True,
+        kept: Any = None,
     ) -> None:
         variables = self.variables
         outputs = [each if each and each.geometry.size else None for each in outputs]
         are_new = [each and not variables.is_tracked(each.storage) for each in outputs]
         places = [each and variables.written(each) for each in outputs]
         begins = [each.memory for each, new in zip(places, are_new, strict=True) if each and new]
-        self.steps.append(Step(places, inputs, pullback, begins, overwrites))
+        self.steps.append(Step(places, inputs, pullback, begins, overwrites, kept))
 
     def source(self, value: Any) -> Place | None:
         """Return where the cotangent of an operand or a tensor goes, if it has one."""
@@ -81,8 +83,7 @@ class Tape:
         if self.outer:
             result = recorded_by(self.outer, self.outer.call, function, rule, args, options)
         else:
-            plain_args, plain_options = mapped(_plain, (tuple(args), dict(options)), Operand)
-            result = recorded_by(None, function, *plain_args, **plain_options)
+            result = recorded_by(None, function, *_plain(args), **_plain(options))
         if not strays:
             return result
         result = self._apart(result, [*args, options])
@@ -107,7 +108,44 @@ class Tape:
         named = {**defaults, **dict(zip(names, args, strict=False)), **options}
         target: Operand | None = named[writes] if writes else None
         rule = rule_of(function, named.get("op"))
-        pullbacks, inputs, is_refused, has_bits = [], [], False, False
+        inputs, pullbacks, is_refused, has_bits = self._inputs(named, rule, writes)
+        is_replacing = target is not None and self.variables.is_tracked(target.storage)
+        kept = rule.get("kept") if rule and is_replacing else None
+        needs = {name for each in (*pullbacks, kept) if each for name in each.needs}
+        held = {name: self._needed(function, named, name) for name in needs - {"result"}}
+
+        if target:
+            recorded_by(self.outer, self.residuals.protect, target)
+        if not self.outer:
+            args, options = _plain(args), options and _plain(options)
+        result = recorded_by(self.outer, function, *args, **options)
+        if target and result is not None:
+            result = target
+        if not (inputs or is_refused or has_bits or is_replacing):
+            return result
+
+        if not target:
+            result = self._apart(result, list(named.values()))
+        outputs = _results(target or result)
+        if "result" in needs:
+            held["result"] = self.residuals.hold(target or result)
+        step: Any = partial(_pull_back_primitive, pullbacks, held, len(outputs) > 1)
+        keep = kept and partial(_pull_back_primitive, [kept], held, False)
+        if is_refused:
+            step = self._refusal(getattr(named.get("op"), "name", function.__name__))
+        if target and is_replacing:
+            self.record([target], inputs, self._if_unfrozen(target, step), kept=keep)
+        elif (inputs or is_refused) and any(outputs):
+            self.record(outputs, inputs, step)
+        elif has_bits and (bits := [x for x in _operands_in(target or result) if _has_bits(x)]):
+            self.record(bits, (), None)
+        return result
+
+    def _inputs(
+        self, named: Mapping[str, Any], rule: Mapping[str, Any] | None, writes: str | None
+    ) -> tuple[list[Place], list[Pullback], bool, bool]:
+        """Return the inputs and their pullbacks, and whether any other lacks one, or is bits."""
+        inputs, pullbacks, is_refused, has_bits = [], [], False, False
         for name, value in named.items():
             if type(value) is not Operand or (name == writes and _replaces(rule, name)):
                 continue
@@ -118,35 +156,9 @@ class Tape:
             elif rule is None or name not in rule:
                 is_refused = True
             elif pullback := rule[name]:
-                pullbacks.append(pullback)
                 inputs.append(place)
-        needs = {name for each in pullbacks for name in each.needs}
-        held = {name: self._needed(function, named, name) for name in needs - {"result"}}
-        if target:
-            recorded_by(self.outer, self.residuals.protect, target)
-        if not self.outer:
-            args, options = mapped(without_alias, (tuple(args), dict(options)), Operand)
-        result = recorded_by(self.outer, function, *args, **options)
-        if target and result is not None:
-            result = target
-        if (inputs or is_refused) and not target:
-            result = self._apart(result, list(named.values()))
-        outputs = _results(target or result)
-
-        if (inputs or is_refused) and any(outputs):
-            if "result" in needs:
-                held["result"] = self.residuals.hold(target or result)
-            step: Any = partial(_pull_back_primitive, pullbacks, held, len(outputs) > 1)
-            name = getattr(named.get("op"), "name", function.__name__)
-            self.record(outputs, inputs, self._refusal(name) if is_refused else step)
-        elif has_bits and (bits := [x for x in _operands_in(target or result) if _has_bits(x)]):
-            self.record(bits, (), None)
-        elif target and self.variables.is_tracked(target.storage):
-            if writes and not _replaces(rule, writes):  # what it leaves as it was may be an alias's
-                self.record([target], (), self._refusal(function.__name__))
-            else:
-                self._overwritten(target)
-        return result
+                pullbacks.append(pullback)
+        return inputs, pullbacks, is_refused, has_bits
 
     def _needed(self, function: Any, named: Mapping[str, Any], name: str) -> Any:
         if name not in named:
@@ -158,10 +170,12 @@ class Tape:
             value = recorded_by(None, as_operand, value, device_of(*beside), *beside)
         return self.residuals.hold(value)
 
-    def _overwritten(self, target: Operand) -> None:
-        is_frozen = self.variables.alias_of(target.storage) == FROZEN
-        message = "a custom_vjp function wrote to an argument, so its gradient is lost; copy it"
-        self.record([target], (), Refusal(message) if is_frozen else None)
+    def _if_unfrozen(self, target: Operand, pullback: Any) -> Any:
+        if self.variables.alias_of(target.storage) != FROZEN:
+            return pullback
+        return Refusal(
+            "a custom_vjp function wrote to an argument, whose gradient is lost; copy it"
+        )
 
     def _apart(self, result: Any, given: Any) -> Any:
         """Copy each result that is a view of what was given, or that repeats its elements."""
@@ -186,10 +200,9 @@ class Tape:
             self.record(outputs, (), self._refusal(None, "" if is_ours else "on another thread"))
         elif is_ours:
             for target in written:
-                if self.variables.is_tracked(target.storage) and operands:
-                    self.record([target], (), self._refusal(None))
-                elif self.variables.is_tracked(target.storage):
-                    self._overwritten(target)
+                if self.variables.is_tracked(target.storage):
+                    pullback = self._refusal(None) if operands else None  # else it is an upload
+                    self.record([target], (), self._if_unfrozen(target, pullback))
 
     def exposing(self, storage: vTensorStorage, dtype: DType | None) -> None:
         if dtype is not None and not is_inexact(dtype):
@@ -203,7 +216,7 @@ class Tape:
             )
 
     def _refusal(self, primitive: str | None, where: str = "") -> Refusal:
-        name = _operation()
+        name = _operation() or primitive or "an operation"
         within = f" (in its step {primitive})" if primitive and primitive not in name else ""
         return Refusal(
             f"{_line()}: {name}{within} has no derivative{where and ' ' + where}. Give it one with "
@@ -235,9 +248,7 @@ def _parameters(function: Callable[..., Any]) -> tuple[tuple[str, ...], dict[str
 
 
 def _operands_in(tree: Any) -> list[Operand]:
-    leaves: list[Any] = []
-    mapped(leaves.append, tree, Operand)
-    operands = (each._operand if isinstance(each, TensorBase) else each for each in leaves)
+    operands = (x._operand if isinstance(x, TensorBase) else x for x in leaves(tree, Operand))
     return [each for each in operands if type(each) is Operand]
 
 
@@ -252,13 +263,15 @@ def _has_bits(operand: Operand) -> bool:
     return operand.dtype.kind in "iu"
 
 
-def _plain(value: Any) -> Any:
-    if (
-        isinstance(value, TensorBase)
-        and (plain := without_alias(value._operand)) is not value._operand
-    ):
-        return wrap(plain)
-    return without_alias(value)
+def _plain(tree: Any) -> Any:
+    """Return operands and tensors with no aliases, for code that runs under no tape."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, TensorBase) and type(value._operand.storage) is Alias:
+            return wrap(without_alias(value._operand))
+        return without_alias(value)
+
+    return mapped(plain, tree, Operand)
 
 
 def _line() -> str:
@@ -266,17 +279,19 @@ def _line() -> str:
     return f"{frame.f_code.co_filename}:{frame.f_lineno}"
 
 
-def _operation() -> str:
+def _operation() -> str | None:
     """Name the function or kernel that the user's code has called."""
     user, frame = user_frame()[0], sys._getframe(1)
-    name = "an operation"
+    name = None
     while frame is not user and frame.f_back:
         module, function = frame.f_globals.get("__name__", ""), frame.f_code.co_name
         if module.startswith("vkt._custom") and function == "__call__":
             name = f"the kernel '{getattr(frame.f_locals.get('self'), 'name', 'kernel')}'"
         elif module == "vkt._transforms.autodiff.recording":  # the function is one of vkt's own
             break
-        elif module.startswith(_FUNCTIONS) and function[0] not in "_<" and function != "call":
+        elif (
+            module.startswith(_FUNCTIONS) and function[0] not in "_<" and function not in _PLUMBING
+        ):
             name = function
         frame = frame.f_back
     return name

@@ -8,8 +8,9 @@ every alias, so it takes the cotangents of them all.
 from __future__ import annotations
 
 import gc
+from itertools import count
 from typing import Any, NamedTuple
-from weakref import ref
+from weakref import WeakKeyDictionary, ref
 
 from ..._dtypes import DType, part_of
 from ..._layout.geometry import Geometry
@@ -24,7 +25,7 @@ from .regions import as_reals, hull, region_of
 class Memory:
     """What a tape knows of a storage, which it does not keep alive."""
 
-    __slots__ = ("device", "frames", "reference")
+    __slots__ = ("device", "frames", "is_written", "reference")
 
     def __init__(self, storage: vTensorStorage, known: dict[int, Memory]) -> None:
         key = id(storage)
@@ -32,10 +33,7 @@ class Memory:
         self.reference = ref(storage, lambda _: known.pop(key, None))
         # By alias and real dtype, the region of an argument, or one that has all that was written.
         self.frames: dict[tuple[int, DType], Geometry] = {}
-
-    @property
-    def is_written(self) -> bool:
-        return any(alias == SHARED for alias, _ in self.frames)
+        self.is_written = False
 
 
 SHARED = 0  # in place of an alias's number: the storage itself
@@ -56,14 +54,16 @@ class Place(NamedTuple):
 
 
 class Variables:
-    def __init__(self) -> None:
+    def __init__(self, depth: int) -> None:
+        self.depth = depth  # the number of tapes outside this one
         self._memories: dict[int, Memory] = {}  # by their storages' ids
-        self._aliases: dict[int, tuple[Alias, int]] = {}  # by id, with their numbers
+        self._aliases: WeakKeyDictionary[Alias, int] = WeakKeyDictionary()  # with their numbers
+        self._numbers = count(SHARED + 1)
         self._stand_ins: list[ref[vTensor]] = []
 
     def argument(self, tensor: vTensor) -> tuple[vTensor, Place]:
         """Return the tensor that stands for an argument, and where its gradient will be."""
-        number = len(self._aliases) + 1
+        number = next(self._numbers)
         stand_in = self._stand_in(tensor, number)
         storage, geometry, dtype = stand_in._operand
         place = Place(self._memory(storage), number, geometry, dtype)
@@ -75,8 +75,8 @@ class Variables:
         return self._stand_in(tensor, FROZEN)
 
     def _stand_in(self, tensor: vTensor, number: int) -> vTensor:
-        alias = Alias(tensor._operand.storage)
-        self._aliases[id(alias)] = alias, number
+        alias = Alias(tensor._operand.storage, self.depth)
+        self._aliases[alias] = number
         stand_in = wrap(tensor._operand._replace(storage=alias))
         self._stand_ins.append(ref(stand_in))
         return stand_in
@@ -89,8 +89,8 @@ class Variables:
 
     def alias_of(self, storage: vTensorStorage) -> int:
         while type(storage) is Alias:
-            if id(storage) in self._aliases:
-                return self._aliases[id(storage)][1]
+            if number := self._aliases.get(storage):
+                return number
             storage = storage.parent
         return SHARED
 
@@ -113,19 +113,22 @@ class Variables:
         """Note that a view now has differentiated data."""
         storage, geometry, dtype = operand
         place = Place(self._memory(storage), SHARED, geometry, dtype)
+        place.memory.is_written = True
         frames, key, region = place.memory.frames, (SHARED, part_of(dtype)), place.region
-        if frames.setdefault(key, region) != region or 0 in region.strides:
+        if frames.setdefault(key, region) != region:
             frames[key] = hull([frames[key], region])
         return place
 
     def outside(self, value: Any) -> Any:
         """Return an operand or a tensor as it is known outside this tape."""
         operand = value._operand if isinstance(value, TensorBase) else value
-        if type(operand) is not Operand or id(operand.storage) not in self._aliases:
+        if type(operand) is not Operand:
             return value
         storage = operand.storage
-        while id(storage) in self._aliases:
-            storage = self._aliases[id(storage)][0].parent
+        while type(storage) is Alias and storage.depth >= self.depth:
+            storage = storage.parent
+        if storage is operand.storage:
+            return value
         operand = operand._replace(storage=storage)
         return wrap(operand) if isinstance(value, TensorBase) else operand
 
@@ -135,13 +138,16 @@ class Variables:
         Checks for overlap compare storages, and would miss an alias.
         """
         while self._stand_ins:
-            if (stand_in := self._stand_ins.pop()()) is not None:
-                stand_in._operand = self.outside(stand_in._operand)
-        references = [(ref(alias), number) for alias, number in self._aliases.values()]
-        self._aliases.clear()
-        self._aliases = {id(it): (it, number) for each, number in references if (it := each())}
-        for each in gc.get_objects() if self._aliases else ():
-            if issubclass(type(each), TensorBase) and hasattr(each, "_operand"):
-                each._operand = self.outside(each._operand)
+            self._redirect(self._stand_ins.pop()())
+        if self._aliases:  # it has kept other views of them, which is rare
+            for each in gc.get_objects():
+                self._redirect(each)
         self._aliases.clear()
         self._memories.clear()
+
+    def _redirect(self, tensor: Any) -> None:
+        operand = (
+            getattr(tensor, "_operand", None) if issubclass(type(tensor), TensorBase) else None
+        )
+        if type(operand) is Operand and operand.storage in self._aliases:
+            tensor._operand = self.outside(operand)

@@ -7,11 +7,13 @@ from copy import copy
 from typing import Any
 from weakref import ref
 
+from ..._dtypes import uint8
 from ..._errors import Error
-from ..._layout.geometry import Geometry
+from ..._layout.geometry import Geometry, row_major
 from ..._storage.operand import Operand
 from ..._tensor.tensor import vTensor, wrap
 from ..._tracing.scalars import ScalarRef
+from ..._tracing.tape import all_recorders, recorders
 from ..._tracing.trees import refill, unflatten
 from ..._vulkan.device import Device
 from ..._vulkan.device import device as current_device
@@ -142,10 +144,21 @@ class Trace:
             elif type(leaf) is Copied:
                 leaf = copy(leaf.original)
             leaves.append(leaf)
+        if recorders:
+            self._report(storages, leaves)
         result, changed = unflatten(self._treedef, iter(leaves), [])
         for node, items in changed:
             refill(node, items)
         return result
+
+    def _report(self, storages: list[Any], leaves: list[Any]) -> None:
+        """Tell other threads' tapes, which a replay passes by, what the results came from."""
+        count = len(self._starts) + len(self._captured)
+        inputs = [Operand(each, row_major(()), uint8) for each in storages[:count]]
+        made = zip(self._leaves, leaves, strict=True)
+        results = [tensor._operand for leaf, tensor in made if type(leaf) is Operand]
+        for tape in all_recorders():
+            tape.launching(inputs, results)
 
     def _tensor(self, leaf: Operand, storages: list[Any], shifts: list[int]) -> vTensor:
         _, geometry, dtype = leaf

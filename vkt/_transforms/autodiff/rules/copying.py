@@ -14,7 +14,7 @@ defvjp(fill)
 defvjp(upload)
 defvjp(
     masked_copy,
-    target=lambda g, mask: where(mask, 0, g),
+    kept=lambda g, mask: where(mask, 0, g),
     source=lambda g, mask: where(mask, g, 0),
 )
 defvjp(triangle, source=lambda g, k, upper: triu(g, k) if upper else tril(g, k))
