@@ -78,24 +78,20 @@ def _planes(x: vTensor, rank: int) -> vTensor:
     return x.reshape(prod(x.shape[:-rank]), prod(x.shape[-rank:]))
 
 
-def _routed(g: vTensor, places: vTensor, *, axes: Axes) -> vTensor:
-    """Return the transpose of `_chosen`: each element goes to the place that its window chose."""
-    if prod(axis.longest for axis in _transposed(axes)) <= _MOST_SEARCHED:
-        return _searched(g, places, axes=axes)
-    rank, sizes = len(axes), [axis.source for axis in axes]
-    values = _planes(widened(g), rank)
-    totals = zeros((len(values), prod(sizes)), values.dtype, device=g.device)
-    planes = arange(len(values), dtype=int32, device=g.device)[:, None]
-    add.at(totals, (planes, _planes(places, rank)), values)
-    return cast(totals, g.dtype).reshape(*g.shape[:-rank], *sizes)
-
-
-def _searched_pullback(
+def _routed_pullback(
     g: vTensor, _: None, __: Any, x: vTensor, places: vTensor, *, axes: Axes
 ) -> Any:
     return [_chosen(g, places, len(axes)), None]
 
 
-@differentiable(_searched_pullback, needs_result=False)
-def _searched(x: vTensor, places: vTensor, *, axes: Axes) -> vTensor:
-    return wrap(routed_sums(x._operand, places._operand, _transposed(axes)))
+@differentiable(_routed_pullback, needs_result=False)
+def _routed(x: vTensor, places: vTensor, *, axes: Axes) -> vTensor:
+    """Return the transpose of `_chosen`: each element goes to the place that its window chose."""
+    if prod(axis.longest for axis in _transposed(axes)) <= _MOST_SEARCHED:
+        return wrap(routed_sums(x._operand, places._operand, _transposed(axes)))
+    rank, sizes = len(axes), [axis.source for axis in axes]
+    values = _planes(widened(x), rank)
+    totals = zeros((len(values), prod(sizes)), values.dtype, device=x.device)
+    planes = arange(len(values), dtype=int32, device=x.device)[:, None]
+    add.at(totals, (planes, _planes(places, rank)), values)
+    return cast(totals, x.dtype).reshape(*x.shape[:-rank], *sizes)
