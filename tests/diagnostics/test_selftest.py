@@ -246,7 +246,7 @@ def test_every_shader_and_variant_is_reached(monkeypatch):
     unreached = {path.relative_to(SHADERS).as_posix() for path in SHADERS.rglob("*.glsl")} - files
     unreached.discard("custom/faults.glsl")  # which only debug mode includes
     if not vkt.device(target_text())._runtime.matrix_shape:
-        unreached.discard("matmul/cooperative.glsl")
+        unreached = {path for path in unreached if not path.endswith("/cooperative.glsl")}
     assert unreached == set()
     assert tiles == {"register", "shared", "line"}
 
