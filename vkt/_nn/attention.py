@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from math import inf, lcm
+from math import lcm
 from typing import Any
 
-from .._dtypes import kind_of
+from .._dtypes import kind_of, uint64
 from .._layout.geometry import Sizes
 from .._layout.views import broadcast_sizes
-from .._numpy.arguments import as_tensor, cast
-from .._numpy.choosing import where
-from .._numpy.exponents import exp
-from .._numpy.ranges import arange
+from .._numpy.arguments import as_tensor
+from .._numpy.creation import zeros
+from .._primitives.attention import Options
+from .._random.legacy import GLOBAL
 from .._tensor.tensor import vTensor
-from .arguments import floats, widened
+from .arguments import floats, result_like
+from .attention_rules import attend
 
 __all__ = ["scaled_dot_product_attention"]
 
@@ -33,7 +34,9 @@ def scaled_dot_product_attention(
 ) -> vTensor:
     """Return `softmax(query @ key.mT * scale + attn_mask) @ value`.
 
-    A query that may attend to no key gets zeros.
+    The scores are never stored, so memory grows linearly with the lengths, for gradients too. A
+    query that may attend to no key gets zeros. Keys that `is_causal` or a mask of bools hides cost
+    little time, but their values must be finite.
 
     Args:
         query: A tensor of shape (..., L, E). The leading axes of all three broadcast.
@@ -60,21 +63,20 @@ def scaled_dot_product_attention(
     batch = _checked_batch(query, key, value, enable_gqa)
     shape = *batch, query.shape[-2], value.shape[-1]
     mask = None if attn_mask is None else _as_mask(attn_mask, query, (*shape[:-1], key.shape[-2]))
-    if dropout_p:
-        raise NotImplementedError(f"{_NAME} does not take dropout_p")
+    if not 0 <= dropout_p <= 1:
+        raise ValueError(f"{_NAME}: dropout_p must be between 0 and 1, not {dropout_p}")
     scale = max(query.shape[-1], 1) ** -0.5 if scale is None else float(scale)
+    if 0 in shape or not key.shape[-2]:
+        return result_like(zeros(shape, query.dtype, device=query.device), query)
+    inputs = [_with_rank(x, max(len(shape), 3)) for x in (query, key, value)]
+    inputs += [] if mask is None else [_with_rank(mask, inputs[0].ndim)]
     if enable_gqa:
-        query, key, value, mask = _in_groups(query, key, value, mask)
-    scores = widened(query) @ widened(key).mT * scale
-    if mask is not None:
-        scores = where(mask, scores, -inf) if mask.dtype.kind == "b" else scores + mask
-    if is_causal:
-        rows, columns = (arange(n, device=query.device) for n in scores.shape[-2:])
-        scores = where(rows[:, None] >= columns, scores, -inf)
-    peak = scores.max(-1, keepdims=True, initial=-inf)
-    weights = exp(scores - where(peak == -inf, 0, peak))
-    total = weights.sum(-1, keepdims=True)
-    return cast(weights @ widened(value) / where(total == 0, 1, total), query.dtype).reshape(shape)
+        groups = lcm(key.shape[-3], value.shape[-3])
+        inputs = [_in_groups(x, groups) for x in inputs]
+    mask, seed = None if mask is None else inputs[3], _new_seed(query) if dropout_p else None
+    options = Options(scale, bool(is_causal), float(dropout_p))
+    output, _ = attend(*inputs[:3], mask, seed, options=options)
+    return result_like(output.reshape(shape), query)
 
 
 def _checked_batch(query: vTensor, key: vTensor, value: vTensor, grouped: bool) -> Sizes:
@@ -117,7 +119,6 @@ def _checked_batch(query: vTensor, key: vTensor, value: vTensor, grouped: bool) 
 
 
 def _as_mask(attn_mask: Any, query: vTensor, scores: Sizes) -> vTensor:
-    """Return the mask with as many axes as the scores."""
     mask = as_tensor(attn_mask, _NAME, query)
     if kind_of(mask.dtype) not in "bf":
         raise TypeError(
@@ -130,20 +131,24 @@ def _as_mask(attn_mask: Any, query: vTensor, scores: Sizes) -> vTensor:
             f"{_NAME}: attn_mask has shape {mask.shape}, which does not broadcast to the "
             f"scores' {scores}"
         )
-    return mask.reshape(shape)
+    return mask
 
 
-def _in_groups(
-    query: vTensor, key: vTensor, value: vTensor, mask: vTensor | None
-) -> tuple[vTensor, vTensor, vTensor, vTensor | None]:
+def _with_rank(x: vTensor, rank: int) -> vTensor:
+    return x if x.ndim == rank else x[(None,) * (rank - x.ndim)]
+
+
+def _in_groups(x: vTensor, groups: int) -> vTensor:
     """Split the heads into an axis of groups and one within a group, along which keys broadcast."""
-    groups = max(lcm(key.shape[-3], value.shape[-3]), 1)
+    if 1 < x.shape[-3] < groups:  # keys and values that are grouped differently
+        x = x.repeat(groups // x.shape[-3], -3)
+    *batch, heads, length, size = x.shape
+    outer = groups if heads > 1 else 1
+    return x.reshape(*batch, outer, heads // outer, length, size)
 
-    def split(x: vTensor) -> vTensor:
-        if 1 < x.shape[-3] < groups:  # keys and values that are grouped differently
-            x = x.repeat(groups // x.shape[-3], -3)
-        *batch, heads, length, size = x.shape
-        outer = groups if heads > 1 else 1
-        return x.reshape(*batch, outer, heads // outer, length, size)
 
-    return split(query), split(key), split(value), None if mask is None else split(mask)
+def _new_seed(x: vTensor) -> vTensor:
+    """Draw it on the device, so that each call of a jitted function gets another."""
+    with x.device:
+        seed: vTensor = GLOBAL.randint(2**64, size=(1,), dtype=uint64)
+    return seed
