@@ -86,11 +86,13 @@ def _cooperative(
     width = _covering(lines.summed_size, 2 * shape.columns, MOST_WIDTH)
     constants = {"M": shape.rows, "N": shape.columns, "K": shape.depth}
     constants |= {"SUBGROUP": shape.subgroup, "ACROSS": 2}
-    for across in blocks.columns, 2:
+    # A second product needs registers too.
+    for across in blocks.columns // (2 if lines.slope_size and width > 64 else 1), 2:
         variant = Variant("cooperative", workgroup, rows, across * shape.columns, width, constants)
         variant = _tiled(variant, lines, shape.depth // 8)
         if (
-            8 <= variant.stretch <= 32
+            across > 1
+            and 8 <= variant.stretch <= 32
             and variant.columns >= shape.depth
             and workgroup <= runtime.limits.max_workgroup_invocations
             and _shared_bytes(variant) <= runtime.limits.max_shared_memory_size
