@@ -10,12 +10,12 @@ import numpy as np
 
 from .._layout.geometry import Sizes, as_integers
 from .._numpy.arguments import Out, Value, as_target, stored
-from .._numpy.arithmetic import reciprocal, square
-from .._numpy.exponents import sqrt
+from .._numpy.arithmetic import square
 from .._numpy.linalg.norms import vector_norm
 from .._numpy.searching import where
 from .._tensor.tensor import vTensor
 from .arguments import as_axis_of, detached, floats, result_like, shaped, widened
+from .standardizing import inverse_root, moments, rescaled, standardized
 
 __all__ = ["batch_norm", "group_norm", "instance_norm", "layer_norm", "normalize", "rms_norm"]
 
@@ -45,8 +45,7 @@ def layer_norm(
     """
     x = floats("layer_norm", "input", input, weight, bias)
     shape, axes = _last_axes("layer_norm", normalized_shape, x)
-    _, deviations, variance = _moments(widened(x), axes)
-    result = deviations * _inverse_root(variance, eps)
+    result = _by_own_moments(widened(x), axes, eps)
     if weight is not None:
         result = result * shaped("layer_norm", "weight", weight, shape, x)
     if bias is not None:
@@ -80,7 +79,7 @@ def rms_norm(
     shape, axes = _last_axes("rms_norm", normalized_shape, x)
     wide = widened(x)
     eps = float(np.finfo(wide.dtype).eps) if eps is None else eps
-    result = wide * _inverse_root(square(wide).mean(axes, keepdims=True), eps)
+    result = wide * inverse_root(square(wide).mean(axes, keepdims=True), eps)
     if weight is not None:
         result = result * shaped("rms_norm", "weight", weight, shape, x)
     return result_like(result, x)
@@ -117,8 +116,7 @@ def group_norm(
             f"{channels} channels"
         )
     groups = widened(x).reshape(samples, num_groups, channels // num_groups * prod(rest))
-    _, deviations, variance = _moments(groups, (2,))
-    result = (deviations * _inverse_root(variance, eps)).reshape(x.shape)
+    result = _by_own_moments(groups, (2,), eps).reshape(x.shape)
     if weight is not None:
         result = result * _per_channel("group_norm", "weight", weight, x)
     if bias is not None:
@@ -237,15 +235,9 @@ def unit_vectors(x: vTensor, p: float, axes: Sizes, eps: float) -> vTensor:
     return x / where(norms < eps, eps, norms)
 
 
-def _moments(x: vTensor, axes: Sizes) -> tuple[vTensor, vTensor, vTensor]:
-    """Return the mean, the deviations and the variance. Two passes lose nothing to a large mean."""
-    mean = x.mean(axes, keepdims=True)
-    deviations = x - mean
-    return mean, deviations, square(deviations).mean(axes, keepdims=True)
-
-
-def _inverse_root(variance: vTensor, eps: float) -> vTensor:
-    return reciprocal(sqrt(variance + eps))
+def _by_own_moments(x: vTensor, axes: Sizes, eps: float) -> vTensor:
+    mean, variance = moments(x, axes)
+    return standardized(x, mean, inverse_root(variance, eps), None, None, axes=axes)
 
 
 def _last_axes(function: str, normalized_shape: object, x: vTensor) -> tuple[Sizes, Sizes]:
@@ -285,49 +277,32 @@ def _by_channel(
         raise ValueError(f"{function}: eps must not be negative, but is {eps}")
     scale = None if weight is None else _per_channel(function, "weight", weight, x)
     shift = None if bias is None else _per_channel(function, "bias", bias, x)
-    if axes is not None:
-        deviations, variance = _tracked(function, x, axes, running_mean, running_var, momentum)
-    elif running_mean is None or running_var is None:
-        raise ValueError(
-            f"{function} needs running_mean and running_var, unless it uses the input's statistics"
-        )
-    else:
-        deviations = widened(x) - _per_channel(function, "running_mean", running_mean, x)
-        variance = _per_channel(function, "running_var", running_var, x)
-    inverse = _inverse_root(variance, eps)
-    result = deviations * (inverse if scale is None else inverse * scale)
-    return result_like(result if shift is None else result + shift, x)
-
-
-def _tracked(
-    function: str,
-    x: vTensor,
-    axes: Sizes,
-    running_mean: Value | None,
-    running_var: Value | None,
-    momentum: float,
-) -> tuple[vTensor, vTensor]:
-    """Return the deviations and the variance, and update the running statistics."""
+    if (running_mean is None) != (running_var is None):
+        raise ValueError(f"{function} takes both of running_mean and running_var, or neither")
+    given = {"running_mean": running_mean, "running_var": running_var}
+    running = [
+        _per_channel(function, name, each, x) for name, each in given.items() if each is not None
+    ]
+    wide = widened(x)
+    if axes is None:
+        if not running:
+            raise ValueError(
+                f"{function} needs running_mean and running_var, unless it uses the input's own"
+            )
+        mean, variance = running
+        return result_like(rescaled(wide, mean, inverse_root(variance, eps), scale, shift), x)
     count = prod(x.shape[axis] for axis in axes)
     if count == 1:
         raise ValueError(
             f"{function}: an input of shape {x.shape} has only 1 value for each variance, which "
             "needs at least 2"
         )
-    if (running_mean is None) != (running_var is None):
-        raise ValueError(f"{function} takes both of running_mean and running_var, or neither")
-    mean, deviations, variance = _moments(widened(x), axes)
-    if running_mean is not None:
-        targets = [as_target(each, function) for each in (running_mean, running_var)]
-        old_mean = shaped(function, "running_mean", targets[0], x.shape[1:2], x)
-        old_var = shaped(function, "running_var", targets[1], x.shape[1:2], x)
-        if x.size:
-            unbiased = momentum * count / (count - 1)
-            targets[0][...] = (1 - momentum) * old_mean + momentum * _over_samples(mean)
-            targets[1][...] = (1 - momentum) * old_var + unbiased * _over_samples(variance)
-    return deviations, variance
-
-
-def _over_samples(statistic: vTensor) -> vTensor:
-    table = detached(statistic).reshape(statistic.shape[:2])
-    return table[0] if len(table) == 1 else table.mean(0)
+    mean, variance = moments(wide, axes)
+    if running and x.size:
+        targets = [as_target(each, function) for each in given.values()]
+        shares = momentum, momentum * count / (count - 1)  # the running variance is unbiased
+        for target, old, new, share in zip(targets, running, (mean, variance), shares, strict=True):
+            new_average = detached(new)[0] if len(new) == 1 else detached(new).mean(0)
+            target[...] = ((1 - momentum) * old + share * new_average).reshape(-1)
+    result = standardized(wide, mean, inverse_root(variance, eps), scale, shift, axes=axes)
+    return result_like(result, x)
