@@ -15,7 +15,6 @@ from math import prod
 
 from ..._dtypes import DType, complex_of, part_of
 from ..._layout.geometry import Geometry, is_row_major, row_major
-from ..._layout.overlap import overlaps_itself
 from ..._layout.views import part
 from ..._numpy.creation import zeros
 from ..._numpy.ranges import arange
@@ -31,6 +30,7 @@ from .regions import (
     located,
     meet,
     region_of,
+    repeats,
     restored,
 )
 
@@ -88,12 +88,11 @@ class Cotangent:
                 as_reals(view),
                 wrap(Operand(storage, as_reals(geometry), part_of(dtype))),
             )
-        repeated = [k for k, n in enumerate(view.sizes) if n > 1 and not view.strides[k]]
-        if repeated:
-            values = values.sum(tuple(repeated), keepdims=True)
+        if 0 in view.strides and (broadcast := _broadcast_axes(view)):
+            values = values.sum(broadcast, keepdims=True)
             view = view._replace(sizes=values.shape)
         region, values = region_of(view), values._view(arranged(values._operand.geometry, view))
-        for each in _apart(region, values) if overlaps_itself(region) else [(region, values)]:
+        for each in _apart(region, values) if repeats(region) else [(region, values)]:
             self._add(*each)
 
     def _add(self, region: Geometry, values: vTensor) -> None:
@@ -172,6 +171,10 @@ class Cotangent:
         return total
 
 
+def _broadcast_axes(view: Geometry) -> tuple[int, ...]:
+    return tuple(k for k, size in enumerate(view.sizes) if size > 1 and not view.strides[k])
+
+
 def _dense_copy(values: vTensor) -> vTensor:
     return wrap(scratch(values._operand, values.shape, values.dtype)).copyfrom(values)
 
@@ -191,7 +194,7 @@ def _apart(region: Geometry, values: vTensor) -> Iterator[tuple[Geometry, vTenso
     sizes = [1] * len(region.sizes)
     for axis in sorted(range(len(sizes)), key=lambda axis: -region.sizes[axis]):
         sizes[axis] = region.sizes[axis]
-        if overlaps_itself(region._replace(sizes=tuple(sizes))):
+        if repeats(region._replace(sizes=tuple(sizes))):
             sizes[axis] = 1
     if region.size // prod(sizes) <= _MOST_SLICES:
         pairs = zip(sizes, region.sizes, strict=True)

@@ -12,7 +12,9 @@ from functools import lru_cache
 from ..._layout.composition import compose
 from ..._layout.geometry import Geometry
 from ..._layout.loops import collapse
-from ..._layout.overlap import QUICK, overlaps
+from ..._layout.overlap import QUICK, overlaps, overlaps_itself
+
+repeats = lru_cache(maxsize=4096)(overlaps_itself)
 
 
 def as_reals(view: Geometry) -> Geometry:
@@ -50,6 +52,7 @@ def restored(other: Geometry, view: Geometry) -> Geometry:
     return Geometry(view.sizes, tuple(strides), offset, other.packing)
 
 
+@lru_cache(maxsize=4096)
 def region_of(view: Geometry) -> Geometry:
     return arranged(Geometry(*view[:3]), view)
 

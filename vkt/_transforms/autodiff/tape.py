@@ -14,7 +14,6 @@ import numpy as np
 from ..._dtypes import DType
 from ..._errors import Error, user_frame
 from ..._layout.geometry import row_major
-from ..._layout.overlap import overlaps_itself
 from ..._primitives.elementwise import applied
 from ..._primitives.inputs import as_operand, device_of
 from ..._storage.aliases import Alias, root_of
@@ -24,7 +23,8 @@ from ..._tensor.base import TensorBase
 from ..._tensor.copies import converted
 from ..._tensor.tensor import wrap
 from ..._tracing.tape import Rule, recorded_by, recorder
-from ..._tracing.trees import leaves, mapped
+from ..._tracing.trees import children, leaves, mapped
+from .regions import repeats
 from .registry import Pullback, rule_of
 from .residuals import Residuals, recalled
 from .steps import Refusal, Step, is_inexact
@@ -79,14 +79,15 @@ class Tape:
         options: Mapping[str, Any],
     ) -> Any:
         sources = [self.source(each) for each in args]
-        strays = [each for each in _operands_in([*args, options]) if self.source(each)]
+        given = _operands_in([*args, options])
+        strays = [each for each in given if self.source(each)]
         if self.outer:
             result = recorded_by(self.outer, self.outer.call, function, rule, args, options)
         else:
             result = recorded_by(None, function, *_plain(args), **_plain(options))
         if not strays:
             return result
-        result = self._apart(result, [*args, options])
+        result = self._apart(result, given)
         inputs = [each for each in sources if each]
         if len(strays) > len(inputs):
             pullback: Any = self._refusal(function.__name__, "for a tensor among its options")
@@ -125,7 +126,7 @@ class Tape:
             return result
 
         if not target:
-            result = self._apart(result, list(named.values()))
+            result = self._apart(result, [x for x in named.values() if type(x) is Operand])
         outputs = _results(target or result)
         if "result" in needs:
             held["result"] = self.residuals.hold(target or result)
@@ -177,16 +178,18 @@ class Tape:
             "a custom_vjp function wrote to an argument, whose gradient is lost; copy it"
         )
 
-    def _apart(self, result: Any, given: Any) -> Any:
+    def _apart(self, result: Any, given: Sequence[Operand]) -> Any:
         """Copy each result that is a view of what was given, or that repeats its elements."""
-        roots = [root_of(each.storage) for each in _operands_in(given)]
+        roots = [root_of(each.storage) for each in given]
 
         def apart(value: Any) -> Any:
-            for operand in _operands_in(value):
-                if root_of(operand.storage) in roots or overlaps_itself(operand.geometry):
-                    copy = recorded_by(self.outer, converted, operand, copy=True)
-                    return copy if value is operand else wrap(copy)
-            return value
+            operand = getattr(value, "_operand", value)
+            if type(operand) is not Operand:
+                return value
+            if root_of(operand.storage) not in roots and not repeats(operand.geometry):
+                return value
+            copy = recorded_by(self.outer, converted, operand, copy=True)
+            return copy if value is operand else wrap(copy)
 
         return mapped(apart, result, Operand)
 
@@ -263,15 +266,15 @@ def _has_bits(operand: Operand) -> bool:
     return operand.dtype.kind in "iu"
 
 
-def _plain(tree: Any) -> Any:
+def _plain(value: Any) -> Any:
     """Return operands and tensors with no aliases, for code that runs under no tape."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, TensorBase) and type(value._operand.storage) is Alias:
-            return wrap(without_alias(value._operand))
+    if type(value) is Operand:
         return without_alias(value)
-
-    return mapped(plain, tree, Operand)
+    if isinstance(value, TensorBase):
+        return wrap(without_alias(value._operand)) if type(value.storage) is Alias else value
+    if type(value) is tuple:
+        return tuple(map(_plain, value))
+    return value if children(value) is None else mapped(_plain, value, Operand)
 
 
 def _line() -> str:

@@ -12,13 +12,14 @@ from math import prod
 from ...._dtypes import int64
 from ...._layout.array_keys import common_shape
 from ...._layout.geometry import Geometry, Sizes, row_major
-from ...._numpy.creation import empty
+from ...._numpy.creation import empty, zeros
 from ...._numpy.joining import concatenate
+from ...._numpy.manipulation import broadcast_to
 from ...._numpy.prototypes import zeros_like
 from ...._numpy.ranges import arange
 from ...._numpy.searching import where
 from ...._numpy.unbuffered import sum_by_index
-from ...._primitives.indexing import Index, flat_indices_of, gathered, scattered
+from ...._primitives.indexing import Index, flat_indices_of, gathered, scatter, scattered
 from ...._tensor.tensor import vTensor, wrap
 from ..fitting import fitted
 from ..registry import defvjp
@@ -39,6 +40,9 @@ class _Rows:
         self._numbered = len(reach) - len(table.sizes)
         self._reach_order = [*range(self._numbered), *(self._numbered + k for k in self._order)]
         sizes, split = [reach[k] for k in self._reach_order], self._numbered + len(self._varying)
+        self._batch = sizes[self._numbered : split]
+        # With one index for each place in the batch, no two can name one row.
+        self.are_distinct = self._batch == [table.sizes[k] for k in self._varying]
         self._has_spare = any(index.in_bounds for index in indices)
         self.count, self.shape = prod(sizes[:split]) + self._has_spare, tuple(sizes[split:])
 
@@ -51,12 +55,11 @@ class _Rows:
             dense.append(Index(getattr(values, "_operand", values), axis, among, in_bounds))
         numbers = wrap(flat_indices_of(dense, beside._operand).counts)
         numbers = numbers.reshape([self._table[k] for k in self._varying])
-        batch = [self._reach[self._numbered + k] for k in self._varying]
-        if (size := prod(batch)) > 1:
-            numbers = numbers * size + arange(size, device=beside.device).reshape(batch)
-        return (
-            where(numbers < 0, self.count - 1, numbers) if self._has_spare else numbers
-        ).reshape(-1)
+        # An index out of range is negative too. The next wait raises its error.
+        numbers = where(numbers < 0, self.count - 1 if self._has_spare else 0, numbers)
+        if (size := prod(self._batch)) > 1:
+            numbers = numbers * size + arange(size, device=beside.device).reshape(self._batch)
+        return numbers.reshape(-1)
 
     def of_table(self, x: vTensor) -> vTensor:
         """Return a row for each index, from a tensor of the table's shape."""
@@ -81,17 +84,30 @@ def _untransposed(x: vTensor, shape: Sizes, order: Sequence[int]) -> vTensor:
     return x.transpose([order.index(k) for k in range(len(order))])
 
 
+def _put(rows: vTensor, numbers: vTensor, values: vTensor) -> None:
+    """Do `rows[numbers] = values` with no checks, where it does not matter which duplicate wins."""
+    (count, *sizes), (step, *strides), offset, packing = rows._operand.geometry
+    table = rows._view(Geometry((len(numbers), *sizes), (0, *strides), offset, packing))
+    index = Index(numbers._operand, 0, Geometry((count,), (step,)), in_bounds=True)
+    scatter(table._operand, 0, [index], broadcast_to(values, table.shape)._operand, distinct=True)
+
+
 def _gather(
     g: vTensor, source_shape: Sizes, table: Geometry, at: int, indices: Sequence[Index]
 ) -> vTensor:
     rows = _Rows(source_shape, table, at, indices)
-    return rows.as_reach(sum_by_index(rows.of_table(g), rows.numbers(g), size=rows.count))
+    terms, numbers = rows.of_table(g), rows.numbers(g)
+    if not rows.are_distinct:
+        return rows.as_reach(sum_by_index(terms, numbers, size=rows.count))
+    sums = zeros((rows.count, *rows.shape), g.dtype, device=g.device)
+    _put(sums, numbers, terms)
+    return rows.as_reach(sums)
 
 
 def _scatter_kept(g: vTensor, table: Geometry, at: int, indices: Sequence[Index]) -> vTensor:
     rows = _Rows(g.shape, table, at, indices)
     kept = rows.of_reach(g).copy()
-    kept[rows.numbers(g)] = 0
+    _put(kept, rows.numbers(g), zeros((), g.dtype, device=g.device))
     return rows.as_reach(kept)
 
 
@@ -101,7 +117,7 @@ def _scatter_values(
     rows = _Rows(g.shape, table, at, indices)
     numbers = rows.numbers(g)
     found = rows.of_reach(g)[numbers]
-    if not distinct and len(numbers) > 1:
+    if not (distinct or rows.are_distinct):
         turns = arange(len(numbers), device=g.device)
         winners = empty(rows.count, int64, device=g.device)
         winners[numbers] = turns
