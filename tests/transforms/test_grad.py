@@ -337,6 +337,30 @@ def test_a_jitted_step_is_traced_once_and_sees_what_it_captured(x, mode, monkeyp
     assert state["w"].tolist() == [1, 2, 3, 4]
 
 
+def test_a_trace_is_guarded_by_what_a_transform_holds(x):
+    @dataclass
+    class Model:
+        weight: vkt.vTensor
+        scale: int = 1
+
+    def loss(model, x):
+        return x.sum() * model.scale
+
+    model, slope, other = Model(x), 1, x + 1
+    steeper = vkt.custom_vjp(lambda x: x)
+    steeper.defvjp(lambda x: (x, None), lambda _, g: (g * slope,))
+    functions = [
+        vkt.jit(vkt.grad(partial(loss, model))),
+        vkt.jit(vkt.grad(lambda x: steeper(x).sum())),
+        vkt.jit(lambda _: vkt.grad(lambda m: squares(m.weight), allow_int=True)(model).weight),
+    ]
+    assert [f(x)[0].item() for f in functions] == [1, 1, 2]
+    model.scale, slope = 2, 3
+    assert [f(x)[0].item() for f in functions] == [2, 3, 2]
+    model.weight = other
+    assert functions[2](x)[0].item() == 4
+
+
 def test_threads_have_tapes_of_their_own(x):
     together = threading.Barrier(2, timeout=30)
 

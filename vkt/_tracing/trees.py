@@ -68,7 +68,7 @@ class Flattener:
             return None
         self._numbers[id(tree)] = None
         first_leaf, first_node, keys = len(self.leaves), len(self.nodes), None
-        children = _fields(tree) if family == _RECORD else tree
+        children = fields_of(tree) if family == _RECORD else tree
         if family != _SEQUENCE and _STRINGS.issuperset(map(type, children)):
             keys, children = tuple(children), children.values()
         elif family != _SEQUENCE:
@@ -119,7 +119,7 @@ def mapped(function: Callable[[Any], Any], tree: Any, leaf: Any = ()) -> Any:
         return function(tree)
     if family == _SEQUENCE:
         return _node(kind, None, [mapped(function, each, leaf) for each in tree])
-    fields = _fields(tree) if family == _RECORD else tree
+    fields = fields_of(tree) if family == _RECORD else tree
     return _node(kind, tuple(fields), [mapped(function, each, leaf) for each in fields.values()])
 
 
@@ -141,7 +141,7 @@ def contents(node: Any) -> list[Any]:
     """Return a node's items now; those of a dict or a dataclass are pairs."""
     if isinstance(node, (list, tuple)):
         return list(node)
-    return list((node if isinstance(node, dict) else _fields(node)).items())
+    return list((node if isinstance(node, dict) else fields_of(node)).items())
 
 
 def refill(node: Any, items: list[Any]) -> None:
@@ -150,7 +150,7 @@ def refill(node: Any, items: list[Any]) -> None:
         node.clear()
         node.update(dict(items)) if isinstance(node, dict) else node.extend(items)
         return
-    for name in _fields(node).keys() - dict(items):
+    for name in fields_of(node).keys() - dict(items):
         object.__delattr__(node, name)
     for name, value in items:
         if name in _slots(type(node)):
@@ -159,7 +159,7 @@ def refill(node: Any, items: list[Any]) -> None:
             vars(node)[name] = value
 
 
-def _fields(instance: Any) -> dict[str, Any]:
+def fields_of(instance: Any) -> dict[str, Any]:
     """Return all that an instance stores, with what `__post_init__` added."""
     fields = dict(getattr(instance, "__dict__", ()))
     for name in _slots(type(instance)):

@@ -110,7 +110,7 @@ class Accesses:
             if type(function) is not FunctionType or self.log.outside[id(function)] is not read:
                 continue
             if package(function.__globals__.get("__name__")) in OURS:
-                if "__wrapped__" in vars(function):  # a jitted function
+                if "__wrapped__" in vars(function):  # as from `jit` or `grad`
                     self.log.read(function, getattr, "__wrapped__")
                 continue
             self._functions[id(function.__code__)].append(function)
@@ -379,6 +379,8 @@ class Accesses:
         elif not issubclass(kind, TensorBase) and objects.is_array(value):
             self._elements(value)
             return self._parts_of_opaque(value) if kind is not np.ndarray else []
+        elif _is_transformed(value):
+            return [log.read(value, getattr, "__wrapped__")]
         elif is_opaque(kind) and kind is not np.ndarray:
             return self._parts_of_opaque(value)
         elif kind in (attrgetter, methodcaller):
@@ -398,6 +400,8 @@ class Accesses:
         self._watch_torch(kind.__module__)
         if kind is np.vectorize:
             return [self.log.read(value, getattr, "pyfunc")]
+        if (package(kind.__module__), kind.__name__) == ("vkt", "custom_vjp"):
+            return [self.log.read(value, getattr, name) for name in ("_function", "_rule")]
         if kind is np.ufunc:
             functions = [each for each in gc.get_referents(value) if type(each) is FunctionType]
             return list(map(self.log.anchor, functions))
@@ -447,6 +451,12 @@ def is_index(key: Any) -> bool:
     if type(key) in (tuple, slice):
         return all(map(is_index, key if type(key) is tuple else (key.start, key.stop, key.step)))
     return type(key) is int or key is None or key is ...
+
+
+def _is_transformed(value: Any) -> bool:
+    """Tell whether this is what `jit` or `grad` has made of a user's callable."""
+    module = value.__globals__.get("__name__") if type(value) is FunctionType else ""
+    return str(module).startswith("vkt._transforms") and "__wrapped__" in vars(value)
 
 
 def _unbound(found: Any) -> Any:

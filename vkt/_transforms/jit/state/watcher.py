@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 from types import FrameType
 from typing import Any
 
+from ...._tracing.trees import fields_of
 from . import collector
-from .accesses import Accesses
+from .accesses import EVERY, Accesses
 from .identities import Identities
 from .interpreter import Interpreter, is_followed
 from .libraries import CALLING_BACK, EXTERNAL, OPAQUE, OPAQUE_FUNCTIONS, OURS, package
@@ -18,6 +19,7 @@ _MAX_INSTRUCTIONS = 5_000_000
 _DEBUGGER = "sys.settrace, as a debugger does"
 _PROFILER = "code that a profiler or coverage tool hides from vkt"
 _HAND_OFFS = "start", "wait", "join"
+_OPENS_A_RECORD = fields_of.__code__  # as `grad` does, with a dataclass that a trace captured
 
 
 class Watcher:
@@ -71,6 +73,8 @@ class Watcher:
         """Take the start of any frame, and return its own trace function."""
         theirs = self._others and self.forward(self._others, frame, event, argument)
         module = frame.f_globals.get("__name__")
+        if frame.f_code is _OPENS_A_RECORD:
+            self.accesses.attribute(frame.f_locals["instance"], EVERY)
         if module in _our_modules or not self._follows(frame, module):
             return theirs
         self.frames[frame] = frame.f_trace = followed = _Frame(self, frame, theirs)
