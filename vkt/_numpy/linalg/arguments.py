@@ -65,6 +65,11 @@ def check_matrices(x: vTensor, *, square: bool = False, stacked: bool = True) ->
         raise LinAlgError(f"Last 2 dimensions of the array must be square, not {x.shape[-2:]}")
 
 
+def conjugate(x: vTensor) -> vTensor:
+    """Return the conjugates, which for real numbers are `x` itself."""
+    return x.conj() if x.dtype.kind == "c" else x
+
+
 def adjoint(x: vTensor) -> vTensor:
     """Return the conjugate transposes. Those of real matrices are a view."""
-    return x.conj().mT if x.dtype.kind == "c" else x.mT
+    return conjugate(x).mT

@@ -9,7 +9,10 @@ from functools import partial
 
 from ..._primitives.factorization import substitute
 from ..._tensor.tensor import vTensor
+from ..._tracing.tape import differentiable
 from ..creation import empty
+from ..matrices import tril, triu
+from .cotangents import Cotangents, Wanted
 
 # A matrix up to this size is taken whole, since dispatches would cost more than products save.
 WHOLE = 128
@@ -53,3 +56,21 @@ def solve_triangular(t: vTensor, x: vTensor, *, lower: bool, unit_diagonal: bool
     solve(t[..., first, first], x[..., first, :])
     subtract_product(x[..., second, :], t[..., second, first], x[..., first, :])
     solve(t[..., second, second], x[..., second, :])
+
+
+def _triangular_pullback(
+    cotangent: vTensor, x: vTensor, wanted: Wanted, t: vTensor, b: vTensor, *, lower: bool
+) -> Cotangents:
+    of_b = triangular_solution(t.mT, cotangent, lower=not lower)
+    of_t = (tril if lower else triu)(-of_b @ x.mT) if wanted[0] else None
+    return [of_t, of_b if wanted[1] else None]
+
+
+@differentiable(_triangular_pullback)
+def triangular_solution(t: vTensor, b: vTensor, *, lower: bool) -> vTensor:
+    """Return what `solve_triangular` leaves, for a `b` of any storage and with the same stack."""
+    x = empty(b.shape, t.dtype, device=t.device)
+    x[...] = b
+    if x.size:
+        solve_triangular(t, x, lower=lower)
+    return x

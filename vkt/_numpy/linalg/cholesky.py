@@ -9,7 +9,16 @@ from ..arguments import Value, raise_if
 from ..creation import empty
 from ..matrices import tril, triu
 from .arguments import LinAlgError, adjoint, as_matrices, public
-from .blocks import WHOLE, middle, solve_triangular, subtract_product, working_copy
+from .blocks import (
+    WHOLE,
+    middle,
+    solve_triangular,
+    subtract_product,
+    triangular_solution,
+    working_copy,
+)
+from .condensed import diagonals
+from .cotangents import Cotangents, Wanted, hermitian_part, with_adjoint, with_diagonal
 
 
 @public
@@ -17,6 +26,9 @@ def cholesky(a: Value, /, *, upper: bool = False) -> vTensor:
     """Return the lower triangular L for which `a = L @ L.conj().mT`.
 
     This waits, to raise `LinAlgError` if a matrix is not positive definite.
+
+    The gradient is Hermitian, as PyTorch's is: it is that for changes which keep `a` Hermitian, and
+    is shared equally between the two triangles.
 
     Args:
         a: A Hermitian matrix, or a stack of them. Only the triangle that is returned is read.
@@ -30,7 +42,21 @@ def cholesky(a: Value, /, *, upper: bool = False) -> vTensor:
         vTensor([[2., 0.],
                  [1., 3.]], dtype=float32)
     """
-    a = as_matrices(a, "cholesky", square=True)
+    return _cholesky(as_matrices(a, "cholesky", square=True), upper=upper)
+
+
+def _cholesky_pullback(
+    cotangent: vTensor, result: vTensor, wanted: Wanted, a: vTensor, *, upper: bool
+) -> Cotangents:
+    u, g = (result, adjoint(cotangent)) if upper else (adjoint(result), cotangent)
+    inner = tril(u @ tril(g))
+    inner = with_diagonal(inner, diagonals(inner) * 0.5, u)
+    half = triangular_solution(u, inner, lower=False)
+    return [hermitian_part(triangular_solution(u, adjoint(half), lower=False))]
+
+
+@with_adjoint(_cholesky_pullback)
+def _cholesky(a: vTensor, *, upper: bool) -> vTensor:
     factors = working_copy(a.mT if upper else a)
     pivots = empty(a.shape[:-1], part_of(a.dtype), device=a.device)
     _factor(factors, pivots)

@@ -9,6 +9,7 @@ from ..._primitives import spectra
 from ..._promotion import result_type
 from ..._tensor.tensor import vTensor, wrap
 from ..._tracing import tracer
+from ..._tracing.tape import recorder
 from ..arguments import Value, cast, raise_if
 from ..creation import empty, zeros
 from ..indexing import take_along_axis
@@ -17,8 +18,10 @@ from ..matrices import eye, triu
 from ..ranges import arange
 from ..searching import where
 from ..sorting import argsort
-from .arguments import LinAlgError, adjoint, as_matrices, public
+from .arguments import LinAlgError, adjoint, as_matrices, conjugate, public
 from .condensed import bordered, diagonals, scaled
+from .cotangents import Cotangents, Wanted, check_phases, gaps, with_adjoint, with_diagonal
+from .lu import solution
 
 
 @public
@@ -55,6 +58,9 @@ def eig(a: Value) -> EigResult:
     positive imaginary part first. A complex eigenvector's greatest element is real. This waits, to
     choose the dtype and to raise `LinAlgError` for a NaN or an infinity.
 
+    The gradient through the eigenvectors is not finite where eigenvalues repeat, and it raises
+    `ValueError` if it would depend on their complex phases.
+
     Args:
         a: A square matrix, or a stack of them.
 
@@ -72,20 +78,7 @@ def eig(a: Value) -> EigResult:
         >>> vkt.allclose(v[1], -w * v[0])
         True
     """
-    a = as_matrices(a, "eig", square=True)
-    if not a.size:
-        values = eigvals(a)
-        return EigResult(values, empty(a.shape, values.dtype, device=a.device))
-    values, work, scales, order = _schur(a, with_vectors=True)
-    count, n = values.shape
-    vectors = zeros((count, n, n), work.dtype, device=a.device)
-    diagonals(vectors)[...] = 1
-    spectra.back_substitute(vectors._operand, work._operand)
-    operands = (x._operand for x in (adjoint(work[..., n:]) @ vectors, work, scales, order))
-    vectors = wrap(spectra.normalize(*operands, is_real=a.dtype.kind != "c"))
-    if _stays_real(a, values):
-        values, vectors = values.real.copy(), vectors.real.copy()
-    return EigResult(values.reshape(a.shape[:-1]), vectors.reshape(a.shape))
+    return EigResult(*_eig(as_matrices(a, "eig", square=True)))
 
 
 @public
@@ -106,6 +99,45 @@ def eigvals(a: Value) -> vTensor:
         vTensor([-1.,  5.], dtype=float32)
     """
     a = as_matrices(a, "eigvals", square=True)
+    # A gradient needs the vectors, and in the same order, which a second run might not keep.
+    return _eig(a)[0] if recorder() else _eigvals(a)
+
+
+def _eig_pullback(
+    cotangents: Cotangents, result: tuple[vTensor, vTensor], wanted: Wanted, a: vTensor
+) -> Cotangents:
+    (of_values, of_vectors), (values, v) = cotangents, result
+    vh = adjoint(v)
+    if of_vectors is None:
+        assert of_values is not None
+        rows = of_values[..., None] * vh
+    else:
+        turns = vh @ of_vectors
+        check_phases("eig", turns, of_vectors)
+        turns = turns - vh @ (v * diagonals(turns).real[..., None, :])  # their lengths are fixed
+        inner = turns / conjugate(gaps(values))
+        rows = with_diagonal(inner, 0 if of_values is None else of_values, v) @ vh
+    return [solution(vh, rows, check=False)]
+
+
+@with_adjoint(_eig_pullback)
+def _eig(a: vTensor) -> tuple[vTensor, vTensor]:
+    if not a.size:
+        values = _eigvals(a)
+        return values, empty(a.shape, values.dtype, device=a.device)
+    values, work, scales, order = _schur(a, with_vectors=True)
+    count, n = values.shape
+    vectors = zeros((count, n, n), work.dtype, device=a.device)
+    diagonals(vectors)[...] = 1
+    spectra.back_substitute(vectors._operand, work._operand)
+    operands = (x._operand for x in (adjoint(work[..., n:]) @ vectors, work, scales, order))
+    vectors = wrap(spectra.normalize(*operands, is_real=a.dtype.kind != "c"))
+    if _stays_real(a, values):
+        values, vectors = values.real.copy(), vectors.real.copy()
+    return values.reshape(a.shape[:-1]), vectors.reshape(a.shape)
+
+
+def _eigvals(a: vTensor) -> vTensor:
     if a.size:
         values = _schur(a, with_vectors=False).eigenvalues.reshape(a.shape[:-1])
     else:

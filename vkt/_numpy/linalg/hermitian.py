@@ -13,6 +13,16 @@ from ..matrices import tril
 from ..sorting import argsort, sort
 from .arguments import LinAlgError, adjoint, as_matrices, public
 from .condensed import diagonalized, diagonals, scaled
+from .cotangents import (
+    Cotangents,
+    Wanted,
+    check_phases,
+    gaps,
+    hermitian_part,
+    skew_part,
+    with_adjoint,
+    with_diagonal,
+)
 
 
 @public
@@ -38,6 +48,10 @@ def eigh(a: Value, UPLO: str = "L") -> EighResult:
 
     This waits, to raise `LinAlgError` for a NaN or an infinity.
 
+    The gradient is Hermitian, as PyTorch's is: it is that for changes which keep `a` Hermitian, and
+    is shared equally between the two triangles. Through the eigenvectors it is not finite where
+    eigenvalues repeat, and it raises `ValueError` if it would depend on their complex phases.
+
     Args:
         a: A square matrix, or a stack of them. The diagonal's imaginary parts are ignored.
         UPLO: The triangle that is read: "L" for the lower, or "U" for the upper.
@@ -54,16 +68,7 @@ def eigh(a: Value, UPLO: str = "L") -> EighResult:
         (vTensor([1., 3.], dtype=float32), vTensor([[-0.7071,  0.7071],
                  [ 0.7071,  0.7071]], dtype=float32))
     """
-    a = _with_lower_triangle(a, UPLO, "eigh")
-    if not a.size:
-        return EighResult(eigvalsh(a), empty(a.shape, a.dtype, device=a.device))
-    values, rows = _unordered(a, with_vectors=True)
-    assert rows is not None
-    order = argsort(values)
-    return EighResult(
-        take_along_axis(values, order).reshape(a.shape[:-1]),
-        take_along_axis(adjoint(rows[:, 0]), order[:, None]).reshape(a.shape),
-    )
+    return EighResult(*_eigh(_with_lower_triangle(a, UPLO, "eigh")))
 
 
 @public
@@ -71,6 +76,9 @@ def eigvalsh(a: Value, UPLO: str = "L") -> vTensor:
     """Return the eigenvalues of symmetric or Hermitian matrices.
 
     This waits, to raise `LinAlgError` for a NaN or an infinity.
+
+    The gradient is Hermitian, as PyTorch's is: it is that for changes which keep `a` Hermitian, and
+    is shared equally between the two triangles.
 
     Args:
         a: A square matrix, or a stack of them. The diagonal's imaginary parts are ignored.
@@ -83,7 +91,42 @@ def eigvalsh(a: Value, UPLO: str = "L") -> vTensor:
         >>> vkt.linalg.eigvalsh([[2, 7], [1, 2]], "U")
         vTensor([-5.,  9.], dtype=float32)
     """
-    a = _with_lower_triangle(a, UPLO, "eigvalsh")
+    return _eigvalsh(_with_lower_triangle(a, UPLO, "eigvalsh"))
+
+
+def _eigh_pullback(
+    cotangents: Cotangents, result: tuple[vTensor, vTensor], wanted: Wanted, a: vTensor
+) -> Cotangents:
+    (of_values, of_vectors), (values, v) = cotangents, result
+    vh = adjoint(v)
+    if of_vectors is None:
+        assert of_values is not None
+        return [(v * of_values[..., None, :]) @ vh]
+    turns = vh @ of_vectors
+    check_phases("eigh", turns, of_vectors)
+    inner = with_diagonal(skew_part(turns) / gaps(values), 0 if of_values is None else of_values, v)
+    return [v @ inner @ vh]
+
+
+@with_adjoint(_eigh_pullback)
+def _eigh(a: vTensor) -> tuple[vTensor, vTensor]:
+    if not a.size:
+        return _eigvalsh(a), empty(a.shape, a.dtype, device=a.device)
+    values, rows = _unordered(a, with_vectors=True)
+    assert rows is not None
+    order = argsort(values)
+    return (
+        take_along_axis(values, order).reshape(a.shape[:-1]),
+        take_along_axis(adjoint(rows[:, 0]), order[:, None]).reshape(a.shape),
+    )
+
+
+def _eigvalsh_pullback(cotangent: vTensor, _: None, wanted: Wanted, a: vTensor) -> Cotangents:
+    return _eigh_pullback((cotangent, None), _eigh(a), wanted, a)
+
+
+@with_adjoint(_eigvalsh_pullback, needs_result=False)
+def _eigvalsh(a: vTensor) -> vTensor:
     if not a.size:
         return empty(a.shape[:-1], part_of(a.dtype), device=a.device)
     return sort(_unordered(a, with_vectors=False)[0]).reshape(a.shape[:-1])
@@ -96,12 +139,17 @@ def _with_lower_triangle(a: Any, triangle: str, function: str) -> vTensor:
     return x if triangle.upper() == "L" else adjoint(x)
 
 
-def _unordered(a: vTensor, *, with_vectors: bool) -> tuple[vTensor, vTensor | None]:
-    a = a.reshape(-1, *a.shape[-2:])
+@with_adjoint(lambda cotangent, *_: [hermitian_part(cotangent)], needs_result=False)
+def mirrored(a: vTensor) -> vTensor:
+    """Return the Hermitian matrices that have these lower triangles."""
     below = tril(a, -1)
     whole = below + adjoint(below)
     diagonals(whole)[...] = diagonals(a).real
-    matrices, unit, is_finite = scaled(whole)
+    return whole
+
+
+def _unordered(a: vTensor, *, with_vectors: bool) -> tuple[vTensor, vTensor | None]:
+    matrices, unit, is_finite = scaled(mirrored(a.reshape(-1, *a.shape[-2:])))
     values, rows, converged = diagonalized(matrices, "tridiagonal", with_vectors=with_vectors)
     raise_if(~(converged & is_finite), LinAlgError, "Eigenvalues did not converge")
     return values * unit, rows

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._dtypes import int32, int64
+from ..._dtypes import int32, int64, part_of
 from ..._tensor.tensor import vTensor
 from ..._tracing import tracer
 from ..arguments import Value, cast
@@ -15,7 +15,9 @@ from ..creation import asarray
 from ..logic import isnan
 from ..searching import where
 from .arguments import LinAlgError, adjoint, as_inexact, as_matrices, check_matrices, public
-from .lu import inverse_and_pivots
+from .cotangents import Cotangents, Wanted, with_adjoint
+from .hermitian import mirrored
+from .lu import inverse_and_zero_pivots
 from .norms import matrix_norm
 from .svd import svd, svdvals
 
@@ -29,6 +31,9 @@ def lstsq(
     """Return the shortest `x` of those that bring `a @ x` nearest to `b`.
 
     This waits, to choose the residuals' shape and to raise `LinAlgError` if `a` is not finite.
+
+    The gradient is that at a constant rank, as PyTorch's is: it takes the singular values that
+    count as zero to be exactly that.
 
     Args:
         a: A matrix of M rows and N columns.
@@ -58,19 +63,14 @@ def lstsq(
     if m != b.shape[0]:
         raise LinAlgError(f"Incompatible dimensions: a is {a.shape}, and b is {b.shape}")
 
-    u, s, vh = svd(a, full_matrices=False)
     epsilon = float(np.finfo(np.float64).eps)
     if rcond is None:
-        kept = _exceeds(s, _default_rtol(a, epsilon * max(m, n)))
+        rtol: Any = _default_rtol(a, epsilon * max(m, n))
     else:
-        ratio = asarray(rcond, s.dtype, device=s.device)
-        kept = _exceeds(s, where((ratio > 0) & (ratio < 1), ratio, _default_rtol(a, epsilon / 2)))
-    divisors, uh, v = where(kept, s, inf)[:, None], adjoint(u), adjoint(vh)
-    x = v @ (uh @ columns / divisors)
-    # A step of refinement wins back digits that columns of unlike sizes cost.
-    x += v @ (uh @ (columns - a @ x) / divisors)
-
-    rank, residuals = kept.sum(dtype=int32), (abs(columns - a @ x) ** 2).sum(0)
+        ratio = asarray(rcond, part_of(a.dtype), device=a.device)
+        rtol = where((ratio > 0) & (ratio < 1), ratio, _default_rtol(a, epsilon / 2))
+    x, s, rank = _least_squares(a, columns, rtol=rtol)
+    residuals = (abs(columns - a @ x) ** 2).sum(0)
     if m <= n or (not tracer() and int(rank) < n):
         residuals = residuals[:0]
     return x[:, 0] if b.ndim == 1 else x, residuals, rank, s
@@ -85,6 +85,9 @@ def pinv(
     rtol: Value | None = _NOT_GIVEN,
 ) -> vTensor:
     """Return Moore-Penrose pseudoinverses. This waits, to raise `LinAlgError` as `svd` does.
+
+    The gradient is that at a constant rank, as PyTorch's is: it takes the singular values that
+    count as zero to be exactly that.
 
     Args:
         a: A matrix of M rows and N columns, or a stack of them.
@@ -106,14 +109,13 @@ def pinv(
                  [0. , 0. ],
                  [0. , 0. ]], dtype=float32)
     """
-    a = as_matrices(a, "pinv")
+    a = as_matrices(a, "pinv", square=hermitian)
     if rtol is _NOT_GIVEN:
         rtol = _default_rtol(a, 1e-15) if rcond is None else rcond
     elif rcond is not None:
         raise ValueError("`rtol` and `rcond` can't be both set.")
-    u, s, vh = svd(a, full_matrices=False, hermitian=hermitian)
-    kept = _exceeds(s, _standard_rtol(a) if rtol is None else rtol)
-    return adjoint(vh) @ (adjoint(u) / where(kept, s, inf)[..., None])
+    rtol = _standard_rtol(a) if rtol is None else rtol
+    return _pseudoinverse(mirrored(a) if hermitian else a, rtol=rtol, hermitian=hermitian)
 
 
 @public
@@ -171,11 +173,64 @@ def cond(x: Value, p: float | str | None = None) -> vTensor:
         s = svdvals(a)
         ratios = s[..., -1] / s[..., 0] if p == -2 else s[..., 0] / s[..., -1]
         return where(isnan(ratios), inf, ratios)
-    inverse, pivots = inverse_and_pivots(a)
-    is_singular = (pivots == 0).any(-1)
+    inverse, zero_pivots = inverse_and_zero_pivots(a)
+    is_singular = zero_pivots.any(-1)
     inverse = where(is_singular[..., None, None], 0, inverse)
     products = matrix_norm(a, ord=p) * matrix_norm(inverse, ord=p)
     return where((is_singular | isnan(products)) & ~isnan(a).any((-2, -1)), inf, products)
+
+
+def _least_squares_pullback(
+    cotangents: Cotangents,
+    result: None,
+    wanted: Wanted,
+    a: vTensor,
+    b: vTensor,
+    *,
+    rtol: Any,
+) -> Cotangents:
+    of_x, of_s, _ = cotangents
+    of_a = of_b = None
+    if of_x is not None:
+        inverse = _pseudoinverse(a, rtol=rtol, hermitian=False)
+        of_b = adjoint(inverse) @ of_x if wanted[1] else None
+        if wanted[0]:
+            [of_a] = _pseudoinverse_pullback(of_x @ adjoint(b), inverse, wanted, a)
+    if of_s is not None and wanted[0]:
+        u, _, vh = svd(a, full_matrices=False)
+        share = (u * of_s) @ vh
+        of_a = share if of_a is None else of_a + share
+    return [of_a, of_b]
+
+
+@with_adjoint(_least_squares_pullback, needs_result=False)
+def _least_squares(a: vTensor, b: vTensor, *, rtol: Any) -> tuple[vTensor, vTensor, vTensor]:
+    """Return the solutions, the singular values and the rank."""
+    u, s, vh = svd(a, full_matrices=False)
+    kept = _exceeds(s, rtol)
+    divisors, uh, v = where(kept, s, inf)[:, None], adjoint(u), adjoint(vh)
+    x = v @ (uh @ b / divisors)
+    # A step of refinement wins back digits that columns of unlike sizes cost.
+    x += v @ (uh @ (b - a @ x) / divisors)
+    return x, s, kept.sum(dtype=int32)
+
+
+def _pseudoinverse_pullback(
+    cotangent: vTensor, p: vTensor, wanted: Wanted, a: vTensor, **_: Any
+) -> Cotangents:
+    """Golub and Pereyra's formula, which unlike `svd`'s holds where singular values repeat."""
+    is_wide = a.shape[-2] < a.shape[-1]  # then transposed, so that the squares below are small
+    g, p, tall = (x.mT if is_wide else x for x in (cotangent, p, a))
+    ph, gh = adjoint(p), adjoint(g)
+    left, right = gh @ (p @ ph), ph @ (p @ gh)
+    of_a = left - tall @ (p @ left) + right - right @ (p @ tall) - ph @ (g @ ph)
+    return [of_a.mT if is_wide else of_a]
+
+
+@with_adjoint(_pseudoinverse_pullback)
+def _pseudoinverse(a: vTensor, *, rtol: Any, hermitian: bool) -> vTensor:
+    u, s, vh = svd(a, full_matrices=False, hermitian=hermitian)
+    return adjoint(vh) @ (adjoint(u) / where(_exceeds(s, rtol), s, inf)[..., None])
 
 
 def _exceeds(s: vTensor, ratio: Any) -> vTensor:

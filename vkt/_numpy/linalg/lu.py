@@ -1,37 +1,32 @@
-"""Solving equations, inverses and determinants, by LU with partial pivoting."""
+"""Solving equations and inverting matrices, by LU with partial pivoting."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
 from operator import index
-from typing import NamedTuple
 
-from ..._dtypes import int32
+from ..._dtypes import DType, int32
 from ..._layout.geometry import Sizes, as_axis
 from ..._layout.views import broadcast_sizes
 from ..._primitives import factorization
 from ..._tensor.tensor import vTensor, wrap
+from ..._tracing.tape import differentiable
 from ..arguments import Value, cast, raise_if
-from ..creation import ascontiguousarray, empty, ones
+from ..creation import ascontiguousarray, empty
 from ..indexing import take_along_axis
+from ..linear_algebra import summed_product
 from ..manipulation import broadcast_to, moveaxis
 from ..ranges import arange
-from .arguments import LinAlgError, as_inexact, as_matrices, check_matrices, public
+from .arguments import (
+    LinAlgError,
+    as_inexact,
+    as_matrices,
+    check_matrices,
+    public,
+)
 from .blocks import PANEL, WHOLE, middle, solve_triangular, subtract_product, working_copy
-
-
-@public
-class SlogdetResult(NamedTuple):
-    """What `linalg.slogdet` returns.
-
-    Examples:
-        >>> vkt.linalg.slogdet(vkt.eye(2))._fields
-        ('sign', 'logabsdet')
-    """
-
-    sign: vTensor
-    logabsdet: vTensor
+from .cotangents import Cotangents, Wanted
 
 
 @public
@@ -58,14 +53,7 @@ def solve(a: Value, b: Value) -> vTensor:
             f"solve: matrices of shape {a.shape[-2:]} need a vector or matrices with "
             f"{a.shape[-1]} rows, and b has shape {b.shape}"
         )
-    stack = broadcast_sizes(a.shape[:-2], sides.shape[:-2])
-    if 0 in stack or not a.size:
-        x = empty((*stack, *sides.shape[-2:]), a.dtype, device=a.device)
-    elif factorization.fits_registers(a.shape[-1], 1, a.dtype) and b.size:
-        x, pivots = map(wrap, factorization.small_solution(a._operand, sides._operand, stack))
-        _check_regular(pivots)
-    else:
-        x = _solve_broadcast(a, sides, stack)
+    x = solution(a, sides, check=True)
     return x[..., 0] if b.ndim == 1 else x
 
 
@@ -84,57 +72,9 @@ def inv(a: Value) -> vTensor:
         vTensor([[ 1.  , -0.5 ],
                  [ 0.  ,  0.25]], dtype=float32)
     """
-    x, pivots = inverse_and_pivots(as_matrices(a, "inv", square=True))
-    _check_regular(pivots)
+    x, zero_pivots = inverse_and_zero_pivots(as_matrices(a, "inv", square=True))
+    _check_regular(zero_pivots)
     return x
-
-
-def inverse_and_pivots(a: vTensor) -> tuple[vTensor, vTensor]:
-    """A matrix with a zero among its pivots is singular, and its inverse means nothing."""
-    size = a.shape[-1]
-    if factorization.fits_registers(size, size, a.dtype):
-        x, pivots = map(wrap, factorization.small_inverse(a._operand))
-    else:
-        factors, pivots, order = _factor(a)
-        x = cast(order[..., None] == arange(size, dtype=int32, device=a.device), a.dtype)
-        _substitute(factors, x)
-    return x, pivots
-
-
-@public
-def det(a: Value) -> vTensor:
-    """Return the determinants of matrices.
-
-    Args:
-        a: A square matrix, or a stack of them.
-
-    Returns:
-        One for each matrix. Where that would overflow or underflow, use `slogdet`.
-
-    Examples:
-        >>> vkt.linalg.det([[1, 2], [4, 6]]).item()
-        -2.0
-    """
-    return _determinants(as_matrices(a, "det", square=True))[0]
-
-
-@public
-def slogdet(a: Value) -> SlogdetResult:
-    """Return the signs of determinants, and the natural logarithms of their absolute values.
-
-    Args:
-        a: A square matrix, or a stack of them.
-
-    Returns:
-        `sign` and `logabsdet`, which for a singular matrix are 0 and -inf. The sign of a complex
-        determinant has modulus 1.
-
-    Examples:
-        >>> sign, logabsdet = vkt.linalg.slogdet(-1e30 * vkt.eye(3))
-        >>> sign.item(), round(logabsdet.item(), 2)
-        (-1.0, 207.23)
-    """
-    return SlogdetResult(*_determinants(as_matrices(a, "slogdet", square=True))[1:])
 
 
 @public
@@ -192,21 +132,62 @@ def tensorinv(a: Value, ind: int = 2) -> vTensor:
     return inv(a.reshape(-1, prod(others))).reshape(others + first)
 
 
-def _check_regular(pivots: vTensor) -> None:
-    raise_if(pivots == 0, LinAlgError, "Singular matrix")
+def _check_regular(zero_pivots: vTensor) -> None:
+    raise_if(zero_pivots, LinAlgError, "Singular matrix")
 
 
-def _determinants(a: vTensor) -> list[vTensor]:
-    if not a.size:
-        pivots = ones((*a.shape[:-2], 1), a.dtype, device=a.device)._operand
-    elif factorization.fits_registers(a.shape[-1], 0, a.dtype):
-        pivots = factorization.small_pivots(a._operand)
+def _inverse_pullback(
+    cotangents: tuple[vTensor, None], result: tuple[vTensor, vTensor], wanted: Wanted, a: vTensor
+) -> Cotangents:
+    xt = result[0].mT
+    return [-(xt @ cotangents[0] @ xt)]
+
+
+@differentiable(_inverse_pullback)
+def inverse_and_zero_pivots(a: vTensor) -> tuple[vTensor, vTensor]:
+    """A matrix with a zero among its pivots is singular, and its inverse means nothing."""
+    size = a.shape[-1]
+    if factorization.fits_registers(size, size, a.dtype):
+        x, pivots = map(wrap, factorization.small_inverse(a._operand))
     else:
-        pivots = _factor(a)[1]._operand
-    return [wrap(each) for each in factorization.determinant(pivots)]
+        factors, pivots, order = factor(a)
+        x = permutation(order, a.dtype)
+        _substitute(factors, x)
+    return x, pivots == 0
 
 
-def _solve_broadcast(a: vTensor, b: vTensor, stack: Sizes) -> vTensor:
+def permutation(order: vTensor, dtype: DType) -> vTensor:
+    """Return the matrices that put rows in an order."""
+    columns = arange(order.shape[-1], dtype=int32, device=order.device)
+    return cast(order[..., None] == columns, dtype)
+
+
+def _solution_pullback(
+    cotangent: vTensor, x: vTensor, wanted: Wanted, a: vTensor, b: vTensor, *, check: bool
+) -> Cotangents:
+    of_a, of_b = None, solution(a.mT, cotangent, check=False)
+    if wanted[0]:
+        rows, columns, like = (-of_b)[..., None, :], x[..., None, :, :], a[..., None]
+        of_a = summed_product(rows._operand, columns._operand, like.shape, like.strides)[..., 0]
+    return [of_a, of_b if wanted[1] else None]
+
+
+@differentiable(_solution_pullback)
+def solution(a: vTensor, b: vTensor, *, check: bool) -> vTensor:
+    """Solve for matrices of one dtype. To `check` for singular ones waits."""
+    stack = broadcast_sizes(a.shape[:-2], b.shape[:-2])
+    if 0 in stack or not a.size:
+        return empty((*stack, *b.shape[-2:]), a.dtype, device=a.device)
+    if factorization.fits_registers(a.shape[-1], 1, a.dtype) and b.size:
+        x, pivots = map(wrap, factorization.small_solution(a._operand, b._operand, stack))
+    else:
+        x, pivots = _solve_broadcast(a, b, stack)
+    if check:
+        _check_regular(pivots == 0)
+    return x
+
+
+def _solve_broadcast(a: vTensor, b: vTensor, stack: Sizes) -> tuple[vTensor, vTensor]:
     """Factor each matrix once: the right-hand sides that share it become its columns."""
     a = a[(None,) * (len(stack) + 2 - a.ndim)]
     b = broadcast_to(b, (*stack, *b.shape[-2:]))
@@ -216,16 +197,16 @@ def _solve_broadcast(a: vTensor, b: vTensor, stack: Sizes) -> vTensor:
     last = list(range(-len(shared) - 1, -1))
     b = moveaxis(b, shared, last)
     own = b.shape[: -len(shared) - 1]
-    x = _solve_paired(a.reshape(*own, own[-1]), b.reshape(*own, prod(b.shape[len(own) :])))
-    return ascontiguousarray(moveaxis(x.reshape(b.shape), last, shared))
+    columns = b.reshape(*own, prod(b.shape[len(own) :]))
+    x, pivots = _solve_paired(a.reshape(*own, own[-1]), columns)
+    return ascontiguousarray(moveaxis(x.reshape(b.shape), last, shared)), pivots
 
 
-def _solve_paired(a: vTensor, b: vTensor) -> vTensor:
-    factors, pivots, order = _factor(a)
+def _solve_paired(a: vTensor, b: vTensor) -> tuple[vTensor, vTensor]:
+    factors, pivots, order = factor(a)
     x = take_along_axis(b, order[..., None], axis=-2)
     _substitute(factors, x)
-    _check_regular(pivots)
-    return x
+    return x, pivots
 
 
 def _substitute(factors: vTensor, x: vTensor) -> None:
@@ -233,7 +214,7 @@ def _substitute(factors: vTensor, x: vTensor) -> None:
     solve_triangular(factors, x, lower=False)
 
 
-def _factor(a: vTensor) -> tuple[vTensor, vTensor, vTensor]:
+def factor(a: vTensor) -> tuple[vTensor, vTensor, vTensor]:
     """Return L and U in one matrix, the pivots, and the order for which `a[order] = L U`."""
     a, size = working_copy(a), a.shape[-1]
     pivots, order = (empty(a.shape[:-1], dtype, device=a.device) for dtype in (a.dtype, int32))

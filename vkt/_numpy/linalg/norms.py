@@ -9,10 +9,13 @@ from ..._dtypes import float32, part_of
 from ..._layout.geometry import Sizes, as_axes, as_axis
 from ..._primitives.contraction import contract
 from ..._tensor.tensor import vTensor, wrap
+from ..._tracing.tape import differentiable
 from ..arguments import Axes, Value, as_floats, cast
 from ..exponents import sqrt
 from ..manipulation import expand_dims, moveaxis
-from .arguments import check_numbers, public
+from ..searching import where
+from .arguments import check_numbers, conjugate, public
+from .cotangents import Cotangents, Wanted
 from .svd import svdvals
 
 
@@ -21,6 +24,8 @@ def norm(
     x: Value, ord: float | str | None = None, axis: Axes = None, keepdims: bool = False
 ) -> vTensor:
     """Return the norms of vectors or of matrices. Those made of singular values wait.
+
+    The gradient at a zero vector is zero, as PyTorch's is.
 
     Args:
         x: A tensor.
@@ -120,7 +125,7 @@ def _of_vectors(x: vTensor, order: Any, axes: Sizes) -> vTensor:
     if isinstance(order, str):
         raise ValueError(f"Invalid norm order {order!r} for vectors")
     if order is None or order == 2:
-        return sqrt(_sum_of_squares(x, axes))
+        return _euclidean(x, axes=axes)
     if order == 0:
         return (x != 0).sum(axes)
     sizes = abs(x)
@@ -128,13 +133,13 @@ def _of_vectors(x: vTensor, order: Any, axes: Sizes) -> vTensor:
         return _greatest(sizes, axes) if order > 0 else sizes.min(axes)
     if order == 1:
         return sizes.sum(axes)
-    return (sizes ** float(order)).sum(axes) ** (1 / float(order))
+    return _p_norm(sizes, p=float(order), axes=axes)
 
 
 def _of_matrices(x: vTensor, order: Any) -> vTensor:
     last = (x.ndim - 2,)
     if order in (None, "fro", "f"):
-        return sqrt(_sum_of_squares(x, (x.ndim - 2, x.ndim - 1)))
+        return _euclidean(x, axes=(x.ndim - 2, x.ndim - 1))
     if order in (1, -1, inf, -inf):
         sizes = abs(x).sum(-2 if order in (1, -1) else -1)
     elif order in (2, -2, "nuc"):
@@ -146,11 +151,38 @@ def _of_matrices(x: vTensor, order: Any) -> vTensor:
     return _greatest(sizes, last) if order > 0 else sizes.min(last)
 
 
-def _sum_of_squares(x: vTensor, axes: Sizes) -> vTensor:
+def _euclidean_pullback(
+    cotangent: vTensor, norms: vTensor, wanted: Wanted, x: vTensor, *, axes: Sizes
+) -> Cotangents:
+    return [conjugate(x) * expand_dims(cotangent / _as_divisors(norms), axes)]
+
+
+@differentiable(_euclidean_pullback)
+def _euclidean(x: vTensor, *, axes: Sizes) -> vTensor:
     """As a contraction, this stores no squares."""
     x = moveaxis(x, axes, tuple(range(-len(axes), 0))) if axes else x[..., None]
     inner, conjugate = max(len(axes), 1), x.dtype.kind == "c"
-    return wrap(contract("norm", x._operand, x._operand, inner, None, conjugate=conjugate)).real
+    sums = contract("norm", x._operand, x._operand, inner, None, conjugate=conjugate)
+    return sqrt(wrap(sums).real)
+
+
+def _p_norm_pullback(
+    cotangent: vTensor, norms: vTensor, wanted: Wanted, sizes: vTensor, *, p: float, axes: Sizes
+) -> Cotangents:
+    ratios = sizes / expand_dims(_as_divisors(norms), axes)
+    is_zero = ratios == 0
+    slopes = where(is_zero, 0, where(is_zero, 1, ratios) ** (p - 1))
+    return [slopes * expand_dims(cotangent, axes)]
+
+
+@differentiable(_p_norm_pullback)
+def _p_norm(sizes: vTensor, *, p: float, axes: Sizes) -> vTensor:
+    return (sizes**p).sum(axes) ** (1 / p)
+
+
+def _as_divisors(norms: vTensor) -> vTensor:
+    """A norm has a kink at zero, where the least subgradient is zero."""
+    return where(norms == 0, inf, norms)
 
 
 def _greatest(sizes: vTensor, axes: Sizes) -> vTensor:

@@ -7,16 +7,20 @@ reflectors I - tau v v^H, whose leading ones are implied.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
+from ..._errors import UnsupportedError
 from ..._primitives.factorization import householder, householder_basis
 from ..._tensor.tensor import vTensor, wrap
 from ..arguments import Value
 from ..creation import empty
 from ..joining import concatenate
 from ..matrices import eye, tril, triu
+from ..prototypes import zeros_like
 from .arguments import adjoint, as_matrices, public
-from .blocks import PANEL, solve_triangular
+from .blocks import PANEL, solve_triangular, triangular_solution
+from .condensed import diagonals
+from .cotangents import Cotangents, Wanted, with_adjoint, with_diagonal, without_complement
 
 # The columns whose reflectors are applied together, by matrix products.
 _BLOCK = 128
@@ -48,6 +52,10 @@ def qr(a: Value, mode: str = "reduced") -> Any:
 
     The signs are LAPACK's, and so NumPy's.
 
+    The gradient needs the first K columns to be independent, and "raw" has none. With "complete" it
+    waits, to raise `ValueError` if it would depend on the arbitrary basis that Q's other columns
+    give their span.
+
     Args:
         a: A matrix of M rows and N columns, or a stack of them. Below, K is the lesser of the two.
         mode: "reduced" for Q of (M, K) and R of (K, N); "complete" for (M, M) and (M, N); "r" for
@@ -65,16 +73,61 @@ def qr(a: Value, mode: str = "reduced") -> Any:
     if mode not in _MODES and mode not in _OLD_MODES:
         raise ValueError(f"Unrecognized mode {mode!r}; qr's are {', '.join(map(repr, _MODES))}")
     mode, a = _OLD_MODES.get(mode, mode), as_matrices(a, "qr")
-    if mode in ("reduced", "r") and _is_tall_panel(a):
-        short, lengthened = _shortened(a)
-        result = qr(short, mode)
-        return result if mode == "r" else QRResult(lengthened(result.Q), result.R)
-    packed, tau = _factor(a)
     if mode in ("raw", "economic"):
+        packed, tau = _packed(a)
         return (packed.mT, tau) if mode == "raw" else packed
-    count = a.shape[-2] if mode == "complete" else tau.shape[-1]
+    return _r(a) if mode == "r" else QRResult(*_qr(a, complete=mode == "complete"))
+
+
+def _qr_pullback(
+    cotangents: Cotangents, result: tuple[vTensor, vTensor], wanted: Wanted, a: vTensor, **_: bool
+) -> Cotangents:
+    count = min(a.shape[-2:])
+    q, of_q = without_complement("qr", result[0], cotangents[0], count)
+    r = result[1][..., :count, :]
+    of_q = zeros_like(q) if of_q is None else of_q
+    of_r = zeros_like(r) if cotangents[1] is None else triu(cotangents[1][..., :count, :])
+    rest = of_r[..., count:]
+    if rest.shape[-1]:  # a wide matrix's last columns leave Q as it is, and R has Q^H times them
+        of_q = of_q + a[..., count:] @ adjoint(rest)
+    square = r[..., :count]
+    inner = of_r[..., :count] @ adjoint(square) - adjoint(q) @ of_q
+    above = triu(inner, 1)
+    inner = with_diagonal(above + adjoint(above), diagonals(inner).real, q)
+    first = adjoint(triangular_solution(square, adjoint(of_q + q @ inner), lower=False))
+    return [concatenate([first, q @ rest], axis=-1) if rest.shape[-1] else first]
+
+
+@with_adjoint(_qr_pullback)
+def _qr(a: vTensor, *, complete: bool) -> tuple[vTensor, vTensor]:
+    if not complete and _is_tall_panel(a):
+        short, lengthened = _shortened(a)
+        q, r = _qr(short, complete=False)
+        return lengthened(q), r
+    packed, tau = _factor(a)
+    count = a.shape[-2] if complete else tau.shape[-1]
     r = triu(packed[..., :count, :])
-    return r if mode == "r" else QRResult(_basis(packed, tau, count), r)
+    return _basis(packed, tau, count), r
+
+
+def _r_pullback(cotangent: vTensor, _: None, wanted: Wanted, a: vTensor) -> Cotangents:
+    return _qr_pullback((None, cotangent), _qr(a, complete=False), wanted, a)
+
+
+@with_adjoint(_r_pullback, needs_result=False)
+def _r(a: vTensor) -> vTensor:
+    if _is_tall_panel(a):
+        return _r(_shortened(a)[0])
+    return triu(_factor(a)[0][..., : min(a.shape[-2:]), :])
+
+
+def _packed_pullback(*_: Any) -> NoReturn:
+    raise UnsupportedError("linalg.qr has no gradient in its packed modes; use mode='reduced'")
+
+
+@with_adjoint(_packed_pullback, needs_result=False)
+def _packed(a: vTensor) -> tuple[vTensor, vTensor]:
+    return _factor(a)
 
 
 def _factor(a: vTensor) -> tuple[vTensor, vTensor]:

@@ -2,19 +2,32 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from ..._dtypes import part_of
 from ..._tensor.tensor import vTensor
 from ..arguments import Value, raise_if
 from ..creation import ascontiguousarray, empty, zeros
 from ..indexing import take_along_axis
+from ..prototypes import zeros_like
 from ..searching import where
 from ..sorting import argsort, sort
 from .arguments import LinAlgError, adjoint, as_matrices, public
 from .condensed import diagonalized, diagonals, scaled
+from .cotangents import (
+    Cotangents,
+    Wanted,
+    check_phases,
+    gaps,
+    skew_part,
+    with_adjoint,
+    with_diagonal,
+    without_complement,
+)
 from .hermitian import eigh, eigvalsh
 from .qr import qr
+
+_Factors: TypeAlias = tuple[vTensor, vTensor, vTensor]
 
 
 @public
@@ -44,6 +57,11 @@ def svd(
 
     This waits, to raise `LinAlgError` for a NaN or an infinity.
 
+    The gradient through the vectors is not finite where singular values repeat, nor where one is
+    zero, unless the matrix is real and square. It raises `ValueError` if it would depend on an
+    arbitrary choice: a complex phase, or the basis that the vectors past the first K give their
+    span. That span itself has a gradient, which PyTorch ignores.
+
     Args:
         a: A matrix of M rows and N columns, or a stack of them. K is the lesser of the two.
         full_matrices: Whether `U` is (M, M) and `Vh` (N, N), or they are (M, K) and (K, N).
@@ -70,9 +88,9 @@ def svd(
         values, vectors = values[..., ::-1], vectors[..., ::-1]
         return _ordered(vectors, values, adjoint(vectors))
     if a.shape[-2] < a.shape[-1]:
-        v, s, uh = _of_tall(adjoint(a), full_matrices)
+        v, s, uh = _of_tall(adjoint(a), full_matrices=full_matrices)
         return SVDResult(ascontiguousarray(adjoint(uh)), s, ascontiguousarray(adjoint(v)))
-    return _of_tall(a, full_matrices)
+    return SVDResult(*_of_tall(a, full_matrices=full_matrices))
 
 
 @public
@@ -90,7 +108,15 @@ def svdvals(x: Value, /) -> vTensor:
         vTensor([3., 2.], dtype=float32)
     """
     a = as_matrices(x, "svdvals")
-    a = a.mT if a.shape[-2] < a.shape[-1] else a
+    return _values_of_tall(a.mT if a.shape[-2] < a.shape[-1] else a)
+
+
+def _values_pullback(cotangent: vTensor, _: None, wanted: Wanted, a: vTensor) -> Cotangents:
+    return _svd_pullback((None, cotangent, None), _of_tall(a, full_matrices=False), wanted, a)
+
+
+@with_adjoint(_values_pullback, needs_result=False)
+def _values_of_tall(a: vTensor) -> vTensor:
     *stack, m, n = a.shape
     if not a.size:
         return empty((*stack, n), part_of(a.dtype), device=a.device)
@@ -101,14 +127,41 @@ def svdvals(x: Value, /) -> vTensor:
     return sort(abs(values * unit), descending=True).reshape(*stack, n)
 
 
-def _of_tall(a: vTensor, full_matrices: bool) -> SVDResult:
+def _svd_pullback(
+    cotangents: Cotangents, result: _Factors, wanted: Wanted, a: vTensor, **_: bool
+) -> Cotangents:
+    (of_u, of_s, of_vh), (u, s, vh) = cotangents, result
+    u, of_u = without_complement("svd", u, of_u, s.shape[-1])
+    if of_u is None and of_vh is None:
+        assert of_s is not None
+        return [(u * of_s[..., None, :]) @ vh]
+    within = zeros_like(vh) if of_u is None else adjoint(u) @ of_u
+    left = skew_part(within)
+    right = zeros_like(vh) if of_vh is None else skew_part(vh @ adjoint(of_vh))
+    together = left + right
+    check_phases("svd", together, *(each for each in (of_u, of_vh) if each is not None))
+
+    # Rotating U and V alike divides by the values' differences, and oppositely by their sums.
+    sums = with_diagonal(s[..., None, :] + s[..., None], 1, s)
+    inner = together / gaps(s) + (left - right) / sums
+    diagonal = 0 if of_s is None else of_s
+    if a.dtype.kind == "c" and of_u is not None and of_vh is not None:
+        diagonal = diagonal + diagonals(left) / s
+    of_av = u @ with_diagonal(inner, diagonal, s)
+    if of_u is not None and a.shape[-2] > a.shape[-1]:
+        of_av = of_av + (of_u - u @ within) / s[..., None, :]
+    return [of_av @ vh]
+
+
+@with_adjoint(_svd_pullback)
+def _of_tall(a: vTensor, *, full_matrices: bool) -> _Factors:
     """A matrix with more rows than columns is Q R, and only the square R is iterated on."""
     *stack, m, n = a.shape
     columns = m if full_matrices else n
     if not a.size:
         u = zeros((*stack, m, columns), a.dtype, device=a.device)
         diagonals(u)[...] = 1
-        return SVDResult(u, svdvals(a), empty((*stack, n, n), a.dtype, device=a.device))
+        return u, svdvals(a), empty((*stack, n, n), a.dtype, device=a.device)
     matrices, unit, is_finite = scaled(a.reshape(-1, m, n))
     q, r = qr(matrices, "complete" if full_matrices else "reduced") if m > n else (None, matrices)
     values, rows, converged = diagonalized(r[:, :n], "bidiagonal", with_vectors=True)
@@ -118,7 +171,7 @@ def _of_tall(a: vTensor, full_matrices: bool) -> SVDResult:
     if q is not None:
         q[..., :n] = q[..., :n] @ u
         u = q
-    return SVDResult(u.reshape(*stack, m, columns), s.reshape(*stack, n), vh.reshape(*stack, n, n))
+    return u.reshape(*stack, m, columns), s.reshape(*stack, n), vh.reshape(*stack, n, n)
 
 
 def _ordered(u: vTensor, values: vTensor, vh: vTensor) -> SVDResult:
