@@ -26,15 +26,16 @@ FEW_ROWS = 4
 ENOUGH_TILES = 256
 # For an invocation's sums and loads in flight. With more, Apple's and Qualcomm's GPUs spill.
 _REGISTERS = 88
-_TILES_LANDED = False  # they need the hook in shaders/matmul
 
 # On a CPU a gather costs as much as dozens of multiply-adds, so each serves a tall block. A deep
 # one is better where gathers take four channels, or where a tall one's `a` outgrows the cache.
 _DEEP = Blocks(across=8, down=1, rows=16, columns=1, depth=16)
 _TALL = Blocks(across=8, down=1, rows=32, columns=1, depth=8)
-_WITHOUT_RUNS = Blocks(across=8, down=1, rows=32, columns=1, depth=4)
+_SHALLOW = Blocks(across=8, down=1, rows=32, columns=1, depth=4)
 _CPU_DEPTHWISE = Blocks(across=8, down=1, rows=8, columns=1, depth=1)
 _CACHED_STEPS = 3000
+# Less work than this does not repay the time that large blocks take to compile.
+_LIGHT, _LIGHT_PRODUCTS = Blocks(across=8, down=1, rows=16, columns=1, depth=4), 2**23
 
 # How tiles shrink to a narrow or a low result: each field in turn is halved, down to a least value.
 _Cuts = tuple[tuple[str, int], ...]
@@ -81,18 +82,22 @@ def choose(
         blocks = DIRECT if on_gpu else _TALL
         return _direct(blocks._replace(depth=min(nest.inner[0].size, LANES) or 1), nest), nest
     low = size_of(nest.rows) <= FEW_ROWS and size_of(nest.columns) >= DIRECT.across
-    if _TILES_LANDED and on_gpu and not low and not any(map(is_texture, forms)):
+    if on_gpu and not low and not any(map(is_texture, forms)):
         return _cooperative(runtime, nest, forms) or _tiles(runtime, nest, forms), nest
-    deep = _has_neighbouring_channels(nest) or size_of(nest.inner) > _CACHED_STEPS
-    for blocks in [DIRECT] if on_gpu else [_DEEP, _TALL] if deep else [_TALL]:
+    choices = [DIRECT] if on_gpu else _on_a_cpu(nest)
+    for blocks in choices:
         if ordered := in_runs(nest, blocks.depth):
             return _direct(blocks, nest), ordered
-    return _direct(DIRECT if on_gpu else _WITHOUT_RUNS, nest), nest
+    return _direct(choices[-1], nest), nest
 
 
-def _has_neighbouring_channels(nest: Nest) -> bool:
-    size, strides = nest.inner[0]
-    return strides[B] == 1 and size % _DEEP.depth == 0
+def _on_a_cpu(nest: Nest) -> list[Blocks]:
+    """Return blocks in order of merit. The first is taken whose depth divides the channels."""
+    length = size_of(nest.inner)
+    if nest.size * length < _LIGHT_PRODUCTS:
+        return [_LIGHT]
+    suits_deep = nest.inner[0].strides[B] == 1 and nest.inner[0].size % _DEEP.depth == 0
+    return [*[_DEEP] * (suits_deep or length > _CACHED_STEPS), _TALL, _SHALLOW]
 
 
 def _direct(blocks: Blocks, nest: Nest) -> Variant:
