@@ -18,7 +18,8 @@ VKT, KOMPUTE, NUMPY = "vkt", "Kompute", "NumPy"
 EAGER = "vkt, eager"  # where VKT is jitted
 FAST_MATH = "vkt, fast_math"  # where the peers use the driver's bare division or functions
 FASTEST = "the fastest peer"
-FFT_PEER = "vkdispatch"  # which has none of the workloads
+# These have none of the workloads.
+FFT_PEER, NETWORK_PEER = "vkdispatch", "ncnn"
 
 # A slow peer stops early, when it has this many samples and they add up to this long.
 FEWEST_SAMPLES, PEER_SECONDS = 3, 0.5
@@ -122,7 +123,8 @@ class Bench:
     def peers(self, workload: str, kompute: str | None = None) -> dict[str, Contender | None]:
         """Every peer's side of a workload. Kompute has one only where its job is named."""
         jobs = {name: RemoteJob(worker, workload) for name, worker in self.workers.items()}
-        return {**jobs, FFT_PEER: None, KOMPUTE: self.kompute(kompute) if kompute else None}
+        jobs |= dict.fromkeys((FFT_PEER, NETWORK_PEER))
+        return {**jobs, KOMPUTE: self.kompute(kompute) if kompute else None}
 
     def race(self, contenders: dict[str, Contender | None]) -> Measurement:
         """Time the contenders in turns, so that the machine's noise falls on all alike.

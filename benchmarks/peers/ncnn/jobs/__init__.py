@@ -1,0 +1,1 @@
+"""Jobs that are no workloads, since no other peer has them."""
