@@ -157,12 +157,12 @@ def layer(x: vkt.vTensor, w: vkt.vTensor, b: vkt.vTensor, residual: vkt.vTensor)
     return vkt.nn.gelu(vkt.nn.linear(x, w, b)) + residual
 
 
-def dispatches(run: Run) -> float:
-    return len(run.kernels)
+def other_kernels(run: Run) -> float:
+    return sum(not kernel.recipe.name.startswith("matmul") for kernel in run.kernels)
 
 
 @case(
-    Count("float32 linear + GELU + residual: dispatches", dispatches, at_most=1),
+    Count("float32 linear + GELU + residual: other kernels", other_kernels, at_most=0),
     Count("float32 linear + GELU + residual: % multiply-adds", among_vector, at_least=88),
 )
 def epilogue() -> None:

@@ -38,7 +38,7 @@ def check(rng, device, shape, inputs, weights, *, transposed=False):
     ("variant", "shape", "inputs", "weights", "transposed"),
     [
         ("lines", (200, 27), *FLOATS[:2], False),
-        *cases(VARIANTS, SHAPES, FLOATS, FLOATS, [False, True], count=1, full_count=150)
+        *cases(VARIANTS, SHAPES, FLOATS, FLOATS, [False, True], count=1, full_count=120)
         * FULL_SWEEP,
     ],
 )

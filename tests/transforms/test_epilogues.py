@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import FULL_SWEEP, TUNINGS, assert_same
+from helpers import FULL_SWEEP, TUNINGS, VARIANTS, assert_same
 
 import vkt
 from vkt._kernels.matmul import planner
@@ -21,7 +21,8 @@ def dispatches(function, *hosts, device=None, **placement):
         wanted = function(*theirs)
         results = zip(*((r if type(r) is tuple else (r,)) for r in (got, wanted)), strict=True)
         for a, b in [*results, *zip(ours, theirs, strict=True)]:
-            assert_same(a, b.numpy(), any_nan=True)
+            if b is not None:
+                assert_same(a, b.numpy(), any_nan=True)
     return count
 
 
@@ -140,6 +141,36 @@ def test_it_reads_textures():
         return (x @ w + r).to(storage_type="buffer")
 
     dispatches(residual, *layer(), storage_type="texture_2d")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "in_place"), [("f4", True), *[("f2", True), ("f4", False)] * FULL_SWEEP]
+)
+def test_a_convolution_stores_whole_texels_through_it(rng, dtype, in_place):
+    """Six channels leave padding in every other texel. A buffer beside it gives a buffer."""
+    x, w, b = (rng.normal(size=n).astype(dtype) for n in ((2, 6, 3, 5), (6, 1, 1, 1), (6, 1, 1)))
+    w, b = vkt.asarray(w), vkt.asarray(b)
+
+    def residual(x):
+        y = vkt.nn.conv2d(x, w, groups=6)
+        if in_place:
+            y += b
+            y *= x
+            return y
+        return vkt.maximum(y + b, 0) + x
+
+    assert dispatches(residual, x, storage_type="texture_3d", memory_layout="channels_packed") == 1
+
+
+@in_full_sweep
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize(("dtype", "transposed"), [("f4", False), ("f2", False), ("f2", True)])
+def test_a_product_with_a_vector_updates_each_element_once(retune, variant, dtype, transposed):
+    def update(x, w, r):
+        r += x[0] @ (w.T if transposed else w)
+
+    x, w, r, _ = (each.round() for each in layer(1, 70, 4099, dtype))
+    dispatches(update, x, w.T.copy() if transposed else w, r, device=retune(VARIANTS[variant]))
 
 
 @in_full_sweep
