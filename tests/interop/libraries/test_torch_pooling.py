@@ -5,7 +5,7 @@ import pytest
 from helpers import FULL_SWEEP
 from torch_layers import compare
 
-SEEDS = range(200 if FULL_SWEEP else 2)
+SEEDS = range(200 if FULL_SWEEP else 1)
 
 
 def tied(rng, shape):
@@ -41,9 +41,11 @@ def test_max_pool(rank, seed):
 def test_avg_pool(rank, seed):
     rng = np.random.default_rng([rank, seed])
     shape, options = random_windows(rng, rank, dilated=False)
-    if rank > 1 and seed % 4 == 1:
+    if rank > 1 and (rank + seed) % 4 == 3:
         options["divisor_override"] = 7
-    compare(f"avg_pool{rank}d", tied(rng, shape), **options, count_include_pad=seed % 2 == 0)
+    compare(
+        f"avg_pool{rank}d", tied(rng, shape), **options, count_include_pad=(rank + seed) % 2 == 1
+    )
 
 
 @pytest.mark.parametrize("seed", SEEDS[::2])

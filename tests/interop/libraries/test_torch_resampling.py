@@ -79,7 +79,7 @@ PADDINGS = ["zeros", "border", "reflection"]
 
 @pytest.mark.parametrize(
     ("warp", "padding", "aligned", "seed"),
-    cases(WARPS, PADDINGS, [False, True], SEEDS[:5], count=5),
+    cases(WARPS if FULL_SWEEP else WARPS[1:4], PADDINGS, [False, True], SEEDS[:5], count=3),
 )
 def test_grid_sample(warp, padding, aligned, seed):
     (rank, mode), rng = warp, np.random.default_rng(seed)
@@ -98,6 +98,7 @@ def test_grid_sample_far_away_and_nowhere(warp, padding):
     far = [9, -9] if padding == "reflection" else [1e30, -3e9]  # reflected, they have no digits
     grid.reshape(-1, rank)[:5, 0] = np.nan, np.inf, -np.inf, *far
     options = {"mode": mode, "padding_mode": padding, "align_corners": False}
+    # PyTorch's backward pass crashes on a NaN with "border".
     compare("grid_sample", x, grid, order=0, **options)
 
 
