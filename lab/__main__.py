@@ -22,7 +22,7 @@ from lab.gpus import GPUS, LAB, ROOT
 Results: TypeAlias = dict[str, dict[str, dict[str, Any]]]  # by GPU, and then by case
 
 # Users' kernels include the first, and only CPUs run the others.
-_NOT_FOR_THE_LAB = "custom/*", "include/vkt.glsl", "elementwise/line_*"
+_NOT_FOR_THE_LAB = "custom/*", "include/vkt.glsl", "elementwise/line_*", "matmul/lines.glsl"
 
 
 def run_on(gpu: str, names: list[str], listings: Path | None) -> dict[str, dict[str, Any]]:

@@ -27,6 +27,7 @@ from vkt._diagnostics.selftest.check import Check
 from vkt._diagnostics.selftest.runner import all_checks, run_check
 from vkt._kernels.elementwise import ops, tiling
 from vkt._kernels.launch import plan, tuning
+from vkt._kernels.launch.interface import _has_subgroups_of_eight
 from vkt._kernels.launch.recipe import Recipe
 from vkt._kernels.launch.variants import CPU, GPU, KNOBS
 from vkt._vulkan.device import _registry
@@ -247,6 +248,8 @@ def test_every_shader_and_variant_is_reached(monkeypatch):
     unreached.discard("custom/faults.glsl")  # which only debug mode includes
     if not vkt.device(target_text())._runtime.matrix_shape:
         unreached = {path for path in unreached if not path.endswith("/cooperative.glsl")}
+    if not _has_subgroups_of_eight(vkt.device(target_text())._runtime):
+        unreached.discard("matmul/lines.glsl")
     assert unreached == set()
     assert tiles == {"register", "shared", "line"}
 
