@@ -8,11 +8,12 @@ from typing import Any
 from .._dtypes import float32, float64
 from .._primitives import ops
 from .._tensor.tensor import vTensor
+from .._tracing.tape import differentiable
 from . import exponents
 from .arguments import Out, Value, as_floats, cast
 from .registry import export
 from .searching import where
-from .trigonometry import sin
+from .trigonometry import cos, sin
 from .ufuncs import call, ufunc
 
 # Where `i0` goes over from its power series to its asymptotic one, and the terms of each.
@@ -75,8 +76,20 @@ def sinc(x: Value) -> vTensor:
         vTensor([1.   , 0.637], dtype=float32)
     """
     [x] = as_floats([x])
-    angle = pi * _at_least_single(x)
-    return cast(where(angle == 0, 1, sin(angle) / angle), x.dtype)
+    return cast(_sine_over(pi * _at_least_single(x)), x.dtype)
+
+
+def _sine_over_pullback(g: vTensor, ratio: vTensor, _: Any, angle: vTensor) -> tuple[vTensor]:
+    is_small = abs(angle) < 0.5  # where the quotient would cancel
+    small, large = where(is_small, angle, 0), where(is_small, 1, angle)
+    terms = [(-1) ** k * 2 * k / factorial(2 * k + 1) for k in range(1, 8)]
+    series = small * _polynomial(small * small, terms)
+    return (g * where(is_small, series, (cos(large) - ratio) / large),)
+
+
+@differentiable(_sine_over_pullback)
+def _sine_over(angle: vTensor) -> vTensor:
+    return where(angle == 0, 1, sin(angle) / angle)
 
 
 @export
@@ -99,13 +112,16 @@ def i0(x: Value) -> vTensor:
     [x] = as_floats([x])
     if x.dtype.kind == "c":
         raise TypeError(f"i0 is not supported for {x.dtype}")
-    size = abs(_at_least_single(x))
-    seam, rising, falling = _BESSEL_SERIES[size.dtype]
-    near = _polynomial(size * size / 4, [1 / factorial(k) ** 2 for k in range(rising)])
+    wide = _at_least_single(x)
+    seam, rising, falling = _BESSEL_SERIES[wide.dtype]
+    # Each series gets only arguments at which its derivative is finite.
+    small, size = wide.clip(-seam, seam), abs(wide)
+    is_near, size = size < seam, size.clip(seam)
+    near = _polynomial(small * small / 4, [1 / factorial(k) ** 2 for k in range(rising)])
     terms = [prod(range(1, 2 * k, 2)) ** 2 / (factorial(k) * 8**k) for k in range(falling)]
     far = _polynomial(1 / size, [term / sqrt(2 * pi) for term in terms]) / exponents.sqrt(size)
     root = exponents.exp(size / 2)
-    return cast(where(size < seam, near, where(size == inf, inf, far * root * root)), x.dtype)
+    return cast(where(is_near, near, where(size == inf, inf, far * root * root)), x.dtype)
 
 
 def _at_least_single(x: vTensor) -> vTensor:
