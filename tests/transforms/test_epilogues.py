@@ -110,11 +110,12 @@ def test_it_must_read_each_element_once(function, count):
 
 
 @pytest.mark.parametrize(
-    ("columns", "dtype"), [(72, "f4"), *[(71, "f4"), (72, "f2"), (70, "i8")] * FULL_SWEEP]
+    ("rows", "columns", "dtype"),
+    [(4, 40, "f4"), *[(70, 72, "f4"), (20, 71, "f4"), (70, 72, "f2"), (20, 70, "i8")] * FULL_SWEEP],
 )
-def test_the_tiles_of_a_gpu_store_through_it(retune, columns, dtype):
+def test_the_tiles_of_a_gpu_store_through_it(retune, rows, columns, dtype):
     device = retune(TUNINGS["gpu"])
-    assert dispatches(block, *layer(20, 20, columns, dtype), device=device) == 1
+    assert dispatches(block, *layer(rows, 20, columns, dtype), device=device) == 1
 
 
 def test_only_the_last_slab_has_it(monkeypatch, retune):
