@@ -11,7 +11,7 @@ calls the planner of a family in `_kernels`.
 | `random`        | `sample`                                                 | random        |
 | `reduction`     | `reduce_by`, `arg_extreme`, `variance`                   | reduction     |
 | `scan`          | `scan`                                                   | scan          |
-| `folding`       | `fold_in_order`, `fold_segments`, `fold_by_index`        | scan          |
+| `folding`       | `fold`, `reduce_in_order`, `scan_in_order` and their kin | scan          |
 | `counting`      | `tally`, `equal_bins`                                    | indexing      |
 | `sorting`       | `sort`, `run_starts`                                     | sort          |
 | `searching`     | `searchsorted`, `isin`                                   | sort          |
