@@ -151,6 +151,13 @@ def split_floats(rng: Rng, dtype: str) -> None:
             assert_close(result, expected, name, [a])
 
 
+def gelu_tail(rng: Rng) -> None:
+    """Its op is not in the table."""
+    a = rng.uniform(-12, 6, 1001).astype("f4")
+    expected = np.array([x * math.erfc(-x / math.sqrt(2)) / 2 for x in a.tolist()], "f4")
+    assert_close(vkt.nn.gelu(a), expected, "gelu", [a], ulps=16)
+
+
 def on_textures(rng: Rng) -> None:
     a, b = rng.integers(-99, 99, (2, 5, 7, 11)).astype("f2")
     x, y = vkt.asarray(a, storage_type="texture_3d"), vkt.asarray(b, storage_type="texture_2d")
@@ -187,5 +194,7 @@ def checks() -> Iterator[Check]:
             dtypes.insert(0, _SINGLES[dtypes[0]])
         for dtype in dtypes:
             yield Check("elementwise", partial(function, name), (dtype,), name)
-    yield from plain("elementwise", mixed_dtypes, exact_quotients, round_integers, on_textures)
+    yield from plain(
+        "elementwise", mixed_dtypes, exact_quotients, round_integers, gelu_tail, on_textures
+    )
     yield from (Check("elementwise", split_floats, (dtype,)) for dtype in ("float32", "float64"))
