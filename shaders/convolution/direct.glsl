@@ -4,8 +4,9 @@
 
 // Each row has a channel of `b` to itself.
 CONSTANT(bool, DEPTHWISE) = false;
-// The steps of a turn lie along one axis, which does not move the window: they are channels.
+// The steps of a turn lie along one axis. Unless that slides the window, one check serves them all.
 CONSTANT(bool, IN_RUNS) = false;
+CONSTANT(bool, SLIDES) = false;
 // Channels in one load of `b`, such as a texel. They lie along k, or if DEPTHWISE along the rows.
 CONSTANT(int, CHUNK_b) = 1;
 // Four rows of `out` are one texel, or one aligned chunk.
@@ -38,10 +39,9 @@ void add_products(uint k, int depth) {
     [[unroll]] for (int d = 0; d < depth; d++) {
         if (d == 0 || !IN_RUNS) steps[d] = at_step(k + d);
         else steps[d] = moved(steps[0], d, 0, 1);
+        uvec4 shift = uvec4(steps[d].at[B], in_window(steps[IN_RUNS && !SLIDES ? 0 : d]).yzw);
         [[unroll]] for (int j = 0; j < COLUMNS; j++) {
-            uvec4 point = windows[j] + in_window(steps[IN_RUNS ? 0 : d]);
-            uint along = IN_RUNS ? d * axis_stride(0, B) : 0u;
-            if (d % CHUNK_b == 0) chunks[j] = read_window(point + uvec4(along, 0, 0, 0), CHUNK_b, true);
+            if (d % CHUNK_b == 0) chunks[j] = read_window(windows[j] + shift, CHUNK_b, true);
             from_b[d][j] = decode_b(extract_b(chunks[j], d % CHUNK_b));
         }
     }

@@ -15,7 +15,7 @@ from ..launch.cooperative import extents, shared_bytes
 from ..launch.tuning import tuning_for
 from ..launch.variants import Blocks
 from ..matmul.choice import is_texture
-from .nests import A, B, Nest, in_runs, size_of
+from .nests import WINDOW, A, B, Kind, Nest, in_runs, size_of
 
 # Of direct.glsl, on a GPU.
 DIRECT = Blocks(across=64, down=1, rows=8, columns=2, depth=4)
@@ -25,7 +25,7 @@ FEW_ROWS = 4
 # An invocation keeps fewer sums where the tiles would otherwise be fewer than this.
 ENOUGH_TILES = 256
 # For an invocation's sums and loads in flight. With more, Apple's and Qualcomm's GPUs spill.
-_REGISTERS = 88
+_REGISTERS, _LOADS = 88, 16
 
 # On a CPU a gather costs as much as dozens of multiply-adds, so each serves a tall block. A deep
 # one is better where gathers take four channels, or where a tall one's `a` outgrows the cache.
@@ -72,7 +72,7 @@ class Variant(NamedTuple):
 
 
 def choose(
-    runtime: Runtime, nest: Nest, forms: Sequence[Form], depthwise: bool
+    runtime: Runtime, kind: Kind, nest: Nest, forms: Sequence[Form], depthwise: bool
 ) -> tuple[Variant, Nest]:
     """Return a variant, and the nest with k in the order that suits it."""
     on_gpu = tuning_for(runtime).shared_tiles
@@ -84,18 +84,23 @@ def choose(
     low = size_of(nest.rows) <= FEW_ROWS and size_of(nest.columns) >= DIRECT.across
     if on_gpu and not low and not any(map(is_texture, forms)):
         return _cooperative(runtime, nest, forms) or _tiles(runtime, nest, forms), nest
-    choices = [DIRECT] if on_gpu else _on_a_cpu(nest)
+    choices = [DIRECT] if on_gpu else _on_a_cpu(kind, nest)
     for blocks in choices:
-        if ordered := in_runs(nest, blocks.depth):
+        if nest.inner[0].size % blocks.depth == 0 and kind == "weight":
+            return _direct(blocks, nest), nest
+        # In a weight's gradient only the samples leave the window still, and they lie far apart.
+        if kind != "weight" and (ordered := in_runs(nest, blocks.depth)):
             return _direct(blocks, nest), ordered
     return _direct(choices[-1], nest), nest
 
 
-def _on_a_cpu(nest: Nest) -> list[Blocks]:
-    """Return blocks in order of merit. The first is taken whose depth divides the channels."""
+def _on_a_cpu(kind: Kind, nest: Nest) -> list[Blocks]:
+    """Return blocks in order of merit. The first is taken whose depth divides an axis of k."""
     length = size_of(nest.inner)
     if nest.size * length < _LIGHT_PRODUCTS:
         return [_LIGHT]
+    if kind == "weight":
+        return [_TALL, _TALL._replace(depth=7), _SHALLOW]
     suits_deep = nest.inner[0].strides[B] == 1 and nest.inner[0].size % _DEEP.depth == 0
     return [*[_DEEP] * (suits_deep or length > _CACHED_STEPS), _TALL, _SHALLOW]
 
@@ -110,13 +115,16 @@ def _tiles(runtime: Runtime, nest: Nest, forms: Sequence[Form]) -> Variant:
     for field in "rows", "columns":
         if value_bytes > 4 or prod(variant.grid(nest)) < ENOUGH_TILES:
             variant = variant.but(**{field: min(getattr(variant.blocks, field), 4)})
+    if any(axis.strides[WINDOW + 2] for axis in nest.inner):  # a third padded axis's registers
+        variant = variant.but(columns=4)
     # Narrow loads in flight take registers beside the sums, and the tiles take shared memory.
     while variant.blocks.depth > 4:
         (height, width, steps), blocks = variant.extents, variant.blocks
         loads = (height + width) * steps // variant.workgroup
         registers = (blocks.rows * blocks.columns + 3 * loads) * value_bytes // 4
         memory = (height + width + 8) * steps * value_bytes + _table_bytes(variant)
-        if registers <= _REGISTERS and memory <= runtime.limits.max_shared_memory_size:
+        fits = registers <= _REGISTERS and loads <= _LOADS
+        if fits and memory <= runtime.limits.max_shared_memory_size:
             break
         variant = variant.but(depth=steps // 2)
     return variant

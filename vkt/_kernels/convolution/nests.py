@@ -193,11 +193,6 @@ def _merged(axes: Axes) -> Axes:
     return tuple(merged)
 
 
-def has_runs(nest: Nest, length: int) -> bool:
-    size, strides = nest.inner[0]
-    return size % length == 0 and not any(strides[WINDOW:])
-
-
 def in_runs(nest: Nest, length: int) -> Nest | None:
     """Make k start with so many steps that leave the window where it is, if it can.
 

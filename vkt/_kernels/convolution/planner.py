@@ -35,7 +35,6 @@ from .nests import (
     arranged,
     by_groups,
     chunk_along,
-    has_runs,
     inner_pieces,
     nests_of,
     outer_pieces,
@@ -114,7 +113,7 @@ def _parts(runtime: Runtime, kind: Kind, window: Window, forms: Sequence[Form]) 
         nest, extents = arranged(
             by_groups(each) if depthwise else each, b.sizes[2:], b.strides[1] if b.packing else None
         )
-        variant, nest = choose(runtime, nest, forms, depthwise)
+        variant, nest = choose(runtime, kind, nest, forms, depthwise)
         parts.append(_Part(nest, extents, variant))
     return parts
 
@@ -225,7 +224,7 @@ def _rebased(part: _Part, forms: Sequence[Form]) -> tuple[Nest, list[int], list[
 
 def _direct_constants(nest: Nest, variant: Variant, forms: Sequence[Form]) -> dict[str, int]:
     (out, _, b, *_), blocks, depthwise = _views(forms), variant.blocks, variant.name == "depthwise"
-    runs = not depthwise and has_runs(nest, blocks.depth)
+    runs = not depthwise and nest.inner[0].size % blocks.depth == 0
     if b.packing:
         chunk = LANES if depthwise else blocks.depth
     elif depthwise:
@@ -236,6 +235,7 @@ def _direct_constants(nest: Nest, variant: Variant, forms: Sequence[Form]) -> di
     return {
         "DEPTHWISE": depthwise,
         "IN_RUNS": runs,
+        "SLIDES": runs and any(nest.inner[0].strides[WINDOW:]),
         "CHUNK_b": chunk,
         "STORES_CHUNKS": aligned or bool(out.packing),
         "WHOLE_BLOCKS": len(nest.rows) == 1 and nest.rows[0].size % blocks.rows == 0,
