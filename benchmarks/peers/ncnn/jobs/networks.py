@@ -14,11 +14,6 @@ from benchmarks.job import Job
 from examples import resnet
 
 _FLOAT32 = np.zeros(1, np.float32)  # the tag before a layer's main weights
-_WAYS = {
-    "its defaults": (True, True),
-    "no Winograd": (False, True),
-    "no GEMM either": (False, False),
-}
 
 
 @dataclass(eq=False)
@@ -90,22 +85,20 @@ def _write(output: Layer, description: Path, weights: Path) -> tuple[str, str]:
 
 
 def resnet18(device: int) -> Iterator[Job]:
-    picture, expected = classifier.picture()[0], classifier.expected()
+    """With its own choice of shaders. Each other choice would take lavapipe long to compile."""
+    net = ncnn.Net()
+    net.opt.use_vulkan_compute = True
+    net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = False
+    net.set_vulkan_device(device)
     with TemporaryDirectory() as folder:
         files = Path(folder, "model.param"), Path(folder, "model.bin")
         names = _write(resnet.logits(Layers, classifier.weights(), Layer("Input")), *files)
-        for note, (winograd, product) in _WAYS.items():
-            net = ncnn.Net()
-            net.opt.use_vulkan_compute = True
-            net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = False
-            net.opt.use_winograd_convolution, net.opt.use_sgemm_convolution = winograd, product
-            net.set_vulkan_device(device)
-            if net.load_param(str(files[0])) or net.load_model(str(files[1])):
-                raise RuntimeError("it could not load the network")
-            if not net.opt.use_vulkan_compute:
-                raise RuntimeError("it fell back to the CPU")
-            run = partial(_classify, net, *names, picture)
-            yield Job(run, expected, agrees=classifier.agrees, note=note)
+        if net.load_param(str(files[0])) or net.load_model(str(files[1])):
+            raise RuntimeError("it could not load the network")
+    if not net.opt.use_vulkan_compute:
+        raise RuntimeError("it fell back to the CPU")
+    run = partial(_classify, net, *names, classifier.picture()[0])
+    yield Job(run, classifier.expected(), agrees=classifier.agrees, note="half precision off")
 
 
 def _classify(net: ncnn.Net, first: str, last: str, picture: np.ndarray) -> np.ndarray:
