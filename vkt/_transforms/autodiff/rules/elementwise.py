@@ -17,7 +17,7 @@ from ...._numpy.creation import full
 from ...._numpy.divisors import fmod
 from ...._numpy.exponents import exp, exp2, log, logaddexp, logaddexp2, sqrt
 from ...._numpy.extrema import CLIP_ABOVE, CLIP_BELOW
-from ...._numpy.floating_point import frexp, ldexp
+from ...._numpy.floating_point import fmax, fmin, frexp, ldexp
 from ...._numpy.logic import isnan, less
 from ...._numpy.rounding import rint
 from ...._numpy.searching import where
@@ -55,8 +55,8 @@ def _share(g: vTensor, loses: vTensor, ties: vTensor) -> vTensor:
     return where(loses, 0, where(ties, g * 0.5, g))
 
 
-def _is_nan(value: Any) -> Any:
-    return isnan(value) if isinstance(value, vTensor) else value != value
+def _is_chosen(a: Any, extreme: vTensor) -> vTensor:
+    return (extreme == a) | isnan(extreme)
 
 
 def _base(g: vTensor, a: vTensor, b: Any) -> Any:
@@ -155,13 +155,13 @@ defop(
 )
 defop(
     ops.fmax,
-    lambda g, a, b: where((a >= b) | _is_nan(b), g, 0),
-    lambda g, a, b: where((a >= b) | _is_nan(b), 0, g),
+    lambda g, a, b: where(_is_chosen(a, fmax(a, b)), g, 0),
+    lambda g, a, b: where(_is_chosen(a, fmax(a, b)), 0, g),
 )
 defop(
     ops.fmin,
-    lambda g, a, b: where((a <= b) | _is_nan(b), g, 0),
-    lambda g, a, b: where((a <= b) | _is_nan(b), 0, g),
+    lambda g, a, b: where(_is_chosen(a, fmin(a, b)), g, 0),
+    lambda g, a, b: where(_is_chosen(a, fmin(a, b)), 0, g),
 )
 defop(CLIP_BELOW, lambda g, a, b: where(b < a, g, 0), lambda g, a, b: where(b >= a, g, 0))
 defop(CLIP_ABOVE, lambda g, a, b: where(b > a, g, 0), lambda g, a, b: where(b <= a, g, 0))
