@@ -89,6 +89,11 @@ def _asinh(g: vTensor, a: vTensor) -> vTensor:
     return g / (sqrt(1 + a * a) if a.dtype.kind == "c" else hypot(a, 1))
 
 
+def _acosh(g: vTensor, a: vTensor) -> vTensor:
+    a = a if a.dtype.kind == "c" else abs(a)  # PyTorch's is finite below -1
+    return g / (sqrt(a - 1) * sqrt(a + 1))
+
+
 def _tanh(g: vTensor, a: vTensor) -> vTensor:
     """Near 1, the result in a half float has too few digits left. `jit` reuses a wider one."""
     return g * (1 - tanh(a) ** 2)
@@ -213,6 +218,6 @@ _defwide(ops.sinh, lambda g, a: g * cosh(a))
 _defwide(ops.cosh, lambda g, a: g * sinh(a))
 _defwide(ops.tanh, _tanh)
 _defwide(ops.asinh, _asinh)
-_defwide(ops.acosh, lambda g, a: g / (sqrt(a - 1) * sqrt(a + 1)))
+_defwide(ops.acosh, _acosh)
 _defwide(ops.atanh, lambda g, a: g / ((1 - a) * (1 + a)))
 _defwide(ops.erf, lambda g, a: g * (exp(-a * a) * (2 / root(pi))))
