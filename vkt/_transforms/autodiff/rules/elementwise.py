@@ -55,7 +55,7 @@ def _share(g: vTensor, loses: vTensor, ties: vTensor) -> vTensor:
     return where(loses, 0, where(ties, g * 0.5, g))
 
 
-def _is_chosen(a: Any, extreme: vTensor) -> vTensor:
+def _is_chosen(a: Any, extreme: vTensor) -> Any:
     return (extreme == a) | isnan(extreme)
 
 
