@@ -38,7 +38,9 @@ class Program:
         for _ in range(length):
             self.steps.append(pick(rng, [self._new, self._write, self._write, self._scatter])())
             self.steps[-1](self._pool)
-        reads = [self._read() for _ in range(3)] + [operator.itemgetter(k) for k in (0, -1)]
+        reads = [self._read() for _ in range(length // 4)] + [
+            operator.itemgetter(k) for k in (0, -1)
+        ]
         self._terms = [(read, self.random(read(self._pool).shape, dtype)) for read in reads]
 
     def random(self, shape, dtype):

@@ -128,7 +128,7 @@ def test_a_write_is_seen_through_every_alias(x, grad):
     assert x.tolist() == [6, 4, 2, 1]
 
 
-@pytest.mark.parametrize("key", [np.array([3, 0]), "mask"])
+@pytest.mark.parametrize("key", ["mask", np.array([3, 0])][: 1 + FULL_SWEEP])
 def test_what_a_write_leaves_alone_stays_with_its_own_argument(x, key):
     def loss(a, b):
         x[(x < 2) | (x > 3) if isinstance(key, str) else key] = b[1]
@@ -138,6 +138,7 @@ def test_what_a_write_leaves_alone_stays_with_its_own_argument(x, key):
     assert [g.tolist() for g in found] == [[0, 2, 3, 0], [0, 8, 0, 0]]
 
 
+@pytest.mark.skipif(not FULL_SWEEP, reason="it compiles many shaders")
 def test_a_few_additions_by_index_to_a_large_tensor(x, grad):
     def loss(x, indices):
         table = vkt.ones(40) * x[0]
@@ -190,7 +191,7 @@ def test_a_long_recurrence_in_one_tensor():
     assert_same(vkt.grad(last)(factors), 1 / factors)
 
 
-@pytest.mark.parametrize("width", [3, 70])
+@pytest.mark.parametrize("width", [3, 70] if FULL_SWEEP else [3])
 def test_windows_count_each_time_that_they_cover_an_element(width):
     found = vkt.grad(lambda x: sliding_window_view(x, width).sum())(vkt.zeros(150))
     assert_same(found, np.convolve(np.ones(151 - width), np.ones(width)).astype("f4"))

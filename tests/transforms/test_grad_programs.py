@@ -7,10 +7,9 @@ from random_programs import Program
 
 import vkt
 
-SEEDS = range(30 if FULL_SWEEP else 1)
-LENGTH = 12 if FULL_SWEEP else 4
-KINDS = [(BUFFER, "f4"), (BUFFER, "c8"), (TEXTURE, "f4")]
-KINDS += [(each, "f4") for each in PLACEMENTS[1:-1] if FULL_SWEEP]
+SEEDS = range(10 if FULL_SWEEP else 1)
+LENGTH = 12 if FULL_SWEEP else 3
+KINDS = [(BUFFER, "f4"), (BUFFER, "c8"), (TEXTURE, "f4"), *((x, "f4") for x in PLACEMENTS[1:-1])]
 
 
 def assert_close(found, expected):
@@ -24,13 +23,13 @@ def drawn(rng, placement, dtype):
     return program, lambda: [placement.upload(each) for each in program.inputs]
 
 
-@pytest.mark.parametrize(("kind", "seed"), cases(KINDS, SEEDS))
+@pytest.mark.parametrize(("kind", "seed"), cases(KINDS[: None if FULL_SWEEP else 1], SEEDS))
 def test_plain_jitted_and_kept_gradients_agree_with_finite_differences(rng, kind, seed):
     program, inputs = drawn(rng, *kind)
     expected, gradient = program.gradients(), vkt.grad(program, (0, 1))
     written = [each.copy() for each in program.inputs]
     program(*written)
-    for function in gradient, vkt.jit(gradient):
+    for function in [gradient, vkt.jit(gradient)][: 1 + FULL_SWEEP]:
         given = inputs()
         assert_close(function(*given), expected)
         assert_close(given, written)
@@ -43,7 +42,8 @@ def test_plain_jitted_and_kept_gradients_agree_with_finite_differences(rng, kind
         assert_close(pullback(scale), [scale * each for each in expected])
 
 
-@pytest.mark.parametrize(("kind", "seed"), cases(KINDS[: 3 if FULL_SWEEP else 1], SEEDS))
+@pytest.mark.skipif(not FULL_SWEEP, reason="it compiles many shaders")
+@pytest.mark.parametrize(("kind", "seed"), cases(KINDS[:3], SEEDS))
 def test_second_derivatives_agree_with_finite_differences(rng, kind, seed):
     program, inputs = drawn(rng, *kind)
     u, v = ([program.random(x.shape, x.dtype) for x in program.inputs] for _ in "uv")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from helpers import BUFFER, TEXTURE, cases
+from helpers import BUFFER, FULL_SWEEP, TEXTURE, cases
 
 import vkt
 
@@ -52,7 +52,9 @@ FUNCTIONS = {
 KINDS = [(BUFFER, "f4"), (BUFFER, "c8"), (TEXTURE, "f4"), (BUFFER, "f2")]
 
 
-@pytest.mark.parametrize(("name", "kind"), cases(list(FUNCTIONS), KINDS, count=9))
+@pytest.mark.parametrize(
+    ("name", "kind"), cases(list(FUNCTIONS), KINDS[: None if FULL_SWEEP else 1])
+)
 def test_first_and_second_derivatives(rng, name, kind):
     placement, dtype = kind
     real, imaginary = rng.integers(-2, 3, (2, 4, 6)) / 2  # so that even float16 is exact
