@@ -148,6 +148,8 @@ class Tape:
         """Return the inputs and their pullbacks, and whether any other lacks one, or is bits."""
         inputs, pullbacks, is_refused, has_bits = [], [], False, False
         for name, value in named.items():
+            if type(value) in (list, tuple):  # no rule can name an operand in one
+                is_refused |= any(map(self.source, _operands_in(value)))
             if type(value) is not Operand or (name == writes and _replaces(rule, name)):
                 continue
             if (place := self.variables.read(value)) is None:
