@@ -8,6 +8,7 @@ geometries into a plan, which is cached, and `launch/` builds and records the pl
 - scan/: cumulative sums and products
 - sort/: sorting and binary search
 - matmul/: matrix products
+- convolution/: convolutions and their gradients
 - linalg/: matrix decompositions and solvers
 - fft/: Fourier transforms
 - indexing/: gather, scatter and stream compaction
