@@ -83,9 +83,5 @@ def backward() -> None:
 def most_registers() -> None:
     gradients(128, "float16", attn_mask=tensor(LENGTH, LENGTH), dropout_p=0.1)
     gradients(128, "bfloat16", attn_mask=tensor(LENGTH, LENGTH, dtype="bool"))
-
-
-@case()
-def float64() -> None:
     if vkt.device().features.float64:
         gradients(64, "float64")

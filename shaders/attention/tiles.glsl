@@ -47,7 +47,8 @@ void write_sums();  // times the rows' factors
 // Copy some runs of each of some lines to shared memory. Past a line's end they are zeros.
 void stage(int operand, uint to, uint first_line, uint lines, uint first_feature, uint depth) {
     const uint count = lines * depth, loads = (count + WORKGROUP - 1u) / WORKGROUP;
-    [[dont_unroll]] for (uint load = 0u; load < loads; load += LOADS_IN_FLIGHT) {
+    uint load = 0u;
+    [[dont_unroll]] do {
         uvec4 fetched[LOADS_IN_FLIGHT];
         [[unroll]] for (int i = 0; i < min(loads, LOADS_IN_FLIGHT); i++) {
             uint n = (load + i) * WORKGROUP + gl_LocalInvocationID.x;
@@ -59,7 +60,8 @@ void stage(int operand, uint to, uint first_line, uint lines, uint first_feature
             uint n = (load + i) * WORKGROUP + gl_LocalInvocationID.x;
             if (count >= WORKGROUP || n < count) runs[to + n / depth * (depth + 1u) + n % depth] = fetched[i];
         }
-    }
+        load += LOADS_IN_FLIGHT;
+    } while (loads > LOADS_IN_FLIGHT && load < loads);  // a compiler moves no load across a loop
 }
 
 void multiply(int own_operand, int operand, uint first) {

@@ -87,11 +87,10 @@ def dropout(rng: Rng) -> None:
 def checks() -> Iterator[Check]:
     for dtype in "float16", "bfloat16", "float32", "float64":
         yield Check("attention", decoding, (dtype,))
-    yield Check("attention", training, ("float32",))
+    yield from (Check("attention", training, (dtype,)) for dtype in ("float16", "float32"))
     yield Check("attention", dropout)
     yield Check("attention/cpu", decoding, ("float16",), tuning=CPU)
     yield Check("attention/gpu", decoding, ("float32",), tuning=GPU)
     # A CPU driver compiles the usual blocks for many seconds.
     small = GPU._replace(matrices=GPU.matrices and GPU.matrices._replace(rows=2, columns=2))
     yield Check("attention/gpu", decoding, ("float16",), "matrices", small, needs_matrices=True)
-    yield Check("attention/gpu", training, ("float16",), tuning=GPU, only_on="gpu")

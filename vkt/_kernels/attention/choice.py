@@ -10,9 +10,12 @@ from ..._vulkan.runtime import Runtime
 from ..launch.tuning import tuning_for
 from ..launch.variants import Blocks
 
+# A workgroup that took more shared memory would leave no room for others.
+MOST_MEMORY = 48 * 1024
 # The rows and columns of a tile. A device with less shared memory also has fewer registers.
-LARGE_TILE, SMALL_TILE, _LARGE_MEMORY = (64, 64), (32, 32), 48 * 1024
-WORKGROUP = 128
+LARGE_TILE, SMALL_TILE = (64, 64), (32, 32)
+# The least invocations and subgroups of a workgroup, if its tile has work for them.
+WORKGROUP, SUBGROUPS = 128, 4
 # The features that a workgroup sums, and the 16-byte runs of each line that it multiplies at once.
 MOST_WIDTH, MOST_DEPTH = 128, 8
 # In registers.glsl: the features that a CPU holds and sums, and those that a GPU sums.
@@ -62,12 +65,13 @@ def _registers(lines: Lines, rows: int, width: int, held: bool) -> Variant:
 
 
 def _shared(runtime: Runtime, lines: Lines) -> Variant:
-    memory = runtime.limits.max_shared_memory_size
-    rows, columns = LARGE_TILE if memory >= _LARGE_MEMORY else SMALL_TILE
+    memory = min(runtime.limits.max_shared_memory_size, MOST_MEMORY)
+    rows, columns = LARGE_TILE if memory == MOST_MEMORY else SMALL_TILE
+    most = min(SUBGROUPS * runtime.physical.subgroup_size, tuning_for(runtime).workgroup)
     rows = _covering(lines.owned, 4, rows)
     columns //= 2 if lines.slope_size else 1  # for the registers of the second product
     while True:
-        workgroup = min(WORKGROUP, rows * columns // 4)
+        workgroup = min(max(most, WORKGROUP), rows * columns // 4)
         width = _covering(lines.summed_size, 16, min(MOST_WIDTH, 4 * workgroup))
         own_rows = 8 if rows * columns // workgroup >= 32 else 4
         across = {"ACROSS": workgroup * own_rows // rows}
@@ -95,7 +99,7 @@ def _cooperative(
             and 8 <= variant.stretch <= 32
             and variant.columns >= shape.depth
             and workgroup <= runtime.limits.max_workgroup_invocations
-            and _shared_bytes(variant) <= runtime.limits.max_shared_memory_size
+            and _shared_bytes(variant) <= min(runtime.limits.max_shared_memory_size, MOST_MEMORY)
         ):
             return variant
     return None
