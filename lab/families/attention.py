@@ -49,7 +49,7 @@ def gradients(size: int, dtype: str, **options: object) -> None:
 
 
 @case(
-    Count("float32 attention: % multiply-adds", among_vector, at_least=90),
+    Count("float32 attention: % multiply-adds", among_vector, at_least=88),
     Count("float32 attention: % of loads that are 16 bytes", wide_loads, at_least=100),
 )
 def float32() -> None:

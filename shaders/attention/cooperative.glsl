@@ -108,17 +108,17 @@ void add_weighted_lines() {
 // The sums leave through the tile of weights, COLUMNS features at a time.
 void write_sums() {
     const uint fours = (WIDTH < COLUMNS ? WIDTH : COLUMNS) / 4u;
-    [[unroll]] for (int first = 0; first < OWN_WIDTH; first += OWN_COLUMNS) {
-        [[unroll]] for (int n = 0; n < OWN_ROWS * OWN_COLUMNS; n++) {
-            int i = n / OWN_COLUMNS, j = n % OWN_COLUMNS;
-            uint at = row_of_weights(i) + own_column(j) / 4u;
-            if (j < OWN_WIDTH) coopMatStoreNV(sums[i * OWN_WIDTH + (first + j) % OWN_WIDTH], runs, at, WEIGHTS_PITCH, false);
+    [[dont_unroll]] for (uint first = 0u; first < WIDTH; first += COLUMNS) {
+        [[unroll]] for (int n = 0; n < OWN_ROWS * OWN_WIDTH; n++) {  // a fixed index keeps them in registers
+            int i = n / OWN_WIDTH, j = n % OWN_WIDTH;
+            uint at = row_of_weights(i) + own_column(j % OWN_COLUMNS) / 4u;
+            if (j / OWN_COLUMNS * COLUMNS == first) coopMatStoreNV(sums[n], runs, at, WEIGHTS_PITCH, false);
         }
         barrier();
         [[dont_unroll]] for (uint n = gl_LocalInvocationID.x; n < ROWS * fours; n += WORKGROUP) {
             uint row = n / fours;
             vec4 four = uintBitsToFloat(runs[WEIGHTS + row * WEIGHTS_PITCH + n % fours]);
-            write_result(row, first * ACROSS * N + n % fours * 4u, four * row_factors[row]);
+            write_result(row, first + n % fours * 4u, four * row_factors[row]);
         }
         barrier();
     }

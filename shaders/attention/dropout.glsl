@@ -10,8 +10,8 @@ uvec4 dropout_block(uvec2 seed, uint head, uint query, uint key) {
 }
 
 uint dropout_word(uvec4 block, uint key) {
-    uvec2 pair = (key & 2u) == 0u ? block.xy : block.zw;
-    return (key & 1u) == 0u ? pair.x : pair.y;
+    uvec2 pair = mix(block.xy, block.zw, bvec2(key & 2u));
+    return mix(pair.x, pair.y, bool(key & 1u));
 }
 
 #endif

@@ -18,25 +18,26 @@ void main() {
     [[dont_unroll]] for (uint first = 0u; first < part_count(); first += LOADS_IN_FLIGHT) {
         [[unroll]] for (int i = 0; i < LOADS_IN_FLIGHT; i++) {
             uint part = min(first + i, part_count() - 1u);
+            bool repeats = part != first + i;
             uint position = at[PARTS] + 4u * (part * four_count().value + four);
             REAL4 term;
             uvec4 chunk;
             [[unroll]] for (int j = 0; j < 4; j++) {
                 const int count = 4 / REAL_WORDS;
                 if (j % count == 0) chunk = load_chunk_parts(position + j, count);
-                term[j] = part == first + i ? DECODE_parts(extract_parts(chunk, j % count)) : REAL(0);
+                term[j] = DECODE_parts(extract_parts(chunk, j % count));
             }
 #ifdef GIVES_OUTPUT
             position = at[PART_STATISTICS] + 2u * part;
             REAL own_peak = DECODE_part_statistics(load_part_statistics(position));
             REAL own_total = DECODE_part_statistics(load_part_statistics(position + 1u));
             REAL grown = own_peak > peak ? own_peak : peak, shrink = EXP(peak - grown);
-            REAL weight = part == first + i ? own_total * EXP(own_peak - grown) : REAL(0);
+            REAL weight = mix(own_total * EXP(own_peak - grown), REAL(0), repeats);
             peak = grown;
             total = total * shrink + weight;
             sum = sum * shrink + weight * term;
 #else
-            sum += term;
+            sum += mix(term, REAL4(0), bvec4(repeats));
 #endif
         }
     }

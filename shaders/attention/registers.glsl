@@ -105,7 +105,7 @@ void main() {
     // A store is much code on a CPU, so this loop stays rolled. An index would put `sums` in memory.
     [[dont_unroll]] for (uint n = skipped() / 4u; n < FOURS; n++) {
         REAL4 sum = sums[0];
-        [[unroll]] for (int i = 1; i < FOURS; i++) sum = n == i ? sums[i] : sum;
+        [[unroll]] for (int i = 1; i < FOURS; i++) sum = mix(sum, sums[i], bvec4(n == i));
         write_result(local_id(), 4u * n - skipped(), sum * factor);
     }
 }

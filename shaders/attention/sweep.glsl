@@ -145,7 +145,7 @@ uvec4 read_mask(uint query, uint key, int count) {
 // A bit for each of the `count` other lines from `first`, which is set if `own` sees it.
 uint seen_by(uint own, uint first, int count) {
     uvec2 range = clamp(range_of(own), first, first + count) - first;
-    uint seen = range.x < range.y ? ~0u >> 32u - (range.y - range.x) << range.x : 0u;
+    uint seen = mix(0u, ~0u >> 32u - (range.y - range.x) << range.x, range.x < range.y);
 #ifdef MASK_OF_BOOLS
     uint allowed = 0u;
     if (MASK_CHUNK == 1) {
@@ -218,7 +218,7 @@ REAL4 read_statistics(uint line) {
 REAL gradient_weight(REAL score, REAL slope, bool kept, REAL4 statistics) {
     REAL p = EXP(score - statistics.x) * statistics.y;
 #ifdef DELTA
-    return p * ((kept ? slope * gain() : REAL(0)) - statistics.z);
+    return p * (mix(REAL(0), slope * gain(), kept) - statistics.z);
 #else
     return kept ? p : REAL(0);
 #endif
@@ -233,7 +233,7 @@ REAL common_factor() { return gain(); }
 #endif
 
 void write_result(uint row, uint feature, REAL4 four) {
-    if (row < row_count && left + feature < size_of(SUMMED)) {
+    if (all(bvec2(row < row_count, left + feature < size_of(SUMMED)))) {
         write_four(position_of(RESULT, top + row) + left + feature, four);
     }
 }

@@ -141,7 +141,7 @@ void main() {
         [[unroll]] for (int j = 0; j < STRETCH; j++) {
             float weight = exp(weights[j] - peak);
             total += weight;
-            weights[j] = is_kept(own, other + j, j) ? weight : 0.0;
+            weights[j] = mix(0.0, weight, is_kept(own, other + j, j));
         }
 #else
         [[unroll]] for (int j = 0; j < STRETCH; j++) {

@@ -116,9 +116,9 @@ def test_tiles_of_a_gpu(retune):
 def test_any_shape(retune, tuning, dtype, lengths, sizes, mask, causal, group, tag):
     with retune(TUNINGS[tuning], tag) as device:
         if dtype == "float64" and not device.features.float64:
-            return confirm_absent(device, dtype)
+            confirm_absent(device, dtype)
+            return
         check(*grouped(*lengths, *sizes, dtype, group), some_mask(mask, *lengths), causal=causal)
-    return None
 
 
 @pytest.mark.parametrize("tuning", ["cpu", pytest.param("gpu", marks=wide)])
