@@ -10,7 +10,7 @@ from spectra import assert_transforms, error_of, signal
 import vkt
 from vkt._kernels.fft import planner, tables
 from vkt._kernels.fft.passes import Room, Transform, passes_of
-from vkt._kernels.launch import splitting
+from vkt._kernels.launch import host_tables, splitting
 
 KINDS = "fft", "ifft", "rfft", "irfft"
 wide = pytest.mark.skipif(not FULL_SWEEP, reason="needs VKT_TEST_SWEEP=full")
@@ -140,13 +140,13 @@ def test_tables_are_uploaded_once_and_go_with_the_plans(retune):
 
 def test_the_cache_of_tables_is_bounded_and_keeps_the_largest(retune, monkeypatch):
     device, dtype = retune(), np.dtype("c8")
-    monkeypatch.setattr(tables, "_MAX_BYTES", 1000)
-    large = tables.on_device(device, tables.Chirps(1009, 2048), dtype)
-    tables.on_device(device, tables.Twiddles((4,), 16), dtype)
-    assert tables.on_device(device, tables.Chirps(1009, 2048), dtype) is large
+    monkeypatch.setattr(host_tables, "_MAX_BYTES", 1000)
+    large = host_tables.on_device(device, tables.Chirps(1009, 2048), dtype)
+    host_tables.on_device(device, tables.Twiddles((4,), 16), dtype)
+    assert host_tables.on_device(device, tables.Chirps(1009, 2048), dtype) is large
     for order in range(17, 40):
-        tables.on_device(device, tables.Twiddles((4,), order), dtype)
-    kept = tables.planned(device._runtime, tables._Cache).tables.values()
+        host_tables.on_device(device, tables.Twiddles((4,), order), dtype)
+    kept = host_tables.planned(device._runtime, host_tables._Cache).tables.values()
     assert sum(table.storage.buffer_length for table in kept) < 2000
 
 

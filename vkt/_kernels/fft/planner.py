@@ -20,12 +20,13 @@ from ..elementwise.copy import contiguous
 from ..elementwise.planner import MEDIUM
 from ..launch import splitting
 from ..launch.builder import DispatchBuilder
+from ..launch.host_tables import on_device
 from ..launch.interface import Interface, divisor, uses_lines
 from ..launch.plan import Dispatch, Plan, launch, planned
 from ..launch.tuning import tuning_for
 from .factors import is_smooth, padded_length
 from .passes import Access, Pass, Room, Transform, passes_of
-from .tables import Chirps, Twiddles, on_device
+from .tables import Chirps, Twiddles
 
 _MAX_STAGES = 5  # as in fft.glsl; enough for the longest tile
 _MAX_TILE_BYTES = 64 << 10

@@ -5,32 +5,14 @@ A driver's sine may be thousands of ulps off, and a float32 cannot hold a long t
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from math import prod
-from typing import NamedTuple, Protocol
-from weakref import WeakSet
+from typing import NamedTuple
 
 import numpy as np
 
-from ..._dtypes import Array, DType
-from ..._layout.geometry import row_major
-from ..._storage import host
-from ..._storage.operand import Operand, allocate
-from ..._tracing import traced_by
-from ..._vulkan.budget import reclaimers
-from ..._vulkan.device import Device
-from ..._vulkan.runtime import Runtime
-from ..launch.plan import planned
+from ..._dtypes import Array
 
-# A device keeps its largest table, and so many bytes or so many of the others.
-_MAX_BYTES, _MAX_TABLES = 32 << 20, 256
 _WHOLE_UP_TO = 4096  # roots; more are split into two short tables
-
-
-class HostTable(Hashable, Protocol):
-    """Describes an array that depends on shapes alone."""
-
-    def values(self) -> Array: ...
 
 
 class Twiddles(NamedTuple):
@@ -79,43 +61,3 @@ def _roots(powers: Array, order: int) -> Array:
     quarters, rest = np.divmod(4 * (powers.astype(np.int64) % order) + order // 2, order)
     turns = np.array([1, -1j, -1, 1j, 1])[quarters]
     return np.asarray(turns * np.exp(-0.5j * np.pi * ((rest - order // 2) / order)))
-
-
-class _Cache:
-    """A device's tables, least recently used first. It lives and dies among the plans."""
-
-    def __init__(self, _runtime: Runtime) -> None:
-        self.tables: dict[tuple[HostTable, DType], Operand] = {}
-        _caches.add(self)
-
-    def trim(self) -> None:
-        sizes = {key: table.storage.buffer_length for key, table in self.tables.copy().items()}
-        while len(sizes) > _MAX_TABLES or sum(sorted(sizes.values())[:-1]) > _MAX_BYTES:
-            del sizes[oldest := next(iter(sizes))]
-            self.tables.pop(oldest, None)  # as another thread may have
-
-
-_caches: WeakSet[_Cache] = WeakSet()
-
-
-def on_device(device: Device, table: HostTable, dtype: DType) -> Operand:
-    """Return a table as a buffer, which nothing may write. A trace captures it."""
-    cache, key = planned(device._runtime, _Cache), (table, dtype)
-    if known := cache.tables.pop(key, None):
-        cache.tables[key] = known
-        return known
-    values = table.values()
-    with traced_by(None):
-        new = allocate(device, row_major(values.shape), dtype, for_host=True)
-        host.write(new.storage, 0, values, dtype)
-    cache.tables[key] = new
-    cache.trim()
-    return new
-
-
-def _drop_tables() -> None:
-    for cache in list(_caches):
-        cache.tables.clear()
-
-
-reclaimers.append(_drop_tables)

@@ -16,8 +16,8 @@ from ..._storage.operand import Form, Operand, Scalar
 from ..._vulkan.runtime import Runtime
 from ..elementwise import casts
 from ..elementwise.copy import fill
-from ..fft.tables import on_device
 from ..launch.builder import DispatchBuilder
+from ..launch.host_tables import on_device
 from ..launch.interface import Interface, bits_type, divisor
 from ..launch.plan import Plan, Step, launch, planned
 from ..launch.splitting import MAX_REACH, items_of, pieces
