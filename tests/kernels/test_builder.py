@@ -1,12 +1,16 @@
 """A planner's parameters and constants reach the shader by name, and any mismatch is refused."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import vkt
 from vkt._compiler import reflection
+from vkt._compiler.glslang import compile_glsl
 from vkt._compiler.shaders import load
 from vkt._custom.tensor_bindings import VIEW
+from vkt._kernels.launch import recipe
 from vkt._kernels.launch.builder import DispatchBuilder
 from vkt._kernels.launch.interface import Interface, divisor
 from vkt._kernels.launch.plan import launch
@@ -88,6 +92,19 @@ def test_a_cached_shader_is_reflected_only_in_debug_mode(monkeypatch):
     monkeypatch.setattr(runtime, "debugging", False)
     monkeypatch.delattr(reflection, "named_constants")
     assert run(PARAMETERS, CONSTANTS) == [5, 7, -1]
+
+
+def test_a_users_shader_is_reflected_once_for_a_devices_limits(monkeypatch):
+    runtime, source = vkt.device()._runtime, "#version 450\nlayout(local_size_x = 2) in;"
+    spirv, _ = compile_glsl(source + "\nvoid main() {}")
+    recipe._check_device(runtime, "probe", spirv, ())
+    with monkeypatch.context() as patch:
+        patch.setattr(runtime, "limits", replace(runtime.limits, max_workgroup_invocations=1))
+        for _ in range(2):
+            with pytest.raises(vkt.LimitError, match="2 invocations"):
+                recipe._check_device(runtime, "probe", spirv, ())
+    monkeypatch.delattr(reflection, "reflect")
+    recipe._check_device(runtime, "probe", spirv, ())
 
 
 def test_the_views_of_users_tensors_are_packed_as_their_struct_is_laid_out():

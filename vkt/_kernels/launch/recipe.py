@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from ... import _cache as disk
 from ..._compiler.float_modes import FloatModes, with_float_modes
 from ..._compiler.folding import without_folding
 from ..._compiler.glslang import compile_glsl
@@ -19,6 +20,7 @@ from .loops import LoopGuard
 
 # glslang takes half the time for GLSL 4.40, where it sets up no ray and mesh stages.
 _QUICK_VERSION = "#version 440\n#extension GL_EXT_shader_integer_mix : require"
+_RULES = "requirements 1"  # with a new number, the shaders that passed are checked again
 
 
 class Recipe(NamedTuple):
@@ -110,8 +112,16 @@ def _without_readonly(spirv: bytes) -> bytes:
 
 
 def _check_device(runtime: Runtime, name: str, spirv: bytes, constants: Sequence[int]) -> None:
-    from ..._compiler.reflection import reflect  # a warm start never imports these
-    from ..._compiler.requirements import require
+    """Reflection takes longer than a cached pipeline does, so the disk remembers what passed."""
+    limits, features = runtime.limits, runtime.features
 
-    shader = reflect(spirv, dict(enumerate(constants)))
-    require(shader, runtime.limits, runtime.features, name=name, where="this device")
+    def check() -> bytes:
+        from ..._compiler.reflection import reflect  # a warm start never imports these
+        from ..._compiler.requirements import require
+
+        shader = reflect(spirv, dict(enumerate(constants)))
+        require(shader, limits, features, name=name, where="this device")
+        return b"fits"
+
+    question = _RULES, limits, features, features.vulkan, constants
+    disk.made_once(repr(question).encode() + spirv, check)
