@@ -16,7 +16,9 @@ from ._nn.losses import *
 from ._nn.normalization import *
 from ._nn.padding import *
 from ._nn.pooling import *
+from ._nn.power_pooling import *
 from ._nn.resampling import *
+from ._nn.unpooling import *
 from ._nn.warping import *
 
 __all__ = [name for name in globals() if not name.startswith("_")]

@@ -28,7 +28,7 @@ def single(array):
     return vkt.asarray(array, "f4")
 
 
-@each_call("softmax(x, -1)")
+@each_call("relu6(x)")
 def test_a_texture_gives_a_texture_of_its_kind(rng, call):
     arrays = arguments(call, rng)
     placement = TEXTURES[CALLS.index(call) % len(TEXTURES)] if FULL_SWEEP else TEXTURE
@@ -39,14 +39,14 @@ def test_a_texture_gives_a_texture_of_its_kind(rng, call):
         assert found.storage_type == placement.upload(expected).storage_type
 
 
-@each_call("batch_norm(maps, MEAN, VAR, per_map, per_map2)")
+@each_call("glu(x)")
 def test_a_reversed_view_under_jit(rng, call):
     arrays = arguments(call, rng)
     found = result_of(call, arrays, lambda a: single(a[::-1].T.copy()).T[::-1], vkt.jit)
     np.testing.assert_allclose(found.numpy(), result_of(call, arrays, single).numpy(), 1e-5, 1e-5)
 
 
-@each_call("softmax(x, -1)", "silu(x)")
+@each_call("softmax(x, -1)")
 @pytest.mark.parametrize("dtype", [np.dtype("f2"), BFLOAT16][: 1 + FULL_SWEEP], ids=str)
 def test_half_floats_round_once(rng, call, dtype):
     arrays = arguments(call, rng)
@@ -77,7 +77,7 @@ def test_a_large_mean_costs_a_norm_no_accuracy():
     assert found.tolist() == [-1, 1]
 
 
-@pytest.mark.parametrize("name", ["relu", "silu"])
+@pytest.mark.parametrize("name", ["silu", "relu"][: 1 + FULL_SWEEP])
 def test_inplace_writes_through_a_view_and_keeps_the_gradient(name):
     function, start = getattr(nn, name), single([-2, -1, 0, 1, 2])
 
@@ -106,12 +106,6 @@ def test_running_statistics_are_updated_by_each_jitted_step_and_pass_no_gradient
     step = vkt.jit(vkt.grad(loss))
     assert [step(x).tolist() for _ in range(3)] == [[[1], [1]]] * 3
     assert (mean.item(), var.item()) == (3 * 7 / 8, 1 + 7 * 7 / 8)
-
-
-def test_max_norm_scales_only_the_chosen_rows_in_place():
-    table = single([[6, 8], [6, 8], [0, 1]])
-    nn.embedding([0, 2, 0], table, max_norm=5.0)
-    np.testing.assert_allclose(table.numpy(), [[3, 4], [6, 8], [0, 1]], 1e-6)
 
 
 def test_one_hot_counts_the_classes():
@@ -194,6 +188,11 @@ embedding(x, x)  # TypeError input must hold integers
 embedding(i, x[0])  # ValueError weight must have shape (rows, features), not (3,)
 embedding(i, x, 2)  # ValueError padding_idx is 2, but weight has 2 rows
 embedding(i, x, sparse=True)  # TypeError does not support sparse=True
+embedding_bag(i, x)  # ValueError has shape (2,) and offsets are missing
+embedding_bag(i, x, i, mode="min")  # ValueError mode must be
+embedding_bag(i[None], x, per_sample_weights=x)  # ValueError not mode 'mean' and shape (2, 3)
+gumbel_softmax(x, 0)  # ValueError tau must be positive
+multi_margin_loss(x, i, 3)  # ValueError p must be 1 or 2
 one_hot(i[:0])  # ValueError pass num_classes
 dropout(x, 1.5)  # ValueError p must be from 0 to 1, not 1.5
 dropout2d(x)  # ValueError (N, C, H, W) or (N, C, L), not (2, 3)

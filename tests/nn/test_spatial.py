@@ -88,6 +88,14 @@ def test_windows_longer_than_a_drivers_loops():
     assert nn.avg_pool1d(vkt.ones(a.shape), 70_000, 1).tolist() == [[1, 1]]
 
 
+def test_long_windows_upload_their_tables_once():
+    x = vkt.ones((1, 1000))
+    nn.adaptive_max_pool1d(x, 1)
+    before = x.device.stats().bytes_uploaded
+    nn.adaptive_max_pool1d(x, 1)
+    assert x.device.stats().bytes_uploaded == before
+
+
 def test_work_is_cut_into_dispatches(monkeypatch):
     monkeypatch.setattr(planner, "_MAX_LOADS", 9 * 7)
     a = sample(3, 1, 5, 6)
@@ -203,6 +211,10 @@ def test_a_new_shape_runs_no_compiler():
         (lambda x: nn.pad(x, (1, 1), "circular", 2), "takes no value"),
         (lambda x: nn.pixel_shuffle(x, 3), r"C \* 9, H, W\), not \(2, 4, 4, 7\)"),
         (lambda x: nn.pixel_unshuffle(x, 2), r"W \* 2\), not \(2, 4, 4, 7\)"),
+        (lambda x: nn.channel_shuffle(x, 3), r"C \* 3, ...\), not \(2, 4, 4, 7\)"),
+        (lambda x: nn.lp_pool2d(x, 0, 2), "norm_type cannot be 0"),
+        (lambda x: nn.max_unpool2d(x, [0], 2), r"indices has shape \(1,\), but input has \(2, 4"),
+        (lambda x: nn.max_unpool1d(x[0, :1, :1], [[[0] * 7]], 2, 2, 0, [16]), r"from \(14,\)"),
         (lambda x: nn.unfold(x, 5), r"kernel_size \(5, 5\) .* size \(4, 7\)"),
         (lambda x: nn.fold(x[0], 4, 2), r"C \* 4, 9\), not \(4, 4, 7\)"),
     ],

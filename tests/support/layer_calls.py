@@ -55,14 +55,26 @@ LAYERS = [
     "normalize(x * SOME_ROWS, eps=0.25)",
     "normalize(maps, 1.0, (2, 3))",
     "normalize(x, 3.0, 0)",
+    "normalize(x, dim=None)",
     "embedding(PIXEL_CLASSES, x)",
     "embedding(PIXEL_CLASSES, x, padding_idx=-3, scale_grad_by_freq=True)",
     "embedding(PIXEL_CLASSES, x + 0, max_norm=12.0, norm_type=1.0)",
+    "embedding(WORDS[:2], X, max_norm=5.0) + x[0]",  # which scales rows of X in place
     "one_hot(PIXEL_CLASSES, 4) * per_map",
     "dropout(x, 1.0)",
     "dropout1d(x, 0.0)",
     "dropout2d(maps, training=False)",
     "dropout3d(maps, 1.0)",
+    "alpha_dropout(x, 1.0, True)",
+    "feature_alpha_dropout(maps)",
+    "gumbel_softmax(x + ONE_CLASS, hard=True)",
+    "local_response_norm(maps, 2, 0.5)",
+    "local_response_norm(maps[..., 0], 9, 2.0, 0.5, 0.25)",
+    "embedding_bag(PIXEL_CLASSES[0], x, padding_idx=1)",
+    "embedding_bag(WORDS, x, STARTS, mode='sum', per_sample_weights=gain)",
+    "embedding_bag(WORDS, x * SOME_ROWS, STARTS, mode='max', include_last_offset=True)",
+    *(f"{name}_(x + 0)" for name in ("relu", "leaky_relu", "hardtanh", "elu", "selu", "celu")),
+    "threshold_(x + 0, 1.0, -2.0)",
 ]
 LOSSES = [
     "cross_entropy(x, CLASSES)",
@@ -76,6 +88,8 @@ LOSSES = [
     "cross_entropy(x[1:2], CLASSES[1:2])",  # whose one target is ignored
     "nll_loss(x + MASK, CLASSES, CLASS_WEIGHTS)",
     "nll_loss(maps, PIXEL_CLASSES, ignore_index=0, reduction='none')",
+    "multi_margin_loss(x, WORDS[:5], reduction='none')",
+    "multi_margin_loss(x, WORDS[:5], 2, 0.5, CLASS_WEIGHTS)",
     "mse_loss(x, y)",
     "mse_loss(x, y, weight=p)",
     "l1_loss(x * SOME_ROWS, y * SOME_ROWS, reduction='none')",
@@ -99,6 +113,7 @@ LOSSES = [
     "gaussian_nll_loss(x, y, p[:, 0], reduction='none')",
     "cosine_similarity(x, y)",
     "cosine_similarity(x * SOME_ROWS, gain, -1, 0.25)",
+    "cosine_similarity(x, y, eps=16.0)",
     "pairwise_distance(x, y)",
     "pairwise_distance(x, gain, 1.0, 0.25, True)",
     "cosine_embedding_loss(x, y, SIGNS[:, 0], -0.25, reduction='none')",
@@ -117,7 +132,7 @@ def arguments(call, rng):
         return rng.integers(32 * low, 32 * high, shape) / 32
 
     pool = {
-        **{name: between(-7, 7, 5, 6) for name in ("x", "y")},
+        **{name: between(-7, 7, 5, 6) for name in ("x", "y", "X")},
         **{name: between(1 / 32, 1, 5, 6) for name in ("p", "q", "Q")},
         **{name: between(-2, 2, 6) for name in ("gain", "shift")},
         **{name: between(-2, 2, 4) for name in ("per_map", "per_map2", "MEAN")},
@@ -127,6 +142,9 @@ def arguments(call, rng):
         "CLASSES": np.array([5, -100, 0, 2, 2]),
         "PIXEL_CLASSES": rng.integers(4, size=(3, 5, 2)),
         "MASK": np.where(np.eye(5, 6, 1) + np.eye(5, 6, -1), -np.inf, 0),
+        "ONE_CLASS": np.where(np.eye(5, 6), 0, -np.inf),
+        "WORDS": np.array([4, 1, 0, 2, 2, 3]),
+        "STARTS": np.array([0, 2, 2, 6]),
         "SOME_ROWS": np.array([[1.0], [0], [1], [1], [0]]),
         "SIGNS": np.where(np.add(*np.indices((5, 6))) % 2, 1.0, -1.0),
     }

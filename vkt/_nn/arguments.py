@@ -92,7 +92,7 @@ def wide_dtype(x: vTensor) -> DType:
 
 def widened(x: vTensor) -> vTensor:
     """Return half floats as float32, so that a layer of several steps rounds only once."""
-    return cast(x, float32) if x.dtype.itemsize < 4 else x
+    return cast(x, wide_dtype(x))
 
 
 def result_like(result: vTensor, x: vTensor, dtype: DType | None = None) -> vTensor:

@@ -15,7 +15,7 @@ from .arguments import PerAxis, floats, per_axis, result_like, widened
 from .padding import pad
 from .windows import check_channels
 
-__all__ = ["fold", "pixel_shuffle", "pixel_unshuffle", "unfold"]
+__all__ = ["channel_shuffle", "fold", "pixel_shuffle", "pixel_unshuffle", "unfold"]
 
 
 def pixel_shuffle(input: vTensor, upscale_factor: int) -> vTensor:
@@ -70,6 +70,31 @@ def pixel_unshuffle(input: vTensor, downscale_factor: int) -> vTensor:
     blocks = x.reshape(*batch, channels, height // r, r, width // r, r)
     shape = *batch, channels * r**2, height // r, width // r
     return result_like(moveaxis(blocks, (-3, -1), (-4, -3)).reshape(shape, copy=True), x)
+
+
+def channel_shuffle(input: vTensor, groups: int) -> vTensor:
+    """Cut the channels into groups, and take one from each group in turn.
+
+    Args:
+        input: A tensor of shape `(N, C, ...)`.
+        groups: How many groups there are. It must divide `C`.
+
+    Returns:
+        A new tensor of the same shape.
+
+    Examples:
+        >>> vkt.nn.channel_shuffle(vkt.arange(4).reshape(1, 4, 1), 2).tolist()
+        [[[0], [2], [1], [3]]]
+    """
+    x = as_tensor(input, "channel_shuffle")
+    [groups] = per_axis("channel_shuffle", "groups", groups, 1, 1)
+    if x.ndim < 2 or x.shape[1] % groups:
+        raise ValueError(
+            f"channel_shuffle: for {groups} groups, input must have shape (N, C * {groups}, ...), "
+            f"not {x.shape}"
+        )
+    grouped = x.reshape(len(x), groups, x.shape[1] // groups, *x.shape[2:])
+    return result_like(moveaxis(grouped, 1, 2).reshape(x.shape, copy=True), x)
 
 
 def unfold(

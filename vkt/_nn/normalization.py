@@ -9,15 +9,25 @@ from operator import index
 import numpy as np
 
 from .._layout.geometry import Sizes, as_integers
+from .._layout.windows import sliding, unchanged
 from .._numpy.arguments import Out, Value, as_target, stored
 from .._numpy.arithmetic import square
 from .._numpy.linalg.norms import vector_norm
 from .._numpy.searching import where
 from .._tensor.tensor import vTensor
-from .arguments import as_axis_of, detached, floats, result_like, shaped, widened
+from .arguments import as_axis_of, detached, floats, per_axis, result_like, shaped, widened
 from .standardizing import inverse_root, moments, rescaled, standardized
+from .windows import sums
 
-__all__ = ["batch_norm", "group_norm", "instance_norm", "layer_norm", "normalize", "rms_norm"]
+__all__ = [
+    "batch_norm",
+    "group_norm",
+    "instance_norm",
+    "layer_norm",
+    "local_response_norm",
+    "normalize",
+    "rms_norm",
+]
 
 
 def layer_norm(
@@ -201,10 +211,37 @@ def instance_norm(
     )
 
 
+def local_response_norm(
+    input: Value, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0
+) -> vTensor:
+    """Divide by `(k + alpha * m) ** beta`, where `m` is the mean square of the nearest channels.
+
+    Args:
+        input: Floats of shape (N, C, ...).
+        size: How many channels each mean takes. Those past either end count as 0.
+        alpha: The factor of the mean square.
+        beta: The exponent.
+        k: What is added before that.
+
+    Returns:
+        A tensor of the shape and dtype of `input`.
+
+    Examples:
+        >>> vkt.nn.local_response_norm([[[1.0], [3.0]]], 2, 1.0, 1.0).round(3).ravel()
+        vTensor([0.667, 0.5  ], dtype=float32)
+    """
+    x = _with_channels("local_response_norm", input)
+    [size] = per_axis("local_response_norm", "size", size, 1, 1)
+    wide, channels, pixels = widened(x), x.shape[1], prod(x.shape[2:])
+    axes = sliding(channels, channels, size, 1, size // 2, 1), unchanged(pixels)
+    totals = sums(square(wide).reshape(len(x), channels, pixels), axes=axes, dtype=wide.dtype)
+    return result_like(wide / (k + alpha / size * totals.reshape(x.shape)) ** beta, x)
+
+
 def normalize(
     input: Value,
     p: float = 2.0,
-    dim: int | Sequence[int] = 1,
+    dim: int | Sequence[int] | None = 1,
     eps: float = 1e-12,
     out: Out = None,
 ) -> vTensor:
@@ -213,7 +250,7 @@ def normalize(
     Args:
         input: Floats.
         p: The order of the norm.
-        dim: The axis or axes of each vector.
+        dim: The axis or axes of each vector. None is all of them.
         eps: The least number to divide by.
         out: A tensor to write the result into.
 
@@ -225,14 +262,11 @@ def normalize(
         vTensor([[0.6, 0.8]], dtype=float32)
     """
     x = floats("normalize", "input", input, out)
-    dims = as_integers(dim, "normalize's dim")
+    dims = range(x.ndim) if dim is None else as_integers(dim, "normalize's dim")
     axes = tuple(axis for each in dims for axis in as_axis_of("normalize", each, x))
-    return stored(result_like(unit_vectors(widened(x), p, axes, eps), x), out, "normalize")
-
-
-def unit_vectors(x: vTensor, p: float, axes: Sizes, eps: float) -> vTensor:
-    norms = vector_norm(x, axis=axes, keepdims=True, ord=p)
-    return x / where(norms < eps, eps, norms)
+    wide = widened(x)
+    norms = vector_norm(wide, axis=axes, keepdims=True, ord=p)
+    return stored(result_like(wide / where(norms < eps, eps, norms), x), out, "normalize")
 
 
 def _by_own_moments(x: vTensor, axes: Sizes, eps: float) -> vTensor:

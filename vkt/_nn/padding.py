@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from .._dtypes import kind_of
 from .._layout.geometry import as_integers
 from .._numpy import padding
 from .._numpy.arguments import as_tensor
 from .._numpy.creation import ascontiguousarray
+from .._numpy.surrogates import is_taped
 from .._tensor.tensor import vTensor
-from .arguments import result_like
+from .arguments import result_like, widened
 
 __all__ = ["pad"]
 
@@ -53,7 +55,11 @@ def pad(
     cuts_last = mode in ("reflect", "replicate")
     options = {"constant_values": 0 if value is None else value} if mode == "constant" else {}
     margins = [(max(before, 0), max(after, 0)) for before, after in pairs] or 0
-    result = padding.pad(x if cuts_last else _cut(x, pairs), margins, _MODES[mode], **options)
+    # The gradient adds up the copies of each element, and must round only once.
+    source = widened(x) if mode != "constant" and kind_of(x.dtype) == "f" and is_taped() else x
+    result = padding.pad(
+        source if cuts_last else _cut(source, pairs), margins, _MODES[mode], **options
+    )
     return result_like(
         ascontiguousarray(_cut(result, pairs)) if cuts_last and x.ndim else result, x
     )

@@ -1,4 +1,4 @@
-"""Each kind of pooling, for any number of spatial axes. `pooling` has the public functions."""
+"""Each kind of pooling, for any number of spatial axes. The public functions call these."""
 
 from __future__ import annotations
 
@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 
 from .._dtypes import Array, int64
+from .._layout.geometry import Sizes, as_integers
 from .._layout.windows import adaptive, sliding
 from .._numpy.arguments import cast
 from .._numpy.searching import where
 from .._primitives.windows import Axes
 from .._tensor.tensor import vTensor
-from .arguments import floats, per_axis, result_like
-from .windows import check_channels, maxima, sums, working_dtype
+from .arguments import checked, floats, integers, per_axis, result_like, wide_dtype, widened
+from .windows import check_channels, maxima, scattered, sums
 
 
 def max_pool(
@@ -75,6 +76,63 @@ def adaptive_avg_pool(function: str, rank: int, input: Any, output_size: Any) ->
     return _means(x, axes, axes)
 
 
+def lp_pool(
+    function: str, rank: int, input: Any, p: float, kernel_size: Any, stride: Any, ceil_mode: bool
+) -> vTensor:
+    x = _input(function, rank, input)
+    if p == 0:
+        raise ValueError(f"{function}: norm_type cannot be 0")
+    if abs(p) == inf:
+        sign = 1 if p > 0 else -1
+        tops = max_pool(function, rank, sign * abs(x), kernel_size, stride, 0, 1, ceil_mode, False)
+        return result_like(sign * tops, x)
+    means = avg_pool(function, rank, widened(x) ** p, kernel_size, stride, 0, ceil_mode, True, None)
+    taps = prod(per_axis(function, "kernel_size", kernel_size, rank, 1))
+    is_zero = means == 0  # where the root is infinitely steep, and the gradient is to be 0
+    return result_like(where(is_zero, 0, means * taps) ** (1 / p), x)
+
+
+def max_unpool(
+    function: str,
+    rank: int,
+    input: Any,
+    indices: Any,
+    kernel_size: Any,
+    stride: Any,
+    padding: Any,
+    output_size: Any,
+) -> vTensor:
+    x = _input(function, rank, input)
+    places = integers(function, "indices", indices, x)
+    if places.shape != x.shape:
+        raise ValueError(f"{function}: indices has shape {places.shape}, but input has {x.shape}")
+    kernel, strides, pads = _window(function, rank, kernel_size, stride, padding)
+    rows = zip(x.shape[-rank:], kernel, strides, pads, strict=True)
+    sizes = usual = tuple((n - 1) * step + taps - 2 * pad for n, taps, step, pad in rows)
+    if output_size is not None:
+        given = as_integers(output_size, f"{function}'s output_size")
+        spatial = given[-rank:] if len(given) in (x.ndim, rank + 2) else given
+        sizes = per_axis(function, "output_size", spatial, rank, 1)
+        if any(abs(a - b) >= step for a, b, step in zip(sizes, usual, strides, strict=True)):
+            raise ValueError(
+                f"{function}: output_size {sizes} must differ from {usual} by less than the "
+                f"stride {strides}"
+            )
+    if min(sizes) < 1:
+        raise ValueError(f"{function}: padding {pads} leaves a result of size {sizes}")
+    places = checked(function, "indices", places, indices, prod(sizes))
+    return result_like(scattered(x, places, sizes=sizes), x)
+
+
+def _window(
+    function: str, rank: int, kernel_size: Any, stride: Any, padding: Any
+) -> tuple[Sizes, Sizes, Sizes]:
+    kernel = per_axis(function, "kernel_size", kernel_size, rank, 1)
+    unset = stride is None or (isinstance(stride, (list, tuple)) and not stride)
+    strides = kernel if unset else per_axis(function, "stride", stride, rank, 1)
+    return kernel, strides, per_axis(function, "padding", padding, rank, 0)
+
+
 def _input(function: str, rank: int, input: Any) -> vTensor:
     x = floats(function, "input", input)
     check_channels(function, x, rank)
@@ -92,10 +150,7 @@ def _slide(
 ) -> list[tuple[int, int, int, int, int, int]]:
     """Return the arguments of `sliding` for each axis."""
     rank = len(sizes)
-    kernel = per_axis(function, "kernel_size", kernel_size, rank, 1)
-    unset = stride is None or (isinstance(stride, (list, tuple)) and not stride)
-    strides = kernel if unset else per_axis(function, "stride", stride, rank, 1)
-    pads = per_axis(function, "padding", padding, rank, 0)
+    kernel, strides, pads = _window(function, rank, kernel_size, stride, padding)
     dilations = per_axis(function, "dilation", dilation, rank, 1)
     rows = []
     for size, taps, step, pad, gap in zip(sizes, kernel, strides, pads, dilations, strict=True):
@@ -132,7 +187,7 @@ def _maxima(x: vTensor, axes: Axes, return_indices: bool) -> Any:
 def _means(x: vTensor, axes: Axes, counted: Axes) -> vTensor:
     """Divide the sum of each window by the number of taps in that of `counted`."""
     if any(axis.shortest < axis.longest for axis in counted):
-        return _quotients(x, axes, _counts(counted).astype(working_dtype(x)))
+        return _quotients(x, axes, _counts(counted).astype(wide_dtype(x)))
     count = prod(axis.longest for axis in counted)
     if count != prod(axis.longest for axis in axes) or not all(axis.tiles for axis in axes):
         return _quotients(x, axes, count)
@@ -143,7 +198,7 @@ def _means(x: vTensor, axes: Axes, counted: Axes) -> vTensor:
 
 
 def _quotients(x: vTensor, axes: Axes, divisor: int | Array) -> vTensor:
-    return result_like(sums(x, axes=axes, dtype=working_dtype(x)) / divisor, x)
+    return result_like(sums(x, axes=axes, dtype=wide_dtype(x)) / divisor, x)
 
 
 def _counts(axes: Axes) -> Array:

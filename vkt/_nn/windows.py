@@ -5,15 +5,18 @@ from __future__ import annotations
 from math import prod
 from typing import Any
 
-from .._dtypes import DType, float32, int32
+from .._dtypes import DType, int32
+from .._layout.geometry import Sizes
 from .._numpy.arguments import cast
 from .._numpy.arithmetic import add
 from .._numpy.creation import zeros
 from .._numpy.indexing import take_along_axis
+from .._numpy.inserting import put_along_axis
 from .._numpy.ranges import arange
+from .._numpy.surrogates import is_taped
 from .._primitives.windows import Axes, passes, routed_sums, window_maxima, window_sums
 from .._tensor.tensor import vTensor, wrap
-from .._tracing.tape import differentiable, recorders
+from .._tracing.tape import differentiable
 from .arguments import widened
 
 # Where more windows than this can choose one element, sorting their choices beats looking at each.
@@ -29,10 +32,6 @@ def check_channels(function: str, x: vTensor, rank: int) -> None:
         )
     if 0 in x.shape[-rank:]:
         raise ValueError(f"{function}: input of shape {x.shape} has an empty spatial axis")
-
-
-def working_dtype(x: vTensor) -> DType:
-    return float32 if x.dtype.itemsize < 4 else x.dtype
 
 
 def _transposed(axes: Axes) -> Axes:
@@ -52,7 +51,7 @@ def sums(x: vTensor, *, axes: Axes, dtype: DType) -> vTensor:
 def maxima(x: vTensor, axes: Axes, *, indexed: bool) -> tuple[vTensor, ...]:
     """Return the maximum of each window, and if `indexed` its row-major place in its plane."""
     # Only the pullback and `indexed` need the places, so inference does not store them.
-    return tuple(_maxima(x, axes=axes, indexed=indexed or bool(recorders)))
+    return tuple(_maxima(x, axes=axes, indexed=indexed or is_taped()))
 
 
 def _maxima_pullback(g: Any, result: Any, _: Any, x: vTensor, *, axes: Axes, indexed: bool) -> Any:
@@ -95,3 +94,18 @@ def _routed(x: vTensor, places: vTensor, *, axes: Axes) -> vTensor:
     planes = arange(len(values), dtype=int32, device=x.device)[:, None]
     add.at(totals, (planes, _planes(places, rank)), values)
     return cast(totals, x.dtype).reshape(*x.shape[:-rank], *sizes)
+
+
+def _scattered_pullback(
+    g: vTensor, _: None, __: Any, x: vTensor, places: vTensor, *, sizes: Sizes
+) -> Any:
+    return [_chosen(g, places, len(sizes)), None]
+
+
+@differentiable(_scattered_pullback, needs_result=False)
+def scattered(x: vTensor, places: vTensor, *, sizes: Sizes) -> vTensor:
+    """Write into planes of zeros. As in PyTorch, all that share a place get its gradient."""
+    rank = len(sizes)
+    result = zeros((*x.shape[:-rank], *sizes), x.dtype, device=x.device)
+    put_along_axis(_planes(result, rank), _planes(places, rank), _planes(x, rank), 1)
+    return result

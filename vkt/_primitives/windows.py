@@ -7,6 +7,7 @@ device full, and an invocation's loops short.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from math import prod
 
 from .._dtypes import DType, float32, int32
@@ -55,13 +56,15 @@ def passes(axes: Axes, order: Iterable[int]) -> Iterator[Axes]:
             sizes[number] = len(step)
 
 
-def _shortened(axis: Windows) -> list[Windows]:
+@lru_cache(16)
+def _shortened(axis: Windows) -> Axes:
+    """The device finds its tables by the identity of the windows, so these are remembered."""
     overlap = int(axis.counts.sum()) // (axis.source + len(axis))
     most = min(max(overlap, _SHORTEST_PIECE), _LONGEST_PIECE)
     if axis.longest <= most:
-        return [axis]
+        return (axis,)
     pieces, joins = axis.in_pieces(most)
-    return [pieces, *_shortened(joins)]
+    return pieces, *_shortened(joins)
 
 
 def _joined(

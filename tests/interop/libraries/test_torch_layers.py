@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from functools import partial
 
 import ml_dtypes
 import numpy as np
@@ -102,7 +103,9 @@ def test_infinities_give_no_nan_from_an_unused_branch(rng, call):
     check(call, {"x": np.array([np.inf, -np.inf, 3e38 / 4, -3e38 / 4])}, SINGLE, rng, relative=True)
 
 
-@pytest.mark.parametrize("call", [c for c in LAYERS + LOSSES if re.match(".*softmax|cross_", c)])
+@pytest.mark.parametrize(
+    "call", [c for c in LAYERS + LOSSES if re.match("(log_)?softmax|cross_", c)]
+)
 def test_large_scores(rng, call):
     arrays = arguments(call, rng)
     check(call, {n: a + 1e4 if n in ("x", "maps") else a for n, a in arrays.items()}, SINGLE, rng)
@@ -137,6 +140,9 @@ def test_under_jit(rng, call):
         "batch_norm(maps[:0], MEAN, VAR, training=True)",
         "embedding(CLASSES[:0], x)",
         "embedding(CLASSES[2], x)",
+        "embedding_bag(WORDS[:0], x, STARTS[:1])",
+        "local_response_norm(maps[:0], 2)",
+        "multi_margin_loss(x[0], WORDS[0], reduction='none')",
         "dropout(x[:0])",
         "cross_entropy(x[:0], CLASSES[:0])",
         "cross_entropy(x[0], p[0])",
@@ -178,3 +184,30 @@ def test_second_derivatives(rng, call):
     first = vkt.grad(lambda x: (evaluate(call, vkt.nn, ours | {"x": x}) ** 3).sum())
     found = vkt.grad(lambda x: (first(x) ** 2).sum())(ours["x"])
     np.testing.assert_allclose(found.numpy(), expected, 1e-4, 1e-5 * abs(expected).max())
+
+
+def test_alpha_dropout_keeps_the_mean_and_the_variance(rng):
+    vkt.random.seed(0)
+    result = vkt.nn.alpha_dropout(rng.standard_normal(10_000, "f4"), 0.3, True).numpy()
+    np.testing.assert_allclose([result.mean(), result.var()], [0, 1], atol=0.05)
+    assert abs(np.unique(result, return_counts=True)[1].max() - 3000) < 200
+
+
+def test_gumbel_softmax_draws_by_the_softmax_and_has_the_soft_gradient():
+    chances = np.array([0.1, 0.2, 0.7], "f4")
+    logits, found = vkt.asarray(np.log(np.tile(chances, (5000, 1)).T)), []
+    for hard in True, False:
+        vkt.random.seed(0)
+        result, pullback = vkt.vjp(partial(vkt.nn.gumbel_softmax, hard=hard, dim=0), logits)
+        found.append((result.numpy(), pullback(logits)[0].numpy()))
+    (drawn, gradient), (soft, soft_gradient) = found
+    np.testing.assert_allclose(drawn.mean(1), chances, atol=0.02)
+    np.testing.assert_array_equal(drawn, soft == soft.max(0))
+    np.testing.assert_array_equal(gradient, soft_gradient)
+    assert gradient.any()
+
+
+@pytest.mark.parametrize("offsets", [[1, 2], [0, 2, 1], [0, 4]])
+def test_bad_offsets_are_raised_at_the_next_wait(offsets):
+    with pytest.raises(ValueError, match="offsets must rise from 0"):
+        vkt.nn.embedding_bag([0, 1, 0], vkt.ones((2, 3)), offsets).numpy()

@@ -2,8 +2,11 @@
 
 import numpy as np
 import pytest
+import torch
 from helpers import FULL_SWEEP
 from torch_layers import compare
+
+import vkt
 
 SEEDS = range(200 if FULL_SWEEP else 1)
 
@@ -81,3 +84,28 @@ def test_nans_win_and_infinities_tie():
 )
 def test_tiles_large_windows_and_empty_batches(name, shape, options):
     compare(name, tied(np.random.default_rng(0), shape), **options)
+
+
+@pytest.mark.parametrize(("rank", "p"), [(1, 2), (2, 4.0), (3, 2), (2, np.inf), (2, -np.inf)])
+def test_lp_pool(rank, p):
+    x = tied(np.random.default_rng(rank), (2, *[5] * rank))
+    x[0] = 0
+    options = {"kernel_size": 2, "stride": 2, "ceil_mode": True}
+    compare(f"lp_pool{rank}d", x, order=1, norm_type=p, **options)
+
+
+@pytest.mark.parametrize("rank", [1, 2, 3])
+def test_max_unpool_with_windows_that_share_a_maximum(rank):
+    x = np.random.default_rng(rank).standard_normal((2, 3, *[6] * rank), "f4")
+    window = 3, 2, 1
+
+    def there_and_back(module, x):
+        values, indices = getattr(module, f"max_pool{rank}d")(x, *window, return_indices=True)
+        return getattr(module, f"max_unpool{rank}d")(values, indices, *window, tuple(x.shape))
+
+    theirs = torch.tensor(x, requires_grad=True)
+    expected = there_and_back(torch.nn.functional, theirs)
+    expected.backward(torch.tensor(x))
+    found, pullback = vkt.vjp(lambda x: there_and_back(vkt.nn, x), vkt.asarray(x))
+    np.testing.assert_array_equal(found.numpy(), expected.detach())
+    np.testing.assert_allclose(pullback(vkt.asarray(x))[0].numpy(), theirs.grad, 1e-6)

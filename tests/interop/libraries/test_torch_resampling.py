@@ -5,6 +5,8 @@ import pytest
 from helpers import FULL_SWEEP, cases
 from torch_layers import compare
 
+import vkt
+
 SEEDS = range(40 if FULL_SWEEP else 1)
 MODES = [
     *((mode, rank) for mode in ("nearest", "nearest-exact", "area") for rank in (1, 2, 3)),
@@ -131,6 +133,7 @@ def test_pixel_shuffles():
     x = normal(np.random.default_rng(0), 2, 8, 4, 6)
     compare("pixel_shuffle", x, upscale_factor=2)
     compare("pixel_unshuffle", x[0], downscale_factor=2)
+    compare("channel_shuffle", x, groups=2)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -144,3 +147,10 @@ def test_unfold_and_fold(seed):
     options = {name: value.tolist() for name, value in options.items()}
     columns = compare("unfold", normal(rng, *(2, 3)[seed % 2 :], *sizes), **options)
     compare("fold", normal(rng, *columns.shape), output_size=sizes.tolist(), **options)
+
+
+def test_the_gradient_of_padding_half_floats_rounds_once():
+    g = np.full((1, 3, 3), 2**-11, "f2")  # each is lost if it is added to 1 by itself
+    g[0, 1, 1] = 1
+    _, pullback = vkt.vjp(lambda x: vkt.nn.pad(x, [1] * 4, "circular"), vkt.ones((1, 1, 1), "f2"))
+    assert pullback(vkt.asarray(g))[0].item() == 1 + 2**-8

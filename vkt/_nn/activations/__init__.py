@@ -1,5 +1,6 @@
 """Activation functions."""
 
+from .in_place import celu_, elu_, hardtanh_, leaky_relu_, relu_, selu_, threshold_
 from .piecewise import (
     hardshrink,
     hardsigmoid,
@@ -12,7 +13,7 @@ from .piecewise import (
     softshrink,
     threshold,
 )
-from .probabilities import log_softmax, softmax, softmin
+from .probabilities import gumbel_softmax, log_softmax, softmax, softmin
 from .smooth import (
     celu,
     elu,
@@ -31,21 +32,28 @@ from .smooth import (
 
 __all__ = [
     "celu",
+    "celu_",
     "elu",
+    "elu_",
     "gelu",
     "glu",
+    "gumbel_softmax",
     "hardshrink",
     "hardsigmoid",
     "hardswish",
     "hardtanh",
+    "hardtanh_",
     "leaky_relu",
+    "leaky_relu_",
     "log_softmax",
     "logsigmoid",
     "mish",
     "prelu",
     "relu",
     "relu6",
+    "relu_",
     "selu",
+    "selu_",
     "sigmoid",
     "silu",
     "softmax",
@@ -56,4 +64,5 @@ __all__ = [
     "tanh",
     "tanhshrink",
     "threshold",
+    "threshold_",
 ]

@@ -5,10 +5,15 @@ from __future__ import annotations
 from typing import Any
 from warnings import warn
 
-from ..._dtypes import DTypeLike
+from ..._dtypes import DTypeLike, float32
 from ..._layout.geometry import Sizes
 from ..._numpy.arguments import Value, as_tensor, cast
 from ..._numpy.exponents import exp, log
+from ..._numpy.extrema import maximum
+from ..._numpy.manipulation import expand_dims
+from ..._numpy.ranges import arange
+from ..._numpy.surrogates import differentiated_as
+from ..._random.legacy import GLOBAL
 from ..._tensor.tensor import vTensor
 from ..._tracing.tape import differentiable
 from ..arguments import as_axis_of, floats, result_like, widened
@@ -17,6 +22,16 @@ from ..arguments import as_axis_of, floats, result_like, widened
 def shifted(x: vTensor, axes: Sizes) -> vTensor:
     """Subtract the greatest score, so that no exponential overflows."""
     return x - x.max(axes, keepdims=True) if x.size else x
+
+
+def along(vector: vTensor, x: vTensor, axis: int) -> vTensor:
+    """Return a view of a vector that broadcasts along one axis of `x`."""
+    return vector.reshape(-1, *[1] * (x.ndim - axis - 1))
+
+
+def is_chosen(x: vTensor, indices: vTensor, axis: int) -> vTensor:
+    """Mark one class along an axis of `x`. Unlike a scatter, a comparison fuses under `jit`."""
+    return expand_dims(indices, axis) == along(arange(x.shape[axis], device=x.device), x, axis)
 
 
 def _probabilities_pullback(
@@ -119,3 +134,34 @@ def log_softmax(
     """
     x, axes = _scores("log_softmax", input, dim, _stacklevel, dtype)
     return result_like(log_probabilities(widened(x), axes=axes), x)
+
+
+def gumbel_softmax(
+    logits: Value, tau: float = 1, hard: bool = False, eps: float = 1e-10, dim: int = -1
+) -> vTensor:
+    """Draw classes at random, in a way that has a gradient. `vkt.random.seed` repeats the draws.
+
+    Args:
+        logits: The scores, whose `softmax` is each class's chance.
+        tau: The temperature. The lower it is, the nearer the result is to 0 or 1.
+        hard: Return exactly 1 for the class drawn and 0 for the others, with the same gradient.
+        eps: It has no effect, as in PyTorch.
+        dim: The axis of the classes.
+
+    Returns:
+        The softmax of `(logits + noise) / tau`, where the noise has a Gumbel distribution.
+
+    Examples:
+        >>> vkt.nn.gumbel_softmax([0.0, -vkt.inf])
+        vTensor([1., 0.], dtype=float32)
+    """
+    x = floats("gumbel_softmax", "logits", logits)
+    axes = as_axis_of("gumbel_softmax", dim, x)
+    if not tau > 0:
+        raise ValueError(f"gumbel_softmax: tau must be positive, not {tau}")
+    uniform = maximum(GLOBAL.random(x.shape, float32, device=x.device), 2**-25)  # and never 0
+    soft = probabilities((widened(x) - log(-log(uniform))) / tau, axes=axes)
+    if not hard or x.size < 2:
+        return result_like(soft, x)
+    chosen = is_chosen(x, soft.argmax(dim), axes[0])
+    return result_like(differentiated_as(cast(chosen, soft.dtype), lambda: soft), x)

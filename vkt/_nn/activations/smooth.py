@@ -15,7 +15,7 @@ from ..._tensor.tensor import vTensor
 from ..._tracing.tape import differentiable
 from ..arguments import as_axis_of, delivered, floats, result_like, widened
 
-_SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
+SELU_ALPHA, SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 
 
 def _logistic_pullback(cotangent: vTensor, result: vTensor, *_: Any) -> list[vTensor]:
@@ -83,7 +83,7 @@ def selu(input: Value, inplace: bool = False) -> vTensor:
         vTensor([-1.111,  2.101], dtype=float32)
     """
     x = floats("selu", "input", input)
-    result = _SELU_SCALE * _exponential_linear(widened(x), _SELU_ALPHA)
+    result = SELU_SCALE * _exponential_linear(widened(x), SELU_ALPHA)
     return delivered("selu", result, x, input, inplace)
 
 

@@ -1,6 +1,6 @@
 """Loss functions."""
 
-from .classes import cross_entropy, nll_loss
+from .classes import cross_entropy, multi_margin_loss, nll_loss
 from .likelihoods import (
     binary_cross_entropy,
     binary_cross_entropy_with_logits,
@@ -33,6 +33,7 @@ __all__ = [
     "l1_loss",
     "margin_ranking_loss",
     "mse_loss",
+    "multi_margin_loss",
     "multilabel_soft_margin_loss",
     "nll_loss",
     "pairwise_distance",

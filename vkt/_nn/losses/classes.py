@@ -10,11 +10,11 @@ from ..._numpy.arguments import Value, as_tensor
 from ..._numpy.exponents import exp, log
 from ..._numpy.indexing import take, take_along_axis
 from ..._numpy.manipulation import expand_dims
-from ..._numpy.ranges import arange
 from ..._numpy.searching import where
 from ..._tensor.tensor import vTensor
 from ..._tracing.tape import differentiable
-from ..activations.probabilities import log_probabilities, probabilities
+from ..activations.piecewise import rectified
+from ..activations.probabilities import along, is_chosen, log_probabilities, probabilities
 from ..arguments import checked, floats, integers, shaped, widened
 from .common import Reduction, check_reduction, matching, reduced
 
@@ -66,15 +66,14 @@ def cross_entropy(
         shares = shares * (1 - label_smoothing) + spread if label_smoothing else shares
         terms = -(_weighted_logs(scores, axis, factors) * shares).sum(axis)
         return reduced(terms, reduction, x, target)
-    indices, counted = _targets("cross_entropy", target, x, axis, ignore_index)
+    indices, given = _targets("cross_entropy", target, x, axis, index(ignore_index))
     weights = None if factors is None else take(factors, indices)
     terms = _surprisal(scores, indices, axis=axis)
     terms = terms if weights is None else terms * weights
     if label_smoothing:
-        terms = (1 - label_smoothing) * terms - spread * _weighted_logs(scores, axis, factors).sum(
-            axis
-        )
-    return _over_targets(terms, counted, weights, reduction, x)
+        everywhere = _weighted_logs(scores, axis, factors).sum(axis)
+        terms = (1 - label_smoothing) * terms - spread * everywhere
+    return _over_targets(terms, given != ignore_index, weights, reduction, x)
 
 
 def nll_loss(
@@ -107,11 +106,52 @@ def nll_loss(
     """
     check_reduction("nll_loss", reduction, size_average, reduce)
     x, axis, factors = _scores("nll_loss", input, target, weight)
-    indices, counted = _targets("nll_loss", target, x, axis, ignore_index)
+    indices, given = _targets("nll_loss", target, x, axis, index(ignore_index))
     weights = None if factors is None else take(factors, indices)
     terms = -widened(_picked(x, indices, axis=axis))
     terms = terms if weights is None else terms * weights
-    return _over_targets(terms, counted, weights, reduction, x)
+    return _over_targets(terms, given != ignore_index, weights, reduction, x)
+
+
+def multi_margin_loss(
+    input: Value,
+    target: Value,
+    p: int = 1,
+    margin: float = 1.0,
+    weight: Value | None = None,
+    size_average: None = None,
+    reduce: None = None,
+    reduction: Reduction = "mean",
+) -> vTensor:
+    """Return `max(margin - input[target] + input[i], 0) ** p / C`, summed over the other classes.
+
+    Args:
+        input: The scores, of shape (C,) or (N, C).
+        target: The classes' indices, as for `nll_loss`.
+        p: 1 or 2.
+        margin: How far the target's score should lead each other one.
+        weight: A factor for each class. The mean divides by N.
+        size_average: Deprecated in PyTorch, and refused here.
+        reduce: Deprecated in PyTorch, and refused here.
+        reduction: Return the terms' "mean", their "sum", or with "none" the terms themselves.
+
+    Returns:
+        The loss.
+
+    Examples:
+        >>> vkt.nn.multi_margin_loss([[1.0, 2.0], [3.0, 4.0]], [1, 0])
+        vTensor(0.5, dtype=float32)
+    """
+    check_reduction("multi_margin_loss", reduction, size_average, reduce)
+    x, axis, factors = _scores("multi_margin_loss", input, target, weight)
+    if x.ndim > 2:
+        raise ValueError(f"multi_margin_loss: input must have shape (C,) or (N, C), not {x.shape}")
+    if p not in (1, 2):
+        raise ValueError(f"multi_margin_loss: p must be 1 or 2, not {p}")
+    scores, (indices, _) = widened(x), _targets("multi_margin_loss", target, x, axis, None)
+    gaps = rectified(margin - _picked(scores, indices, axis=axis)[..., None] + scores)
+    terms = where(is_chosen(x, indices, axis), 0, gaps if p == 1 else gaps * gaps).mean(axis)
+    return reduced(terms if factors is None else terms * take(factors, indices), reduction, x)
 
 
 def _scores(
@@ -130,9 +170,9 @@ def _scores(
 
 
 def _targets(
-    function: str, target: Value, x: vTensor, axis: int, ignore_index: int
+    function: str, target: Value, x: vTensor, axis: int, ignore_index: int | None
 ) -> tuple[vTensor, vTensor]:
-    """Return the classes' indices, and which of them count."""
+    """Return the classes' indices, with 0 for those that are ignored, and then as given."""
     given = integers(function, "target", target, x)
     wanted = x.shape[:axis] + x.shape[axis + 1 :]
     if given.shape != wanted and (wanted, given.shape) != ((), (1,)):
@@ -140,13 +180,13 @@ def _targets(
             f"{function}: target has shape {given.shape}, but an input of shape {x.shape} needs "
             f"indices of shape {wanted}"
         )
-    indices = checked(function, "target", given, target, x.shape[axis], index(ignore_index))
-    return indices.reshape(wanted), (given != ignore_index).reshape(wanted)
+    indices = checked(function, "target", given, target, x.shape[axis], ignore_index)
+    return indices.reshape(wanted), given.reshape(wanted)
 
 
 def _weighted_logs(scores: vTensor, axis: int, factors: vTensor | None) -> vTensor:
     logs = log_probabilities(scores, axes=(axis,))
-    return logs if factors is None else logs * _along(factors, scores, axis)
+    return logs if factors is None else logs * along(factors, scores, axis)
 
 
 def _over_targets(
@@ -159,19 +199,10 @@ def _over_targets(
     return reduced(terms, reduction, x, count=count)
 
 
-def _along(vector: vTensor, x: vTensor, axis: int) -> vTensor:
-    return vector.reshape(-1, *[1] * (x.ndim - axis - 1))
-
-
-def _is_target(x: vTensor, indices: vTensor, axis: int) -> vTensor:
-    """A comparison fuses into the gradient under `jit`, which a scatter would not."""
-    return expand_dims(indices, axis) == _along(arange(x.shape[axis], device=x.device), x, axis)
-
-
 def _picked_pullback(
     cotangent: vTensor, _: None, wanted: Any, x: vTensor, indices: vTensor, *, axis: int
 ) -> list[vTensor | None]:
-    return [where(_is_target(x, indices, axis), expand_dims(cotangent, axis), 0), None]
+    return [where(is_chosen(x, indices, axis), expand_dims(cotangent, axis), 0), None]
 
 
 @differentiable(_picked_pullback, needs_result=False)
@@ -182,7 +213,7 @@ def _picked(x: vTensor, indices: vTensor, *, axis: int) -> vTensor:
 def _surprisal_pullback(
     cotangent: vTensor, _: None, wanted: Any, x: vTensor, indices: vTensor, *, axis: int
 ) -> list[vTensor | None]:
-    errors = probabilities(x, axes=(axis,)) - _is_target(x, indices, axis)
+    errors = probabilities(x, axes=(axis,)) - is_chosen(x, indices, axis)
     return [errors * expand_dims(cotangent, axis), None]
 
 

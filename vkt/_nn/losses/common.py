@@ -8,7 +8,9 @@ from ..._dtypes import DType, kind_of
 from ..._layout.geometry import Sizes
 from ..._layout.views import broadcast_sizes
 from ..._numpy.arguments import as_tensor, cast
+from ..._numpy.extrema import maximum
 from ..._numpy.searching import where
+from ..._numpy.surrogates import differentiated_as
 from ..._promotion import result_type
 from ..._tensor.tensor import vTensor
 from ..arguments import result_like, wide_dtype, widened
@@ -65,6 +67,11 @@ def matching(function: str, name: str, value: Any, x: vTensor) -> vTensor:
 def hinge(x: vTensor) -> vTensor:
     """Unlike `relu`, it passes the gradient at 0."""
     return where(x < 0, 0, x)
+
+
+def at_least(x: vTensor, least: float) -> vTensor:
+    """Unlike `maximum`, it passes the gradient everywhere."""
+    return differentiated_as(maximum(x, least), lambda: x)
 
 
 def reduced(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from math import pi
 from typing import Literal
 
-from ..._numpy.arguments import Value, cast
+from ..._numpy.arguments import Value
 from ..._numpy.arithmetic import square
 from ..._numpy.exponents import exp, log, log1p
 from ..._numpy.extrema import maximum
@@ -16,7 +16,16 @@ from ..._tensor.tensor import vTensor
 from ..._tracing.tape import differentiable
 from ..activations.smooth import log1p_exp
 from ..arguments import floats, widened
-from .common import Reduction, check_reduction, common_shape, factor, matching, reals, reduced
+from .common import (
+    Reduction,
+    at_least,
+    check_reduction,
+    common_shape,
+    factor,
+    matching,
+    reals,
+    reduced,
+)
 
 _LOG_ROOT_TAU = 0.9189385332046728  # log(2 pi) / 2
 
@@ -67,10 +76,7 @@ def _binary_pullback(
     """PyTorch's: it stays finite at 0 and 1, and does not vanish where a logarithm is clamped."""
     of_x = cotangent * (x - target) / maximum((1 - x) * x, 1e-12) if wanted[0] else None
     of_target = cotangent * (log1p(-x) - log(x)) if wanted[1] else None
-    return [
-        None if each is None else cast(each, like.dtype)
-        for each, like in ((of_x, x), (of_target, target))
-    ]
+    return [of_x, of_target]
 
 
 @differentiable(_binary_pullback, needs_result=False)
@@ -299,11 +305,6 @@ def gaussian_nll_loss(
         spread = spread[..., None]
     spread = factor("gaussian_nll_loss", "var", spread, x)
     raise_later_if((spread < 0)._operand, ValueError, "gaussian_nll_loss: var must not be negative")
-    spread = _at_least(spread, least=eps)
+    spread = at_least(spread, eps)
     terms = 0.5 * (log(spread) + square(widened(x) - samples) / spread)
     return reduced(terms + _LOG_ROOT_TAU if full else terms, reduction, x, target, var)
-
-
-@differentiable(lambda cotangent, *_, least: [cotangent], needs_result=False)
-def _at_least(x: vTensor, *, least: float) -> vTensor:
-    return maximum(x, least)

@@ -10,8 +10,7 @@ from ..._numpy.manipulation import broadcast_arrays
 from ..._numpy.searching import where
 from ..._tensor.tensor import vTensor
 from ..arguments import as_axis_of, floats, widened
-from ..normalization import unit_vectors
-from .common import Reduction, check_reduction, common_shape, hinge, reals, reduced
+from .common import Reduction, at_least, check_reduction, common_shape, hinge, reals, reduced
 
 
 def cosine_similarity(x1: Value, x2: Value, dim: int = 1, eps: float = 1e-8) -> vTensor:
@@ -33,8 +32,8 @@ def cosine_similarity(x1: Value, x2: Value, dim: int = 1, eps: float = 1e-8) -> 
     x, first, second = _pair("cosine_similarity", x1=x1, x2=x2)
     first, second = broadcast_arrays(first, second)
     axes = as_axis_of("cosine_similarity", dim, first)
-    products = unit_vectors(first, 2, axes, eps) * unit_vectors(second, 2, axes, eps)
-    return reduced(products.sum(axes), "none", x, x2)
+    u, v = (a / at_least(vector_norm(a, axis=axes, keepdims=True), eps) for a in (first, second))
+    return reduced((u * v).sum(axes), "none", x, x2)
 
 
 def pairwise_distance(
