@@ -5,7 +5,11 @@ import pytest
 from helpers import FULL_SWEEP, TUNINGS, VARIANTS, assert_same
 
 import vkt
+from vkt._compiler.float_modes import FloatMode
+from vkt._kernels.launch.recipe import Recipe
 from vkt._kernels.matmul import planner
+from vkt._vulkan.float_controls import FloatControls
+from vkt._vulkan.subgroups import Subgroups
 
 in_full_sweep = pytest.mark.skipif(not FULL_SWEEP, reason="each takes a new shader")
 
@@ -46,7 +50,7 @@ def in_place(x, w, b, r):
 
 def saved(x, w, b, r):
     product = x @ w
-    return product, vkt.tanh(product + b) > r
+    return product, product + b > r
 
 
 def into_a_view(x, w, b, r):
@@ -62,12 +66,23 @@ def late_operand(x, w, b, r):
 def written_between(x, w, b, r):
     product = x @ w
     x[...] = r[:, :20] @ w[:, 4:]
-    return product + b
+    return vkt.maximum(product + b, 0) + r
 
 
 def into_a_factor(x, w, b, r):
     x += x @ w[:, :20]
     return x
+
+
+def over_its_own_operand(x, w, b, r):
+    r[...] = x @ w + r[::-1]
+
+
+def read_between(x, w, b, r):
+    y = x @ w
+    sums = y.cumsum(0)
+    y += r
+    return sums, y
 
 
 def changed_between(x, w, b, r):
@@ -85,6 +100,8 @@ CASES = {
     into_a_view: 1,
     late_operand: 2,
     changed_between: None,
+    over_its_own_operand: 2,
+    read_between: None,
 }
 
 
@@ -116,6 +133,27 @@ def test_it_must_read_each_element_once(function, count):
 def test_the_tiles_of_a_gpu_store_through_it(retune, rows, columns, dtype):
     device = retune(TUNINGS["gpu"])
     assert dispatches(block, *layer(rows, 20, columns, dtype), device=device) == 1
+
+
+@pytest.mark.parametrize(("subgroup", "is_fused"), [(32, True), (64, False)], ids=["RDNA", "GCN"])
+def test_it_never_joins_a_product_that_flushes_subnormals(monkeypatch, retune, subgroup, is_fused):
+    device, recipes = retune(TUNINGS["gpu"]), []
+    physical, controls = device._runtime.physical, FloatControls((32,), (32,), (), True)
+    arguments = [vkt.empty(each.shape, each.dtype, device=device) for each in layer(4, 20, 40)]
+    monkeypatch.setattr(physical, "float_controls", controls)
+    monkeypatch.setattr(physical, "subgroups", Subgroups(64, subgroup, 64))
+
+    def build(recipe):  # the driver never sees modes that it may lack
+        recipes.append(recipe)
+        raise InterruptedError
+
+    monkeypatch.setattr(Recipe, "build", build)
+    for function in block, vkt.jit(block):
+        with pytest.raises(InterruptedError):
+            function(*arguments)
+    eager, jitted = recipes
+    assert jitted.modes == eager.modes
+    assert ("+" in jitted.name) == ((FloatMode.DenormPreserve, 32) in jitted.modes) == is_fused
 
 
 def test_only_the_last_slab_has_it(monkeypatch, retune):

@@ -12,7 +12,8 @@ That finds the other operands' elements from the position that the kernel stores
 - The files of shaders/include/math/ may come before its code, so its names must differ from theirs.
 - It keeps its multiply-adds in a function named `multiply_add`; see _compiler/opaque.py.
 
-The epilogue sees the result rounded to its dtype, so the bits are those of two kernels.
+The epilogue sees the result rounded to its dtype, so the bits are those of two kernels. A shader
+has one mode for subnormals, so a kernel that flushes them where others keep them gets no epilogue.
 """
 
 from __future__ import annotations
@@ -24,7 +25,7 @@ from ..._layout.geometry import Geometry, is_row_major
 from ..._layout.loops import Loop, in_order
 from ..._storage.operand import COUNT, Form
 from ..launch.builder import FinalDispatch, loop_parameters
-from ..launch.interface import Interface, bits_type, divisor
+from ..launch.interface import Interface, bits_type, divisor, float_modes
 from ..launch.plan import Dispatch
 from ..launch.splitting import items_of, pieces
 from .planner import Expression
@@ -50,7 +51,9 @@ def with_epilogue(
         results: The numbers of the expression's inputs that are the result.
     """
     builder, parameters, constants, threads, workgroup = step.request
-    own, outputs = builder.interface, expression.outputs
+    runtime, own, outputs = builder.runtime, builder.interface, expression.outputs
+    if float_modes(runtime, subnormals=builder.subnormals) != float_modes(runtime):
+        return None
     result = own.forms[0][0]
     assert result is not None
     names = [f"epilogue{k}" for k in range(len(forms))]
@@ -68,7 +71,7 @@ def with_epilogue(
     racing = any(
         g and g.packing and not n for (g, _), n in zip(forms[:outputs], chunks, strict=False)
     )
-    crowded = interface.images > builder.runtime.limits.max_storage_images
+    crowded = interface.images > runtime.limits.max_storage_images
     if more or racing or crowded or len(forms) > MAX_OPERANDS:
         return None
 

@@ -70,6 +70,14 @@ def most_products(runtime: Runtime, forms: Sequence[Form]) -> int:
     return MAX_PRODUCTS * (_DISCRETE if quick else 1)
 
 
+def tiles_keep_subnormals(runtime: Runtime) -> bool:
+    """Tell whether that is free. It lets tiles take an epilogue, which must keep them.
+
+    AMD's GCN, which has only subgroups of 64, has a quick multiply-add that flushes them.
+    """
+    return runtime.physical.subgroups.smallest < 64
+
+
 def plan_blocks(
     runtime: Runtime, forms: Sequence[Form], loop: Loop, inner: Axis, slabs: Slabs
 ) -> Plan:
@@ -79,13 +87,14 @@ def plan_blocks(
     """
     interface = Interface(("out", "a", "b"), forms)
     variant, most = choose(runtime, loop, forms), most_products(runtime, forms)
+    has_tiles = variant.shader in ("shared", "cooperative")
     builder = DispatchBuilder(
         runtime,
         _NAMES.get(variant.shader, "matmul"),
         interface,
         _source(interface, variant.shader),
         cooperative=bool(variant.shape),
-        subnormals=variant.shader in ("registers", "vector", "lines"),
+        subnormals=not has_tiles or tiles_keep_subnormals(runtime),
     )
     plan = []
     for start, count, length in _stretches(inner.size, *slabs):
