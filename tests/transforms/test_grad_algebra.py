@@ -53,7 +53,7 @@ def assert_slope(gradients, directions, expected):
         "rfft_4_0_ortho f",
         "solve f",
         "cholesky f",
-        "svd_5x3_True f",
+        "svd f",
     ),
 )
 def test_gradients_match_finite_differences(rng, name, kind):
@@ -106,6 +106,12 @@ def test_a_singular_determinant_has_its_cofactors_for_a_gradient():
     expected = [cofactors(a) for a in SINGULAR]
     np.testing.assert_allclose(gradient(linalg.det, SINGULAR), expected, atol=1e-5)
     assert np.isnan(gradient(lambda a: linalg.slogdet(a)[1], SINGULAR)).all()
+
+
+def test_cofactors_are_finite_though_some_pivots_overflow_together():
+    pivots = np.array([1e-13, 1e-13, 1e-13, 1, 1e13, 1e13, 1e13, 1])
+    actual = gradient(linalg.det, np.diag(pivots))
+    np.testing.assert_allclose(actual, np.diag(1 / pivots), rtol=1e-5)
 
 
 def test_a_determinant_has_a_second_derivative_where_singular_values_repeat_or_vanish(rng):
@@ -201,6 +207,14 @@ def test_the_gradient_of_a_shared_weight_is_one_product(form):
 @pytest.mark.parametrize("name", ["inv", "det", "cholesky", "eigvalsh", "svdvals", "pinv"])
 def test_empty_stacks_and_matrices_have_empty_gradients(name, shape):
     assert gradient(getattr(linalg, name), np.ones(shape)).shape == shape
+
+
+@pytest.mark.skipif(not FULL_SWEEP, reason="it takes the shaders of eigh")
+def test_a_hermitian_pseudoinverse_reads_one_triangle():
+    whole = np.array([[4, 1, 2], [1, 5, 0], [2, 0, 6]])
+    actual = gradient(lambda a: linalg.pinv(a, hermitian=True)[1:], np.tril(whole))
+    general = gradient(lambda a: linalg.pinv(a)[1:], whole)
+    np.testing.assert_allclose(actual, (general + general.T) / 2, atol=1e-6)
 
 
 def test_a_pseudoinverse_has_a_gradient_where_singular_values_repeat():

@@ -125,19 +125,24 @@ def _adjugate_pullback(cotangent: vTensor, _: None, wanted: Wanted, a: vTensor) 
 
 @with_adjoint(_adjugate_pullback, needs_result=False)
 def _adjugate(a: vTensor) -> vTensor:
-    """Return `det(a) * inv(a)`, but divide by no pivot, so that singular matrices have one too."""
+    """Return `det(a) * inv(a)`, in a way that gives singular matrices one too."""
     factors, _, order = factor(a)
     size = a.shape[-1]
     rest = permutation(order, a.dtype)
     solve_triangular(factors, rest, lower=True, unit_diagonal=True)
     inversions = triu(order[..., None] > order[..., None, :]).sum((-2, -1), int32, keepdims=True)
 
+    # U = D V, where V's pivots are 1 or 0. Products of some of U's own could overflow.
+    scales = where(diagonals(factors) == 0, 1, diagonals(factors))
+    others = with_diagonal(scales[..., None, :], 1, scales)
+    adjugate_of_scales = wrap(factorization.determinant(others._operand)[0])
+
     whole = 1 << (size - 1).bit_length()
     padded = zeros((a.size // size**2, whole, whole), a.dtype, device=a.device)
     diagonals(padded)[...] = 1
-    padded[:, :size, :size] = factors.reshape(-1, size, size)
+    padded[:, :size, :size] = (factors / scales[..., None]).reshape(-1, size, size)
     upper = _triangular_adjugate(padded)[0][:, :size, :size].reshape(a.shape)
-    return upper @ where(inversions & 1, -rest, rest)
+    return upper @ (where(inversions & 1, -rest, rest) * adjugate_of_scales[..., None])
 
 
 def _triangular_adjugate(u: vTensor) -> tuple[vTensor, vTensor]:

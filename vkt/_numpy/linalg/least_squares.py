@@ -15,7 +15,7 @@ from ..creation import asarray
 from ..logic import isnan
 from ..searching import where
 from .arguments import LinAlgError, adjoint, as_inexact, as_matrices, check_matrices, public
-from .cotangents import Cotangents, Wanted, with_adjoint
+from .cotangents import Cotangents, Wanted, hermitian_part, with_adjoint
 from .hermitian import mirrored
 from .lu import inverse_and_zero_pivots
 from .norms import matrix_norm
@@ -115,7 +115,7 @@ def pinv(
     elif rcond is not None:
         raise ValueError("`rtol` and `rcond` can't be both set.")
     rtol = _standard_rtol(a) if rtol is None else rtol
-    return _pseudoinverse(mirrored(a) if hermitian else a, rtol=rtol, hermitian=hermitian)
+    return _pseudoinverse(a, rtol=rtol, hermitian=hermitian)
 
 
 @public
@@ -216,15 +216,16 @@ def _least_squares(a: vTensor, b: vTensor, *, rtol: Any) -> tuple[vTensor, vTens
 
 
 def _pseudoinverse_pullback(
-    cotangent: vTensor, p: vTensor, wanted: Wanted, a: vTensor, **_: Any
+    cotangent: vTensor, p: vTensor, wanted: Wanted, a: vTensor, hermitian: bool = False, **_: Any
 ) -> Cotangents:
     """Golub and Pereyra's formula, which unlike `svd`'s holds where singular values repeat."""
+    a = mirrored(a) if hermitian else a
     is_wide = a.shape[-2] < a.shape[-1]  # then transposed, so that the squares below are small
     g, p, tall = (x.mT if is_wide else x for x in (cotangent, p, a))
     ph, gh = adjoint(p), adjoint(g)
     left, right = gh @ (p @ ph), ph @ (p @ gh)
     of_a = left - tall @ (p @ left) + right - right @ (p @ tall) - ph @ (g @ ph)
-    return [of_a.mT if is_wide else of_a]
+    return [hermitian_part(of_a) if hermitian else of_a.mT if is_wide else of_a]
 
 
 @with_adjoint(_pseudoinverse_pullback)

@@ -18,13 +18,7 @@ from ..indexing import take_along_axis
 from ..linear_algebra import summed_product
 from ..manipulation import broadcast_to, moveaxis
 from ..ranges import arange
-from .arguments import (
-    LinAlgError,
-    as_inexact,
-    as_matrices,
-    check_matrices,
-    public,
-)
+from .arguments import LinAlgError, as_inexact, as_matrices, check_matrices, public
 from .blocks import PANEL, WHOLE, middle, solve_triangular, subtract_product, working_copy
 from .cotangents import Cotangents, Wanted
 
