@@ -53,6 +53,8 @@ nav:
       - porting.md
       - numpy-names.md
       - jit.md
+      - nn.md
+      - gradients.md
       - devices.md
       - files.md
       - interop.md

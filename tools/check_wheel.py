@@ -1,8 +1,10 @@
 """Install vkt as users do, with pip alone: from a wheel, from a git URL and by the README's line.
 
 Each runs the demo, a user's kernel and part of the selftest, where no glslang program can be found.
+The wheel also trains the digits' network, and with --models downloads and runs the two others.
 """
 
+import argparse
 import json
 import os
 import re
@@ -15,6 +17,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PIP = ("-m", "pip", "--quiet", "--disable-pip-version-check")
+
+Examples = dict[tuple[str, ...], str]  # a script and its arguments, and what it must print
+DIGITS: Examples = {("train_digits.py",): r"(98|99|100)\.\d% right"}
+MODELS: Examples = {
+    ("classify_photo.py",): r"\A.*bow tie",
+    ("chat.py", "What is the capital of France?", "--temperature=0", "--tokens=20"): "Paris",
+}
 
 SMOKE_TEST = '''
 import pathlib, sys, vkt
@@ -82,7 +91,7 @@ def snapshot(folder: Path) -> None:
         run(folder, *git, *words, GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
 
 
-def check(folder: Path, checkout: Path, source: str) -> None:
+def check(folder: Path, checkout: Path, source: str, examples: Examples) -> None:
     """Install into an empty environment, so that an undeclared dependency is missed."""
     venv.create(folder, symlinks=True)
     python = folder / "bin" / "python"
@@ -106,6 +115,10 @@ def check(folder: Path, checkout: Path, source: str) -> None:
     if not Path(info["compiler"]["path"]).is_relative_to(package.parent):
         sys.exit(f"the compiler is not the one that pip installed: {info['compiler']}")
     run(folder, python, checkout / "examples" / "photo_views.py", **bare)
+    for (script, *arguments), expected in examples.items():
+        printed = run(folder, python, checkout / "examples" / script, *arguments, **bare)
+        if not re.search(expected, printed):
+            sys.exit(f"{script} did not print {expected}:\n{printed}")
     run(folder, "vkt", "selftest", "storage", **bare)  # check_bundle.py runs all of it
     print(f"{source} holds all {len(shaders)} shader files, and runs on {device}", flush=True)
     shutil.rmtree(folder)
@@ -122,6 +135,9 @@ def check_plugin(folder: Path, wheel: Path) -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--models", action="store_true", help="they take 320 MB")
+    networks = DIGITS | (MODELS if parser.parse_args().models else {})
     if not shutil.which("git"):
         sys.exit("Please install git, then run this again.")
     with tempfile.TemporaryDirectory() as name:
@@ -132,12 +148,12 @@ def main() -> None:
         (wheel,) = folder.glob("*.whl")
         check_plugin(folder, wheel)
         readme = (ROOT / "README.md").read_text("utf-8")
+        check(folder / "venv", repository, f"{wheel}[slang,examples]", networks)
         for source in (
-            f"{wheel}[slang,demo]",
             f"vkt[slang,demo] @ git+file://localhost{repository}",  # pip 23 wants a host
             re.findall(r'^pip install "(.*?)"', readme, re.MULTILINE)[0],
         ):
-            check(folder / "venv", repository, source)
+            check(folder / "venv", repository, source, {})
 
 
 if __name__ == "__main__":

@@ -24,6 +24,9 @@ ELSEWHERE = (
     "python3 vkt-bundle/",
     "pip install",  # see tools/check_wheel.py
     "python examples/generate_text.py",  # it downloads; see test_generate_text.py
+    "python examples/chat.py",  # tools/check_wheel.py runs these three
+    "python examples/classify_photo.py",
+    "python examples/train_digits.py",
     ".venv/bin/python examples/spectral_fluid.py",  # test_examples.py runs a smaller one
     "ARRAY_API_TESTS_MODULE=",  # it needs a checkout of that suite
 )
