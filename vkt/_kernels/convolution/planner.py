@@ -20,7 +20,7 @@ from ..launch.interface import Interface, bits_type, divisor
 from ..launch.plan import Dispatch, Plan
 from ..launch.splitting import items_of, reaches
 from ..launch.tuning import tuning_for
-from ..matmul.planner import most_products
+from ..matmul.planner import most_products, tiles_keep_subnormals
 from .choice import Variant, choose
 from .nests import (
     K_START,
@@ -139,7 +139,7 @@ def _plan_part(runtime: Runtime, interface: Interface, part: _Part, count: int) 
         interface,
         _source(interface, _SHADERS[variant.name]),
         cooperative=variant.name == "cooperative",
-        subnormals=not variant.has_tiles,
+        subnormals=not variant.has_tiles or tiles_keep_subnormals(runtime),
     )
     most = most_products(runtime, [forms[OUT], (None, sum_dtype(forms)), *forms[A:]])
     pieces, size, plan = inner_pieces(nest, _reaches(forms)), _views(forms)[OUT].size, []
