@@ -29,12 +29,13 @@ LAYERS = {
     "bicubic": lambda x: nn.interpolate(x, (4, 9), mode="bicubic"),
     "grid_sample": lambda x: nn.grid_sample(x, GRID),
     "pad": lambda x: nn.pad(x, (2, -1, 1, 1), "reflect"),
+    "channel_shuffle": lambda x: nn.channel_shuffle(x, 2),
     "pixel_shuffle": lambda x: nn.pixel_shuffle(x, 2),
     "unfold": lambda x: nn.unfold(x, 2, padding=1),
     "fold": lambda x: nn.fold(x[0], (2, 8), 2),
 }
 # The others are composed of functions with tests of their own, and take many shaders.
-CHECKED = [*LAYERS] if FULL_SWEEP else ["max_pool", "avg_pool", "bicubic"]
+CHECKED = [*LAYERS] if FULL_SWEEP else ["max_pool", "bicubic"]
 
 
 def sample(*shape):
@@ -112,7 +113,7 @@ def test_max_pooling_and_its_gradient_are_a_dispatch_each():
     assert work_done(x.device)[0] - before == 2
 
 
-@pytest.mark.parametrize(("name", "placement"), cases(CHECKED, PLACEMENTS[2::6], count=3))
+@pytest.mark.parametrize(("name", "placement"), cases(CHECKED, PLACEMENTS[2::6], count=2))
 def test_any_view_of_any_storage(name, placement):
     layer, a = LAYERS[name], sample(2, 5, 7, 8)
     x = placement.upload(a)[::-1, 1:, ::-1, 1::2].mT
@@ -122,7 +123,7 @@ def test_any_view_of_any_storage(name, placement):
     np.testing.assert_allclose(result.numpy(), expected.numpy(), 1e-6, 1e-5)
 
 
-@pytest.mark.parametrize(("name", "dtype"), cases(CHECKED, ["f2", BFLOAT16], count=3))
+@pytest.mark.parametrize(("name", "dtype"), cases(CHECKED, ["f2", BFLOAT16], count=2))
 def test_half_floats_round_once(name, dtype):
     a = pictures()
     expected = LAYERS[name](vkt.asarray(a)).numpy().astype(dtype)

@@ -92,8 +92,8 @@ def embedding_bag(
         A tensor of shape (bags, features).
 
     Examples:
-        >>> vkt.nn.embedding_bag([1, 1, 0], [[0.5], [2.0]], [0, 1], mode="sum").T
-        vTensor([[2. , 2.5]], dtype=float32)
+        >>> vkt.nn.embedding_bag([[1, 1], [1, 0]], [[0.5], [2.0]], mode="sum").T
+        vTensor([[4. , 2.5]], dtype=float32)
     """
     if mode not in ("sum", "mean", "max"):
         raise ValueError(f"embedding_bag: mode must be 'sum', 'mean' or 'max', not {mode!r}")
