@@ -27,6 +27,7 @@ void main() {
                 if (j % count == 0) chunk = load_chunk_parts(position + j, count);
                 term[j] = DECODE_parts(extract_parts(chunk, j % count));
             }
+            term = mix(term, REAL4(0), bvec4(repeats));
 #ifdef GIVES_OUTPUT
             position = at[PART_STATISTICS] + 2u * part;
             REAL own_peak = DECODE_part_statistics(load_part_statistics(position));
@@ -37,7 +38,7 @@ void main() {
             total = total * shrink + weight;
             sum = sum * shrink + weight * term;
 #else
-            sum += mix(term, REAL4(0), bvec4(repeats));
+            sum += term;
 #endif
         }
     }

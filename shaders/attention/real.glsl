@@ -21,7 +21,7 @@ double real_of(uvec2 bits) { return packDouble2x32(bits); }
 // A query's statistics are a `peak`, near its largest score, and the `total` of exp(score - peak).
 // A log-sum-exp would lose the total beside the peak that a mask of -1e9 gives.
 // The total is 0 for a query that sees no key, and else at least 1.
-REAL inverse_of(REAL total) { return total > 0 ? 1 / total : REAL(0); }
+REAL inverse_of(REAL total) { return total == 0 ? REAL(0) : 1 / total; }
 
 #ifdef GIVES_OUTPUT
 void write_statistics(uint position, REAL peak, REAL total) {

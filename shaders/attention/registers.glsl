@@ -74,9 +74,9 @@ void main() {
         uint seen = seen_by(own, first, STRETCH), count = min(range.y - first, STRETCH);
         if (seen == 0u) continue;
         [[dont_unroll]] for (uint j = 0u; j < count; j++) {
+            if ((seen >> j & 1u) == 0u) continue;  // a weight of 0 would not hide a NaN
             uint other = first + j;
             REAL score = score_of(product_of(OWN, own, OTHER, other, 0, HELD), own, other, 0);
-            score = (seen >> j & 1u) != 0u ? score : MINUS_INFINITY;
             bool kept = is_kept(own, other, 0);
 #ifdef GIVES_OUTPUT
             REAL grown = score > peak ? score : peak;

@@ -25,10 +25,8 @@ const uint WEIGHTS = ROWS * PITCH;
 const uint OTHERS = WEIGHTS + ROWS * COLUMNS / 4u + (ROWS > COLUMNS ? ROWS : COLUMNS);
 
 shared float row_factors[ROWS];
-// A tile's number, counted from 1, if any row of it has seen a line or moved its peak. The next
-// tile may be marked while this one's mark is still being read, hence two.
-shared uint seen_in[2], moved_in;
 #ifdef GIVES_OUTPUT
+shared uint moved_in;  // the last tile, counted from 1, in which any row has moved its peak
 shared int peaks[ROWS];
 #elif OWNS_KEYS
 shared vec4 column_statistics[COLUMNS];
@@ -44,8 +42,37 @@ void divide_sums();  // by the rows' factors
 void add_weighted_lines();
 void write_sums();  // times the rows' factors
 
-// Copy some runs of each of some lines to shared memory. Past a line's end they are zeros.
-void stage(int operand, uint to, uint first_line, uint lines, uint first_feature, uint depth) {
+#ifdef MASK_OF_BOOLS
+// A bit for each column that any row sees. Tiles take turns at three sets of them, since one is
+// read while the next is marked and the third is cleared.
+const uint MARK_WORDS = (COLUMNS + 31u) / 32u;
+shared uint marks[3u * MARK_WORDS];
+
+uint marks_of(uint first) { return first / COLUMNS % 3u * MARK_WORDS; }
+
+// Return whether any row sees any column of the tile that starts at `first`.
+bool mark(uint first, uint column, uint seen) {
+    if (seen != 0u) atomicOr(marks[marks_of(first) + column / 32u], seen << column % 32u);
+    barrier();
+    uint id = gl_LocalInvocationID.x, marked = 0u;
+    if (id < MARK_WORDS) marks[marks_of(first + 2u * COLUMNS) + id] = 0u;
+    [[unroll]] for (uint n = 0u; n < MARK_WORDS; n++) marked |= marks[marks_of(first) + n];
+    return marked != 0u;
+}
+
+bool is_seen(uint first, uint column) {
+    return (marks[marks_of(first) + column % COLUMNS / 32u] >> column % 32u & 1u) != 0u;
+}
+#else
+bool is_seen(uint first, uint column) {
+    uvec2 range = range_of_block();
+    return all(bvec2(range.x <= first + column, first + column < range.y));
+}
+#endif
+
+// Copy some runs of each of some lines to shared memory. Past a line's end they are zeros, and with
+// `only_seen` so are the lines that no row sees: a weight of 0 would not hide a NaN.
+void stage(int operand, uint to, uint first_line, uint lines, uint first_feature, uint depth, bool only_seen) {
     const uint count = lines * depth, loads = (count + WORKGROUP - 1u) / WORKGROUP;
     uint load = 0u;
     [[dont_unroll]] do {
@@ -54,7 +81,8 @@ void stage(int operand, uint to, uint first_line, uint lines, uint first_feature
             uint n = (load + i) * WORKGROUP + gl_LocalInvocationID.x;
             uint feature = first_feature + n % depth * RUN, last = size_of(operand) - RUN;
             uint position = position_of(operand, first_line + n / depth) + min(feature, last);
-            fetched[i] = read_chunk(operand, position, int(RUN)) & (feature <= last ? ~0u : 0u);
+            bool is_needed = all(bvec2(feature <= last, !only_seen || is_seen(first_line, n / depth)));
+            fetched[i] = read_chunk(operand, position, int(RUN)) & (is_needed ? ~0u : 0u);
         }
         [[unroll]] for (int i = 0; i < min(loads, LOADS_IN_FLIGHT); i++) {
             uint n = (load + i) * WORKGROUP + gl_LocalInvocationID.x;
@@ -69,8 +97,8 @@ void multiply(int own_operand, int operand, uint first) {
     uint feature = 0u;
     [[dont_unroll]] do {
         barrier();
-        if (!RESIDENT) stage(own_operand, 0u, top, ROWS, feature, DEPTH);
-        stage(operand, OTHERS, first, COLUMNS, feature, DEPTH);
+        if (!RESIDENT) stage(own_operand, 0u, top, ROWS, feature, DEPTH, false);
+        stage(operand, OTHERS, first, COLUMNS, feature, DEPTH, false);
         barrier();
         add_products(min((size_of(operand) - feature) / RUN, DEPTH));
         feature += DEPTH * RUN;
@@ -86,14 +114,17 @@ void main() {
     find_block();
     uint row = gl_LocalInvocationID.x % ROWS, column = gl_LocalInvocationID.x / ROWS * STRETCH;
     uint own = top + row;
-    if (gl_LocalInvocationID.x == 0u) seen_in[0] = seen_in[1] = moved_in = 0u;
+#ifdef MASK_OF_BOOLS
+    if (gl_LocalInvocationID.x < 3u * MARK_WORDS) marks[gl_LocalInvocationID.x] = 0u;
+#endif
 #ifdef GIVES_OUTPUT
+    if (gl_LocalInvocationID.x == 0u) moved_in = 0u;
     float peak = LOWEST, total = 0.0;
     if (column == 0u) peaks[row] = ordered(floatBitsToInt(peak));
 #elif !OWNS_KEYS
     vec4 statistics = read_statistics(own);
 #endif
-    if (RESIDENT) stage(OWN, 0u, top, ROWS, 0u, DEPTH);
+    if (RESIDENT) stage(OWN, 0u, top, ROWS, 0u, DEPTH, false);
     clear_sums();
     barrier();
 
@@ -102,9 +133,7 @@ void main() {
         uint tile = first / COLUMNS + 1u, other = first + column;
         uint seen = seen_by(own, other, STRETCH);
 #ifdef MASK_OF_BOOLS
-        if (seen != 0u) atomicMax(seen_in[tile & 1u], tile);
-        barrier();
-        if (seen_in[tile & 1u] != tile) continue;
+        if (!mark(first, column, seen)) continue;
 #endif
 #if OWNS_KEYS
         [[dont_unroll]] for (uint n = gl_LocalInvocationID.x; n < COLUMNS; n += WORKGROUP) {
@@ -113,7 +142,7 @@ void main() {
 #endif
         multiply(OWN, OTHER, first);
 #ifndef DELTA
-        stage(SUMMED, OTHERS, first, COLUMNS, left, SUMMED_RUNS);
+        stage(SUMMED, OTHERS, first, COLUMNS, left, SUMMED_RUNS, true);
 #endif
         float weights[STRETCH];
         [[unroll]] for (int j = 0; j < STRETCH; j++) {
@@ -122,7 +151,7 @@ void main() {
         }
 #ifdef DELTA
         multiply(OWN_SLOPE, OTHER_SLOPE, first);
-        stage(SUMMED, OTHERS, first, COLUMNS, left, SUMMED_RUNS);
+        stage(SUMMED, OTHERS, first, COLUMNS, left, SUMMED_RUNS, true);
 #endif
 
 #ifdef GIVES_OUTPUT
@@ -149,7 +178,8 @@ void main() {
             vec4 statistics = column_statistics[column + j];
 #endif
             bool kept = is_kept(own, other + j, j);
-            weights[j] = gradient_weight(weights[j], product_at(row, column, j), kept, statistics);
+            float weight = gradient_weight(weights[j], product_at(row, column, j), kept, statistics);
+            weights[j] = mix(0.0, weight, (seen & 1u << j) != 0u);
         }
         barrier();
 #endif

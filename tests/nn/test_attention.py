@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 from helpers import FULL_SWEEP, TEXTURE, cases, confirm_absent
+from imitated_gpu import imitate
 
 import vkt
 from vkt._diagnostics.selftest.attention import by_formula
 from vkt._dtypes import as_dtype
 from vkt._kernels.attention import choice, planner
 from vkt._kernels.launch.variants import CPU, GPU, Blocks
+from vkt._vulkan.cooperative import MatrixShape
 
 attention = vkt.nn.scaled_dot_product_attention
 
@@ -32,9 +34,9 @@ def summed_to(array, shape):
     return array.sum(tuple(axis for axis, n in enumerate(shape) if n == 1), keepdims=True)
 
 
-def assert_near(tensor, expected):
+def assert_near(tensor, expected, dtype=None):
     assert tensor.shape == expected.shape
-    error = ERRORS[tensor.dtype.name] * max(abs(expected).max(), 1)
+    error = ERRORS[(dtype or tensor.dtype).name] * max(abs(expected).max(), 1)
     np.testing.assert_allclose(tensor.numpy().astype("f8"), expected, rtol=0, atol=error)
 
 
@@ -46,8 +48,12 @@ def bias_of(mask, causal, queries, keys):
 
 
 def check(query, key, value, mask=None, *, causal=False, gradients=True, upload=vkt.asarray):
+    """The keys that bools or `causal` hide from every query hold NaNs, and their values too."""
     has_gradient = mask is not None and mask.dtype != bool
-    arrays = [query, key, value] + [mask] * has_gradient
+    seen = bias_of(None if has_gradient else mask, causal, query.shape[-2], key.shape[-2]) == 0
+    seen = seen.any(-2)[..., None]
+    poisoned = [np.where(seen, x, np.nan).astype(x.dtype) for x in (key, value)]
+    arrays = [query, *poisoned] + [mask] * has_gradient
     others = [] if mask is None or has_gradient else [upload(mask)]
     output, pullback = vkt.vjp(
         lambda *tensors: attention(*tensors, *others, is_causal=causal), *map(upload, arrays)
@@ -61,7 +67,8 @@ def check(query, key, value, mask=None, *, causal=False, gradients=True, upload=
         found = pullback(vkt.asarray(cotangent))
         for gradient, wanted, array in zip(found, expected[1:], arrays, strict=False):
             assert gradient.dtype == array.dtype
-            assert_near(gradient, summed_to(wanted, array.shape))
+            coarser = min(array.dtype, query.dtype, key=lambda dtype: dtype.itemsize)
+            assert_near(gradient, summed_to(wanted, array.shape), coarser)
 
 
 def grouped(queries, keys, key_size=4, value_size=4, dtype="float32", group=3):
@@ -73,7 +80,7 @@ def some_mask(kind, queries, keys):
     rng = np.random.default_rng(0)
     if kind == "bools":  # whole tiles are hidden, and so is all of the second row
         mask = (rng.random((queries, keys)) < 0.6) & (np.arange(keys) // 64 % 3 != 1)
-        mask[1:2] = False
+        mask[1:2] = mask[:, 5::7] = False
         return mask
     if kind == "padding":
         return np.arange(keys) >= np.array([0, keys // 2]).reshape(2, 1, 1, 1)
@@ -82,18 +89,45 @@ def some_mask(kind, queries, keys):
     return None
 
 
-@pytest.mark.parametrize(("queries", "keys"), [(2, 1), (21, 37), (37, 21)])
-def test_values_and_gradients(queries, keys):
-    check(*grouped(queries, keys), some_mask("bools", queries, keys), causal=True)
-
-
 def test_tiles_of_a_gpu(retune):
+    mask, (query, key, value) = some_mask("bools", 1, 400), grouped(1, 400)
+    key *= np.linspace(1, 9, 400, dtype="f4")[:, None]
     with retune(TUNINGS["gpu"]):
-        mask = some_mask("bools", 1, 400)
-        query, key, value = grouped(1, 400)
-        check(
-            query, key * np.linspace(1, 9, 400, dtype="f4")[:, None], value, mask, gradients=False
-        )
+        check(query, key, value, mask, gradients=False)
+        value[..., -1, 0], mask[0, -1] = (
+            np.inf,
+            True,
+        )  # lines and parts past the end repeat the last
+        output = attention(query, key / 9, value, mask).numpy()
+    assert (output[..., 0] == np.inf).all()
+    assert np.isfinite(output[..., 1:]).all()
+
+
+@wide
+@pytest.mark.parametrize(
+    ("subgroup", "matrix", "lengths", "sizes", "mask", "causal"),
+    cases(
+        [32, 64],
+        [None, (16, 16, 16), (16, 8, 16), (8, 16, 16)],
+        [(1, 400), (9, 144), (70, 90)],
+        [(16, 40), (64, 64), (136, 128)],
+        [None, "bools", "slope"],
+        [False, True],
+        count=1,
+        full_count=8,
+        where=lambda subgroup, matrix, lengths, sizes, mask, causal: (
+            (subgroup == 32 or matrix in (None, (16, 16, 16))) and not (causal and lengths[0] == 1)
+        ),
+    ),
+)
+def test_the_sizes_of_gpus(retune, monkeypatch, subgroup, matrix, lengths, sizes, mask, causal):
+    device = retune(TUNINGS["gpu"])
+    if "llvmpipe Mesa 26" not in device._runtime.physical.driver:
+        pytest.skip("only this driver is known to give more shared memory than it promises")
+    imitate(monkeypatch, subgroup, matrix and MatrixShape(*matrix, subgroup))
+    arrays = grouped(*lengths, *sizes, "float16" if matrix else "float32")
+    with device:
+        check(*arrays, some_mask(mask, *lengths), causal=causal)
 
 
 @wide
@@ -121,20 +155,26 @@ def test_any_shape(retune, tuning, dtype, lengths, sizes, mask, causal, group, t
         check(*grouped(*lengths, *sizes, dtype, group), some_mask(mask, *lengths), causal=causal)
 
 
-@pytest.mark.parametrize("tuning", ["cpu", pytest.param("gpu", marks=wide)])
-def test_work_that_is_cut_into_parts_and_dispatches(retune, monkeypatch, tuning):
+@pytest.mark.parametrize(
+    ("tuning", "queries", "keys"),
+    [("cpu", 2, 3), ("cpu", 37, 21), ("cpu", 70, 101), pytest.param("gpu", 70, 101, marks=wide)],
+)
+def test_work_that_is_cut_into_parts_and_dispatches(retune, monkeypatch, tuning, queries, keys):
     monkeypatch.setattr(planner, "MOST_LINES", 48)
     monkeypatch.setattr(planner, "MAX_PRODUCTS", {"other": 1})
     with retune(TUNINGS[tuning]), vkt.profile() as profile:
-        check(*grouped(70, 101), some_mask("bools", 70, 101), causal=True)
-    assert {"attention_merge", "attention_gradient_merge"} <= set(profile.kernels)
+        check(*grouped(queries, keys), some_mask("bools", queries, keys), causal=True)
+    assert ("attention_merge" in profile.kernels) == (keys > 48)
+    assert ("attention_gradient_merge" in profile.kernels) == (max(3 * queries, keys) > 48)
 
 
 def test_a_query_that_sees_no_key_gets_zeros():
-    x = vkt.asarray([[[1.0, 2], [3, 4]]])
-    mask = np.array([[False, False], [True, False]])
-    for each in mask, np.where(mask, 0, -np.inf).astype("f4"):
-        assert attention(x, x, x, each).tolist() == [[[0, 0], [1, 2]]]
+    query, key, value = grouped(5, 9)
+    mask = np.full((5, 9), -np.inf, "f4")  # bools are in `some_mask`
+    mask[1, 3] = 0
+    output = attention(query, key, value, mask).numpy()
+    assert not output[:, :, [0, 2, 3, 4]].any()
+    assert (output[:, :, 1] == value[:, :, 3]).all()
 
 
 @wide
@@ -152,6 +192,14 @@ def test_a_special_score_reaches_only_its_row(special):
     mask[2, 4] = special
     is_nan = np.isnan(attention(*grouped(5, 9), mask).numpy())
     assert (is_nan == (np.arange(5) == 2)[:, None]).all()
+
+
+@wide
+def test_a_nan_score_reaches_the_gradient_of_every_value():
+    query, key, value = grouped(5, 9)
+    key[..., 4, 0] = np.nan
+    output, pullback = vkt.vjp(lambda x: attention(query, key, x), vkt.asarray(value))
+    assert np.isnan(pullback(vkt.ones_like(output))[0].numpy()).all()
 
 
 def test_a_slice_of_a_cache_is_not_copied():
@@ -222,7 +270,7 @@ def test_every_pass_drops_the_same_weights(retune, tuning):
     expected = by_formula(*arrays[:3], output.numpy(), arrays[3], kept / 0.75)
     assert_near(output, expected[0])
     for gradient, wanted, array in zip(found, expected[1:], arrays, strict=True):
-        assert_near(gradient.astype(dtype), summed_to(wanted, array.shape))
+        assert_near(gradient, summed_to(wanted, array.shape), output.dtype)
 
 
 def test_a_jitted_call_drops_what_the_plain_one_does():
@@ -282,3 +330,8 @@ def test_bad_dtypes():
         attention(x, vkt.empty((2, 2), "float16"), x)
     with pytest.raises(TypeError, match="attn_mask must hold bools or floats, not int32"):
         attention(x, x, x, vkt.empty((2, 2), "int32"))
+    with pytest.raises(TypeError, match="attn_mask must be a tensor, not True"):
+        attention(x, x, x, True)
+    for name in "dropout_p", "scale":
+        with pytest.raises(TypeError, match=f"{name} must be a number, not '1'"):
+            attention(x, x, x, **{name: "1"})

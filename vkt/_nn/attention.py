@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import lcm
-from typing import Any
+from typing import Any, SupportsFloat
 
 from .._dtypes import kind_of, uint64
 from .._layout.geometry import Sizes
@@ -35,8 +35,9 @@ def scaled_dot_product_attention(
     """Return `softmax(query @ key.mT * scale + attn_mask) @ value`.
 
     The scores are never stored, so memory grows linearly with the lengths, for gradients too. A
-    query that may attend to no key gets zeros. Keys that `is_causal` or a mask of bools hides cost
-    little time, but their values must be finite.
+    query that may attend to no key gets zeros. A key that `is_causal` or a mask of bools hides
+    from every query costs little time, and has no effect even if it or its value holds NaNs, as the
+    unused end of a cache may. PyTorch gives NaN there, and so does a mask of floats.
 
     Args:
         query: A tensor of shape (..., L, E). The leading axes of all three broadcast.
@@ -63,9 +64,10 @@ def scaled_dot_product_attention(
     batch = _checked_batch(query, key, value, enable_gqa)
     shape = *batch, query.shape[-2], value.shape[-1]
     mask = None if attn_mask is None else _as_mask(attn_mask, query, (*shape[:-1], key.shape[-2]))
+    dropout_p = _number("dropout_p", dropout_p)
     if not 0 <= dropout_p <= 1:
         raise ValueError(f"{_NAME}: dropout_p must be between 0 and 1, not {dropout_p}")
-    scale = max(query.shape[-1], 1) ** -0.5 if scale is None else float(scale)
+    scale = max(query.shape[-1], 1) ** -0.5 if scale is None else _number("scale", scale)
     if 0 in shape or not key.shape[-2]:
         return result_like(zeros(shape, query.dtype, device=query.device), query)
     inputs = [_with_rank(x, max(len(shape), 3)) for x in (query, key, value)]
@@ -74,7 +76,7 @@ def scaled_dot_product_attention(
         groups = lcm(key.shape[-3], value.shape[-3])
         inputs = [_in_groups(x, groups) for x in inputs]
     mask, seed = None if mask is None else inputs[3], _new_seed(query) if dropout_p else None
-    options = Options(scale, bool(is_causal), float(dropout_p))
+    options = Options(scale, bool(is_causal), dropout_p)
     output, _ = attend(*inputs[:3], mask, seed, options=options)
     return result_like(output.reshape(shape), query)
 
@@ -118,7 +120,18 @@ def _checked_batch(query: vTensor, key: vTensor, value: vTensor, grouped: bool) 
     return batch
 
 
+def _number(name: str, value: Any) -> float:
+    if not isinstance(value, SupportsFloat):
+        raise TypeError(f"{_NAME}: {name} must be a number, not {value!r}")
+    return float(value)
+
+
 def _as_mask(attn_mask: Any, query: vTensor, scores: Sizes) -> vTensor:
+    if isinstance(attn_mask, (int, float)):
+        raise TypeError(
+            f"{_NAME}: attn_mask must be a tensor, not {attn_mask!r}; "
+            "pass dropout_p and is_causal by keyword"
+        )
     mask = as_tensor(attn_mask, _NAME, query)
     if kind_of(mask.dtype) not in "bf":
         raise TypeError(

@@ -48,6 +48,8 @@ class _Backward(NamedTuple):
 class _Stored(NamedTuple):
     """What the kernels work out for each pair of a query and a key."""
 
+    key: vTensor  # this and the value are zeros where no query sees them
+    value: vTensor
     weights: vTensor
     gains: vTensor | float  # of dropout
     score_gradient: vTensor
@@ -88,8 +90,8 @@ def _pull_back_gradients(
     options: Options,
 ) -> list[vTensor | None]:
     backward = _Backward(*arguments)
-    weights, gains, score_gradient, totals = _stored(backward, 0, options)
-    query, key, value, cotangent = (widened(x) for x in (*backward[:3], backward.cotangent))
+    key, value, weights, gains, score_gradient, totals = _stored(backward, 0, options)
+    query, cotangent = widened(backward.query), widened(backward.cotangent)
     given = dict(zip(names, cotangents, strict=True))
     of_query, of_key, of_value = (
         zeros_like(x) if (each := given.get(name)) is None else widened(each)
@@ -138,14 +140,18 @@ def _mask_gradient(backward: _Backward, options: Options) -> vTensor:
 
 def _stored(backward: _Backward, first_query: int, options: Options) -> _Stored:
     query, key, value, mask, seed, cotangent, statistics, delta = backward
-    scores = widened(query) @ widened(key).mT * options.scale
-    queries, keys = scores.shape[-2:]
-    if mask is not None:
-        is_bool = mask.dtype.kind == "b"
-        scores = where(mask, scores, -inf) if is_bool else scores + cast(mask, scores.dtype)
+    key, value = widened(key), widened(value)
+    seen, bias = (mask, None) if mask is not None and mask.dtype.kind == "b" else (None, mask)
     if options.causal:
-        rows = arange(first_query, first_query + queries, device=query.device)
-        scores = where(rows[:, None] >= arange(keys, device=query.device), scores, -inf)
+        rows = arange(first_query, first_query + query.shape[-2], device=query.device)
+        earlier = rows[:, None] >= arange(key.shape[-2], device=query.device)
+        seen = earlier if seen is None else seen & earlier
+    if seen is not None:
+        by_any = seen.any(-2)[..., None]
+        key, value = where(by_any, key, 0), where(by_any, value, 0)
+    scores = widened(query) @ key.mT * options.scale
+    scores = scores if bias is None else scores + cast(bias, scores.dtype)
+    scores = scores if seen is None else where(seen, scores, -inf)
     peaks, totals = statistics[..., :1], statistics[..., 1:]
     totals = where(totals == 0, 1, totals)
     weights = exp(scores - peaks) / totals
@@ -153,8 +159,8 @@ def _stored(backward: _Backward, first_query: int, options: Options) -> _Stored:
     if seed is not None:
         kept = primitives.kept_weights(seed._operand, weights.shape, first_query, options)
         gains = cast(wrap(kept), weights.dtype) * options.gain
-    slopes = widened(cotangent) @ widened(value).mT * gains
-    return _Stored(weights, gains, weights * (slopes - delta), totals)
+    slopes = widened(cotangent) @ value.mT * gains
+    return _Stored(key, value, weights, gains, weights * (slopes - delta), totals)
 
 
 def _operands(tensors: Sequence[vTensor | None]) -> Inputs:

@@ -98,5 +98,7 @@ def test_second_derivatives(batch, mask, jitted):
     output, tensors = in_torch(arrays, others, options)
     first = torch.autograd.grad((output**2).sum(), tensors, create_graph=True)
     expected = torch.autograd.grad(sum((each**2).sum() for each in first), tensors)
+    if mask == "causal":  # no query sees the last keys
+        arrays[1][..., -1, :] = arrays[2][..., -1, :] = np.nan
     second = vkt.jit(vkt.grad(penalty, numbers)) if jitted else vkt.grad(penalty, numbers)
     assert_near(second(*map(vkt.asarray, arrays)), expected)

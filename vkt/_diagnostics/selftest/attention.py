@@ -46,11 +46,13 @@ def _samples(rng: Rng, dtype: str, queries: int, keys: int) -> tuple[Array, Arra
 
 
 def decoding(rng: Rng, dtype: str) -> None:
-    """One query sees the start of a cache. A GPU splits the keys, and merges the parts."""
+    """One query sees the start of a cache, whose rest is NaN. A GPU merges parts of the keys."""
     arrays, mask = _samples(rng, dtype, 1, 512), np.arange(512) < 300
+    expected = by_formula(*arrays, np.where(mask, 0, -np.inf))[0]
+    arrays[1][:, ~mask] = arrays[2][:, ~mask] = np.nan
     query, key, value, _ = map(vkt.asarray, arrays)
     output = vkt.nn.scaled_dot_product_attention(query, key, value, vkt.asarray(mask))
-    _compare(output, by_formula(*arrays, np.where(mask, 0, -np.inf))[0], "the output")
+    _compare(output, expected, "the output")
 
 
 def training(rng: Rng, dtype: str) -> None:

@@ -96,7 +96,7 @@ def _cooperative(
         variant = _tiled(variant, lines, shape.depth // 8)
         if (
             across > 1
-            and 8 <= variant.stretch <= 32
+            and 8 <= variant.stretch <= min(variant.columns, 32)
             and variant.columns >= shape.depth
             and workgroup <= runtime.limits.max_workgroup_invocations
             and _shared_bytes(variant) <= min(runtime.limits.max_shared_memory_size, MOST_MEMORY)
