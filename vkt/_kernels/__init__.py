@@ -9,6 +9,8 @@ geometries into a plan, which is cached, and `launch/` builds and records the pl
 - sort/: sorting and binary search
 - matmul/: matrix products
 - convolution/: convolutions and their gradients
+- attention/: attention and its gradients
+- windows/: pooling and resizing
 - linalg/: matrix decompositions and solvers
 - fft/: Fourier transforms
 - indexing/: gather, scatter and stream compaction

@@ -6,6 +6,7 @@ calls the planner of a family in `_kernels`.
 | module          | primitives                                               | kernel family |
 |-----------------|----------------------------------------------------------|---------------|
 | `elementwise`   | `apply`, for any row of `ops`; `round_to_multiple`       | elementwise   |
+| `special`       | `normal_cdf`                                             | elementwise   |
 | `copying`       | `copy`, `masked_copy`, `fill`, `upload`, `download`      | elementwise   |
 | `creation`      | `arange`, `linspace`, `triangle`                         | elementwise   |
 | `random`        | `sample`                                                 | random        |
@@ -16,7 +17,9 @@ calls the planner of a family in `_kernels`.
 | `sorting`       | `sort`, `run_starts`                                     | sort          |
 | `searching`     | `searchsorted`, `isin`                                   | sort          |
 | `contraction`   | `contract`                                               | matmul        |
+| `wide_products` | `wide_products`                                          | matmul        |
 | `convolution`   | `convolve`                                               | convolution   |
+| `attention`     | `attend`, `attention_gradients`, `kept_weights`          | attention     |
 | `factorization` | the unblocked steps of LU, Cholesky and QR               | linalg        |
 | `spectra`       | `condense`, `diagonalize`, `triangularize` and their kin | linalg        |
 | `fourier`       | `fourier`                                                | fft           |
@@ -25,7 +28,8 @@ calls the planner of a family in `_kernels`.
 | `checks`        | `raise_later_if`                                         | reduction     |
 | `compaction`    | `nonzero`, `repeated_indices`                            | indexing      |
 
-`inputs`, `host_values` and `scalars` turn numbers and host arrays into operands.
+`inputs`, `host_values` and `scalars` turn numbers and host arrays into operands, with the help of
+`bfloat16_rounding`.
 """
 
 from .._kernels.elementwise import ops as ops
