@@ -149,7 +149,7 @@ def test_damaged_modules_get_a_compile_error(tmp_path):
 
 # Most take many seconds to compile with the checks, so the default sample is of quick ones.
 QUICK = ("variants/gpu/transposes",)
-FAMILIES = r"variants/(gpu|radix|minimum)|tuning/gpu|linalg|spectra|fft|indexing"
+FAMILIES = r"variants/(gpu|radix|minimum)|tuning/gpu|linalg|spectra|fft|indexing|attention/gpu"
 
 
 @pytest.mark.parametrize(
