@@ -14,6 +14,10 @@ def sample(rng, shape, dtype="f8", low=0.15, high=0.95):
     return np.asarray(real + 0.5j * imaginary if np.dtype(dtype).kind == "c" else real)
 
 
+def squares(x):
+    return (x * x).sum()
+
+
 def inexact_leaves(result):
     if isinstance(result, (tuple, list)):
         return [leaf for each in result for leaf in inexact_leaves(each)]

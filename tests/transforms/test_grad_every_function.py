@@ -13,7 +13,10 @@ from operations import CALLS, lookup, run
 import vkt
 
 # The decompositions and transforms are costly, and have tests of their own.
-NAMES = [name for name in CALLS if FULL_SWEEP or not name.startswith(("linalg.", "fft."))]
+COSTLY = "linalg.", "fft.", "roots", "polyfit"
+# These repeat the steps of the functions that they are named after, with more shaders.
+VARIANTS = "nanmedian", "nanpercentile", "nanquantile", "histogram2d", "histogramdd"
+NAMES = [name for name in CALLS if FULL_SWEEP or not name.startswith(COSTLY + VARIANTS)]
 # These read one triangle. As in PyTorch, their gradient is that among Hermitian matrices.
 HERMITIAN = {"linalg.cholesky", "linalg.eigh", "linalg.eigvalsh"}
 # The rest of the functions take values between 0 and 1.

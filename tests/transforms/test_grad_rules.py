@@ -211,24 +211,28 @@ KINKS = [
 ]
 
 
+if not FULL_SWEEP:  # these compile many shaders
+    KINKS = [row for row in KINKS if not row[0].startswith(("added_at", "x.std", "kaiser"))]
+
+
 @pytest.mark.parametrize(("expression", "x", "expected"), KINKS, ids=[row[0] for row in KINKS])
 def test_ties_and_kinks(expression, x, expected):
     [found] = gradient(lambda x: eval(expression, globals() | vars(vkt) | {"x": x}), x)
     np.testing.assert_allclose(found, expected, 1e-5)
 
 
-@pytest.mark.parametrize(
-    ("function", "x", "expected"),
-    [
-        (lambda x: 1024 * x.mean(), np.ones(2**17), 2.0**-7),
-        (lambda x: 1024 * x.max(), np.ones(2**17), 2.0**-7),
-        (vkt.std, [-6e4, 6e4], [-0.5, 0.5]),
-        (lambda x: 100 * vkt.atan(x), [300], 100 / 90001),
-        (vkt.tanh, [4], np.cosh(4) ** -2),
-    ],
-    ids=["mean", "max", "std", "atan", "tanh"],
-)
-def test_float16_neither_overflows_nor_cancels(function, x, expected):
+HALVES = {
+    "mean": (lambda x: 1024 * x.mean(), np.ones(2**17), 2.0**-7),
+    "max": (lambda x: 1024 * x.max(), np.ones(2**17), 2.0**-7),
+    "std": (vkt.std, [-6e4, 6e4], [-0.5, 0.5]),
+    "tanh": (vkt.tanh, [4], np.cosh(4) ** -2),
+    "atan": (lambda x: 100 * vkt.atan(x), [300], 100 / 90001),
+}
+
+
+@pytest.mark.parametrize("name", some(list(HALVES), 3))
+def test_float16_neither_overflows_nor_cancels(name):
+    function, x, expected = HALVES[name]
     np.testing.assert_allclose(gradient(function, x, dtype="f2")[0], expected, 1e-3)
 
 

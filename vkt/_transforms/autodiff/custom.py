@@ -2,22 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import update_wrapper
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial, update_wrapper
 from inspect import signature
+from types import MethodType
 from typing import Any
 
 from ..._errors import UnsupportedError
 from ..._layout.geometry import as_integers
+from ..._tensor.tensor import vTensor
 from ..._tracing.tape import recorder
-from ..._tracing.trees import leaves
+from ..._tracing.trees import leaves, mapped
+from .arguments import (
+    as_tensor_if_inexact,
+    check_callable,
+    check_transparent,
+    has_cotangent,
+    positions,
+)
+from .residuals import private, recalled
+from .slots import paired, slots_of
+from .tape import Tape
 
 
 class custom_vjp:
     """A function with a derivative that you write, such as one that calls a `Kernel`.
 
     Use it as a decorator, and then call `defvjp`. Where no argument is being differentiated, a call
-    is a call of `fun`.
+    is a call of `fun`. A method's `self` is argument 0.
 
     Args:
         fun: The function. Its arguments and results may be nested.
@@ -33,8 +45,7 @@ class custom_vjp:
     """
 
     def __init__(self, fun: Callable[..., Any], nondiff_argnums: Sequence[int] = ()) -> None:
-        if not callable(fun):
-            raise TypeError(f"custom_vjp takes a function, not {type(fun).__name__}")
+        check_callable(fun, "custom_vjp")
         update_wrapper(self, fun, updated=())
         self._function, self._fixed = fun, as_integers(nondiff_argnums, "nondiff_argnums")
         self._rule: tuple[Callable[..., Any], Callable[..., Any]] | None = None
@@ -44,7 +55,8 @@ class custom_vjp:
 
         Args:
             fwd: Runs in place of the function, on the same arguments, and returns `(result,
-                residuals)`. It must not write to the arguments.
+                residuals)`. It must not write to the arguments. It may read them on the host, and
+                floats or arrays in its result become tensors.
             bwd: `bwd(*nondiff_args, residuals, cotangent)` returns a tuple with a cotangent for
                 each other argument, nested and shaped as that is; None is zero. `residuals` are
                 as `fwd` left them, and it must not write to them. `cotangent` is nested as the
@@ -59,20 +71,21 @@ class custom_vjp:
             raise TypeError(f"defvjp takes two functions, not {kinds}")
         self._rule = fwd, bwd
 
+    def __get__(self, instance: Any, _: Any = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         tape: Any = recorder()
         while tape and not any(map(tape.source, leaves((args, kwargs)))):
             tape = tape.outer
         if not tape:
             return self._function(*args, **kwargs)
-        from .recording import call_with_rule, positions
-
         name = getattr(self, "__name__", "a custom_vjp function")
         if self._rule is None:
             raise UnsupportedError(f"{name} has no derivative yet; call its defvjp(fwd, bwd)")
         args = self._by_position(name, args, kwargs)
         fixed = positions(self._fixed, len(args), "nondiff_argnums")
-        return call_with_rule(tape, *self._rule, args, fixed)
+        return _record(tape, *self._rule, args, fixed)
 
     def _by_position(self, name: str, args: tuple[Any, ...], kwargs: Any) -> tuple[Any, ...]:
         """Return all the arguments, with the defaults, since `bwd` answers for each."""
@@ -88,3 +101,56 @@ class custom_vjp:
                 "position; make it a positional parameter"
             )
         return bound.args
+
+
+def _record(
+    tape: Tape,
+    forward: Callable[..., Any],
+    backward: Callable[..., Any],
+    args: Sequence[Any],
+    fixed: Sequence[int],
+) -> Any:
+    """Record a call of a `custom_vjp` function as one step. `fixed` are its `nondiff_argnums`."""
+    arguments = slots_of(tuple(each for k, each in enumerate(args) if k not in fixed), tape)
+
+    def frozen(leaf: Any) -> Any:
+        return tape.variables.frozen(leaf) if tape.source(leaf) else leaf
+
+    pair = forward(*(each if k in fixed else mapped(frozen, each) for k, each in enumerate(args)))
+    if not isinstance(pair, (tuple, list)) or len(pair) != 2:
+        raise TypeError(f"fwd must return a pair (result, residuals), not {type(pair).__name__}")
+    held = tape.residuals.hold((*(args[k] for k in sorted(fixed)), pair[1]))
+    check_transparent(pair[0], "fwd's result")
+    result = mapped(_new_tensor, pair[0])
+    results = slots_of(result, tape)
+    outputs = [each._operand for each in leaves(result) if has_cotangent(each)]
+    inputs = [slot.place for slot in leaves(arguments) if slot and slot.place]
+    pullback = partial(_pull_back, backward, held, arguments, results)
+    # What `forward` captured may be differentiated too, and then gets the same cotangents.
+    tape.record(outputs, inputs, pullback, overwrites=False)
+    return result
+
+
+def _new_tensor(leaf: Any) -> Any:
+    """A result may be an argument or a captured tensor, whose other uses must not reach a rule."""
+    tensor = as_tensor_if_inexact(leaf)
+    return tensor.copy() if isinstance(tensor, vTensor) else tensor
+
+
+def _pull_back(
+    backward: Callable[..., Any], held: Any, arguments: Any, results: Any, cotangents: list[Any]
+) -> Iterator[vTensor | None]:
+    """The user's code may write to what it gets, and reuse what it returns."""
+    cotangents.reverse()
+    found = backward(*recalled(held), mapped(lambda slot: slot and slot.own(cotangents), results))
+    if not isinstance(found, (tuple, list)) or len(found) != len(arguments):
+        kind = f"{len(found)}" if isinstance(found, (tuple, list)) else f"a {type(found).__name__}"
+        raise TypeError(
+            f"bwd must return a tuple with a cotangent for each of the {len(arguments)} arguments "
+            f"that are not in nondiff_argnums, not {kind}"
+        )
+    given = {slot: [each] for slot, each in paired(arguments, found, "bwd's result")}
+    del found
+    for slot in leaves(arguments):
+        if slot and slot.place:
+            yield private(given[slot]) if slot in given else None

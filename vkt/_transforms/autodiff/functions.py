@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
 
+import numpy as np
+
 from ..._layout.geometry import as_integers
 from ..._numpy.creation import ones
 from ..._storage.operand import without_alias
@@ -13,6 +15,7 @@ from ..._tensor.copies import converted
 from ..._tensor.tensor import vTensor, wrap
 from ..._tracing.tape import recorded_by
 from ..._tracing.trees import mapped
+from .arguments import as_tensor_if_inexact, check_callable, check_transparent, positions
 from .custom import custom_vjp
 
 __all__ = ["custom_vjp", "grad", "stop_gradient", "value_and_grad", "vjp"]
@@ -37,7 +40,8 @@ def grad(
         has_aux: `fun` returns a pair, of which the second is passed on and not differentiated.
         holomorphic: `fun` returns a complex number, and is holomorphic. Without this, the gradient
             by `x + iy` is `df/dx - i df/dy`, as in JAX: the conjugate of PyTorch's.
-        allow_int: Give None for the integers, bools and other objects in an argument.
+        allow_int: Give None for the integers, bools and other objects in an argument. An
+            object that holds float tensors is still refused.
 
     Returns:
         A function of the same arguments. It returns new tensors, nested as the argument is; for
@@ -84,17 +88,17 @@ def value_and_grad(
         >>> value.item(), gradient.item()
         (9.0, 6.0)
     """
-    from .recording import Recording, check_callable, positions
+    from .recording import Recording
 
     check_callable(fun, "grad")
     numbers = as_integers(argnums, "argnums")
-    is_several = isinstance(argnums, (tuple, list, range))
+    is_several = np.ndim(argnums) > 0
 
     @wraps(fun, updated=())
     def both(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
         chosen = positions(numbers, len(args), "argnums")
         recording = Recording(fun, args, kwargs, chosen, has_aux=has_aux, allow_int=allow_int)
-        value = _checked_scalar(recording.result, holomorphic)
+        value = _checked_scalar(as_tensor_if_inexact(recording.result), holomorphic)
         found = recording.pull_back(ones((), value.dtype, device=value.device), is_last=True)
         return (value, recording.aux) if has_aux else value, found if is_several else found[0]
 
@@ -135,7 +139,7 @@ def vjp(fun: Callable[..., Any], *primals: Any, has_aux: bool = False) -> tuple[
         >>> pullback(vkt.asarray([1.0, 10.0]))[0].tolist()
         [2.0, 40.0]
     """
-    from .recording import Recording, check_callable
+    from .recording import Recording
 
     check_callable(fun, "vjp")
     recording = Recording(fun, primals, {}, range(len(primals)), has_aux=has_aux, is_kept=True)
@@ -166,4 +170,5 @@ def stop_gradient(x: Any) -> Any:
             return leaf
         return wrap(recorded_by(None, converted, without_alias(leaf._operand), copy=True))
 
+    check_transparent(x, "stop_gradient's argument")
     return mapped(constant, x)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections import defaultdict
+from collections.abc import Iterable
 from types import SimpleNamespace
 from typing import Any
 
@@ -22,7 +23,7 @@ from ..._tensor.tensor import vTensor, wrap
 from ..._tracing.trees import mapped
 from .variables import Variables
 
-# A write is compared with so many views of its storage at most. Older ones are copied unasked.
+# A write is compared with so many views of its storage at most. Past that, all are copied.
 _MOST_COMPARED = 32
 
 
@@ -36,18 +37,30 @@ class Residual:
     def operand(self) -> Operand:
         return Operand(self.storage, self.geometry, self.dtype)
 
-    def save(self) -> None:
-        """Take a copy, of no more elements than the view has distinct ones."""
-        operand, view = self.operand, self.geometry
-        low, high = view.bounds
-        if high - low + 1 < view.distinct_size:
-            copy = contiguous(operand.seen_as(Geometry((high - low + 1,), (1,), low, view.packing)))
-            view = Geometry(view.sizes, view.strides, view.offset - low)
-        else:
+
+def _save(residuals: Iterable[Residual]) -> None:
+    """Point residuals at copies, which have no more elements than they have distinct ones.
+
+    Views that overlap, such as a stencil's or the growing part of a cache, share one copy.
+    """
+    groups = defaultdict(list)
+    for each in residuals:
+        groups[id(each.storage), each.dtype, each.geometry.packing].append(each)
+    for (_, _, packing), group in groups.items():
+        lows, highs = zip(*(each.geometry.bounds for each in group), strict=True)
+        low, length = min(lows), max(highs) - min(lows) + 1
+        distinct = sum(each.geometry.distinct_size for each in group)
+        if length < distinct or (length == distinct and len(group) > 1):
+            shared = contiguous(group[0].operand.seen_as(Geometry((length,), (1,), low, packing)))
+            for each in group:
+                sizes, strides, offset, _ = each.geometry
+                each.storage, each.geometry = shared.storage, Geometry(sizes, strides, offset - low)
+            continue
+        for each in group:
+            view = each.geometry
             sizes = tuple(n if step else 1 for n, step in zip(*view[:2], strict=True))
-            copy = converted(operand.seen_as(view._replace(sizes=sizes)), copy=True)
-            view = broadcast(copy.geometry, view.sizes)
-        self.storage, self.geometry = copy.storage, view
+            copy = converted(each.operand.seen_as(view._replace(sizes=sizes)), copy=True)
+            each.storage, each.geometry = copy.storage, broadcast(copy.geometry, view.sizes)
 
 
 class Residuals:
@@ -76,24 +89,23 @@ class Residuals:
     def protect(self, target: Operand) -> None:
         """Copy what a write to this view would change."""
         views = self._views.get(id(root_of(target.storage)), {})
-        for key, residual in list(views.items()):
-            if len(views) > _MOST_COMPARED or overlaps(
-                residual.geometry,
-                residual.dtype.itemsize,
-                target.geometry,
-                target.dtype.itemsize,
-                QUICK,
-            ):
-                residual.save()
-                del views[key]
+        _, written, dtype = target
+        changing = [
+            key
+            for key, each in views.items()
+            if len(views) > _MOST_COMPARED
+            or overlaps(each.geometry, each.dtype.itemsize, written, dtype.itemsize, QUICK)
+        ]
+        _save([views[key] for key in changing])
+        for key in changing:
+            del views[key]
 
     def protect_shared(self) -> None:
         """Copy all that anything else refers to, and so could change when no tape is watching."""
         for views in self._views.values():
             residuals = list(views.values())
             if not all(_is_alone(each, len(residuals)) for each in residuals):
-                for residual in residuals:
-                    residual.save()
+                _save(residuals)
 
     def close(self) -> None:
         self._views.clear()

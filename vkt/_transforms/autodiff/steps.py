@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 from ..._dtypes import DType, kind_of, part_of
 from ..._errors import UnsupportedError
@@ -25,15 +25,6 @@ class Step(NamedTuple):
     begins: Sequence[Memory] = ()  # these had no differentiated data before
     overwrites: bool = True  # else an earlier step also gets the outputs' cotangents
     kept: Callable[[list[Any]], Iterable[Any]] | None = None  # the part that a write left alone
-
-
-class Refusal(NamedTuple):
-    """The pullback of an operation that has no derivative."""
-
-    message: str
-
-    def __call__(self, _: object) -> NoReturn:
-        raise UnsupportedError(self.message)
 
 
 def is_inexact(dtype: DType) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from inspect import signature
@@ -12,7 +11,7 @@ from typing import Any, cast
 import numpy as np
 
 from ..._dtypes import DType
-from ..._errors import Error, user_frame
+from ..._errors import Error
 from ..._layout.geometry import row_major
 from ..._primitives.elementwise import applied
 from ..._primitives.inputs import as_operand, device_of
@@ -24,14 +23,12 @@ from ..._tensor.copies import converted
 from ..._tensor.tensor import wrap
 from ..._tracing.tape import Rule, recorded_by, recorder
 from ..._tracing.trees import children, leaves, mapped
+from .refusals import Refusal, refusal, user_line
 from .regions import repeats
 from .registry import Pullback, rule_of
 from .residuals import Residuals, recalled
-from .steps import Refusal, Step, is_inexact
+from .steps import Step, is_inexact
 from .variables import FROZEN, Place, Variables
-
-_FUNCTIONS = "vkt._numpy", "vkt._nn", "vkt._random", "vkt._tensor", "vkt._custom", "vkt._interop"
-_PLUMBING = "call", "operator", "method", "assign", "converted"
 
 
 class Tape:
@@ -90,7 +87,7 @@ class Tape:
         result = self._apart(result, given)
         inputs = [each for each in sources if each]
         if len(strays) > len(inputs):
-            pullback: Any = self._refusal(function.__name__, "for a tensor among its options")
+            pullback: Any = refusal(function.__name__, "for a tensor among its options")
         else:
             held = self.residuals.hold((result if rule.needs_result else None, args, options))
             wanted, is_tuple = tuple(map(bool, sources)), isinstance(result, (tuple, list))
@@ -132,8 +129,8 @@ class Tape:
             held["result"] = self.residuals.hold(target or result)
         step: Any = partial(_pull_back_primitive, pullbacks, held, len(outputs) > 1)
         keep = kept and partial(_pull_back_primitive, [kept], held, False)
-        if is_refused:
-            step = self._refusal(getattr(named.get("op"), "name", function.__name__))
+        if is_refused and (is_replacing or any(outputs)):
+            step = refusal(getattr(named.get("op"), "name", function.__name__))
         if target and is_replacing:
             self.record([target], inputs, self._if_unfrozen(target, step), kept=keep)
         elif (inputs or is_refused) and any(outputs):
@@ -202,11 +199,11 @@ class Tape:
                 recorded_by(self.outer, self.residuals.protect, target)
         if any(map(self.variables.read, operands)):
             outputs = [each for each in written if each.dtype.kind != "b"]
-            self.record(outputs, (), self._refusal(None, "" if is_ours else "on another thread"))
+            self.record(outputs, (), refusal(None, "" if is_ours else "on another thread"))
         elif is_ours:
             for target in written:
                 if self.variables.is_tracked(target.storage):
-                    pullback = self._refusal(None) if operands else None  # else it is an upload
+                    pullback = refusal(None) if operands else None  # else it is an upload
                     self.record([target], (), self._if_unfrozen(target, pullback))
 
     def exposing(self, storage: vTensorStorage, dtype: DType | None) -> None:
@@ -215,18 +212,10 @@ class Tape:
         place = self.variables.read(Operand(storage, row_major(()), dtype or np.dtype("f4")))
         if place and any(is_inexact(real) for _, real in place.memory.frames):
             raise Error(
-                f"{_line()}: the host read a tensor that is being differentiated, and no gradient "
-                "can follow its values there. Keep to vkt's functions, or return it with has_aux, "
-                "or read vkt.stop_gradient(x) to treat it as a constant"
+                f"{user_line()}: the host read a tensor that is being differentiated, and no "
+                "gradient can follow its values there. Keep to vkt's functions, or return it with "
+                "has_aux, or read vkt.stop_gradient(x) to treat it as a constant"
             )
-
-    def _refusal(self, primitive: str | None, where: str = "") -> Refusal:
-        name = _operation() or primitive or "an operation"
-        within = f" (in its step {primitive})" if primitive and primitive not in name else ""
-        return Refusal(
-            f"{_line()}: {name}{within} has no derivative{where and ' ' + where}. Give it one with "
-            "vkt.custom_vjp, or pass it vkt.stop_gradient(x) to treat that as a constant"
-        )
 
 
 def _pull_back_call(
@@ -277,29 +266,6 @@ def _plain(value: Any) -> Any:
     if type(value) is tuple:
         return tuple(map(_plain, value))
     return value if children(value) is None else mapped(_plain, value, Operand)
-
-
-def _line() -> str:
-    frame = user_frame()[0]
-    return f"{frame.f_code.co_filename}:{frame.f_lineno}"
-
-
-def _operation() -> str | None:
-    """Name the function or kernel that the user's code has called."""
-    user, frame = user_frame()[0], sys._getframe(1)
-    name = None
-    while frame is not user and frame.f_back:
-        module, function = frame.f_globals.get("__name__", ""), frame.f_code.co_name
-        if module.startswith("vkt._custom") and function == "__call__":
-            name = f"the kernel '{getattr(frame.f_locals.get('self'), 'name', 'kernel')}'"
-        elif module == "vkt._transforms.autodiff.recording":  # the function is one of vkt's own
-            break
-        elif (
-            module.startswith(_FUNCTIONS) and function[0] not in "_<" and function not in _PLUMBING
-        ):
-            name = function
-        frame = frame.f_back
-    return name
 
 
 def _replaces(rule: Mapping[str, Any] | None, written: str) -> bool:

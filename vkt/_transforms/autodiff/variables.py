@@ -12,7 +12,7 @@ from itertools import count
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, ref
 
-from ..._dtypes import DType, part_of
+from ..._dtypes import DOUBLES, DType, part_of
 from ..._layout.geometry import Geometry
 from ..._storage.aliases import Alias, root_of
 from ..._storage.operand import Operand
@@ -56,6 +56,7 @@ class Place(NamedTuple):
 class Variables:
     def __init__(self, depth: int) -> None:
         self.depth = depth  # the number of tapes outside this one
+        self.has_doubles = False
         self._memories: dict[int, Memory] = {}  # by their storages' ids
         self._aliases: WeakKeyDictionary[Alias, int] = WeakKeyDictionary()  # with their numbers
         self._numbers = count(SHARED + 1)
@@ -66,6 +67,7 @@ class Variables:
         number = next(self._numbers)
         stand_in = self._stand_in(tensor, number)
         storage, geometry, dtype = stand_in._operand
+        self.has_doubles |= dtype in DOUBLES
         place = Place(self._memory(storage), number, geometry, dtype)
         place.memory.frames[number, part_of(dtype)] = place.region
         return stand_in, place
@@ -112,6 +114,7 @@ class Variables:
     def written(self, operand: Operand) -> Place:
         """Note that a view now has differentiated data."""
         storage, geometry, dtype = operand
+        self.has_doubles |= dtype in DOUBLES
         place = Place(self._memory(storage), SHARED, geometry, dtype)
         place.memory.is_written = True
         frames, key, region = place.memory.frames, (SHARED, part_of(dtype)), place.region
@@ -139,8 +142,8 @@ class Variables:
         """
         while self._stand_ins:
             self._redirect(self._stand_ins.pop()())
-        if self._aliases:  # it has kept other views of them, which is rare
-            for each in gc.get_objects():
+        if self._aliases:  # it has kept other views of them; an instance refers to its class
+            for each in gc.get_referrers(vTensor):
                 self._redirect(each)
         self._aliases.clear()
         self._memories.clear()
