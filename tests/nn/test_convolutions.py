@@ -117,11 +117,11 @@ def reversed_view(array):
     return whole[(slice(-2, 0, -1),) * array.ndim]
 
 
-# A sample that covers every placement would be too long.
-_PLACEMENTS = [*PLACEMENTS, reversed_view] if FULL_SWEEP else [BUFFER, reversed_view]
+# The other tests have dense tensors.
+_PLACEMENTS = [*PLACEMENTS * FULL_SWEEP, reversed_view]
 
 
-@pytest.mark.parametrize("seed", range(300 if FULL_SWEEP else 2))
+@pytest.mark.parametrize("seed", range(300) if FULL_SWEEP else [1])
 def test_random_layers(rng, retune, seed):
     draw = random.Random(-seed)
     placement, dtype = _PLACEMENTS[seed % len(_PLACEMENTS)], draw.choice(FLOATS)
@@ -133,9 +133,12 @@ def test_random_layers(rng, retune, seed):
 
 
 def test_depthwise_with_a_stride_and_another_dilation():
-    x, w = vkt.arange(50.0).reshape(1, 2, 5, 5), vkt.arange(8.0).reshape(2, 1, 2, 2)
+    x, w = (
+        np.arange(50, dtype="f4").reshape(1, 2, 5, 5),
+        np.arange(8, dtype="f4").reshape(2, 1, 2, 2),
+    )
     y = nn.conv2d(x, w, stride=2, dilation=(1, 3), groups=2)
-    assert y.flatten().tolist() == [37, 97, 651, 871]
+    assert y.numpy().ravel().tolist() == [37, 97, 651, 871]
 
 
 @pytest.mark.parametrize(
@@ -197,6 +200,14 @@ def test_long_sums_and_far_positions_are_cut(rng, retune, monkeypatch, name, tag
         kernels, _ = check(rng, SMALL, gradients=FULL_SWEEP)
         assert device.stats().dispatches - before > 6
     assert "convolution_partials" in kernels
+
+
+def test_elements_that_no_tap_reaches_get_the_bias_once(retune, monkeypatch):
+    monkeypatch.setattr(planner, "LONGEST_SLAB", 4)
+    x, w, bias = np.ones((8, 2), "f4"), np.ones((8, 1, 1), "f4"), np.float32([100])
+    with retune():
+        assert nn.conv_transpose1d(x, w, bias, stride=2).tolist() == [[108, 100, 108]]
+        assert nn.conv_transpose1d(x[:, :1], w, bias, stride=10**12).tolist() == [[108]]
 
 
 def test_a_sum_longer_than_any_loop_may_be():
@@ -262,6 +273,7 @@ def test_what_follows_is_fused(rng, retune, name, placement, transposed):
 def test_empty_tensors():
     w, bias = vkt.ones((2, 3, 3)), vkt.asarray([1.0, 2.0])
     assert nn.conv1d(vkt.ones((0, 3, 5)), w, bias).shape == (0, 2, 3)
+    assert nn.conv1d(vkt.ones((0, 3, 5)), w, padding="valid").shape == (0, 2, 3)
     assert nn.conv_transpose1d(vkt.ones((0, 2, 5)), w).shape == (0, 3, 7)
     assert nn.conv1d(vkt.ones((0, 4)), vkt.ones((2, 0, 3)), bias).tolist() == [[1, 1], [2, 2]]
     _, pullback = vkt.vjp(partial(nn.conv1d, vkt.ones((0, 3, 5))), w)

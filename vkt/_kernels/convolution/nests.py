@@ -86,9 +86,11 @@ def nests_of(kind: Kind, window: Window, views: Sequence[Geometry]) -> Iterator[
             before,
         )
     else:
+        x = views[OUT].sizes
+        # Planning visits each phase. Only a lone window can have a stride far past the end.
         each_axis = [
-            _phases(views[OUT].sizes[i], k, s, pad, d, out[i], a[i], b[i])
-            for i, (_, k, s, pad, d) in spatial
+            _phases(x[i], k, s if n > 1 else min(s, x[i] + pad), pad, d, out[i], a[i], b[i])
+            for i, (n, k, s, pad, d) in spatial
         ]
         for phases in product(*each_axis):
             taps, places, neighbours, shifts = zip(*phases, strict=True)

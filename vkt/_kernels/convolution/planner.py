@@ -146,7 +146,8 @@ def _plan_part(runtime: Runtime, interface: Interface, part: _Part, count: int) 
     each, steps = count // len(pieces), variant.extents[2]
     for number, piece in enumerate(pieces):
         slabs = each if number + 1 < len(pieces) else count - number * each
-        length = -(-size_of(piece.inner) // (slabs * steps)) * steps
+        # Even where no tap reaches, only the first slab may start at 0, since that has the bias.
+        length = max(-(-size_of(piece.inner) // (slabs * steps)), 1) * steps
         strides, start = [0] * len(piece.start), list(piece.start)
         strides[OUT], strides[K_START] = size, length
         start[OUT] += number * each * size
