@@ -74,15 +74,22 @@ const int BAND = ROWS < 4 ? ROWS : 4;
 void store_band(uint row, uint column, VALUE band[BAND]) {
     if (column >= column_count()) return;
     Place place = at_column(corner, column);
-    uvec4 chunk = uvec4(0);
-    [[unroll]] for (int i = 0; i < BAND; i++) {
-        Place own = at_row(place, row + i);
-        OUT_BITS bits = finished(band[i], own);
-        bool exists = row + i < row_count();
-        if (STORES_CHUNKS) insert_out(chunk, i, exists ? bits : OUT_BITS(0));
-        else if (exists) store_out(own.at[OUT], bits);
+    if (STORES_CHUNKS) {
+        uvec4 chunk = uvec4(0);
+        [[unroll]] for (int i = 0; i < BAND; i++) {
+            OUT_BITS bits = finished(band[i], at_row(place, row + i));
+            insert_out(chunk, i, row + i < row_count() ? bits : OUT_BITS(0));
+        }
+        store_chunk_out(at_row(place, row).at[OUT], 4, chunk);
+    } else {
+        // Rolled, it has one copy of an epilogue.
+        [[dont_unroll]] for (uint i = 0u; i < min(BAND, row_count() - row); i++) {
+            Place own = at_row(place, row + i);
+            VALUE sum = band[0];
+            [[unroll]] for (int n = 1; n < BAND; n++) sum = i == n ? band[n] : sum;
+            store_out(own.at[OUT], finished(sum, own));
+        }
     }
-    if (STORES_CHUNKS) store_chunk_out(at_row(place, row).at[OUT], 4, chunk);
 }
 
 void main() {
