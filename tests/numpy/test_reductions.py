@@ -204,6 +204,15 @@ def test_work_cut_into_pieces(rng, monkeypatch, styled, placement):
         assert device.stats().dispatches - before > 4
 
 
+def test_rows_too_far_apart_for_one_dispatch(rng, monkeypatch, styled):
+    """Each row leaves totals of its own, and together those are too far apart as well."""
+    device, host = styled("cpu"), random_array(rng, (3, 3, 128), "i4")
+    monkeypatch.setattr(splitting, "MAX_REACH", 1024)
+    tensor = vkt.asarray(host, device=device)
+    for function in vkt.sum, vkt.argmin:
+        check(function, tensor, host, 0)
+
+
 @pytest.mark.parametrize("shape", [(2048, 512), (1031, 1022)])
 def test_columns_of_a_table_too_large_for_the_cache(rng, shape):
     host = rng.integers(-9, 10, shape).astype("f4")

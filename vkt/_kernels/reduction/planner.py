@@ -6,14 +6,14 @@ memory, and the same kernel reduces those.
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Iterator, Sequence
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..._errors import LimitError
 from ..._layout.geometry import Sizes, row_major
 from ..._layout.loops import Loop
-from ..._layout.views import broadcast, broadcast_sizes
+from ..._layout.views import broadcast, broadcast_sizes, part
 from ..._storage.operand import COUNT, Form, Input, Operand, Scalar, scratch
 from ..._tracing import tracer, tracers
 from ..._vulkan.runtime import Runtime
@@ -21,11 +21,12 @@ from ..elementwise.planner import operand_names
 from ..elementwise.tables import table_of, walked
 from ..elementwise.tiling import LINE_GROUP
 from ..elementwise.values import decode
+from ..launch import splitting
 from ..launch.builder import DispatchBuilder, constants_of
 from ..launch.interface import Interface
 from ..launch.loops import most_elements
 from ..launch.plan import Plan, launch, planned
-from ..launch.splitting import MAX_REACH, Item, rebased
+from ..launch.splitting import Item, rebased
 from ..launch.tuning import tuning_for
 from .shader import Reduction, source_of
 from .tiling import Partition, Piece, partition_of
@@ -44,8 +45,13 @@ def reduce(reduction: Reduction, axes: Sizes, out: Operand, *inputs: Input) -> N
     runtime = out.storage._runtime
     if tracers and (tracing := tracer()) and tracing.reduced(reduction, axes, (out, *inputs)):
         return
-    passes = planned(runtime, _plan, reduction, axes, out.form, *[each.form for each in inputs])
     operands: list[Input] = [out, *inputs]
+    try:
+        passes = planned(runtime, _plan, reduction, axes, *[each.form for each in operands])
+    except _TooManyTotalsError:
+        for half in _halves(reduction, axes, operands):
+            reduce(reduction, axes, *half)
+        return
     outputs, sources = operands[: reduction.outputs], operands[reduction.outputs :]
     for plan, partial, invariant, reads in passes:
         if not reads:
@@ -56,6 +62,33 @@ def reduce(reduction: Reduction, axes: Sizes, out: Operand, *inputs: Input) -> N
             totals = [scratch(out, partial, dtype) for _, dtype in reduction.members]
             launch(runtime, plan, (*totals, *sources))
             sources = [*totals, *[sources[k] for k in invariant]]
+
+
+class _TooManyTotalsError(Exception):
+    """One pass would leave more than the next can address, as when rows lie gigabytes apart."""
+
+
+def _halves(reduction: Reduction, axes: Sizes, operands: Sequence[Any]) -> Iterator[list[Any]]:
+    """Yield the operands of the first half of the results, and of the second."""
+    views = {
+        k: each.geometry
+        for k, each in enumerate(operands)
+        if k >= reduction.outputs and k not in reduction.tables and type(each) is not Scalar
+    }
+    sizes = broadcast_sizes(*(view.sizes for view in views.values()))
+    kept = row_major(tuple(1 if axis in axes else n for axis, n in enumerate(sizes)))
+    if kept.size == 1:
+        raise LimitError(f"cannot reduce shape {sizes} over axes {axes}; reduce it in slices")
+    views = {k: broadcast(view, sizes) for k, view in views.items()}
+    for k in range(reduction.outputs):
+        views[k] = kept._replace(offset=operands[k].geometry.offset)
+    axis = next(axis for axis, n in enumerate(kept.sizes) if n > 1)
+    for half in slice(sizes[axis] // 2), slice(sizes[axis] // 2, None):
+        key = (*[slice(None)] * axis, half)
+        yield [
+            each._replace(geometry=part(views[k], key)) if k in views else each
+            for k, each in enumerate(operands)
+        ]
 
 
 class _Pass(NamedTuple):
@@ -129,8 +162,8 @@ def _plan_pass(
     partial, outputs = None, results
     if partition.parts > 1:
         partial = partition.parts, kept.size
-        if prod(partial) * written.size > MAX_REACH:
-            raise LimitError(f"cannot reduce shape {sizes} over axes {axes}; reduce it in slices")
+        if prod(partial) * written.size > splitting.MAX_REACH:
+            raise _TooManyTotalsError
         outputs = {f"out_{name}": (row_major(partial), dtype) for name, dtype in reduction.members}
     forms = list((outputs | inputs).values())
     interface = Interface([*outputs, *inputs], forms, len(outputs))
