@@ -46,12 +46,12 @@ def test_random_options(seed):
     w = (groups * inputs, outputs, *taps) if transposed else (groups * outputs, inputs, *taps)
     options = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups}
     if transposed:
-        options["output_padding"] = [draw.randrange(step) for step in stride]
+        options["output_padding"] = [*map(draw.randrange, map(max, stride, dilation))]
     compare(f"conv{'_transpose' * transposed}{axes}d", [x, w, groups * outputs], **options)
 
 
 @pytest.mark.filterwarnings("ignore:Using padding='same'")
-@pytest.mark.parametrize("padding", ["same", "valid"])
+@pytest.mark.parametrize("padding", ["same", "valid"][: 1 + FULL_SWEEP])
 def test_named_padding_with_an_even_kernel(padding):
     compare("conv1d", [(2, 4, 9), (4, 4, 4)], padding=padding, dilation=1)
 
@@ -70,11 +70,10 @@ def test_an_inference_batch_norm_is_fused():
     with vkt.profile() as profile:
         result = jitted(nn, *tensors)
     np.testing.assert_allclose(result.numpy(), block(F, *map(torch.tensor, arrays)), rtol=1e-5)
-    # The other kernel, if there is one, works out each channel's factor.
-    names = [line.split()[0] for line in str(profile).splitlines()[2:]]
-    [convolution] = [name for name in names if name.startswith("convolution")]
-    assert convolution.endswith("+maximum")
-    assert len(names) <= 2
+    # Each channel's factor is worked out beforehand, however small the layer is.
+    factor, convolution = sorted(line.split()[0] for line in str(profile).splitlines()[2:])
+    assert "sqrt" in factor
+    assert convolution.partition("+")[2] == "subtract+multiply+add+maximum"
 
 
 @pytest.mark.parametrize("name", [name for name in nn.__all__ if name.startswith("conv")])

@@ -14,11 +14,12 @@ from math import inf, prod
 from typing import Any, cast
 
 from ..._kernels.elementwise.planner import LIGHT, Expression
+from ..._kernels.launch.builder import FinalDispatch
 from ..._layout.composition import compose
 from ..._layout.loops import collapse
 from ..._layout.overlap import QUICK, overlaps_itself
 from ..._storage.operand import Operand, shares_bytes
-from .graph import Node, Origin, Value, covers, value_of
+from .graph import AxisReduction, Node, Origin, Value, covers, value_of
 from .kernel import FusedKernel, Term
 
 # Repeating this much work, in elements times weight, costs less than one more dispatch.
@@ -34,15 +35,28 @@ _MAX_WAITING = 64
 
 def fused(nodes: Sequence[Node], *, frugal: bool = False) -> list[FusedKernel]:
     """If `frugal`, no work moves past a kernel where that would keep more memory in use."""
-    fusion = _Fusion(frugal)
+    fusion = _Fusion(frugal, _after_products(nodes))
     for position in reversed(range(len(nodes))):
         fusion.take(nodes[position], position)
     return fusion.kernels[::-1]
 
 
+def _after_products(nodes: Sequence[Node]) -> set[Value]:
+    """Return the values that depend on a launch which could take an epilogue."""
+    values: set[Value] = set()
+    for node in nodes:
+        if isinstance(node.operation, AxisReduction):
+            is_product = node.operation.reduction.takes_epilogue
+        else:
+            is_product = any(isinstance(step, FinalDispatch) for step in node.plan or ())
+        if is_product or not values.isdisjoint(node.values):
+            values.update(map(value_of, node.outputs))
+    return values
+
+
 class _Fusion:
-    def __init__(self, frugal: bool) -> None:
-        self._frugal = frugal
+    def __init__(self, frugal: bool, after_products: set[Value]) -> None:
+        self._frugal, self._after_products = frugal, after_products
         self.kernels: list[FusedKernel] = []
         # Loads for which the pass has not yet reached the write that produces their values.
         self._waiting: defaultdict[Value, list[Term]] = defaultdict(list)
@@ -120,7 +134,8 @@ class _Fusion:
         counts = Counter(load.kernel for load in readers)
         if not all(kernel.has_room(node, times) for kernel, times in counts.items()):
             return False
-        if not _worth_repeating(node, expression.weight, readers):
+        cheap = 0 if self._prepares_epilogue(node, readers) else _CHEAP
+        if not _worth_repeating(node, expression.weight, readers, cheap):
             return False
         if not all(self._sources(node, load) is not None for load in readers):
             return False
@@ -131,6 +146,15 @@ class _Fusion:
         for load, inputs in zip(readers, sources, strict=True):
             load.expand(node, inputs)
         return True
+
+    def _prepares_epilogue(self, node: Node, readers: Sequence[Term]) -> bool:
+        """Tell whether it is work on parameters, such as a batch norm's, for a product's result.
+
+        Inlined in the small layers of a network, that would give each a large shader of its own.
+        """
+        loads = (value_of(each) for load in readers for each in load.kernel.loads)
+        after = self._after_products
+        return bool(after) and after.isdisjoint(node.values) and not after.isdisjoint(loads)
 
     def _sink(self, node: Node, readers: Sequence[Term]) -> bool:
         """Compute a launch's result in the first kernel that reads it, and store it there too."""
@@ -183,14 +207,14 @@ def _worth_copying(source: Operand, out: Operand) -> bool:
     return not source.geometry.packing and (high - low) * source.dtype.itemsize <= most
 
 
-def _worth_repeating(node: Node, weight: int, readers: Sequence[Term]) -> bool:
+def _worth_repeating(node: Node, weight: int, readers: Sequence[Term], cheap: int) -> bool:
     """Tell whether computing an element each time that it is read costs less than storing it."""
     out, *inputs = node.operands
     size = out.geometry.size
     repeated = sum(prod(load.kernel.sizes) for load in readers) - size
     if repeated > 0 and any(load.kernel.has_own_shader for load in readers):
         return False
-    if repeated <= 0 or (len(readers) == 1 and repeated * weight <= _CHEAP):
+    if repeated <= 0 or (len(readers) == 1 and repeated * weight <= cheap):
         return True
     if len(readers) == 1 and readers[0].kernel.axes and repeated < _SHORT_AXIS * size:
         return True  # a reduction takes so short an axis as one vector, and shares the work
