@@ -6,6 +6,7 @@ That finds the other operands' elements from the position that the kernel stores
 
 - The kernel's one output is its first operand, a buffer or a texture, and it has no tables.
 - It writes only through that operand's `store_` and `store_chunk_`, with at most 8 to a chunk.
+  If it has a constant `STORES_CHUNKS` that is false, it uses only the first.
 - Its final dispatches come last in the plan, and together store every element exactly once. Those
   before them may leave partial sums in the output, and a final one may load those.
 - With a second pass, that is the final one. A `Reduction` opts in with `takes_epilogue`.
@@ -79,7 +80,10 @@ def with_epilogue(
     parameters = {**parameters, **loop_parameters(loop, "_epilogue")}
     parameters |= {"epilogue_start": start, "epilogue_size": loop.size}
     constants = {**constants, "EPILOGUE_RANK": len(loop.axes)}
-    constants["EPILOGUE_RUN"] = 0 if result.packing else gcd(_LONGEST_CHUNK, loop.axes[0].size)
+    run = 0 if result.packing else gcd(_LONGEST_CHUNK, loop.axes[0].size)
+    if not constants.get("STORES_CHUNKS", True):  # then all alignments can share a pipeline
+        run, chunks = 0, [0] * len(chunks)
+    constants["EPILOGUE_RUN"] = run
     constants |= {f"CHUNK_{name}": n for name, n in zip(names, chunks, strict=True)}
     if packing := result.packing:
         parameters["packed_stride_epilogue"] = divisor(packing.packed_stride)
