@@ -1,6 +1,7 @@
-"""A language model's files, as Hugging Face's hub has them: sizes, tokenizer and weights."""
+"""A model's files, as Hugging Face's hub has them: sizes, tokenizer and weights."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -14,12 +15,12 @@ class CheckpointError(Exception):
     """The model cannot be had, or is not one that the example runs."""
 
 
-def download(name: str) -> Path:
+def download(name: str, files: Sequence[str] = FILES) -> Path:
     """The folder of a model of the hub, which is fetched the first time."""
     from huggingface_hub import hf_hub_download  # a folder needs none of it
 
     try:
-        paths = [Path(hf_hub_download(name, file)) for file in FILES]
+        paths = [Path(hf_hub_download(name, file)) for file in files]
     except Exception as error:  # the classes depend on the version, and on its HTTP library
         reason = str(error).partition("\n")[0]
         raise CheckpointError(f"cannot download {name}: {reason}") from None
@@ -55,17 +56,20 @@ def read_tokenizer(folder: Path) -> Any:
 
 
 def read_weights(xp: ModuleType, folder: Path, config: Any, dtype: str = "float32") -> dict:
-    """Those that `config.shapes()` names. Each library reads the file for itself."""
+    return read_tensors(xp, folder / WEIGHTS, config.shapes(), dtype)
+
+
+def read_tensors(xp: ModuleType, path: Path, shapes: dict, dtype: str = "float32") -> dict:
+    """Those that `shapes` names. Each library reads the file for itself."""
     from safetensors import SafetensorError
     from safetensors.numpy import load_file
 
-    path = folder / WEIGHTS
     try:
         found = vkt.load(path) if xp is vkt else load_file(path)
-    except (OSError, ValueError, SafetensorError) as error:
+    except (OSError, TypeError, ValueError, SafetensorError) as error:
         raise CheckpointError(f"cannot read {path}: {error}") from None
     found = {name.removeprefix("transformer."): weight for name, weight in found.items()}
-    for name, shape in config.shapes().items():
+    for name, shape in shapes.items():
         if name not in found or found[name].shape != shape:
             raise CheckpointError(f"{path} has no {name} of shape {shape}")
-    return {name: found.pop(name).astype(dtype, copy=False) for name in config.shapes()}
+    return {name: found.pop(name).astype(dtype, copy=False) for name in shapes}

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import resnet
+from checkpoints import CONFIG, WEIGHTS, CheckpointError, download, read_tensors
+from generation import run
 
 import vkt
 
@@ -31,38 +33,18 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def download(model: str, file: str) -> Path:
-    """A file of Hugging Face's hub, which is fetched the first time."""
-    from huggingface_hub import hf_hub_download  # files of one's own need none of it
-
-    try:
-        return Path(hf_hub_download(model, file))
-    except Exception as error:  # the classes depend on the version, and on its HTTP library
-        reason = str(error).partition("\n")[0]
-        sys.exit(f"error: cannot download {model}: {reason}")
-
-
 def read_labels(path: Path) -> list[str]:
     try:
         names = json.loads(path.read_bytes())["id2label"]
         return [names[str(number)] for number in range(resnet.CLASSES)]
     except (OSError, ValueError) as error:
-        sys.exit(f"error: cannot read {path}: {error}")
+        raise CheckpointError(f"cannot read {path}: {error}") from None
     except (KeyError, TypeError):
-        sys.exit(f"error: {path} does not name {resnet.CLASSES} classes under id2label")
+        raise CheckpointError(f"{path} has no id2label of {resnet.CLASSES} classes") from None
 
 
 def read_weights(path: Path) -> dict[str, vkt.vTensor]:
-    from safetensors import SafetensorError
-    from safetensors.numpy import load_file
-
-    try:
-        found = {name: array.astype(np.float32) for name, array in load_file(path).items()}
-    except (OSError, TypeError, SafetensorError) as error:
-        sys.exit(f"error: cannot read {path}: {error}")
-    for name, shape in resnet.shapes().items():
-        if name not in found or found[name].shape != shape:
-            sys.exit(f"error: {path} has no {name} of shape {shape}, so it is not a ResNet-18")
+    found = read_tensors(np, path, resnet.shapes())
     return {
         name: vkt.asarray(array, memory_layout=resnet.LAYOUT if array.ndim == 4 else None)
         for name, array in resnet.folded(found).items()
@@ -89,8 +71,8 @@ def main() -> None:
     arguments = parse_arguments()
     picture = read_picture(arguments.photo)
     say(f"Loading {arguments.weights or MODEL} onto {vkt.device().name}")
-    labels = read_labels(arguments.labels or download(NAMED_BY, "config.json"))
-    weights = read_weights(arguments.weights or download(MODEL, "model.safetensors"))
+    labels = read_labels(arguments.labels or download(NAMED_BY, [CONFIG]) / CONFIG)
+    weights = read_weights(arguments.weights or download(MODEL, [WEIGHTS]) / WEIGHTS)
 
     @vkt.jit
     def classify(pictures: vkt.vTensor) -> vkt.vTensor:
@@ -109,13 +91,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except ModuleNotFoundError as error:
-        sys.exit(
-            f"error: {error.name} is missing; in the checkout, run: pip install '.[model,demo]'"
-        )
-    except vkt.Error as error:
-        sys.exit(f"error: {error}")
-    except KeyboardInterrupt:
-        sys.exit(130)
+    run(main)

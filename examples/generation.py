@@ -1,4 +1,4 @@
-"""What the scripts that write text share: options, sampling, streaming and errors."""
+"""What the scripts that run models share: errors, and for text, options, sampling and streaming."""
 
 import argparse
 import sys
@@ -73,7 +73,7 @@ def run(main: Callable[[], None]) -> None:
     try:
         main()
     except ModuleNotFoundError as error:
-        sys.exit(f"error: {error.name} is missing; in the checkout, run: pip install '.[model]'")
+        sys.exit(f"error: {error.name} is missing; in the checkout, run: pip install '.[examples]'")
     except (CheckpointError, vkt.Error) as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:
