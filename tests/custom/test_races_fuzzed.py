@@ -149,7 +149,9 @@ def test_damaged_modules_get_a_compile_error(tmp_path):
 
 # Most take many seconds to compile with the checks, so the default sample is of quick ones.
 QUICK = ("variants/gpu/transposes",)
-FAMILIES = r"variants/(gpu|radix|minimum)|tuning/gpu|linalg|spectra|fft|indexing|attention/gpu"
+FAMILIES = (
+    r"variants/(gpu|radix|minimum)|tuning/gpu|linalg|spectra|fft|indexing|convolution|attention/gpu"
+)
 
 
 @pytest.mark.parametrize(
