@@ -17,6 +17,8 @@ from benchmarks.client import ROOT, WorkerError
 
 NAME = "llama.cpp"
 _TIMEOUT = 300  # seconds for one run, which loads the model and may compile shaders
+# lavapipe emulates matrix units and half floats, and llama.cpp reads a prompt 7× as fast without.
+_ON_A_CPU = {"GGML_VK_DISABLE_COOPMAT": "1", "GGML_VK_DISABLE_F16": "1"}
 _TENSORS = {
     "model.": "",
     "layers": "blk",
@@ -75,14 +77,15 @@ class LlamaBench:
 
     def _bench(self, *options: object, index: int | None) -> subprocess.CompletedProcess:
         command = [self.prefix / "bin/llama-bench", *options]
-        return _run(command, GGML_VK_VISIBLE_DEVICES=str(index))
+        variables = _ON_A_CPU if "llvmpipe" in self.device_name else {}
+        return _run(command, GGML_VK_VISIBLE_DEVICES=str(index), **variables)
 
     def sample(self) -> float:
         work = ["-p", self.prompt, "-n", 0]
         if self.generated:
             work = ["-p", 0, "-d", self.prompt, "-n", self.generated]
         options = "-m", self.model.with_suffix(".gguf"), "-dev", "Vulkan0", "-ngl", 999, "-r", 1
-        done = self._bench(*options, *work, "-o", "json", "-v", index=self._index)
+        done = self._bench(*options, *work, "-fa", 1, "-o", "json", "-v", index=self._index)
         if not re.search(r"offloaded (\d+)/\1 layers to GPU", done.stderr):
             raise WorkerError("wrong", "it did not put every layer on the device")
         [result] = json.loads(done.stdout)

@@ -9,7 +9,7 @@ import vkt
 from vkt import nn, vTensor
 
 DEFAULT = "HuggingFaceTB/SmolLM2-135M-Instruct"
-CHUNK = 32  # tokens of a prompt that are read at a time
+CHUNK = 64  # tokens of a prompt that are read at a time
 
 
 class Config(NamedTuple):

@@ -128,7 +128,9 @@ def per_axis(function: str, name: str, value: Any, axes: int, least: int) -> Siz
     try:
         sizes = tuple(map(index, given * axes if len(given) == 1 else given))
     except TypeError:
-        raise TypeError(f"{function}: {name} must be one or {axes} integers, not {value!r}") from None
+        raise TypeError(
+            f"{function}: {name} must be one or {axes} integers, not {value!r}"
+        ) from None
     if len(sizes) != axes:
         raise ValueError(f"{function}: {name} has {len(sizes)} numbers for {axes} spatial axes")
     if min(sizes) < least:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from math import gcd
 from typing import NamedTuple
 
-from ..._dtypes import kind_of
+from ..._dtypes import DType, float16, kind_of
 from ..._layout.geometry import Geometry
 from ..._layout.loops import Axis, Loop
 from ..._storage.operand import Form
@@ -16,7 +16,7 @@ from ..elementwise.evaluation import glsl_of
 from ..elementwise.values import decode, encode, value_type
 from ..launch.builder import DispatchBuilder, constants_of
 from ..launch.cooperative import shared_bytes
-from ..launch.interface import Interface, bits_type
+from ..launch.interface import Interface, bits_type, uses_lines
 from ..launch.plan import Dispatch, Plan
 from ..launch.splitting import items_of, pieces, reaches
 from ..launch.variants import Blocks
@@ -92,7 +92,7 @@ def plan_blocks(
         runtime,
         _NAMES.get(variant.shader, "matmul"),
         interface,
-        _source(interface, variant.shader),
+        _source(runtime, interface, variant.shader),
         cooperative=bool(variant.shape),
         subnormals=not has_tiles or tiles_keep_subnormals(runtime),
     )
@@ -206,7 +206,13 @@ def _chunks(view: Geometry, form: Form, blocks: Blocks) -> int:
     return 2 if along == 1 and (across | blocks.depth) % 4 == 0 else 0
 
 
-def _source(interface: Interface, shader: str) -> list[str]:
+def _decoding(runtime: Runtime, dtype: DType) -> str:
+    if dtype == float16 and uses_lines(runtime):
+        return "unpackHalf2x16(bits).x"  # which keeps subnormals there; see lines.glsl
+    return decode("bits", dtype)
+
+
+def _source(runtime: Runtime, interface: Interface, shader: str) -> list[str]:
     out, dtype, _ = dtypes = [dtype for _, dtype in interface.forms]
     fused = _FUSED.get(kind_of(dtype)) or f"plus(c, {glsl_of(ops.multiply, dtype)})"
     return [
@@ -216,7 +222,7 @@ def _source(interface: Interface, shader: str) -> list[str]:
         f"VALUE plus(VALUE a, VALUE b) {{ return {glsl_of(ops.add, dtype)}; }}",
         f"VALUE multiply_add(VALUE a, VALUE b, VALUE c) {{ return {fused}; }}",
         *(
-            f"VALUE decode_{name}({bits_type(own)} bits) {{ return {decode('bits', own)}; }}"
+            f"VALUE decode_{name}({bits_type(own)} bits) {{ return {_decoding(runtime, own)}; }}"
             for name, own in zip(interface.names, dtypes, strict=True)
         ),
         f"{bits_type(out)} encode(VALUE value) {{ return {encode('value', out)}; }}",
