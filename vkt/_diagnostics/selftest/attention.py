@@ -70,19 +70,23 @@ def training(rng: Rng, dtype: str) -> None:
 
 
 def dropout(rng: Rng) -> None:
-    """Values that are rows of the identity show the weights, and the gradient has the same ones."""
+    """Values that are rows of the identity show the weights, and the gradients have the same."""
     state, x = vkt.random.get_state(), vkt.zeros((16, 16), "float32")
+    identity = vkt.eye(16, dtype="float32")
     try:
         vkt.random.seed(int(rng.integers(2**32)))
         weights, pullback = vkt.vjp(
-            lambda value: vkt.nn.scaled_dot_product_attention(x, x, value, dropout_p=0.5),
-            vkt.eye(16, dtype="float32"),
+            lambda value, mask: vkt.nn.scaled_dot_product_attention(x, x, value, mask, 0.5),
+            identity,
+            x,
         )
     finally:
         vkt.random.set_state(state)
     kept = weights.numpy() != 0
     _compare(weights, kept / 8, "the weights")
-    _compare(pullback(vkt.eye(16, dtype="float32"))[0], kept.T / 8, "the value's gradient")
+    of_value, of_mask = pullback(identity)
+    _compare(of_value, kept.T / 8, "the value's gradient")
+    _compare(of_mask, kept.diagonal()[:, None] / 8 * (np.eye(16) - 1 / 16), "the mask's gradient")
     assert_close(np.array(kept.mean()), np.array(0.5), "the share that is kept", ulps=2**50)
 
 

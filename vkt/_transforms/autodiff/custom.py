@@ -75,6 +75,19 @@ class custom_vjp:
         return self if instance is None else MethodType(self, instance)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Call the function, or under a gradient the `fwd` that `defvjp` was given.
+
+        Args:
+            *args: The function's arguments.
+            **kwargs: Its keyword arguments.
+
+        Returns:
+            Its result.
+
+        Examples:
+            >>> vkt.custom_vjp(lambda x: 2 * x)(3)
+            6
+        """
         tape: Any = recorder()
         while tape and not any(map(tape.source, leaves((args, kwargs)))):
             tape = tape.outer
