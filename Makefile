@@ -2,8 +2,8 @@
 #
 #   make demo [PHOTO=file]
 #   make test [ARGS="-m 'not slow'"]
-#   make test-programs              the examples, the tutorial, the manual's commands, vkt report
-#   make test-kompute [ARGS=...]    the same under NumPy 1.26, with the bridge to Kompute
+#   make test-programs              the examples, the tutorial, the manual, the `vkt` command
+#   make test-kompute [ARGS=...]    the tests under NumPy 1.26, with the bridge to Kompute
 #   make test-interop [ARGS=...]    the tests with PyTorch, Dask, SciPy and others
 #                                   without ARGS, also a sample on the oldest Dask allowed
 #   make test-windows [ARGS=...]    the tests under Wine, with Windows' CPython and wheels
@@ -18,10 +18,13 @@
 BIN := .venv/bin
 KOMPUTE_VENV := .tools/kompute
 PATIENCE := -o faulthandler_timeout=600 # Wine is slower
-# Each of these starts whole programs, so `make test` leaves them out.
-PROGRAMS := tests/diagnostics/test_device_report.py \
+# `make test` leaves out whole programs, and the tests of the manual and of the `vkt` command.
+PROGRAMS := tests/diagnostics/test_device_report.py tests/kernels/test_candidates.py \
 	$(patsubst %,tests/project/test_%.py,docs_commands examples tutorial)
-QUICK := $(addprefix --ignore=,$(PROGRAMS))
+TOOLS := tests/cli tests/interop/test_pytest_plugin.py tests/vulkan/test_start.py \
+	$(patsubst %,tests/diagnostics/test_%.py,isolation selftest) \
+	$(patsubst %,tests/project/test_%.py,bundle docs gpt2 peer_harness windows)
+QUICK := $(addprefix --ignore=,$(PROGRAMS) $(TOOLS))
 
 .PHONY: demo test test-programs test-kompute test-interop test-windows test-windows-sample lint lab docs bench bundle
 .NOTPARALLEL:
@@ -37,14 +40,14 @@ test:
 	$(BIN)/python -m pytest -n auto $(QUICK) $(ARGS)
 
 test-programs:
-	@$(MAKE) --no-print-directory test QUICK= ARGS="$(PROGRAMS)"
+	@$(MAKE) --no-print-directory test QUICK= ARGS="$(PROGRAMS) $(TOOLS)"
 
 test-kompute:
 	@tools/setup_kompute.sh >/dev/null
 	@tools/setup_venv.sh test,kompute $(KOMPUTE_VENV)
 	@tools/setup_vulkan.sh --tools $(KOMPUTE_VENV)
 	@$(KOMPUTE_VENV)/bin/python -c 'import numpy as n; assert n.__version__[:5] == "1.26.", n.__version__'
-	$(KOMPUTE_VENV)/bin/python -m pytest -n auto --require-kompute $(QUICK) $(ARGS)
+	$(KOMPUTE_VENV)/bin/python -m pytest -n auto --require-kompute $(PROGRAMS:%=--ignore=%) $(ARGS)
 
 test-interop:
 	@tools/setup_venv.sh interop

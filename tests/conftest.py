@@ -129,14 +129,17 @@ def tuned(retune):
 
 
 def pytest_collection_modifyitems(config, items):
-    """VKT_TEST_SWEEP=thin keeps every test function, with a seeded tenth of its cases."""
-    if os.environ.get("VKT_TEST_SWEEP") != "thin":
+    """VKT_TEST_SWEEP=thin keeps a seeded tenth of each test's cases; sparse, a third of that."""
+    if (sweep := os.environ.get("VKT_TEST_SWEEP")) not in ("thin", "sparse"):
         return
     cases = defaultdict(list)
     for item in items:
         cases[item.nodeid.partition("[")[0]].append(item)
-    # Each of CI's runs takes other cases.
-    chance = random.Random(np.__version__[0] + os.environ.get("VKT_DEBUG", ""))
-    kept = {item for own in cases.values() for item in chance.sample(own, -(-len(own) // 10))}
+    kept = set()
+    for name, own in cases.items():
+        # Each of CI's runs takes other cases, and a new test changes no other's.
+        chance = random.Random(name + np.__version__[0] + os.environ.get("VKT_DEBUG", ""))
+        if sweep == "thin" or zlib.crc32(name.encode()) % 3 == 0:
+            kept.update(chance.sample(own, -(-len(own) // 10)))
     config.hook.pytest_deselected(items=[item for item in items if item not in kept])
     items[:] = [item for item in items if item in kept]

@@ -48,6 +48,8 @@ def check(folder: Path, tests: list[str]) -> None:
     logs.mkdir()
     env = {name: os.environ[name] for name in ("VK_DRIVER_FILES",) if name in os.environ}
     env |= {"HOME": home, "PATH": home, "LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": logs / "process"}
+    # The driver need not compile again what it has for the tests. vkt's own cache starts empty.
+    env["MESA_SHADER_CACHE_DIR"] = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     start = [*offline(), python, bundle / "run.py"]
 
     def run(*arguments: str) -> None:

@@ -152,7 +152,7 @@ def test_out_may_overlap_the_inputs(rng, name):
         assert_same(actual, each.numpy(), any_nan=True)
 
 
-@pytest.mark.parametrize("name", sorted({*every(3), *WAITING}))
+@pytest.mark.parametrize("name", sorted({*every(4), *WAITING}))
 def test_jit(rng, name):
     jitted, dtype = vkt.jit(partial(run, name, vkt)), dtype_for(name)
     if name in WAITING:

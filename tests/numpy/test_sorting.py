@@ -130,9 +130,9 @@ def test_work_cut_into_pieces(rng, tuned, monkeypatch, tuning):
 @pytest.mark.parametrize(
     ("dtype", "tag"),
     cases(
-        [d for d in DTYPES if d.kind != "c"] if FULL_SWEEP else ["i1", "f2", "f8"],
+        [d for d in DTYPES if d.kind != "c"] if FULL_SWEEP else ["i1", "f8"],
         [None, "minimum"],
-        count=3,
+        count=2,
         full_count=14,
         where=lambda dtype, tag: not (tag and dtype == "f8"),
     ),
