@@ -1,4 +1,8 @@
-"""Whether a shader fits a device's limits and features, or a tag's. It needs no device."""
+"""Whether a shader fits a device's limits and features, or a tag's. It needs no device.
+
+The disk cache remembers which fused kernels passed, so a new rule needs a new `_RULES` in
+_kernels/launch/recipe.py.
+"""
 
 from __future__ import annotations
 
