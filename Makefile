@@ -2,7 +2,7 @@
 #
 #   make demo [PHOTO=file]
 #   make test [ARGS="-m 'not slow'"]
-#   make test-programs              the examples, the tutorial, the manual, the `vkt` command
+#   make test-programs              the examples, the manual, and the compiler and other tools
 #   make test-kompute [ARGS=...]    the tests under NumPy 1.26, with the bridge to Kompute
 #   make test-interop [ARGS=...]    the tests with PyTorch, Dask, SciPy and others
 #                                   without ARGS, also a sample on the oldest Dask allowed
@@ -18,10 +18,12 @@
 BIN := .venv/bin
 KOMPUTE_VENV := .tools/kompute
 PATIENCE := -o faulthandler_timeout=600 # Wine is slower
-# `make test` leaves out whole programs, and the tests of the manual and of the `vkt` command.
+# `make test` leaves out whole programs, and the tests of the tools, which start many processes.
 PROGRAMS := tests/diagnostics/test_device_report.py tests/kernels/test_candidates.py \
 	$(patsubst %,tests/project/test_%.py,docs_commands examples tutorial)
-TOOLS := tests/cli tests/interop/test_pytest_plugin.py tests/vulkan/test_start.py \
+TOOLS := tests/cli tests/compiler tests/profiling tests/custom/test_statistics.py \
+	$(patsubst %,tests/interop/test_%.py,pytest_plugin released_pickles) \
+	$(patsubst %,tests/vulkan/test_%.py,interrupts process start) \
 	$(patsubst %,tests/diagnostics/test_%.py,isolation selftest) \
 	$(patsubst %,tests/project/test_%.py,bundle docs gpt2 peer_harness windows)
 QUICK := $(addprefix --ignore=,$(PROGRAMS) $(TOOLS))
